@@ -1,0 +1,56 @@
+// Package learn states what a learner is, and holds the views of columns that learners share.
+package learn
+
+import (
+	"context"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+)
+
+// A Learner fits one regression and predicts from it in one call. No model
+// outlives the call, and a learner that knows the rows to predict can carry
+// them through its fit.
+type Learner interface {
+	// Predict learns from the training rows of d and answers q. The same
+	// arguments give the same bits at any thread count. It returns soon after ctx ends.
+	Predict(ctx context.Context, d Data, q Query, seed num.Seed) (Output, error)
+	// Bytes bounds the scratch memory of Predict, for rows trained on or predicted.
+	Bytes(rows, cols int) int64
+}
+
+// Data is one regression. Every slice but Train is indexed by the table's row.
+type Data struct {
+	X       []*table.Column // may be empty, and may have gaps and categories
+	Y       []float64       // a learner reads it only at Train
+	W       []float64       // nil for equal weights; positive at Train, on any scale
+	Cluster []int32         // nil for none; a learner's own splits keep a cluster together
+	Train   []int32         // increasing and not empty
+	Binary  bool            // Y is 0 or 1, and predictions are probabilities
+	Pooled  bool            // the last column of X is the arm, whose effect the fit must not shrink away
+}
+
+// A Query asks for predictions.
+type Query struct {
+	Rows []int32     // increasing; may overlap the training rows
+	At   [][]Setting // one vector of predictions for each; never empty, and a nil entry is the rows as they are
+}
+
+// A Setting gives one column of X the same value in every row.
+type Setting struct {
+	Column int
+	Value  float64
+}
+
+// Output answers a Query.
+type Output struct {
+	Values [][]float64 // Values[k][j] is the prediction for Rows[j] under At[k]
+	Notes  []Note
+}
+
+// A Note is something the results must say about a fit, such as a column left
+// out. It names a column by position, since names are not part of a fit's key.
+type Note struct {
+	Column int    // an index into X, or -1
+	Text   string // follows the column's name, as in "is constant and was left out"
+}

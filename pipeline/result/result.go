@@ -1,0 +1,225 @@
+// Package result is results.json as plain data. Later releases only add to it.
+package result
+
+// Format is the version of results.json that this package writes.
+const Format = 1
+
+// A Result is everything that a run found. It holds nothing per row, and
+// nothing that depends on the clock, the host, the thread count or the cache.
+type Result struct {
+	Format int    `json:"format"`
+	Title  string `json:"title"`
+	// Answer is the finding in plain sentences, for a result that is not a study of an effect.
+	Answer   []string  `json:"answer,omitempty"`
+	Question *Question `json:"question,omitempty"`
+	Data     Data      `json:"data,omitzero"`
+
+	Estimates   []Estimate    `json:"estimates"`
+	Nuisance    []Nuisance    `json:"nuisance"`
+	Instrument  []Instrument  `json:"instrument,omitempty"`
+	Checks      []Check       `json:"checks"`
+	Placebos    []Placebo     `json:"placebos"`
+	Sensitivity []Sensitivity `json:"sensitivity"`
+	// Notes say what was dropped, clipped, left out or changed on the way.
+	Notes    []string  `json:"notes"`
+	Sections []Section `json:"sections"`
+	// Study is the study as YAML, with every default filled in and without the data's location.
+	Study string `json:"study,omitempty"`
+}
+
+// A Question says, in words that a report can use, what a study estimated.
+type Question struct {
+	Design    string `json:"design"`
+	Treatment string `json:"treatment"`
+	// Treated and Control are the levels compared. Both are empty for a continuous
+	// treatment, and Treated is empty where there are more than two arms.
+	Treated  string    `json:"treated,omitempty"`
+	Control  string    `json:"control,omitempty"`
+	Outcomes []Outcome `json:"outcomes"`
+	// Population completes "the average effect for ...".
+	Population  string   `json:"population"`
+	Assumptions []string `json:"assumptions"`
+	Level       Number   `json:"level"`
+	// Methods is a paragraph for a paper.
+	Methods string `json:"methods"`
+}
+
+// An Outcome describes one outcome's scale.
+type Outcome struct {
+	Name string `json:"name"`
+	// Rate is true for a 0/1 outcome, whose effects read as percentage points.
+	Rate bool `json:"rate"`
+}
+
+// Data describes the rows and columns behind a result.
+type Data struct {
+	Hash       string    `json:"hash"` // SHA-256 of the columns read
+	RowsRead   int       `json:"rows_read"`
+	RowsUsed   int       `json:"rows_used"`
+	Units      int       `json:"units,omitempty"` // in a panel, whose units span several rows
+	Clusters   int       `json:"clusters,omitempty"`
+	Arms       []Count   `json:"arms,omitempty"`
+	Covariates []string  `json:"covariates"`
+	Dropped    []Dropped `json:"dropped"`
+	Columns    []Column  `json:"columns,omitempty"`
+}
+
+// A Column identifies one column read, so that two runs can be compared.
+type Column struct {
+	Name    string `json:"name"`
+	Type    string `json:"type"`
+	Missing int    `json:"missing"`
+	Hash    string `json:"hash"`
+}
+
+// Dropped counts the rows lost at one step.
+type Dropped struct {
+	Reason string  `json:"reason"` // where, missing, trim, ...
+	Detail string  `json:"detail,omitempty"`
+	Rows   int     `json:"rows"`
+	Arms   []Count `json:"arms,omitempty"`
+}
+
+// A Count is the number of rows in one arm.
+type Count struct {
+	Arm  string `json:"arm"`
+	Rows int    `json:"rows"`
+}
+
+// An Interval is an estimate with its pointwise confidence interval.
+type Interval struct {
+	Estimate Number `json:"estimate"`
+	StdError Number `json:"std_error"`
+	CILow    Number `json:"ci_low"`
+	CIHigh   Number `json:"ci_high"`
+}
+
+// An Estimate is one estimator's answer for one outcome and group.
+type Estimate struct {
+	Outcome   string `json:"outcome"`
+	Estimand  string `json:"estimand"`
+	Estimator string `json:"estimator"`
+	Primary   bool   `json:"primary"`
+	By        By     `json:"by,omitempty"`
+	Interval
+	Variance       Number `json:"variance"`
+	PValue         Number `json:"p_value"`
+	N              int    `json:"n"`
+	VarianceMethod string `json:"variance_method"`
+
+	MeanControl *Number   `json:"mean_control,omitempty"`
+	MeanTreated *Number   `json:"mean_treated,omitempty"`
+	Relative    *Interval `json:"relative,omitempty"`
+
+	// Family names the estimates that share a simultaneous band and Holm's adjustment.
+	Family    string  `json:"family,omitempty"`
+	PAdjusted *Number `json:"p_adjusted,omitempty"`
+	BandLow   *Number `json:"band_low,omitempty"`
+	BandHigh  *Number `json:"band_high,omitempty"`
+
+	// Repeats holds the estimate of each split, where there are several.
+	Repeats []Number `json:"repeats,omitempty"`
+}
+
+// Nuisance is one model's out-of-fold fit.
+type Nuisance struct {
+	Role    string  `json:"role"`
+	Target  string  `json:"target"`
+	Learner string  `json:"learner"`
+	Chosen  string  `json:"chosen,omitempty"` // what auto or a stack settled on
+	RMSE    *Number `json:"rmse,omitempty"`
+	R2      *Number `json:"r2,omitempty"`
+	LogLoss *Number `json:"log_loss,omitempty"`
+}
+
+// Instrument describes the first stage behind one outcome's estimate.
+type Instrument struct {
+	Outcome       string  `json:"outcome"`
+	FirstStage    Number  `json:"first_stage"`
+	FirstStageF   Number  `json:"first_stage_f"`
+	AndersonRubin []Range `json:"anderson_rubin"`
+	// Weak says that the Anderson-Rubin set, not the usual interval, should lead.
+	Weak bool `json:"weak"`
+}
+
+// A Range is an interval whose ends may be unbounded, which JSON holds as null.
+type Range struct {
+	Low  Number `json:"low"`
+	High Number `json:"high"`
+}
+
+// A Status is a check's verdict.
+type Status string
+
+// The verdicts.
+const (
+	Pass    Status = "pass"
+	Warn    Status = "warn"
+	Fail    Status = "fail"
+	Skipped Status = "skipped"
+)
+
+// A Check is one attack on the result.
+type Check struct {
+	Name      string `json:"name"`
+	Status    Status `json:"status"`
+	Message   string `json:"message"`
+	Advice    string `json:"advice,omitempty"`
+	Value     Number `json:"value"`
+	Threshold Number `json:"threshold"`
+	Section   string `json:"section,omitempty"` // the ID of the section with the evidence
+}
+
+// A Placebo is an estimate of an effect that should be zero.
+type Placebo struct {
+	Kind    string `json:"kind"` // outcome, treatment, permutation or pretrend
+	Name    string `json:"name"`
+	Outcome string `json:"outcome"`
+	By      By     `json:"by,omitempty"`
+	Interval
+	PValue Number `json:"p_value"`
+	Passed bool   `json:"passed"`
+}
+
+// Sensitivity says how strong hidden confounding must be to undo one outcome's effect.
+type Sensitivity struct {
+	Outcome         string `json:"outcome"`
+	By              By     `json:"by,omitempty"`
+	RobustnessValue Number `json:"robustness_value"`
+	// RobustnessInterval is the strength at which the interval first reaches zero.
+	RobustnessInterval Number  `json:"robustness_value_interval"`
+	Austen             *Austen `json:"austen,omitempty"`
+	Bounds             []Bound `json:"bounds,omitempty"`
+}
+
+// Austen is the data of an Austen plot.
+type Austen struct {
+	Bias   Number        `json:"bias"`
+	Curve  []AustenPoint `json:"curve"`
+	Groups []AustenGroup `json:"groups"`
+}
+
+// An AustenPoint is a confounder's influence on treatment and outcome, with a bootstrap band for the latter.
+type AustenPoint struct {
+	Alpha  Number  `json:"alpha"`
+	R2     Number  `json:"r2"`
+	R2Low  *Number `json:"r2_low,omitempty"`
+	R2High *Number `json:"r2_high,omitempty"`
+}
+
+// An AustenGroup places observed covariates on the plot.
+type AustenGroup struct {
+	Name       string   `json:"name"`
+	Covariates []string `json:"covariates"`
+	AustenPoint
+	ReachesCurve bool `json:"reaches_curve"`
+}
+
+// A Bound is the range of effects left by a hidden confounder as strong as an observed group.
+type Bound struct {
+	Group  string `json:"group"`
+	Low    Number `json:"low"`
+	High   Number `json:"high"`
+	CILow  Number `json:"ci_low"`
+	CIHigh Number `json:"ci_high"`
+}

@@ -1,0 +1,140 @@
+// Package spec is the study file as plain data. The zero value of a field
+// means that the key was left out, and the default applies.
+//
+// Field tags drive the parser, the writer and the JSON Schema: key is the name
+// in the file, doc its description, and enum, min and max bound its value.
+package spec
+
+// A Spec is one study.
+type Spec struct {
+	Version int    `key:"version" min:"1" doc:"The format of the study file: 1."`
+	Title   string `key:"title" doc:"The question, as the report's heading."`
+
+	Data      string      `key:"data" doc:"A file, a folder, a glob, an s3:// URL, or - for standard input."`
+	Read      Read        `key:"read" doc:"Settles what a text file or workbook leaves ambiguous."`
+	NAValues  []string    `key:"na_values" doc:"More spellings of a missing value."`
+	Derive    []Derived   `key:"derive" doc:"New columns, made in order and before the filter."`
+	Where     string      `key:"where" doc:"An expression for the rows to keep."`
+	Winsorize []Winsorize `key:"winsorize" doc:"Columns to cap, each with its lower and upper quantile."`
+	Missing   string      `key:"missing" enum:"refuse,drop" doc:"What to do with rows that lack a role's value."`
+
+	Design      string    `key:"design" doc:"adjustment, experiment, iv, did or frontdoor."`
+	Treatment   string    `key:"treatment" doc:"The treatment's column."`
+	Treated     string    `key:"treated" doc:"The treated level, where it isn't plain."`
+	Control     string    `key:"control" doc:"The level that the others are compared with."`
+	Outcome     []Outcome `key:"outcome" doc:"The outcome's column, or a list; an entry may be a ratio."`
+	Covariates  []string  `key:"covariates" doc:"Names or globs of the columns to adjust for; [] for none."`
+	Exclude     []string  `key:"exclude" doc:"Names or globs that no covariate glob may take."`
+	Categorical []string  `key:"categorical" doc:"Numeric columns to treat as levels."`
+	Graph       string    `key:"graph" doc:"A causal graph in dagitty's syntax or DOT: a file, or the text itself."`
+	ID          string    `key:"id" doc:"A column to copy to rows.parquet."`
+	Cluster     string    `key:"cluster" doc:"The column of groups that folds and variances respect."`
+	Weights     string    `key:"weights" doc:"The column of sampling weights."`
+	By          []string  `key:"by" doc:"Columns within whose levels effects are also estimated."`
+
+	Allocation []Share `key:"allocation" doc:"experiment: the planned share of each arm."`
+
+	Instrument []string `key:"instrument" doc:"iv: the instrument's column, or a list."`
+
+	OutcomeBefore []string `key:"outcome_before" doc:"did, wide data: each outcome's column before treatment."`
+	Time          string   `key:"time" doc:"did, long data: the period's column."`
+	Unit          string   `key:"unit" doc:"did, long data: the unit's column; absent for repeated cross-sections."`
+	FirstTreated  string   `key:"first_treated" doc:"did: the column of each unit's first treated period."`
+	Start         string   `key:"start" doc:"did: the first treated period, when treatment is a group flag."`
+	Controls      string   `key:"controls" enum:"never,not_yet" doc:"did: which units serve as controls."`
+	Anticipation  int      `key:"anticipation" min:"0" doc:"did: periods before adoption in which units may already respond."`
+	EventWindow   []int    `key:"event_window" doc:"did: the first and last event time to estimate."`
+
+	Mediator string `key:"mediator" doc:"frontdoor: the mediator's column."`
+
+	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope" doc:"Whose effect to estimate."`
+	Estimators []string   `key:"estimators" doc:"The estimators to show; the first is primary."`
+	Level      float64    `key:"level" min:"0.5" max:"0.999999" doc:"The intervals' confidence level."`
+	Learners   Learners   `key:"learners" doc:"One learner for all roles, or a map of roles."`
+	Crossfit   Crossfit   `key:"crossfit" doc:"How rows are split so that none is predicted by a model that saw it."`
+	Propensity Propensity `key:"propensity" doc:"What is done to the propensities before they become weights."`
+	Bootstrap  int        `key:"bootstrap" min:"0" max:"100000" doc:"The number of resamples with refits; 0 for none."`
+
+	Placebo     Placebo     `key:"placebo" doc:"Effects that should be zero; false turns them off."`
+	Sensitivity Sensitivity `key:"sensitivity" doc:"How strong hidden confounding would have to be; false turns it off."`
+	Thresholds  []Threshold `key:"thresholds" doc:"Each check's limits, in place of its defaults."`
+	FailOn      []string    `key:"fail_on" doc:"Checks whose failure makes the command exit 3."`
+}
+
+// Derived is one new column. In the file, a list of them is a map from name to expression.
+type Derived struct {
+	Name       string `form:"key"`
+	Expression string `form:"value"`
+}
+
+// Winsorize caps one column. In the file, a list of them is a map from column to quantiles.
+type Winsorize struct {
+	Column    string    `form:"key"`
+	Quantiles []float64 `form:"value" min:"0" max:"1"`
+}
+
+// An Outcome is a column, or the ratio of two columns' means under a name of its own.
+type Outcome struct {
+	Name        string `key:"name" form:"short" doc:"The column, or the ratio's name."`
+	Numerator   string `key:"numerator" doc:"The column above the line."`
+	Denominator string `key:"denominator" doc:"The column below the line."`
+}
+
+// A Share is one arm's planned part of an experiment. In the file, a list of
+// them is a map from arm to share; in a plain list of shares, Arm is empty.
+type Share struct {
+	Arm   string  `form:"key,optional"`
+	Share float64 `form:"value" min:"0"`
+}
+
+// Crossfit says how rows are split into folds.
+type Crossfit struct {
+	Folds      int    `key:"folds" min:"1" max:"1000" doc:"The number of folds; 1 fits and predicts in sample."`
+	Repeats    int    `key:"repeats" min:"1" max:"1000" doc:"How many times the split is drawn."`
+	Seed       *int   `key:"seed" doc:"The seed of everything random in the run."`
+	FoldColumn string `key:"fold_column" doc:"A column that gives each row's fold."`
+}
+
+// Propensity says what is done to propensities before they become weights.
+type Propensity struct {
+	Clip      *float64 `key:"clip" min:"0" max:"0.49" doc:"Moves propensities into [clip, 1-clip]."`
+	Trim      float64  `key:"trim" min:"0" max:"0.49" doc:"Drops rows with a propensity outside [trim, 1-trim]."`
+	Normalize *bool    `key:"normalize" doc:"Rescales each arm's weights in aiptw."`
+	Calibrate bool     `key:"calibrate" doc:"Recalibrates the out-of-fold propensities."`
+	Floor     *bool    `key:"variance_floor" doc:"Keeps the variance of aiptw from falling below what the propensities imply."`
+}
+
+// Placebo lists the effects that should be zero.
+type Placebo struct {
+	Off          bool     `form:"off"`
+	Outcomes     []string `key:"outcomes" doc:"Columns that the treatment cannot affect."`
+	Treatments   []string `key:"treatments" doc:"Columns that cannot affect the outcome."`
+	Permutations *int     `key:"permutations" min:"0" max:"10000" doc:"How many times to shuffle the treatment."`
+}
+
+// Sensitivity sets up the Austen plot and the bounds.
+type Sensitivity struct {
+	Off    bool    `form:"off"`
+	Bias   float64 `key:"bias" doc:"The bias to draw; by default, what would bring the estimate to zero."`
+	Groups []Group `key:"groups" doc:"Named groups of covariates to compare a hidden confounder with."`
+}
+
+// A Group is covariates that are left out together. In the file, a list of
+// them is a map from name to covariates.
+type Group struct {
+	Name       string   `form:"key"`
+	Covariates []string `form:"value"`
+}
+
+// A Threshold replaces one check's limits. In the file, a list of them is a
+// map from check to limits.
+type Threshold struct {
+	Check  string `form:"key"`
+	Limits Limits `form:"value"`
+}
+
+// Limits are the values at which a check warns and fails. A bare number is Warn.
+type Limits struct {
+	Warn *float64 `key:"warn" form:"short" min:"0" doc:"The value past which the check warns."`
+	Fail *float64 `key:"fail" min:"0" doc:"The value past which the check fails."`
+}
