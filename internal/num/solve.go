@@ -9,7 +9,7 @@ type Solver struct {
 	Dropped []int // the columns passed over, in order
 
 	n     int
-	lower []float64 // the Cholesky factor by rows; zero in a dropped column
+	lower []float64 // the Cholesky factor by rows; a dropped column is zero
 }
 
 // NewSolver factors the n by n matrix a, stored by rows. It reads only the lower triangle.
@@ -26,7 +26,6 @@ func NewSolver(a []float64, n int) *Solver {
 		if rest := a[i*n+i] - Dot(row[:i], row); rest > unexplained*a[i*n+i] && rest > 0 {
 			row[i] = math.Sqrt(rest)
 		} else {
-			clear(row)
 			s.Dropped = append(s.Dropped, i)
 		}
 	}
@@ -64,4 +63,12 @@ func Dot(x, y []float64) float64 {
 		total += v * y[i]
 	}
 	return total
+}
+
+// Correlate writes L·z to out, where L·Lᵀ is the factored matrix: independent
+// standard normal z gives a draw with that covariance.
+func (s *Solver) Correlate(out, z []float64) {
+	for i := range s.n {
+		out[i] = Dot(s.lower[i*s.n:i*s.n+i+1], z)
+	}
 }

@@ -1,0 +1,220 @@
+package estimators
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/causal/causal/internal/num"
+)
+
+var errWeights = errors.New("a weight is infinite, or all of an arm's are zero: keep every G strictly between 0 and 1")
+
+// An arm estimates one arm's mean outcome in the estimand's population as
+//
+//	Σ d·Q / Σ d  +  Σ r(Y-Q) / Σ d
+//
+// where d says how much a unit counts in that population, and r, zero outside
+// the arm, reweights the arm to resemble it. Each estimator keeps some of this:
+// the first term alone, or the second with Q = 0, perhaps over Σ r.
+type arm struct {
+	Sample
+	p        Predictions
+	estimand Estimand
+	level    float64   // the arm's value of A
+	q        []float64 // nil is zero
+}
+
+// A dual is a function of the propensities with its derivatives in G and G0.
+type dual struct{ v, dG, dG0 float64 }
+
+// A recipe says which of the arm's terms an estimator keeps.
+type recipe struct{ model, residual, normalize bool }
+
+func (a arm) propensities(i int) (g, g0 float64) {
+	if a.p.G0 != nil {
+		return a.p.G[i], a.p.G0[i]
+	}
+	return a.p.G[i], 1 - a.p.G[i]
+}
+
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
+// count returns d.
+func (a arm) count(i int) dual {
+	switch a.estimand {
+	case ATT:
+		return dual{v: indicator(a.A[i] == 1)}
+	case ATC:
+		return dual{v: indicator(a.A[i] == 0)}
+	case ATO:
+		g, g0 := a.propensities(i)
+		both := g + g0
+		return dual{g * g0 / both, g0 * g0 / (both * both), g * g / (both * both)}
+	default:
+		return dual{v: 1}
+	}
+}
+
+// tilt returns the r that unit i would have if it were in the arm.
+func (a arm) tilt(i int) dual {
+	own, other := a.propensities(i)
+	if a.level == 0 {
+		own, other = other, own
+	}
+	var r, dOwn, dOther float64
+	switch {
+	case a.estimand == ATE:
+		r, dOwn = 1/own, -1/(own*own)
+	case a.estimand == ATO:
+		both := own + other
+		r, dOwn, dOther = other/both, -other/(both*both), own/(both*both)
+	case (a.estimand == ATT) == (a.level == 1): // The arm is the population.
+		r = 1
+	default:
+		r, dOwn, dOther = other/own, -other/(own*own), 1/own
+	}
+	if a.level == 0 {
+		return dual{r, dOther, dOwn}
+	}
+	return dual{r, dOwn, dOther}
+}
+
+// weight returns r.
+func (a arm) weight(i int) dual {
+	if a.A[i] != a.level {
+		return dual{}
+	}
+	return a.tilt(i)
+}
+
+func (a arm) predicted(i int) float64 {
+	if a.q == nil {
+		return 0
+	}
+	return a.q[i]
+}
+
+func (a arm) mean(how recipe) (Estimate, error) {
+	var model, residual Estimate
+	if how.model {
+		model = a.ratio(func(i int) (b, d float64) { d = a.count(i).v; return d * a.q[i], d })
+	}
+	scale := a.count
+	if how.normalize {
+		scale = a.weight
+	}
+	if how.residual {
+		residual = a.ratio(func(i int) (b, d float64) { return a.weight(i).v * (a.Y[i] - a.predicted(i)), scale(i).v })
+	}
+	sum := model.Plus(residual)
+	if !num.Finite(sum.Value) {
+		return Estimate{}, errWeights
+	}
+	if a.p.Correction == nil {
+		return sum, nil
+	}
+	correction, err := a.p.Correction(a.gradient(how, scale, model.Value, residual.Value))
+	correction.Basis = Sandwich
+	return sum.Plus(correction), err
+}
+
+// gradient differentiates the arm's mean, whose terms came to model and
+// residual, with respect to every prediction.
+func (a arm) gradient(how recipe, scale func(int) dual, model, residual float64) Predictions {
+	n := len(a.Y)
+	dQ, dG, dG0 := make([]float64, n), make([]float64, n), make([]float64, n)
+	if how.model {
+		below := a.total(func(i int) float64 { return a.count(i).v })
+		for _, i := range a.all() {
+			w, d := num.Weight(a.W, i)/below, a.count(i)
+			dQ[i], dG[i], dG0[i] = w*d.v, w*d.dG*(a.q[i]-model), w*d.dG0*(a.q[i]-model)
+		}
+	}
+	if how.residual {
+		below := a.total(func(i int) float64 { return scale(i).v })
+		for _, i := range a.all() {
+			w, r, d, miss := num.Weight(a.W, i)/below, a.weight(i), scale(i), a.Y[i]-a.predicted(i)
+			dQ[i] -= w * r.v
+			dG[i] += w * (r.dG*miss - d.dG*residual)
+			dG0[i] += w * (r.dG0*miss - d.dG0*residual)
+		}
+	}
+	var gradient Predictions
+	if how.residual || a.estimand == ATO {
+		gradient.G, gradient.G0 = dG, dG0
+	}
+	if gradient.G != nil && a.p.G0 == nil {
+		for i := range dG {
+			dG[i] -= dG0[i]
+		}
+		gradient.G0 = nil
+	}
+	switch {
+	case how.model && a.level == 0:
+		gradient.Q0 = dQ
+	case how.model && a.p.Q1 != nil:
+		gradient.Q1 = dQ
+	}
+	return gradient
+}
+
+// arms checks the inputs that a recipe reads, and returns the treated and the control arm.
+func arms(s Sample, p Predictions, estimand Estimand, how recipe) (treated, control arm, err error) {
+	switch estimand {
+	case "":
+		estimand = ATE
+	case ATE, ATT, ATC, ATO:
+	default:
+		return treated, control, fmt.Errorf("unknown estimand %q", estimand)
+	}
+	treated = arm{Sample: s, p: p, estimand: estimand, level: 1}
+	control = arm{Sample: s, p: p, estimand: estimand, level: 0}
+	var reads, probabilities []vector
+	if how.model {
+		treated.q, control.q = p.Q1, p.Q0
+		if p.Q1 == nil && estimand == ATT {
+			treated.q = s.Y
+		}
+		reads = []vector{{"Q0", control.q}, {"Q1", treated.q}}
+	}
+	if how.residual || estimand == ATO {
+		probabilities = []vector{{"G", p.G}}
+		if p.G0 != nil {
+			probabilities = append(probabilities, vector{"G0", p.G0})
+		}
+	}
+	if err := s.validate(append(reads, probabilities...)...); err != nil {
+		return treated, control, err
+	}
+	for _, v := range probabilities {
+		for _, i := range s.all() {
+			if v.values[i] < 0 || v.values[i] > 1 {
+				return treated, control, fmt.Errorf("%s[%d] is %v, which is not a probability", v.name, i, v.values[i])
+			}
+		}
+	}
+	for _, level := range []float64{0, 1} {
+		if s.total(func(i int) float64 { return indicator(s.A[i] == level) }) == 0 {
+			return treated, control, fmt.Errorf("no unit has A = %v", level)
+		}
+	}
+	return treated, control, nil
+}
+
+// contrast applies mean to both arms.
+func contrast(treated, control arm, mean func(arm) (Estimate, error)) (Effect, error) {
+	one, err := mean(treated)
+	if err != nil {
+		return Effect{}, err
+	}
+	zero, err := mean(control)
+	if err != nil {
+		return Effect{}, err
+	}
+	return Effect{one.Minus(zero), one, zero}, nil
+}

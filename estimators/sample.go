@@ -1,0 +1,134 @@
+package estimators
+
+import (
+	"fmt"
+	"iter"
+
+	"github.com/causal/causal/internal/num"
+)
+
+// A Sample is the observed data, with one entry in each slice for every unit.
+type Sample struct {
+	Y     []float64 // the outcome
+	A     []float64 // 1 for treated and 0 for control; any other value is a third arm
+	W     []float64 // sampling weights on any scale; nil is equal weights
+	Units []int32   // the units to use, increasing; nil is all
+}
+
+// Predictions are each unit's out-of-fold predictions. An estimator reads only
+// those in its formula, and only at the sample's units.
+type Predictions struct {
+	Q0, Q1 []float64 // the outcome under control and under treatment; for the ATT, a nil Q1 is Y
+	G      []float64 // the probability of treatment
+	G0     []float64 // the probability of control, where there is a third arm; nil is 1-G
+
+	// Correction, if not nil, makes the variance count the error of the models
+	// behind the predictions. It receives the derivative of an estimate with
+	// respect to each prediction, and returns the influence that each unit has
+	// through the models' fitted coefficients.
+	Correction func(gradient Predictions) (Estimate, error)
+}
+
+// An Estimand says whose average effect is estimated.
+type Estimand string
+
+// The estimands.
+const (
+	ATE Estimand = "ate" // everyone's
+	ATT Estimand = "att" // the treated's
+	ATC Estimand = "atc" // the controls'
+	ATO Estimand = "ato" // everyone's, weighted by G(1-G)
+)
+
+// Options choose among an estimator's variants. The zero value is the textbook ATE.
+type Options struct {
+	Estimand Estimand
+	// Normalize rescales each arm's weights in AIPTW, so that they sum as they should on average.
+	Normalize bool
+	// Floor keeps the variance of AIPTW and TMLE from falling below what the
+	// propensities imply, which also counts regions where one arm has no units.
+	Floor bool
+}
+
+// An Effect is the difference between two arms' mean outcomes.
+type Effect struct {
+	Estimate
+	Treated, Control Estimate
+}
+
+func (s Sample) size() int {
+	if s.Units == nil {
+		return len(s.Y)
+	}
+	return len(s.Units)
+}
+
+// all yields each unit's position in the sample and its index in the slices.
+func (s Sample) all() iter.Seq2[int, int] {
+	return func(yield func(k, i int) bool) {
+		for k := range s.size() {
+			i := k
+			if s.Units != nil {
+				i = int(s.Units[k])
+			}
+			if !yield(k, i) {
+				return
+			}
+		}
+	}
+}
+
+// total returns the weighted sum of f over the units.
+func (s Sample) total(f func(i int) float64) float64 {
+	sum := 0.0
+	for _, i := range s.all() {
+		sum += num.Weight(s.W, i) * f(i)
+	}
+	return sum
+}
+
+// ratio estimates mean(b)/mean(d), the form of every estimator here. A unit's
+// influence is w(b - τd)/Σwd.
+func (s Sample) ratio(score func(i int) (b, d float64)) Estimate {
+	var above, below float64
+	for _, i := range s.all() {
+		b, d := score(i)
+		above += num.Weight(s.W, i) * b
+		below += num.Weight(s.W, i) * d
+	}
+	tau, infl := above/below, make([]float64, s.size())
+	for k, i := range s.all() {
+		b, d := score(i)
+		infl[k] = num.Weight(s.W, i) * (b - tau*d) / below
+	}
+	return New(tau, s.Units, infl)
+}
+
+// A vector is a named input that must have a finite value for every unit.
+type vector struct {
+	name   string
+	values []float64
+}
+
+func (s Sample) validate(more ...vector) error {
+	for k, i := range s.Units {
+		if i < 0 || int(i) >= len(s.Y) || k > 0 && i <= s.Units[k-1] {
+			return fmt.Errorf("units must increase and lie below %d, but Units[%d] is %d", len(s.Y), k, i)
+		}
+	}
+	vectors := append([]vector{{"Y", s.Y}, {"A", s.A}}, more...)
+	if s.W != nil {
+		vectors = append(vectors, vector{"W", s.W})
+	}
+	for _, v := range vectors {
+		if len(v.values) != len(s.Y) {
+			return fmt.Errorf("%s has %d values, but Y has %d", v.name, len(v.values), len(s.Y))
+		}
+		for _, i := range s.all() {
+			if !num.Finite(v.values[i]) || v.name == "W" && v.values[i] < 0 {
+				return fmt.Errorf("%s[%d] is %v", v.name, i, v.values[i])
+			}
+		}
+	}
+	return nil
+}
