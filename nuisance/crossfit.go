@@ -97,7 +97,7 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 		return Prediction{}, err
 	}
 	prediction := Prediction{Values: values, Learner: kind.name, Refit: m.Learner, Notes: m.describe(parts[0].X, notes)}
-	if kind.linear && len(m.At) == 0 && !e.options.DryRun {
+	if kind.influence != nil && len(m.At) == 0 && !e.options.DryRun {
 		prediction.Correction = m.correction(ctx, folds, parts, values, kind)
 	}
 	return prediction, nil

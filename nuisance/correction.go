@@ -1,0 +1,44 @@
+package nuisance
+
+import (
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/causal/causal/internal/num"
+)
+
+// correction returns the Correction of a linear model. The folds' coefficients
+// are asymptotically one vector, so it treats them as one fit on all training
+// rows, at the out-of-fold predictions. With one fold that is exact.
+func (m Model) correction(ctx context.Context, folds Folds, parts []part, values [][]float64, kind learnerKind) func([][]float64) ([]float64, error) {
+	if parts[0].Pooled || slices.ContainsFunc(folds.split(m.Train, func(int32) bool { return true }), func(i int32) bool { return math.IsNaN(values[0][i]) }) {
+		return nil // A training row has no prediction, and so no residual.
+	}
+	// Fit has ended, and its context with it, by the time an estimator asks.
+	ctx = context.WithoutCancel(ctx)
+	influences := num.Map(len(parts), func(k int) func() (func([]float64) []float64, error) {
+		return sync.OnceValues(func() (func([]float64) []float64, error) {
+			t := parts[k].Task
+			t.Train = m.training(folds, parts[k], -1)
+			return kind.influence(ctx, t.Data(), values[k])
+		})
+	})
+	return func(gradient [][]float64) ([]float64, error) {
+		total := make([]float64, len(folds.Of))
+		for k, g := range gradient {
+			if g == nil {
+				continue
+			}
+			influence, err := influences[k]()
+			if err != nil {
+				return nil, err
+			}
+			for i, v := range influence(g) {
+				total[i] += v
+			}
+		}
+		return total, nil
+	}
+}

@@ -1,0 +1,69 @@
+package nuisance
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A learnerKind is one line of the learner table. It has either build or ensemble.
+type learnerKind struct {
+	name string
+	// build checks the options and fills in their defaults.
+	build func(spec.Learner) (learn.Learner, error)
+	// ensemble cross-fits other kinds and combines their out-of-fold predictions.
+	ensemble func(context.Context, *Engine, Folds, Model) (Prediction, error)
+	// influence, for an unpenalised linear model, gives the sandwich term: from an
+	// estimate's derivative in each row's prediction, each row's influence on it.
+	influence func(ctx context.Context, d learn.Data, fitted []float64) (func(gradient []float64) []float64, error)
+	// internal kinds serve only as members of auto.
+	internal bool
+}
+
+// learnerKinds is the learner table. The first is the default.
+func learnerKinds() []learnerKind {
+	return []learnerKind{
+		{name: "auto", ensemble: fitAuto},
+	}
+}
+
+func kindOf(l spec.Learner) (learnerKind, error) {
+	kinds := learnerKinds()
+	var names []string
+	for _, kind := range kinds {
+		if kind.name == cmp.Or(l.Kind, kinds[0].name) {
+			return kind, nil
+		}
+		if !kind.internal {
+			names = append(names, kind.name)
+		}
+	}
+	return learnerKind{}, fault.New("unknown learner %q", l.Kind).Try("%s", fault.Suggest(l.Kind, names))
+}
+
+func newLearner(l spec.Learner) (learn.Learner, error) {
+	kind, err := kindOf(l)
+	if err != nil {
+		return nil, err
+	}
+	if kind.build == nil {
+		return nil, fault.New("the learner %q is not a single fit", kind.name)
+	}
+	return kind.build(l)
+}
+
+// CheckLearner returns an error if l names an unknown kind, or options that its kind does not take.
+func CheckLearner(l spec.Learner) error {
+	kind, err := kindOf(l)
+	switch {
+	case err != nil:
+		return err
+	case kind.build == nil:
+		return checkEnsemble(l)
+	}
+	_, err = kind.build(l)
+	return err
+}
