@@ -1,0 +1,116 @@
+package linear
+
+import (
+	"context"
+	"slices"
+
+	"gonum.org/v1/gonum/blas"
+	"gonum.org/v1/gonum/blas/gonum"
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/dense"
+)
+
+const (
+	blockRows = 256  // rows encoded at a time, few enough to stay in cache
+	maxWidth  = 4000 // features beyond which a Gram matrix is too slow to be of use
+)
+
+// A model is a regression's design matrix, an intercept and then the encoded
+// features, which exists only a block at a time.
+type model struct {
+	learn.Data
+	encoder *dense.Encoder
+	width   int
+	mean    float64 // of the target
+	unit    float64 // scales the weights to mean 1
+}
+
+func newModel(d learn.Data) (*model, error) {
+	encoder := dense.New(d)
+	if encoder.Width() > maxWidth {
+		return nil, fault.New("the covariates make %s terms, and a linear learner takes at most %s", num.Count(encoder.Width()), num.Count(maxWidth)).
+			In("learners").Try("use the boost learner, or fewer covariates")
+	}
+	mean, weight := meanOf(d)
+	return &model{Data: d, encoder: encoder, width: encoder.Width() + 1, mean: mean, unit: 1 / weight}, nil
+}
+
+func (m *model) weight(i int32) float64 { return num.Weight(m.W, i) * m.unit }
+
+// A block is some rows of the design matrix, stored a feature after another.
+type block struct {
+	rows   []int32
+	offset int // the position of rows[0] among all the rows swept
+	x      []float64
+	u, v   []float64 // scratch, an entry a row
+}
+
+func (b block) feature(f int) []float64 { return b.x[f*len(b.rows):][:len(b.rows)] }
+
+// combine sets dst to X·beta.
+func (b block) combine(dst, beta []float64) {
+	clear(dst)
+	for f, coefficient := range beta {
+		floats.AddScaled(dst, coefficient, b.feature(f))
+	}
+}
+
+// project adds X'·r to dst.
+func (b block) project(dst, r []float64) {
+	for f := range dst {
+		dst[f] += floats.Dot(b.feature(f), r)
+	}
+}
+
+// gram adds X'·diag(root²)·X to the lower triangle of dst. It overwrites the block.
+func (b block) gram(dst, root []float64) {
+	n := len(b.rows)
+	width := len(b.x) / n
+	if slices.ContainsFunc(root, func(r float64) bool { return r != 1 }) {
+		for f := range width {
+			floats.Mul(b.feature(f), root)
+		}
+	}
+	gonum.Implementation{}.Dsyrk(blas.Lower, blas.NoTrans, width, n, 1, b.x, n, 1, dst, width)
+}
+
+// sweep calls visit for each block of rows, with size totals to add to, and returns their sum.
+// The rows are cut into parts by their number alone, so the sum has one order at any thread count.
+func (m *model) sweep(ctx context.Context, rows []int32, at []learn.Setting, size int, visit func(b block, totals []float64)) ([]float64, error) {
+	const mostParts, mostTotals, leastRows = 32, 1 << 21, 32 * blockRows
+	parts := max(1, min(mostParts, len(rows)/leastRows, mostTotals/(size+1)))
+	totals := make([][]float64, parts)
+	err := num.For(ctx, parts, func(ctx context.Context, part int) error {
+		totals[part] = make([]float64, size)
+		start, end := part*len(rows)/parts, (part+1)*len(rows)/parts
+		scratch := make([]float64, (m.width+2)*min(blockRows, end-start))
+		for ; start < end && ctx.Err() == nil; start += blockRows {
+			n := min(blockRows, end-start)
+			b := block{rows: rows[start : start+n], offset: start, u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n]}
+			for j := range n {
+				b.x[j] = 1
+			}
+			m.encoder.Fill(b.x[n:], b.rows, at)
+			visit(b, totals[part])
+		}
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range totals[1:] {
+		floats.Add(totals[0], part)
+	}
+	return totals[0], nil
+}
+
+// combine returns X·beta for rows under the settings at.
+func (m *model) combine(ctx context.Context, beta []float64, rows []int32, at []learn.Setting) ([]float64, error) {
+	values := make([]float64, len(rows))
+	_, err := m.sweep(ctx, rows, at, 0, func(b block, _ []float64) { b.combine(values[b.offset:][:len(b.rows)], beta) })
+	return values, err
+}
