@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/linear"
 )
 
 // correction returns the Correction of a linear model. The folds' coefficients
@@ -41,4 +43,14 @@ func (m Model) correction(ctx context.Context, folds Folds, parts []part, values
 		}
 		return total, nil
 	}
+}
+
+func linearInfluence(ctx context.Context, d learn.Data, fitted []float64) (func([]float64) []float64, error) {
+	influence, err := linear.NewInfluence(ctx, d, fitted)
+	return influence.Of, err
+}
+
+func meanInfluence(ctx context.Context, d learn.Data, fitted []float64) (func([]float64) []float64, error) {
+	d.X = nil
+	return linearInfluence(ctx, d, fitted)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/linear"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -27,6 +28,9 @@ type learnerKind struct {
 func learnerKinds() []learnerKind {
 	return []learnerKind{
 		{name: "auto", ensemble: fitAuto},
+		{name: "mean", build: linear.New, influence: meanInfluence},
+		{name: "linear", build: linear.New, influence: linearInfluence},
+		{name: "ridge", build: linear.New},
 	}
 }
 

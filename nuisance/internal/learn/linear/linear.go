@@ -4,6 +4,7 @@ package linear
 
 import (
 	"context"
+	"reflect"
 	"slices"
 
 	"github.com/causal/causal/internal/fault"
@@ -36,17 +37,23 @@ func meanOf(d learn.Data) (mean, weight float64) {
 	return origin + sum/mass, mass / float64(len(d.Train))
 }
 
-// New returns the learner of kind linear or ridge. Ridge minimises the mean
+// New returns the learner of kind mean, linear or ridge. Ridge minimises the mean
 // deviance plus the penalty times the sum of the squared coefficients of the
 // standardised features. Without a penalty it takes the one of greatest marginal likelihood.
 func New(s spec.Learner) (learn.Learner, error) {
-	switch s.Kind {
-	case "linear":
-		return regression{}, nil
-	case "ridge":
-		return regression{ridge: true, penalty: s.Penalty}, nil
+	rest := s
+	rest.Kind, rest.Pooled = "", nil
+	if s.Kind == "ridge" {
+		rest.Penalty = 0
 	}
-	return nil, fault.New("%q is not a linear learner", s.Kind).In("learners").Try("use linear or ridge")
+	if !reflect.DeepEqual(rest, spec.Learner{}) {
+		return nil, fault.New("the learner %q was given an option that it does not take", s.Kind).
+			Try("mean and linear take only `pooled`; ridge also takes `penalty`")
+	}
+	if s.Kind == "mean" {
+		return Mean{}, nil
+	}
+	return regression{ridge: s.Kind == "ridge", penalty: s.Penalty}, nil
 }
 
 type regression struct {
