@@ -6,8 +6,10 @@ import (
 	"sync/atomic"
 
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/task"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // Options set up an Engine. None of them changes a prediction.
@@ -16,6 +18,17 @@ type Options struct {
 	Progress func(done, asked int)
 	// DryRun counts the fits, and answers each with the mean of its training rows.
 	DryRun bool
+	// Cache, if not nil, keeps fits from one run to the next. With or without
+	// it, identical fits of one Engine are run once.
+	Cache store.Store
+	// Remote, if not nil, runs fits elsewhere: it passes the key to [Worker.Do]
+	// of a worker that shares the Cache. Its error must match, through errors.Is,
+	// what the worker's does.
+	Remote func(ctx context.Context, key string) error
+	// Memory bounds the scratch bytes of the fits under way. Zero is no bound.
+	Memory int64
+	// Warn, if not nil, is told when the Cache fails and fitting goes on without it.
+	Warn func(error)
 }
 
 // An Engine fits models. It is safe for concurrent use.
@@ -27,11 +40,16 @@ type Engine struct {
 
 // NewEngine returns an Engine.
 func NewEngine(options Options) *Engine {
-	return &Engine{options: options, runner: &task.Runner{NewLearner: newLearner}}
+	runner := &task.Runner{NewLearner: newLearner, Cache: options.Cache, Remote: options.Remote, Memory: options.Memory, Warn: options.Warn}
+	if options.DryRun {
+		runner = &task.Runner{NewLearner: func(spec.Learner) (learn.Learner, error) { return dryLearner{}, nil }}
+	}
+	return &Engine{options: options, runner: runner}
 }
 
 // Fits returns how many fits were run, and how many were found in the cache.
-func (e *Engine) Fits() (run, cached int) { return int(e.done.Load()), 0 }
+// A fit that is asked for again and reused counts once.
+func (e *Engine) Fits() (run, cached int) { return e.runner.Counts() }
 
 // Fit cross-fits the models concurrently, and answers in their order.
 func (e *Engine) Fit(ctx context.Context, folds Folds, models ...Model) ([]Prediction, error) {
@@ -46,8 +64,15 @@ func (e *Engine) Fit(ctx context.Context, folds Folds, models ...Model) ([]Predi
 }
 
 // breadth is how many models, or tasks of one model, to have under way at once:
-// enough to keep every thread busy, and no more, since each holds row lists.
-func (e *Engine) breadth(ctx context.Context) int { return num.Threads(ctx) }
+// enough to keep every thread or worker busy, and no more, since each holds row lists.
+func (e *Engine) breadth(ctx context.Context) int {
+	if e.options.Remote != nil {
+		return max(num.Threads(ctx), remoteBreadth)
+	}
+	return num.Threads(ctx)
+}
+
+const remoteBreadth = 32
 
 func (e *Engine) fit(ctx context.Context, folds Folds, m Model) (Prediction, error) {
 	if err := m.validate(folds); err != nil {
@@ -65,10 +90,6 @@ func (e *Engine) fit(ctx context.Context, folds Folds, m Model) (Prediction, err
 
 func (e *Engine) run(ctx context.Context, t task.Task) (learn.Output, error) {
 	defer e.count(1, 0)
-	if e.options.DryRun {
-		mean := num.Mean(num.Take(t.Y.Values(), t.Train), num.Take(t.W.Values(), t.Train))
-		return learn.Output{Values: num.Map(len(t.Query.At), func(int) []float64 { return num.Filled(len(t.Query.Rows), mean) })}, nil
-	}
 	return e.runner.Run(ctx, t)
 }
 
@@ -77,4 +98,14 @@ func (e *Engine) count(done, asked int) {
 	if e.options.Progress != nil {
 		e.options.Progress(int(d), int(a))
 	}
+}
+
+// A dryLearner predicts the mean of the training rows.
+type dryLearner struct{}
+
+func (dryLearner) Bytes(_, _ int) int64 { return 0 }
+
+func (dryLearner) Predict(_ context.Context, d learn.Data, q learn.Query, _ num.Seed) (learn.Output, error) {
+	mean := num.Mean(num.Take(d.Y, d.Train), num.Take(d.W, d.Train))
+	return learn.Output{Values: num.Map(len(q.At), func(int) []float64 { return num.Filled(len(q.Rows), mean) })}, nil
 }

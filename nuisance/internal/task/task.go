@@ -2,8 +2,6 @@
 package task
 
 import (
-	"context"
-
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
@@ -30,21 +28,11 @@ func (t Task) Data() learn.Data {
 	}
 }
 
-// A Runner runs tasks.
-type Runner struct {
-	// NewLearner builds the learner that a task names.
-	NewLearner func(spec.Learner) (learn.Learner, error)
-}
-
-// Run waits for a thread and returns the task's output.
-func (r *Runner) Run(ctx context.Context, t Task) (out learn.Output, err error) {
-	learner, err := r.NewLearner(t.Learner)
-	if err != nil {
-		return out, err
+// columns returns X, Y and, if there is one, W.
+func (t Task) columns() []*table.Column {
+	all := append(t.X[:len(t.X):len(t.X)], t.Y)
+	if t.W != nil {
+		all = append(all, t.W)
 	}
-	err = num.Hold(ctx, func(ctx context.Context) error {
-		out, err = learner.Predict(ctx, t.Data(), t.Query, t.Seed)
-		return err
-	})
-	return out, err
+	return all
 }

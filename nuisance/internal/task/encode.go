@@ -1,0 +1,162 @@
+package task
+
+import (
+	"encoding/binary"
+	"errors"
+	"slices"
+	"unsafe"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance/internal/learn"
+)
+
+// Numbers are stored as they lie in memory, which makes encoding a copy. Only
+// the build that wrote an output, on the same family of processor, reads it.
+
+var errDamaged = errors.New("damaged entry")
+
+func bytesOf[T int32 | float64](x []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(x))), len(x)*int(unsafe.Sizeof(T(0))))
+}
+
+func appendInt(data []byte, v int) []byte { return binary.AppendVarint(data, int64(v)) }
+
+func appendText(data []byte, text string) []byte { return append(appendInt(data, len(text)), text...) }
+
+func appendFloats(data []byte, x []float64) []byte {
+	return append(appendInt(data, len(x)), bytesOf(x)...)
+}
+
+// A decoder reads what the append functions wrote. After a failure it reads zeros.
+type decoder struct {
+	data   []byte
+	failed bool
+}
+
+func (d *decoder) int() int {
+	v, n := binary.Varint(d.data)
+	if n <= 0 {
+		d.data, d.failed = nil, true
+		return 0
+	}
+	d.data = d.data[n:]
+	return int(v)
+}
+
+// count reads a number of items, each of which takes at least size bytes.
+func (d *decoder) count(size int) int {
+	n := d.int()
+	if n < 0 || n > len(d.data)/size {
+		d.data, d.failed = nil, true
+		return 0
+	}
+	return n
+}
+
+func (d *decoder) text() string {
+	n := d.count(1)
+	text := string(d.data[:n])
+	d.data = d.data[n:]
+	return text
+}
+
+func (d *decoder) floats() []float64 {
+	x := make([]float64, d.count(8))
+	d.data = d.data[copy(bytesOf(x), d.data):]
+	return x
+}
+
+func (d *decoder) finish() error {
+	if d.failed || len(d.data) > 0 {
+		return errDamaged
+	}
+	return nil
+}
+
+func encodeOutput(out learn.Output) []byte {
+	data := appendInt(nil, len(out.Notes))
+	for _, note := range out.Notes {
+		data = appendText(appendInt(data, note.Column), note.Text)
+	}
+	data = appendInt(data, len(out.Values))
+	data = slices.Grow(data, int(sizeOf(out)))
+	for _, vector := range out.Values {
+		data = appendFloats(data, vector)
+	}
+	return data
+}
+
+// sizeOf returns about how many bytes out takes, encoded or not.
+func sizeOf(out learn.Output) int64 {
+	size := int64(200)
+	for _, vector := range out.Values {
+		size += 8 * int64(len(vector))
+	}
+	return size
+}
+
+// decodeOutput fails unless data has the shape of an answer to t.
+func decodeOutput(data []byte, t Task) (out learn.Output, err error) {
+	d := decoder{data: data}
+	for range d.count(2) {
+		out.Notes = append(out.Notes, learn.Note{Column: d.int(), Text: d.text()})
+	}
+	out.Values = num.Map(d.count(1), func(int) []float64 { return d.floats() })
+	if len(out.Values) != len(t.Query.At) ||
+		slices.ContainsFunc(out.Values, func(vector []float64) bool { return len(vector) != len(t.Query.Rows) }) ||
+		slices.ContainsFunc(out.Notes, func(note learn.Note) bool { return note.Column >= len(t.X) }) {
+		return out, errDamaged
+	}
+	return out, d.finish()
+}
+
+// encodeList stores differences, which for a list of rows take a byte each.
+func encodeList(list []int32) []byte {
+	data, last := appendInt(make([]byte, 0, len(list)+16), len(list)), 0
+	for _, v := range list {
+		data, last = appendInt(data, int(v)-last), int(v)
+	}
+	return data
+}
+
+func decodeList(data []byte) ([]int32, error) {
+	d, last := decoder{data: data}, 0
+	list := num.Map(d.count(1), func(int) int32 {
+		last += d.int()
+		return int32(last)
+	})
+	return list, d.finish()
+}
+
+func columnHeader(c *table.Column) []byte {
+	data := appendInt(appendText(nil, string(c.Kind())), len(c.Levels()))
+	for _, level := range c.Levels() {
+		data = appendText(data, level)
+	}
+	return data
+}
+
+func encodeColumn(c *table.Column) []byte { return appendFloats(columnHeader(c), c.Values()) }
+
+// decodeColumn returns a column without a name, which no fit may depend on.
+func decodeColumn(data []byte) (*table.Column, error) {
+	d := decoder{data: data}
+	kind := table.Kind(d.text())
+	levels := num.Map(d.count(1), func(int) string { return d.text() })
+	values := d.floats()
+	if err := d.finish(); err != nil {
+		return nil, err
+	}
+	switch kind {
+	case table.Category:
+		if slices.ContainsFunc(values, func(code float64) bool { return code < 0 || code >= float64(len(levels)) }) {
+			return nil, errDamaged
+		}
+		return table.Categories("", values, levels), nil
+	case table.Date:
+		return table.Dates("", values), nil
+	default:
+		return table.Numbers("", values), nil
+	}
+}

@@ -1,0 +1,129 @@
+package task
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math"
+	"sync"
+	"weak"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/causal/causal/internal/build"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A sheet is a Task with each column and list replaced by the key of its
+// contents. The hash of the sheet is the task's key, and a worker rebuilds the
+// task from the sheet alone, so the key cannot miss anything that a worker uses.
+type sheet struct {
+	Build                string
+	X                    []string
+	Y, W                 string
+	Cluster, Train, Rows string
+	Pooled               bool
+	At                   [][]setting
+	Learner              spec.Learner
+	Seed                 num.Seed
+}
+
+// A setting is a learn.Setting in a form that JSON keeps exactly.
+type setting struct {
+	Column int
+	Bits   uint64
+}
+
+// The prefixes of keys in a store.
+const (
+	sheetPrefix  = "task/"
+	outputPrefix = "fit/"
+	columnPrefix = "column/"
+	listPrefix   = "list/"
+)
+
+func digest(data []byte) string {
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:])
+}
+
+// A namer gives keys to contents.
+type namer interface {
+	build() string
+	column(*table.Column) string
+	list([]int32) string
+}
+
+// describe returns the encoded sheet of t.
+func describe(ctx context.Context, t Task, names namer) ([]byte, error) {
+	s := sheet{Build: names.build(), Pooled: t.Pooled, Learner: t.Learner, Seed: t.Seed}
+	columns, lists := t.columns(), [][]int32{t.Cluster, t.Train, t.Query.Rows}
+	keys := make([]string, len(columns)+len(lists))
+	err := num.For(ctx, len(keys), func(_ context.Context, k int) error {
+		if k < len(columns) {
+			keys[k] = names.column(columns[k])
+		} else if list := lists[k-len(columns)]; list != nil {
+			keys[k] = names.list(list)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	s.X, s.Y = keys[:len(t.X)], keys[len(t.X)]
+	if t.W != nil {
+		s.W = keys[len(t.X)+1]
+	}
+	s.Cluster, s.Train, s.Rows = keys[len(columns)], keys[len(columns)+1], keys[len(columns)+2]
+	s.At = mapSettings(t.Query.At, func(s learn.Setting) setting { return setting{s.Column, math.Float64bits(s.Value)} })
+	return json.Marshal(s)
+}
+
+func mapSettings[From, To any](at [][]From, convert func(From) To) [][]To {
+	return num.Map(len(at), func(k int) (set []To) {
+		for _, one := range at[k] {
+			set = append(set, convert(one))
+		}
+		return set
+	})
+}
+
+// lasting names contents by SHA-256, for keys that outlive the process.
+type lasting struct{}
+
+func (lasting) build() string { return build.Identity() }
+
+func (lasting) column(c *table.Column) string {
+	sum := c.Hash()
+	return columnPrefix + hex.EncodeToString(sum[:])
+}
+
+func (lasting) list(list []int32) string { return listPrefix + digest(encodeList(list)) }
+
+// fleeting names contents by a 128-bit hash that runs at the speed of memory.
+// Without a cache, keys only tell apart the tasks of one run, and SHA-256 of
+// every column would be a good part of a linear fit.
+type fleeting struct {
+	columns sync.Map // from weak.Pointer[table.Column] to its key
+}
+
+func (*fleeting) build() string { return "" }
+
+func (f *fleeting) column(c *table.Column) string {
+	pointer := weak.Make(c)
+	key, known := f.columns.Load(pointer)
+	if !known {
+		key = fmt.Sprintf("%x%x", xxh3.Hash128(columnHeader(c)).Bytes(), xxh3.Hash128(bytesOf(c.Values())).Bytes())
+		f.columns.Store(pointer, key)
+	}
+	return key.(string)
+}
+
+func (*fleeting) list(list []int32) string {
+	return fmt.Sprintf("%x", xxh3.Hash128(bytesOf(list)).Bytes())
+}
