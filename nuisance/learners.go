@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/boost"
 	"github.com/causal/causal/nuisance/internal/learn/linear"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -31,6 +32,7 @@ func learnerKinds() []learnerKind {
 		{name: "mean", build: linear.New, influence: meanInfluence},
 		{name: "linear", build: linear.New, influence: linearInfluence},
 		{name: "ridge", build: linear.New},
+		{name: "boost", build: boost.New},
 	}
 }
 

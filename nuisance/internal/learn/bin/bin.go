@@ -1,0 +1,122 @@
+// Package bin gives the tree learners their view of a column: one byte a row.
+package bin
+
+import (
+	"cmp"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"weak"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+)
+
+// Max is the most bins that a column's values can have. Gaps take one more.
+const Max = 255
+
+// A Column holds the bin of each row. Bins depend on the column alone, never
+// on a target, so every fold and model can share them.
+type Column struct {
+	Codes     []uint8 // by the table's row
+	Count     int     // every code is below it
+	Gaps      bool    // bin 0 holds the missing values
+	Unordered bool    // the bins are levels of a category
+
+	cuts    *[256]uint64 // for numbers: the rank of each bin's upper end
+	ofLevel []uint8      // for categories
+}
+
+// Bin returns the bin of a value.
+func (c *Column) Bin(value float64) uint8 {
+	switch {
+	case math.IsNaN(value):
+		return 0
+	case c.ofLevel != nil:
+		return c.ofLevel[int(value)]
+	}
+	return c.first() + search(c.cuts, rank(value))
+}
+
+// first returns the lowest bin of the values that are present.
+func (c *Column) first() uint8 {
+	if c.Gaps {
+		return 1
+	}
+	return 0
+}
+
+type key struct {
+	column weak.Pointer[table.Column]
+	bins   int
+}
+
+// views maps a key to the function that bins the column once. An entry lives as long as its column.
+var views sync.Map
+
+type view struct {
+	once   sync.Once
+	column *Column
+}
+
+// Of returns the column in at most the given number of bins. A category keeps
+// up to [Max] levels whatever that number is, since levels have no neighbours to merge with.
+func Of(c *table.Column, bins int) *Column {
+	if c.Kind() == table.Category || c.Kind() == table.Binary {
+		bins = Max
+	}
+	k := key{weak.Make(c), bins}
+	entry, known := views.LoadOrStore(k, new(view))
+	if !known {
+		runtime.AddCleanup(c, func(k key) { views.Delete(k) }, k)
+	}
+	v := entry.(*view)
+	v.once.Do(func() {
+		if c.Kind() == table.Category {
+			v.column = ofLevels(c)
+		} else {
+			v.column = ofNumbers(c.Values(), c.Missing() > 0, bins)
+		}
+	})
+	return v.column
+}
+
+func ofNumbers(values []float64, gaps bool, bins int) *Column {
+	c := &Column{Codes: make([]uint8, len(values)), Gaps: gaps, cuts: new([256]uint64)}
+	cuts := chooseCuts(values, bins)
+	c.Count = int(c.first()) + len(cuts) + 1
+	for b := range c.cuts {
+		c.cuts[b] = math.MaxUint64
+		if b < len(cuts) {
+			c.cuts[b] = rank(cuts[b])
+		}
+	}
+	for i, v := range values {
+		c.Codes[i] = c.Bin(v)
+	}
+	return c
+}
+
+// ofLevels gives the commonest levels a bin each, and the others the last bin together.
+func ofLevels(source *table.Column) *Column {
+	levels := len(source.Levels())
+	c := &Column{Codes: make([]uint8, source.Len()), Gaps: source.Missing() > 0, ofLevel: make([]uint8, levels)}
+	c.Count = int(c.first()) + min(levels, Max)
+	c.Unordered = c.Count > 2
+	rows := make([]int, levels)
+	for _, v := range source.Values() {
+		if !math.IsNaN(v) {
+			rows[int(v)]++
+		}
+	}
+	order := num.Map(levels, func(l int) int { return l })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rows[b], rows[a]) })
+	for position, l := range order {
+		c.ofLevel[l] = c.first() + uint8(min(position, Max-1))
+	}
+	for i, v := range source.Values() {
+		c.Codes[i] = c.Bin(v)
+	}
+	return c
+}

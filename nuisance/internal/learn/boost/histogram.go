@@ -1,0 +1,180 @@
+package boost
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn/bin"
+	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
+)
+
+// histograms holds a fit's own copy of its bins, and sums gradients over them.
+type histograms struct {
+	features []bin.Feature
+	layout   layout
+	codes    [][]uint8 // by feature, then by the fit's row
+	padded   int       // the number of the fit's rows, rounded up to whole words of a bit set
+
+	// Where every tree uses every feature, the training rows are also kept row
+	// by row, with features of few bins sharing a byte as its digits.
+	bundles [][]int // the features of each byte, lowest digit first
+	matrix  []uint8
+
+	sums  [][]kernel.Bins // for each thread; zero between builds
+	spare [][]int64
+}
+
+func newHistograms(p *problem, train, held []int32) *histograms {
+	h := &histograms{features: p.features}
+	h.padded = (len(train) + len(held) + len(p.query.At)*len(p.query.Rows) + 63) / 64 * 64
+	for _, f := range p.features {
+		codes := make([]uint8, h.padded)
+		f.Gather(codes, train, nil)
+		f.Gather(codes[len(train):], held, nil)
+		for k, settings := range p.query.At {
+			f.Gather(codes[len(train)+len(held)+k*len(p.query.Rows):], p.query.Rows, settings)
+		}
+		h.codes = append(h.codes, codes)
+	}
+	h.layout.arrange(p.features, num.Map(len(p.features), func(f int) int { return f }))
+	if p.ColumnShare >= 1 && len(p.features) > 0 {
+		h.bundle(len(train))
+		h.fillMatrix(len(train))
+	}
+	h.sums = [][]kernel.Bins{make([]kernel.Bins, max(1, len(h.bundles)))}
+	return h
+}
+
+// bundle packs the features into bytes, largest first. A bundle saves an
+// addition for each row but costs a few for each cell, so few rows get small ones.
+func (h *histograms) bundle(rows int) {
+	limit := min(256, rows/16)
+	order := slices.Clone(h.layout.features)
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(h.features[b].Count, h.features[a].Count) })
+	var cells []int
+	for _, f := range order {
+		count := h.features[f].Count
+		b := slices.IndexFunc(cells, func(c int) bool { return c*count <= limit })
+		if b < 0 {
+			b, cells, h.bundles = len(cells), append(cells, 1), append(h.bundles, nil)
+		}
+		cells[b] *= count
+		h.bundles[b] = append(h.bundles[b], f)
+	}
+}
+
+func (h *histograms) fillMatrix(rows int) {
+	const block = 512 // rows of the matrix that stay in cache while their columns are filled
+	width := len(h.bundles)
+	h.matrix = make([]uint8, rows*width+kernel.Slack)
+	for from := 0; from < rows; from += block {
+		to := min(from+block, rows)
+		for b, bundle := range h.bundles {
+			place, out := 1, h.matrix[from*width+b:]
+			for _, f := range bundle {
+				for i, code := range h.codes[f][from:to] {
+					out[i*width] += code * uint8(place)
+				}
+				place *= h.features[f].Count
+			}
+		}
+	}
+}
+
+// acquire returns a histogram with any contents.
+func (h *histograms) acquire() []int64 {
+	var histogram []int64
+	if last := len(h.spare) - 1; last >= 0 {
+		histogram, h.spare = h.spare[last], h.spare[:last]
+	}
+	return slices.Grow(histogram[:0], h.layout.size)[:h.layout.size]
+}
+
+func (h *histograms) release(histogram []int64) {
+	if histogram != nil {
+		h.spare = append(h.spare, histogram)
+	}
+}
+
+// build returns the histogram of some rows.
+func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []int64 {
+	out := h.acquire()
+	switch {
+	case len(h.layout.features) == 0:
+		out[h.layout.grand] = 0
+		for _, row := range rows {
+			out[h.layout.grand] += packed[row]
+		}
+	case h.matrix == nil:
+		sums := &h.sums[0][0]
+		for _, f := range h.layout.features {
+			kernel.Column(sums, h.codes[f], rows, packed)
+			kernel.Accumulate(out[h.layout.start[f]:], sums[:h.features[f].Count])
+		}
+	default:
+		sums := h.sum(ctx, rows, packed)
+		for b, bundle := range h.bundles {
+			h.unbundle(out, sums[b][:], bundle)
+		}
+	}
+	h.layout.complete(out)
+	return out
+}
+
+// sum adds up the rows' bins, on idle threads too if the rows are many.
+// The sums are integers, so it does not matter how the rows are shared out.
+func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []kernel.Bins {
+	const cellsPerThread = 1 << 20
+	width := len(h.bundles)
+	parts := min(len(rows)*width/cellsPerThread, num.Threads(ctx))
+	if parts < 2 {
+		kernel.Histogram(h.sums[0], h.matrix, width, rows, packed)
+		return h.sums[0]
+	}
+	for len(h.sums) < parts {
+		h.sums = append(h.sums, make([]kernel.Bins, width))
+	}
+	err := num.For(context.WithoutCancel(ctx), parts, func(_ context.Context, p int) error {
+		kernel.Histogram(h.sums[p], h.matrix, width, rows[p*len(rows)/parts:(p+1)*len(rows)/parts], packed)
+		return nil
+	})
+	if err != nil {
+		panic(err) // Only a panic can fail the loop, so pass it on.
+	}
+	for _, part := range h.sums[1:parts] {
+		for b := range part {
+			kernel.AddShifted(h.sums[0][b][:], part[b][:], 0, 0)
+		}
+		clear(part)
+	}
+	return h.sums[0]
+}
+
+// unbundle writes the running sums of a bundle's features, and zeroes its cells.
+// Each step sums out the highest digit, and folds the cells down to the others.
+func (h *histograms) unbundle(out, cells []int64, bundle []int) {
+	size := 1
+	for _, f := range bundle {
+		size *= h.features[f].Count
+	}
+	for _, f := range slices.Backward(bundle[1:]) {
+		count := h.features[f].Count
+		size /= count
+		lower, running, total := cells[:size], out[h.layout.start[f]:][:count], int64(0)
+		for _, v := range lower {
+			total += v
+		}
+		running[0] = total
+		for b := 1; b < count; b++ {
+			for i, v := range cells[b*size:][:len(lower)] {
+				total += v
+				lower[i] += v
+			}
+			running[b] = total
+		}
+		clear(cells[size : size*count])
+	}
+	kernel.Accumulate(out[h.layout.start[bundle[0]]:], cells[:size])
+}
