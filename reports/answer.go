@@ -1,0 +1,273 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// A finding is one effect, told to someone who knows no statistics.
+type finding struct {
+	Subject  string // what the figure is the effect on
+	Figure   string
+	Unit     string
+	Range    string
+	Sentence string
+	Details  []string
+}
+
+// mostFindings is how many effects are told in sentences; more go in a table.
+const mostFindings = 3
+
+// armKey is the key of By under which a treatment of many levels names the one compared.
+const armKey = "arm"
+
+func overall(e result.Estimate) bool {
+	_, isArm := e.By[armKey]
+	return len(e.By) == 0 || len(e.By) == 1 && isArm
+}
+
+func (s study) headlines() []result.Estimate {
+	return filter(s.Estimates, func(e result.Estimate) bool { return e.Primary && overall(e) })
+}
+
+func (s study) isRate(outcome string) bool {
+	return s.Question != nil && slices.Contains(s.Question.Outcomes, result.Outcome{Name: outcome, Rate: true})
+}
+
+func (s study) ruler(e result.Estimate) ruler { return newRuler(e.Interval, s.isRate(e.Outcome)) }
+
+// intervalName is "95% interval", or as much of that as is known.
+func (s study) intervalName() string {
+	if s.Question == nil || !(s.Question.Level > 0) {
+		return "Interval"
+	}
+	return trimZeros(fixed(100*float64(s.Question.Level), 4)) + "% interval"
+}
+
+func (s study) answer(p *page) {
+	headlines := s.headlines()
+	if len(headlines) > mostFindings {
+		p.Answer, p.Overview = append(p.Answer, s.tally(headlines)), s.overview(headlines)
+		return
+	}
+	for _, e := range headlines {
+		p.Findings = append(p.Findings, s.finding(e))
+	}
+}
+
+// condition opens a claim with no more confidence than the checks allow.
+func (s study) condition() string {
+	if slices.ContainsFunc(s.Checks, func(c result.Check) bool { return c.Status == result.Fail }) {
+		return "Taken at face value, despite a failed check,"
+	}
+	return "If the assumptions hold,"
+}
+
+// cause names the change in treatment whose effect e is.
+func (s study) cause(e result.Estimate) string {
+	q := s.Question
+	treated := cmp.Or(e.By[armKey].String(), q.Treated)
+	switch {
+	case treated == "" && q.Control == "":
+		return "one more unit of " + q.Treatment
+	case treated == "":
+		return q.Treatment
+	case q.Control == "":
+		return q.Treatment + " = " + treated
+	}
+	return fmt.Sprintf("%s = %s (rather than %s)", q.Treatment, treated, q.Control)
+}
+
+func (s study) forWhom() string {
+	if s.Question.Population == "" {
+		return ""
+	}
+	return " for " + s.Question.Population
+}
+
+func (s study) finding(e result.Estimate) finding {
+	r := s.ruler(e)
+	f := finding{Subject: "Effect on " + e.Outcome, Figure: r.signed(e.Estimate), Unit: strings.TrimSpace(r.unit())}
+	if arm, isArm := e.By[armKey]; isArm {
+		f.Subject = fmt.Sprintf("Effect of %s on %s", arm, e.Outcome)
+	}
+	if weak := s.weakInstrument(e); weak != nil {
+		return s.weakFinding(f, e, weak)
+	}
+	if !finite(e.Estimate) {
+		f.Sentence = fmt.Sprintf("The effect of %s on %s could not be estimated.", s.cause(e), e.Outcome)
+		return f
+	}
+	f.Range = s.intervalName() + ": " + r.span(e.CILow, e.CIHigh)
+	size := r.amount(result.Number(math.Abs(float64(e.Estimate))))
+	if excludesZero(e.CILow, e.CIHigh) {
+		f.Sentence = fmt.Sprintf("%s %s %s %s by %s%s.", s.condition(), s.cause(e), direction(e), e.Outcome, size, baseline(e, r))
+	} else {
+		f.Sentence = fmt.Sprintf("The data do not settle whether %s raises or lowers %s. %s the best estimate is %s of %s%s.",
+			s.cause(e), e.Outcome, s.condition(), movement(e.Estimate), size, baseline(e, r))
+	}
+	if s.forWhom() != "" {
+		f.Details = append(f.Details, "This is the average effect"+s.forWhom()+".")
+	}
+	f.Details = append(f.Details, uncertainty(e, r)...)
+	return f
+}
+
+func excludesZero(low, high result.Number) bool { return low > 0 || high < 0 }
+
+func direction(e result.Estimate) string {
+	if e.Estimate < 0 {
+		return "lowers"
+	}
+	return "raises"
+}
+
+func movement(x result.Number) string {
+	if x < 0 {
+		return "a fall"
+	}
+	return "a rise"
+}
+
+func baseline(e result.Estimate, r ruler) string {
+	if e.MeanControl == nil {
+		return ""
+	}
+	words := ", from " + r.level(*e.MeanControl)
+	if e.MeanTreated != nil {
+		words += " to " + r.level(*e.MeanTreated)
+	}
+	return words
+}
+
+func uncertainty(e result.Estimate, r ruler) []string {
+	if !finite(e.CILow) || !finite(e.CIHigh) {
+		return []string{"It has no interval, so how far chance could have moved it is unknown."}
+	}
+	var said []string
+	low, high := result.Number(math.Abs(float64(e.CILow))), result.Number(math.Abs(float64(e.CIHigh)))
+	if excludesZero(e.CILow, e.CIHigh) {
+		said = append(said, fmt.Sprintf("Allowing for chance, it could be %s of anything from %s to %s.",
+			movement(e.Estimate), trimZeros(r.cell(min(low, high))), r.amount(max(low, high))))
+	} else {
+		said = append(said, fmt.Sprintf("Allowing for chance, it could be anything from a fall of %s to a rise of %s, so this is not proof of no effect.",
+			trimZeros(r.cell(low)), r.amount(high)))
+	}
+	// A ratio to a baseline that is negative, or could be zero, means nothing.
+	if rel := e.Relative; rel != nil && e.MeanControl != nil && *e.MeanControl > 0 && rel.CILow >= -1 && rel.CIHigh-rel.CILow < 4 {
+		percent := newRuler(*rel, true)
+		said = append(said, fmt.Sprintf("Relative to the baseline, the change is %s%% (%s%% to %s%%).",
+			trimZeros(percent.signed(rel.Estimate)), trimZeros(percent.signed(rel.CILow)), trimZeros(percent.signed(rel.CIHigh))))
+	}
+	if excludesZero(e.CILow, e.CIHigh) && !settled(e) {
+		said = append(said, "Several effects were tested, and allowing for that, this one could be zero.")
+	}
+	return said
+}
+
+// settled reports whether e is clear of zero, allowing for the other effects tested with it.
+func settled(e result.Estimate) bool {
+	if e.BandLow != nil && e.BandHigh != nil {
+		return excludesZero(*e.BandLow, *e.BandHigh)
+	}
+	return excludesZero(e.CILow, e.CIHigh)
+}
+
+func (s study) weakInstrument(e result.Estimate) *result.Instrument {
+	for _, instrument := range s.Instrument {
+		if instrument.Weak && instrument.Outcome == e.Outcome {
+			return &instrument
+		}
+	}
+	return nil
+}
+
+// weakFinding leads with the Anderson-Rubin set, which holds however weak the instrument is.
+func (s study) weakFinding(f finding, e result.Estimate, weak *result.Instrument) finding {
+	r := s.ruler(e)
+	f.Figure, f.Range = describeSet(weak.AndersonRubin, r), s.intervalName()+" that allows for a weak instrument"
+	f.Sentence = fmt.Sprintf("The instrument moves %s too little to give one number for its effect on %s. ", s.Question.Treatment, e.Outcome)
+	if len(weak.AndersonRubin) == 0 {
+		f.Sentence += "No size of effect fits the data, which casts doubt on the instruments."
+	} else {
+		f.Sentence += fmt.Sprintf("%s the effect of %s could be %s%s.", s.condition(), s.cause(e), f.Figure, parenthesis(f.Unit))
+	}
+	f.Details = []string{
+		"This is the average effect" + s.forWhom() + ".",
+		fmt.Sprintf("The usual estimate, %s (%s), is not reliable with a first-stage F of %s.",
+			r.amount(e.Estimate), r.span(e.CILow, e.CIHigh), num.Format(float64(weak.FirstStageF))),
+	}
+	return f
+}
+
+func parenthesis(s string) string {
+	if s == "" {
+		return ""
+	}
+	return " (" + s + ")"
+}
+
+func describeSet(set []result.Range, r ruler) string {
+	var pieces []string
+	for _, piece := range set {
+		switch {
+		case finite(piece.Low) && finite(piece.High):
+			pieces = append(pieces, r.span(piece.Low, piece.High))
+		case finite(piece.Low):
+			pieces = append(pieces, "above "+r.cell(piece.Low))
+		case finite(piece.High):
+			pieces = append(pieces, "below "+r.cell(piece.High))
+		default:
+			pieces = append(pieces, "any value")
+		}
+	}
+	return cmp.Or(strings.Join(pieces, " or "), "no value")
+}
+
+// reading is one word for what an estimate shows.
+func (s study) reading(e result.Estimate) string {
+	switch {
+	case s.weakInstrument(e) != nil:
+		return "weak instrument"
+	case settled(e):
+		return direction(e)
+	}
+	return "not settled"
+}
+
+func (s study) tally(headlines []result.Estimate) string {
+	count := map[string]int{}
+	for _, e := range headlines {
+		count[s.reading(e)]++
+	}
+	allowing := ""
+	if headlines[0].BandLow != nil {
+		allowing = ", allowing for how many were tested"
+	}
+	cause := s.cause(result.Estimate{})
+	if s.Question.Treated == "" && s.Question.Control != "" {
+		cause += " (each arm against " + s.Question.Control + ")"
+	}
+	return fmt.Sprintf("%s of the %d effects of %s, the data show %s and %s, and leave %d unsettled%s. Each is the average effect%s.",
+		s.condition(), len(headlines), cause, num.Counted(count["raises"], "rise"), num.Counted(count["lowers"], "fall"),
+		len(headlines)-count["raises"]-count["lowers"], allowing, s.forWhom())
+}
+
+func (s study) overview(headlines []result.Estimate) *result.Table {
+	interval := s.intervalField()
+	return tabulate(s.unitNote(headlines), headlines,
+		outcomeField, armField, s.effectField(),
+		estimateField{interval.name, func(e result.Estimate) string {
+			if weak := s.weakInstrument(e); weak != nil {
+				return describeSet(weak.AndersonRubin, s.ruler(e))
+			}
+			return interval.cell(e)
+		}},
+		s.baselineField(), estimateField{"Reading", s.reading})
+}

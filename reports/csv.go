@@ -1,0 +1,75 @@
+package reports
+
+import (
+	"bytes"
+	"encoding/csv"
+	"strconv"
+	"strings"
+
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/reports/internal/text"
+)
+
+// csvFields are the columns of estimates.csv, named as in results.json. Add new ones at the end.
+var csvFields = []estimateField{
+	{"outcome", func(e result.Estimate) string { return csvText(e.Outcome) }},
+	{"estimand", func(e result.Estimate) string { return csvText(e.Estimand) }},
+	{"estimator", func(e result.Estimate) string { return csvText(e.Estimator) }},
+	{"primary", func(e result.Estimate) string { return strconv.FormatBool(e.Primary) }},
+	{"by", func(e result.Estimate) string { return csvText(e.By.String()) }},
+	{"estimate", func(e result.Estimate) string { return csvNumber(e.Estimate) }},
+	{"std_error", func(e result.Estimate) string { return csvNumber(e.StdError) }},
+	{"ci_low", func(e result.Estimate) string { return csvNumber(e.CILow) }},
+	{"ci_high", func(e result.Estimate) string { return csvNumber(e.CIHigh) }},
+	{"p_value", func(e result.Estimate) string { return csvNumber(e.PValue) }},
+	{"n", func(e result.Estimate) string { return strconv.Itoa(e.N) }},
+	{"variance", func(e result.Estimate) string { return csvNumber(e.Variance) }},
+	{"variance_method", func(e result.Estimate) string { return csvText(e.VarianceMethod) }},
+	{"mean_control", func(e result.Estimate) string { return optional(e.MeanControl, csvNumber) }},
+	{"mean_treated", func(e result.Estimate) string { return optional(e.MeanTreated, csvNumber) }},
+	{"relative", relative(func(i *result.Interval) result.Number { return i.Estimate })},
+	{"relative_ci_low", relative(func(i *result.Interval) result.Number { return i.CILow })},
+	{"relative_ci_high", relative(func(i *result.Interval) result.Number { return i.CIHigh })},
+	{"family", func(e result.Estimate) string { return csvText(e.Family) }},
+	{"p_adjusted", func(e result.Estimate) string { return optional(e.PAdjusted, csvNumber) }},
+	{"band_low", func(e result.Estimate) string { return optional(e.BandLow, csvNumber) }},
+	{"band_high", func(e result.Estimate) string { return optional(e.BandHigh, csvNumber) }},
+}
+
+func relative(part func(*result.Interval) result.Number) func(result.Estimate) string {
+	return func(e result.Estimate) string {
+		if e.Relative == nil {
+			return ""
+		}
+		return csvNumber(part(e.Relative))
+	}
+}
+
+func estimatesCSV(estimates []result.Estimate) ([]byte, error) {
+	records := make([][]string, 1+len(estimates))
+	for _, f := range csvFields {
+		records[0] = append(records[0], f.name)
+		for i, e := range estimates {
+			records[i+1] = append(records[i+1], f.cell(e))
+		}
+	}
+	var out bytes.Buffer
+	err := csv.NewWriter(&out).WriteAll(records)
+	return out.Bytes(), err
+}
+
+func csvNumber(x result.Number) string {
+	if !finite(x) {
+		return ""
+	}
+	return strconv.FormatFloat(float64(x), 'g', -1, 64)
+}
+
+// csvText puts an apostrophe before what a spreadsheet would run as a formula.
+func csvText(s string) string {
+	s = text.Clean(s)
+	if strings.IndexAny(strings.TrimSpace(s), "=+-@＝＋－＠") == 0 {
+		return "'" + s
+	}
+	return s
+}

@@ -1,0 +1,253 @@
+package reports
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+type estimateField = field[result.Estimate]
+
+var (
+	outcomeField   = estimateField{"Outcome", func(e result.Estimate) string { return e.Outcome }}
+	armField       = estimateField{"Arm", func(e result.Estimate) string { return e.By[armKey].String() }}
+	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return e.Estimand }}
+	estimatorField = estimateField{"Estimator", func(e result.Estimate) string {
+		if e.Primary {
+			return e.Estimator + " (primary)"
+		}
+		return e.Estimator
+	}}
+	pField        = estimateField{"p", func(e result.Estimate) string { return pValue(e.PValue) }}
+	adjustedField = estimateField{"Adjusted p", func(e result.Estimate) string { return optional(e.PAdjusted, pValue) }}
+	rowsField     = estimateField{"n", func(e result.Estimate) string { return num.Count(e.N) }}
+)
+
+func optional(x *result.Number, format func(result.Number) string) string {
+	if x == nil {
+		return ""
+	}
+	return format(*x)
+}
+
+func (s study) effectField() estimateField {
+	name := "Effect"
+	if s.Question == nil {
+		name = "Estimate"
+	}
+	return estimateField{name, func(e result.Estimate) string {
+		if s.isRate(e.Outcome) && finite(e.Estimate) {
+			return s.ruler(e).cell(e.Estimate) + " pp"
+		}
+		return s.ruler(e).cell(e.Estimate)
+	}}
+}
+
+func (s study) intervalField() estimateField {
+	return estimateField{s.intervalName(), func(e result.Estimate) string { return s.ruler(e).span(e.CILow, e.CIHigh) }}
+}
+
+func (s study) baselineField() estimateField {
+	return estimateField{"Baseline", func(e result.Estimate) string { return optional(e.MeanControl, s.ruler(e).level) }}
+}
+
+func (s study) bandField() estimateField {
+	return estimateField{"Simultaneous band", func(e result.Estimate) string {
+		if e.BandLow == nil || e.BandHigh == nil {
+			return ""
+		}
+		return s.ruler(e).span(*e.BandLow, *e.BandHigh)
+	}}
+}
+
+func (s study) unitNote(estimates []result.Estimate) string {
+	if slices.ContainsFunc(estimates, func(e result.Estimate) bool { return s.isRate(e.Outcome) }) {
+		return "Effects on rates are in percentage points (pp)."
+	}
+	return ""
+}
+
+func (s study) estimatorTable(estimates []result.Estimate) *result.Table {
+	return tabulate(s.unitNote(estimates), estimates,
+		ifVaried(estimates, outcomeField), armField, estimatorField, ifVaried(estimates, estimandField),
+		s.effectField(), s.intervalField(),
+		estimateField{"Std. error", func(e result.Estimate) string { return s.ruler(e).cell(e.StdError) }},
+		pField, adjustedField, ifVaried(estimates, rowsField),
+		estimateField{"Variance", func(e result.Estimate) string { return e.VarianceMethod }})
+}
+
+func (s study) estimatesSection() result.Section {
+	section := result.Section{ID: "estimates", Title: "Estimates"}
+	estimates := filter(s.Estimates, overall)
+	if len(estimates) == 0 {
+		return section
+	}
+	if len(groupBy(estimates, estimatorField.cell)) > 1 {
+		section.Title = "Estimators side by side"
+		section.Blocks = paragraph("Each estimator reaches its answer by another route. The primary one was named before the " +
+			"analysis and gives the answer above; the others show how much the route matters.")
+	}
+	byOutcome := groupBy(estimates, outcomeField.cell)
+	if len(byOutcome) > mostFindings {
+		section.Blocks = append(section.Blocks, result.Block{Figure: s.outcomesFigure(estimates)})
+	} else {
+		for _, same := range byOutcome {
+			if len(same) > 1 {
+				section.Blocks = append(section.Blocks, result.Block{Figure: s.estimatorsFigure(same, len(byOutcome) > 1)})
+			}
+		}
+	}
+	section.Blocks = append(section.Blocks, result.Block{Table: s.estimatorTable(estimates)})
+	return section
+}
+
+func paragraph(text string) []result.Block { return []result.Block{{Text: text}} }
+
+func (s study) estimatorsFigure(estimates []result.Estimate, named bool) *result.Figure {
+	label, series := estimatorField.cell, armField.cell
+	if len(estimates[0].By) > 0 {
+		label, series = series, label
+	}
+	f := s.forest(estimates, label, series)
+	f.Name, f.Title = "estimators", "Estimates of the effect on "+estimates[0].Outcome
+	if s.Question == nil {
+		f.Title, f.X = "Estimates", result.Axis{Label: estimates[0].Outcome}
+	}
+	if named {
+		f.Name += "-" + estimates[0].Outcome
+	}
+	for i := range f.Series { // Only the primary estimator has a band, which would make it look the least sure.
+		for j := range f.Series[i].Points {
+			f.Series[i].Points[j].BandLow, f.Series[i].Points[j].BandHigh = nil, nil
+		}
+	}
+	return f
+}
+
+// forest draws one outcome's estimates, a row for each label and a series for each name.
+func (s study) forest(estimates []result.Estimate, label, name func(result.Estimate) string) *result.Figure {
+	r := s.ruler(estimates[0])
+	f := &result.Figure{
+		Layout:  result.Rows,
+		Caption: "Each dot is an estimate, and its line the " + strings.ToLower(s.intervalName()) + ".",
+		X:       result.Axis{Label: "Effect on " + estimates[0].Outcome + parenthesis(strings.TrimSpace(r.unit())), Guides: []result.Number{0}},
+	}
+	f.Series = forestSeries(estimates, label, name, func(_ result.Estimate, x result.Number) float64 { return r.scaled(x) })
+	return f
+}
+
+func forestSeries(estimates []result.Estimate, label, name func(result.Estimate) string, scale func(result.Estimate, result.Number) float64) []result.Series {
+	var all []result.Series
+	for _, same := range groupBy(estimates, name) {
+		series := result.Series{Name: name(same[0]), Mark: result.Dots}
+		for _, e := range same {
+			at := func(x *result.Number) *result.Number {
+				if x == nil {
+					return nil
+				}
+				return new(result.Number(scale(e, *x)))
+			}
+			series.Points = append(series.Points, result.Point{
+				Label: label(e), X: *at(&e.Estimate), Low: at(&e.CILow), High: at(&e.CIHigh), BandLow: at(e.BandLow), BandHigh: at(e.BandHigh),
+			})
+		}
+		all = append(all, series)
+	}
+	if len(all) == 1 {
+		all[0].Name = ""
+	}
+	return all
+}
+
+// outcomesFigure puts many outcomes on one axis. Their units differ, so it counts standard errors.
+func (s study) outcomesFigure(estimates []result.Estimate) *result.Figure {
+	if headlines := s.headlines(); len(headlines) > 0 {
+		estimates = headlines
+	}
+	return &result.Figure{
+		Name: "outcomes", Title: "All outcomes, by the primary estimator", Layout: result.Rows,
+		Caption: "Outcomes have different units, so each effect is divided by its standard error. " +
+			"This shows how clear an effect is, not how large.",
+		X: result.Axis{Label: "Effect, in standard errors", Guides: []result.Number{0}},
+		Series: forestSeries(estimates, outcomeField.cell, armField.cell,
+			func(e result.Estimate, x result.Number) float64 { return float64(x / e.StdError) }),
+	}
+}
+
+// groupKeys returns what an estimate is broken down by, with the arm last.
+func groupKeys(e result.Estimate) []string {
+	keys := filter(slices.Sorted(maps.Keys(e.By)), func(key string) bool { return key != armKey })
+	if _, isArm := e.By[armKey]; isArm {
+		keys = append(keys, armKey)
+	}
+	return keys
+}
+
+// overTime reports whether e belongs to a series in time, which its design draws itself.
+func overTime(e result.Estimate) bool {
+	for key, value := range e.By {
+		if !value.IsNumber || !slices.Contains([]string{"cohort", "time", "event_time"}, key) {
+			return false
+		}
+	}
+	return true
+}
+
+// groupSections gives a section to each way in which effects are broken down.
+func (s study) groupSections() []result.Section {
+	var sections []result.Section
+	grouped := filter(s.Estimates, func(e result.Estimate) bool { return !overall(e) })
+	for _, estimates := range groupBy(grouped, func(e result.Estimate) string { return strings.Join(groupKeys(e), "\x00") }) {
+		keys := groupKeys(estimates[0])
+		by := list(keys)
+		if overTime(estimates[0]) {
+			by = strings.ReplaceAll(by, "_", " ")
+		}
+		section := result.Section{ID: "by-" + by, Title: "Effects by " + by}
+		if slices.ContainsFunc(estimates, func(e result.Estimate) bool { return e.BandLow != nil }) && len(sections) == 0 {
+			section.Blocks = paragraph("Look at enough groups and one will stand out by chance. The simultaneous bands and Holm's adjusted " +
+				"p-values allow for that: judge a group that caught your eye by them, not by its own interval.")
+		}
+		if byOutcome := groupBy(estimates, outcomeField.cell); !overTime(estimates[0]) && len(byOutcome) <= mostFindings {
+			for _, same := range byOutcome {
+				section.Blocks = append(section.Blocks, result.Block{Figure: s.groupFigure(same, keys)})
+			}
+		}
+		section.Blocks = append(section.Blocks, result.Block{Table: s.groupTable(estimates, keys)})
+		sections = append(sections, section)
+	}
+	return sections
+}
+
+func (s study) groupFigure(estimates []result.Estimate, keys []string) *result.Figure {
+	if primary := filter(estimates, func(e result.Estimate) bool { return e.Primary }); len(primary) > 0 {
+		estimates = primary
+	}
+	label := func(e result.Estimate) string {
+		var levels []string
+		for _, key := range keys {
+			if key != armKey {
+				levels = append(levels, e.By[key].String())
+			}
+		}
+		return strings.Join(levels, ", ")
+	}
+	f := s.forest(estimates, label, func(e result.Estimate) string { return cmp.Or(armField.cell(e), e.Estimator) })
+	f.Name = "by-" + strings.Join(keys, "-") + "-" + estimates[0].Outcome
+	f.Title = "Effect on " + estimates[0].Outcome + ", by " + list(keys)
+	return f
+}
+
+func (s study) groupTable(estimates []result.Estimate, keys []string) *result.Table {
+	fields := []estimateField{ifVaried(estimates, outcomeField)}
+	for _, key := range keys {
+		fields = append(fields, estimateField{key, func(e result.Estimate) string { return e.By[key].String() }})
+	}
+	fields = append(fields, ifVaried(estimates, estimateField{"Estimator", func(e result.Estimate) string { return e.Estimator }}),
+		s.effectField(), s.intervalField(), s.bandField(), pField, adjustedField, rowsField)
+	return tabulate(s.unitNote(estimates), estimates, fields...)
+}
