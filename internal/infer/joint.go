@@ -60,6 +60,24 @@ func NewFamily(es []estimators.Estimate, clusters []int32) Family {
 	return f
 }
 
+// Restate keeps the family's correlations, and takes its values and variances
+// from intervals. A member that had no variance is taken to be independent.
+func (f Family) Restate(intervals []estimators.Interval) {
+	size := len(intervals)
+	stretch := make([]float64, size)
+	for k, i := range intervals {
+		if variance := f.Covariance[k*size+k]; variance > 0 {
+			stretch[k] = i.StdError / math.Sqrt(variance)
+		}
+	}
+	for k, i := range intervals {
+		for l := range size {
+			f.Covariance[k*size+l] *= stretch[k] * stretch[l]
+		}
+		f.Values[k], f.Covariance[k*size+k] = i.Estimate, i.Variance
+	}
+}
+
 func group(j int, units, clusters []int32) int {
 	if units != nil {
 		j = int(units[j])

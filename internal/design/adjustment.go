@@ -1,0 +1,176 @@
+package design
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// adjustment compares like with like, on the covariates.
+func adjustment() Design {
+	return Design{
+		Name:       "adjustment",
+		Keys:       []string{"control"},
+		Estimators: []string{"aiptw", "outcome", "iptw", "hajek", "tmle", "difference", partialEstimator},
+		Validate: func(s spec.Spec) error {
+			if s.Covariates == nil && s.Graph == "" && len(s.Learners.Treatment.Columns) == 0 {
+				return errors.Join(needTreatment(s), required("covariates", "the columns to adjust for, or [] for none"))
+			}
+			return needTreatment(s)
+		},
+		Bind:     bindAdjustment,
+		Run:      runAdjustment,
+		Describe: describeAdjustment,
+		Permute:  permuteTreatment,
+		Fake:     fakeTreatment,
+	}
+}
+
+func needTreatment(s spec.Spec) error {
+	if s.Treatment == "" {
+		return required("treatment", "the column that says who was treated")
+	}
+	return nil
+}
+
+func bindAdjustment(s Study) (Study, error) {
+	c, sp := s.Table.Column(s.Spec.Treatment), s.Spec
+	asksForArms := sp.Treated != "" || sp.Control != "" || s.isCategorical(c.Name()) ||
+		len(sp.Estimators) > 0 && !slices.Contains(sp.Estimators, partialEstimator) || sp.Estimand != "" && sp.Estimand != slope
+	if c.Kind() == table.Number && !fewValues(c, 2) && !asksForArms {
+		return bindDose(s, c)
+	}
+	return bindArms(s, "aiptw", "outcome", "iptw", "hajek", "difference")
+}
+
+// bindArms codes a treatment with levels, and fills in the estimand and the estimators.
+func bindArms(s Study, defaults ...string) (Study, error) {
+	var err error
+	if s.Treatment, err = codeArms(s.Table.Column(s.Spec.Treatment), s.Spec.Treated, s.Spec.Control); err != nil {
+		return s, err
+	}
+	s.stratify(s.Treatment)
+	if s.Spec.Control = s.Treatment.Arms[0].String(); len(s.Treatment.Compared) == 1 {
+		s.Spec.Treated = s.Treatment.Arms[s.Treatment.Compared[0]].String()
+	}
+	if len(s.Spec.Estimators) == 0 {
+		s.Spec.Estimators = defaults
+	}
+	if s.Spec.Estimand = cmp.Or(s.Spec.Estimand, string(estimators.ATE)); s.Spec.Estimand == slope && len(s.armEstimators()) == 0 {
+		s.Spec.Estimand = string(estimators.ATE)
+	}
+	var problems []error
+	if _, known := populations[estimators.Estimand(s.Spec.Estimand)]; !known {
+		problems = append(problems, fault.New("the %s design cannot estimate the %s of a treatment with arms", s.Spec.Design, s.Spec.Estimand).In("estimand").
+			Try("choose ate, att, atc or ato"))
+	}
+	if len(s.Treatment.Arms) > 2 && slices.Contains(s.Spec.By, "arm") {
+		problems = append(problems, fault.New("by: the results use the key \"arm\" for the treatment's arms").In("by").Try("copy the column to another name with `derive`"))
+	}
+	if slices.Contains(s.Spec.Estimators, partialEstimator) {
+		problems = append(problems, checkPartial(s))
+	}
+	return s, errors.Join(problems...)
+}
+
+// armEstimators returns those of the study's estimators that compare two arms' means.
+func (s Study) armEstimators() (chosen []armEstimator) {
+	for _, name := range s.Spec.Estimators {
+		if e, ok := armEstimatorNamed(name); ok {
+			chosen = append(chosen, e)
+		}
+	}
+	return chosen
+}
+
+func runAdjustment(ctx context.Context, f Fitter, s Study) (Analysis, error) {
+	if s.Treatment.Arms == nil {
+		return runDose(ctx, f, s)
+	}
+	s, err := s.trimmed(ctx, f, TreatmentRole, s.Treatment)
+	if err != nil {
+		return Analysis{}, err
+	}
+	a := Analysis{Study: s}
+	fits, err := a.fitArms(ctx, f)
+	if err != nil {
+		return a, err
+	}
+	for _, g := range s.groups() {
+		for _, o := range s.Outcomes {
+			for k := range s.Treatment.Compared {
+				if err := a.compareArms(fits, g, o, k); err != nil {
+					return a, err
+				}
+			}
+		}
+	}
+	return a, ctx.Err()
+}
+
+// compareArms adds every estimator's effect of the k-th compared arm on one outcome in one group.
+func (a *Analysis) compareArms(fits armFits, g group, o Outcome, k int) error {
+	s, assignment := a.Study, a.Assignments[k]
+	above := fits.comparison(a, o.Y, k, g.units)
+	const fewest, few = 2, 10
+	treated, control := above.sizes()
+	smaller := min(treated, control)
+	if g.by != nil && smaller < fewest {
+		a.note(fmt.Sprintf("The group %s has %d treated and %d control rows, too few to estimate its effect.", g.by, treated, control))
+	} else if g.by != nil && smaller < few {
+		a.note(fmt.Sprintf("The group %s has only %d treated and %d control rows, so its interval may be too narrow.", g.by, treated, control))
+	}
+	for _, name := range s.Spec.Estimators {
+		e := g.effect(s, o.Name, name, assignment.By)
+		var err error
+		switch estimator, comparesMeans := armEstimatorNamed(name); {
+		case g.by != nil && smaller < fewest:
+			e.Estimate = unknown
+		case comparesMeans:
+			err = e.compare(estimator, above, fits.comparison(a, o.Denominator, k, g.units))
+		default:
+			e.Estimand = slope
+			e.Estimate, err = estimators.Partial(above.sample, estimators.Conditional{Y: fits.marginal[o.Y], A: assignment.G})
+		}
+		if err != nil {
+			return fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("outcome").Try("look at the data with `causal inspect`")
+		}
+		a.add(e)
+	}
+	return nil
+}
+
+// compare fills in e from an estimator. For a ratio, below is the denominator's
+// comparison, and each arm's mean is the ratio of its two means.
+func (e *Effect) compare(estimator armEstimator, above, below comparison) error {
+	effect, err := estimator.estimate(above)
+	if err == nil && below.sample.Y != nil {
+		var per estimators.Effect
+		per, err = estimator.estimate(below)
+		effect.Treated, effect.Control = effect.Treated.Over(per.Treated), effect.Control.Over(per.Control)
+		if effect.Estimate = effect.Treated.Minus(effect.Control); err == nil && !num.Finite(effect.Value) {
+			err = errors.New("its denominator averages zero in an arm")
+		}
+	}
+	e.Estimate, e.Treated, e.Control = effect.Estimate, &effect.Treated, &effect.Control
+	return err
+}
+
+func permuteTreatment(s Study, seed num.Seed) Study {
+	s.Treatment.Column = s.shuffled(s.Treatment.Column, seed)
+	s.stratify(s.Treatment)
+	return s
+}
+
+func fakeTreatment(s spec.Spec, column string) spec.Spec {
+	s.Treatment, s.Treated, s.Control, s.Allocation = column, "", "", nil
+	return s
+}

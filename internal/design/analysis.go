@@ -1,0 +1,104 @@
+package design
+
+import (
+	"math"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// An Analysis is what a design found on one split. Checks ask what evidence is
+// present in it, never which design ran.
+type Analysis struct {
+	Study   Study    // as analysed, after trimming; every rerun starts from it
+	Effects []Effect // the headline first
+
+	Assignments []Assignment // for overlap, balance and calibration
+	Outcomes    []OutcomeFit // for the Austen plot, bounds and effects by row
+
+	Fits    []result.Nuisance
+	Refit   spec.Learners   // stand-ins for the study's learners in many small refits
+	Columns []*table.Column // predictions and weights, for rows.parquet
+
+	Notes    []string
+	Sections []result.Section
+}
+
+// An OutcomeFit is an outcome with its predictions under the two arms of an assignment.
+type OutcomeFit struct {
+	Name       string
+	Assignment Assignment
+	Y, Q0, Q1  []float64
+}
+
+// An Effect is one estimator's answer for one outcome and group.
+type Effect struct {
+	Outcome, Estimand, Estimator string
+	By                           result.By
+	// Family names the effects that share a simultaneous band. Only the primary estimator's do.
+	Family string
+	N      int
+
+	// Estimate, and the arms' means where the design identifies them. Only the
+	// primary estimator's keep their influence once they are added to an Analysis.
+	estimators.Estimate
+	Treated, Control *estimators.Estimate
+
+	// Interval is inferred from Estimate, unless the estimator brings its own.
+	Interval estimators.Interval
+	Relative *estimators.Interval // of the arms' ratio minus one
+}
+
+// unknown is the estimate where there is none.
+var unknown = estimators.New(math.NaN(), nil, nil)
+
+// add infers e's intervals and keeps it.
+func (a *Analysis) add(e Effect) {
+	s := a.Study
+	if e.Interval == (estimators.Interval{}) {
+		e.Interval = estimators.Infer(e.Estimate, s.Clusters, s.Spec.Level)
+		if e.Treated != nil && e.Control.Value != 0 {
+			ratio := e.Treated.Over(*e.Control)
+			ratio.Value--
+			e.Relative = new(estimators.Infer(ratio, s.Clusters, s.Spec.Level))
+		}
+	}
+	if !a.IsPrimary(e) {
+		e.Estimate, e.Family = estimators.Estimate{Value: e.Value, Basis: e.Basis}, ""
+		if e.Treated != nil {
+			e.Treated, e.Control = &estimators.Estimate{Value: e.Treated.Value}, &estimators.Estimate{Value: e.Control.Value}
+		}
+	}
+	a.Effects = append(a.Effects, e)
+}
+
+// IsPrimary reports whether e comes from the study's first estimator.
+func (a Analysis) IsPrimary(e Effect) bool { return e.Estimator == a.Study.Spec.Estimators[0] }
+
+// Quick returns the study as analysed, reduced to its primary estimator, with
+// the learners that can stand in for its own in many small refits.
+func (a Analysis) Quick() Study {
+	s := a.Study.Reduced()
+	for _, role := range learnerRoles {
+		if l := *role.of(&a.Refit); l.Kind != "" {
+			*role.of(&s.Spec.Learners) = l
+		}
+	}
+	return s
+}
+
+func (a *Analysis) note(text string) {
+	if !slices.Contains(a.Notes, text) {
+		a.Notes = append(a.Notes, text)
+	}
+}
+
+// keep adds a column to rows.parquet.
+func (a *Analysis) keep(name string, values []float64) {
+	if !a.Study.Rerun {
+		a.Columns = append(a.Columns, table.Numbers(name, values))
+	}
+}

@@ -1,0 +1,102 @@
+package design
+
+import (
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/num"
+)
+
+// A comparison is all that the estimators of one arm against the control may read.
+type comparison struct {
+	study      Study
+	assignment Assignment
+	sample     estimators.Sample
+	q0, q1     []float64
+	// correctQ is the sandwich term of the outcome's models, or nil if they have none.
+	correctQ func(dQ0, dQ1 []float64) ([]float64, error)
+}
+
+// An armEstimator is one line of the table of estimators that compare two arms.
+type armEstimator struct {
+	name     string
+	words    string // for the methods paragraph
+	estimate func(comparison) (estimators.Effect, error)
+}
+
+var armEstimators = []armEstimator{
+	{"aiptw", "augmented inverse probability of treatment weighting (Robins, Rotnitzky and Zhao, 1994)", func(c comparison) (estimators.Effect, error) {
+		// Cross-fitting leaves no first-order trace of the fits; in sample, it must be counted.
+		counted := c.study.Folds.Count == 1 && c.correctQ != nil && c.assignment.correct != nil
+		return estimators.AIPTW(c.sample, c.predictions(counted), c.options())
+	}},
+	{"outcome", "the mean difference between the outcome model's predictions", func(c comparison) (estimators.Effect, error) {
+		counted := c.correctQ != nil && (c.assignment.Estimand != estimators.ATO || c.assignment.correct != nil)
+		return estimators.Outcome(c.sample, c.predictions(counted), c.options())
+	}},
+	{"iptw", "inverse probability of treatment weighting (Horvitz and Thompson, 1952)", func(c comparison) (estimators.Effect, error) {
+		return estimators.IPTW(c.sample, c.predictions(c.assignment.correct != nil), c.options())
+	}},
+	{"hajek", "normalised inverse probability of treatment weighting (Hájek, 1971)", func(c comparison) (estimators.Effect, error) {
+		return estimators.Hajek(c.sample, c.predictions(c.assignment.correct != nil), c.options())
+	}},
+	{"tmle", "targeted maximum likelihood (van der Laan and Rubin, 2006), with predictions held within the outcome's observed range", func(c comparison) (estimators.Effect, error) {
+		return estimators.TMLE(c.sample, c.predictions(false), c.options())
+	}},
+	{"difference", "the unadjusted difference in means", func(c comparison) (estimators.Effect, error) {
+		return estimators.Difference(c.sample, c.study.Clusters == nil)
+	}},
+}
+
+// armEstimatorNamed returns the line of the table with that name.
+func armEstimatorNamed(name string) (armEstimator, bool) {
+	k := slices.IndexFunc(armEstimators, func(e armEstimator) bool { return e.name == name })
+	return armEstimators[max(k, 0)], k >= 0
+}
+
+func (c comparison) options() estimators.Options {
+	p := c.study.Spec.Propensity
+	return estimators.Options{Estimand: c.assignment.Estimand, Normalize: *p.Normalize, Floor: *p.Floor}
+}
+
+// predictions returns the predictions, with the sandwich correction if counted.
+func (c comparison) predictions(counted bool) estimators.Predictions {
+	p := estimators.Predictions{Q0: c.q0, Q1: c.q1, G: c.assignment.G, G0: c.assignment.G0}
+	if counted {
+		p.Correction = c.correct
+	}
+	return p
+}
+
+func (c comparison) correct(d estimators.Predictions) (estimators.Estimate, error) {
+	var throughQ, throughG []float64
+	var err error
+	if d.Q0 != nil || d.Q1 != nil {
+		throughQ, err = c.correctQ(d.Q0, d.Q1)
+	}
+	if g := c.assignment; d.G != nil && err == nil {
+		throughG, err = g.correct(unclipped(d.G, g.G, g.Raw), unclipped(d.G0, g.G0, g.Raw0))
+	}
+	return estimators.New(0, nil, added(throughQ, throughG)), err
+}
+
+// unclipped zeroes the gradient where a propensity was clipped, since there the model no longer moves it.
+func unclipped(gradient, g, raw []float64) []float64 {
+	for i := range gradient {
+		if g[i] != raw[i] {
+			gradient[i] = 0
+		}
+	}
+	return gradient
+}
+
+// sizes counts the sample's treated and control units that have any weight.
+func (c comparison) sizes() (treated, control int) {
+	w := num.Take(c.sample.W, c.sample.Units)
+	for k, a := range num.Take(c.sample.A, c.sample.Units) {
+		if num.Weight(w, k) > 0 {
+			treated, control = treated+int(indicator(a == 1)), control+int(indicator(a == 0))
+		}
+	}
+	return treated, control
+}

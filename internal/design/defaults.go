@@ -1,0 +1,55 @@
+package design
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const autoLearner = "auto"
+
+// fillDefaults gives a value to every key that the study left out. A study that
+// names its learners gets the textbook estimator; one that leaves them all to
+// auto gets the settings that auto was tuned with.
+func (s *Study) fillDefaults() {
+	sp := &s.Spec
+	for _, role := range learnerRoles {
+		// A treatment learner would displace known shares, so none is filled in beside them.
+		if l := role.of(&sp.Learners); len(l.Columns) == 0 && s.hasRole(role) {
+			l.Kind = cmp.Or(l.Kind, autoLearner)
+		}
+	}
+	tuned := !slices.ContainsFunc(learnerRoles, func(role Role) bool { return s.hasRole(role) && role.of(&sp.Learners).Kind != autoLearner })
+	clip := 0.01
+	if n := float64(s.Len()); tuned {
+		clip = min(0.1, 5/(math.Sqrt(n)*math.Log(n))) // Gruber, Phillips, Lee and van der Laan (2022)
+	}
+	if s.Shares != nil {
+		clip = 0
+	}
+	sp.Version, sp.Missing, sp.Level = 1, cmp.Or(sp.Missing, "refuse"), cmp.Or(sp.Level, 0.95)
+	sp.Crossfit.Repeats, sp.Crossfit.Seed = cmp.Or(sp.Crossfit.Repeats, 1), cmp.Or(sp.Crossfit.Seed, new(1))
+	if sp.Crossfit.FoldColumn == "" {
+		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, 5)
+	}
+	sp.Propensity.Clip = cmp.Or(sp.Propensity.Clip, &clip)
+	sp.Propensity.Normalize = cmp.Or(sp.Propensity.Normalize, &tuned)
+	sp.Propensity.Floor = cmp.Or(sp.Propensity.Floor, &tuned)
+	if !sp.Placebo.Off {
+		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(1))
+	}
+}
+
+// hasRole reports whether the study fits a model for the role.
+func (s Study) hasRole(role Role) bool {
+	switch role {
+	case TreatmentRole:
+		return s.Shares == nil
+	case InstrumentRole:
+		return len(s.Spec.Instrument) > 0
+	case MediatorRole:
+		return s.Spec.Mediator != ""
+	default:
+		return true
+	}
+}

@@ -1,0 +1,81 @@
+package design
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+)
+
+const (
+	partialEstimator = "partial"
+	slope            = "slope" // the estimand of a dose
+)
+
+// bindDose binds the adjustment design to a continuous treatment.
+func bindDose(s Study, dose *table.Column) (Study, error) {
+	s.Treatment, s.Spec.Estimand = Treatment{Column: dose}, slope
+	if len(s.Spec.Estimators) == 0 {
+		s.Spec.Estimators = []string{partialEstimator}
+	}
+	if fewValues(dose, maxArms) {
+		s.note(fmt.Sprintf("The treatment %q has few values but is taken as a dose, so the effect is per unit of it. To compare its levels as arms, name the `control` level.", dose.Name()))
+	}
+	problems := []error{checkPartial(s)}
+	if len(s.Spec.Estimators) > 1 {
+		problems = append(problems, fault.New("the treatment %q is continuous, and only `partial` can estimate its effect", dose.Name()).In("estimators").
+			Try("use `estimators: [partial]`, or band the treatment with `derive`"))
+	}
+	if p := s.Spec.Propensity; p.Trim > 0 || p.Calibrate {
+		problems = append(problems, fault.New("the treatment %q is continuous, so it has no propensity to trim or calibrate", dose.Name()).In("propensity").Try("remove `propensity`"))
+	}
+	return s, errors.Join(problems...)
+}
+
+func checkPartial(s Study) error {
+	if len(s.Treatment.Arms) > 2 {
+		return fault.New("`partial` takes a dose or two arms, but %q has %d arms", s.Spec.Treatment, len(s.Treatment.Arms)).In("estimators").Try("use `aiptw`")
+	}
+	if slices.ContainsFunc(s.Outcomes, func(o Outcome) bool { return o.Denominator != nil }) {
+		return fault.New("`partial` does not take an outcome that is a ratio").In("outcome").Try("derive the ratio for each row, or study its two columns")
+	}
+	return nil
+}
+
+func runDose(ctx context.Context, f Fitter, s Study) (Analysis, error) {
+	a, dose := Analysis{Study: s}, s.Treatment.Column
+	requests := num.Map(len(s.Outcomes), func(k int) request { return s.model(OutcomeRole, s.Outcomes[k].Y) })
+	fitted, err := a.fit(ctx, f, append(requests, s.model(TreatmentRole, dose))...)
+	if err != nil {
+		return a, err
+	}
+	expected, w := fitted[len(requests)].Values[0], s.Weights.Values()
+	left := num.MeanOf(s.Len(), w, func(i int) float64 { return (dose.Values()[i] - expected[i]) * (dose.Values()[i] - expected[i]) })
+	if left <= 1e-12*num.Variance(dose.Values(), w) {
+		return a, fault.New("the covariates fix the treatment %q exactly, so its effect cannot be told from theirs", dose.Name()).In("covariates").
+			Try("remove any covariate that the treatment is computed from")
+	}
+	a.keep("expected_treatment", expected)
+	for k, o := range s.Outcomes {
+		a.keep(suffixed("q", o.Name, len(s.Outcomes) > 1), fitted[k].Values[0])
+	}
+	for _, g := range s.groups() {
+		for k, o := range s.Outcomes {
+			e := g.effect(s, o.Name, partialEstimator, nil)
+			sample := estimators.Sample{Y: o.Y.Values(), A: dose.Values(), W: w, Units: g.units}
+			if g.by != nil && fewValues(dose.Take(g.units), 1) {
+				e.Estimate = unknown
+				a.note(fmt.Sprintf("The treatment does not vary in the group %s, so its effect there cannot be estimated.", g.by))
+			} else if e.Estimate, err = estimators.Partial(sample, estimators.Conditional{Y: fitted[k].Values[0], A: expected}); err != nil {
+				return a, fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("outcome")
+			}
+			a.add(e)
+		}
+	}
+	return a, nil
+}
