@@ -25,8 +25,8 @@ func (c Cell) Placebo() bool { return c.Period < c.Base }
 // EventTime returns a lag in the calendar's unit.
 func (c Calendar) EventTime(lag int) float64 { return math.Round(float64(lag)*c.Step*1e9) / 1e9 }
 
-// Name names a cell for a sentence.
-func (l *Layout) Name(c Cell) string {
+// CellName names a cell for a sentence.
+func (l *Layout) CellName(c Cell) string {
 	return fmt.Sprintf("cohort %s in %s", l.Labels[c.Cohort], l.Periods[c.Period])
 }
 
@@ -105,7 +105,7 @@ func (l *Layout) cellsOf(cohort int32, notYet bool, window []int) (cells []Cell,
 		}
 		var complete bool
 		if units, complete = l.members(units[:0], c, notYet); !complete {
-			skipped = append(skipped, l.Name(c))
+			skipped = append(skipped, l.CellName(c))
 			continue
 		}
 		if last := len(cells) - 1; last >= 0 && slices.Equal(cells[last].Units, units) {
