@@ -8,16 +8,19 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
 )
 
 // commands lists every command, in the order of the help.
 var commands = []func(*console) *cobra.Command{
 	// One on each line.
+	cacheCommand,
 }
 
 // The exit codes, beside 128 plus a signal's number.
@@ -34,6 +37,8 @@ var errCheckFailed = errors.New("a check named in fail_on failed")
 type console struct {
 	in       io.Reader
 	out, err io.Writer
+	log      *slog.Logger // writes to err, as --log-format says
+	jsonLog  bool
 }
 
 // printJSON writes v, and nothing else, to standard output.
@@ -44,7 +49,10 @@ func printJSON[T any](c *console, v T) error {
 }
 
 func main() {
-	os.Exit(execute(context.Background(), &console{os.Stdin, os.Stdout, os.Stderr}, os.Args[1:]))
+	c := &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}
+	c.startLog(wantsJSONLog(os.Args[1:]))
+	ctx := untilSignal(func(cause stopped) { os.Exit(fail(c, cause)) })
+	os.Exit(execute(num.WithThreads(ctx, defaultThreads()), c, os.Args[1:]))
 }
 
 func execute(ctx context.Context, c *console, args []string) int {
@@ -61,6 +69,7 @@ func execute(ctx context.Context, c *console, args []string) int {
 			return err
 		},
 	}
+	root.PersistentFlags().Var(&logFormat{}, "log-format", "text, or json for one event on each line of standard error")
 	cobra.EnableCommandSorting = false
 	for _, command := range commands {
 		root.AddCommand(command(c))
@@ -77,22 +86,37 @@ func execute(ctx context.Context, c *console, args []string) int {
 	if !started {
 		err = fault.New("%v", err).Try("see `%s --help`", cmd.CommandPath())
 	}
-	printError(c, err)
-	switch {
-	case errors.Is(err, errCheckFailed):
-		return exitCheckFailed
-	case errors.Is(err, fault.ErrInput):
-		return exitInvalid
+	if cause := context.Cause(ctx); cause != nil {
+		err = cause // Whatever else failed did so because of it.
 	}
-	return exitFailed
+	return fail(c, err)
+}
+
+// fail prints err and returns its exit code.
+func fail(c *console, err error) int {
+	code := exitFailed
+	switch signal, signalled := errors.AsType[stopped](err); {
+	case signalled:
+		code = signal.exitCode()
+	case errors.Is(err, errCheckFailed):
+		code = exitCheckFailed
+	case errors.Is(err, fault.ErrInput):
+		code = exitInvalid
+	}
+	printError(c, err, code)
+	return code
 }
 
 // printError gives each of several joined problems a line of its own.
-func printError(c *console, err error) {
+func printError(c *console, err error, code int) {
 	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only the top level is split.
 		for _, one := range joined.Unwrap() {
-			printError(c, one)
+			printError(c, one, code)
 		}
+		return
+	}
+	if c.jsonLog {
+		c.logError(err, code)
 		return
 	}
 	fmt.Fprintf(c.err, "causal: %v\n", err)

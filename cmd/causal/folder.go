@@ -1,0 +1,44 @@
+package main
+
+import (
+	"context"
+
+	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/internal/s3"
+)
+
+// A folder holds a run, on disk or in S3. Package runfolder says what its methods promise.
+type folder interface {
+	Check(ctx context.Context, names ...string) error
+	Write(ctx context.Context, files []runfolder.File) error
+	Update(ctx context.Context, files []runfolder.File) error
+	Read(ctx context.Context, name string) ([]byte, error)
+	String() string
+}
+
+func openFolder(ctx context.Context, location string) (folder, error) {
+	if s3.IsURL(location) {
+		return s3.Open(ctx, location)
+	}
+	return localFolder(location), nil
+}
+
+type localFolder string
+
+func (f localFolder) String() string { return string(f) }
+
+func (f localFolder) Check(ctx context.Context, names ...string) error {
+	return runfolder.Check(ctx, string(f), names...)
+}
+
+func (f localFolder) Write(ctx context.Context, files []runfolder.File) error {
+	return runfolder.Write(ctx, string(f), files)
+}
+
+func (f localFolder) Update(ctx context.Context, files []runfolder.File) error {
+	return runfolder.Update(ctx, string(f), files)
+}
+
+func (f localFolder) Read(ctx context.Context, name string) ([]byte, error) {
+	return runfolder.Read(ctx, string(f), name)
+}
