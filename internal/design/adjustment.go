@@ -18,13 +18,13 @@ import (
 func adjustment() Design {
 	return Design{
 		Name:       "adjustment",
-		Keys:       []string{"control"},
-		Estimators: []string{"aiptw", "outcome", "iptw", "hajek", "tmle", "difference", partialEstimator},
+		Keys:       []string{"control", "matching", "heterogeneity"},
+		Estimators: []string{"aiptw", "outcome", "iptw", "hajek", "tmle", "difference", matchingEstimator, partialEstimator},
 		Validate: func(s spec.Spec) error {
 			if s.Covariates == nil && s.Graph == "" && len(s.Learners.Treatment.Columns) == 0 {
 				return errors.Join(needTreatment(s), required("covariates", "the columns to adjust for, or [] for none"))
 			}
-			return needTreatment(s)
+			return errors.Join(needTreatment(s), validateMatching(s))
 		},
 		Bind:     bindAdjustment,
 		Run:      runAdjustment,
@@ -75,6 +75,7 @@ func bindArms(s Study, defaults ...string) (Study, error) {
 	if len(s.Treatment.Arms) > 2 && slices.Contains(s.Spec.By, "arm") {
 		problems = append(problems, fault.New("by: the results use the key \"arm\" for the treatment's arms").In("by").Try("copy the column to another name with `derive`"))
 	}
+	problems = append(problems, s.bindMatching())
 	if slices.Contains(s.Spec.Estimators, partialEstimator) {
 		problems = append(problems, checkPartial(s))
 	}
@@ -107,7 +108,7 @@ func runAdjustment(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 	for _, g := range s.groups() {
 		for _, o := range s.Outcomes {
 			for k := range s.Treatment.Compared {
-				if err := a.compareArms(fits, g, o, k); err != nil {
+				if err := a.compareArms(ctx, fits, g, o, k); err != nil {
 					return a, err
 				}
 			}
@@ -117,7 +118,7 @@ func runAdjustment(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 }
 
 // compareArms adds every estimator's effect of the k-th compared arm on one outcome in one group.
-func (a *Analysis) compareArms(fits armFits, g group, o Outcome, k int) error {
+func (a *Analysis) compareArms(ctx context.Context, fits armFits, g group, o Outcome, k int) error {
 	s, assignment := a.Study, a.Assignments[k]
 	above := fits.comparison(a, o.Y, k, g.units)
 	const fewest, few = 2, 10
@@ -134,6 +135,10 @@ func (a *Analysis) compareArms(fits armFits, g group, o Outcome, k int) error {
 		switch estimator, comparesMeans := armEstimatorNamed(name); {
 		case g.by != nil && smaller < fewest:
 			e.Estimate = unknown
+		case name == matchingEstimator:
+			if err := a.match(ctx, &e, above, g, g.by == nil && o == s.Outcomes[0]); err != nil {
+				return err
+			}
 		case comparesMeans:
 			err = e.compare(estimator, above, fits.comparison(a, o.Denominator, k, g.units))
 		default:

@@ -18,6 +18,7 @@ type Analysis struct {
 
 	Assignments []Assignment // for overlap, balance and calibration
 	Outcomes    []OutcomeFit // for the Austen plot, bounds and effects by row
+	Doses       []DoseFit    // the same for a continuous treatment
 
 	Fits    []result.Nuisance
 	Refit   spec.Learners   // stand-ins for the study's learners in many small refits
@@ -32,6 +33,13 @@ type OutcomeFit struct {
 	Name       string
 	Assignment Assignment
 	Y, Q0, Q1  []float64
+}
+
+// A DoseFit is an outcome and a continuous treatment, each with its prediction from the covariates alone.
+type DoseFit struct {
+	Name                       string
+	Y                          *table.Column
+	ExpectedY, A, ExpectedDose []float64
 }
 
 // An Effect is one estimator's answer for one outcome and group.

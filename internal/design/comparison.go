@@ -43,6 +43,7 @@ var armEstimators = []armEstimator{
 	{"tmle", "targeted maximum likelihood (van der Laan and Rubin, 2006), with predictions held within the outcome's observed range", func(c comparison) (estimators.Effect, error) {
 		return estimators.TMLE(c.sample, c.predictions(false), c.options())
 	}},
+	{matchingEstimator, "matching with replacement (Abadie and Imbens, 2006)", nil}, // See Analysis.match.
 	{"difference", "the unadjusted difference in means", func(c comparison) (estimators.Effect, error) {
 		return estimators.Difference(c.sample, c.study.Clusters == nil)
 	}},

@@ -51,6 +51,7 @@ func designs() []Design {
 	return []Design{
 		adjustment(),
 		experiment(),
+		frontdoorDesign(),
 	}
 }
 

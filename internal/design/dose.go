@@ -63,6 +63,7 @@ func runDose(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 	a.keep("expected_treatment", expected)
 	for k, o := range s.Outcomes {
 		a.keep(suffixed("q", o.Name, len(s.Outcomes) > 1), fitted[k].Values[0])
+		a.Doses = append(a.Doses, DoseFit{o.Name, o.Y, fitted[k].Values[0], dose.Values(), expected})
 	}
 	for _, g := range s.groups() {
 		for k, o := range s.Outcomes {

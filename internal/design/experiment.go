@@ -5,7 +5,7 @@ import "github.com/causal/causal/internal/num"
 // experiment is adjustment with a propensity that the design fixes.
 func experiment() Design {
 	d := adjustment()
-	d.Name, d.Keys = "experiment", []string{"control", "allocation"}
+	d.Name, d.Keys = "experiment", []string{"control", "allocation", "heterogeneity"}
 	d.Estimators = []string{"aiptw", "difference", "outcome", "iptw", "hajek", "tmle"}
 	d.Validate, d.Bind, d.Describe = needTreatment, bindExperiment, describeExperiment
 	return d

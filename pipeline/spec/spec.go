@@ -55,6 +55,9 @@ type Spec struct {
 	Propensity Propensity `key:"propensity" doc:"What is done to the propensities before they become weights."`
 	Bootstrap  int        `key:"bootstrap" min:"0" max:"100000" doc:"The number of resamples with refits; 0 for none."`
 
+	Matching      Matching      `key:"matching" doc:"Who the matching estimator may compare with whom."`
+	Heterogeneity Heterogeneity `key:"heterogeneity" doc:"true estimates each row's effect, and tests whether the effects really differ."`
+
 	Placebo     Placebo     `key:"placebo" doc:"Effects that should be zero; false turns them off."`
 	Sensitivity Sensitivity `key:"sensitivity" doc:"How strong hidden confounding would have to be; false turns it off."`
 	Thresholds  []Threshold `key:"thresholds" doc:"Each check's limits, in place of its defaults."`
