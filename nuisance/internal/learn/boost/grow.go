@@ -43,7 +43,7 @@ type split struct {
 
 func newGrower(p *problem, train, held []int32) *grower {
 	g := &grower{histograms: newHistograms(p, train, held), options: p.Options}
-	g.packed, g.rows = make([]int64, len(train)), make([]int32, len(train)+kernel.Slack)
+	g.packed, g.rows = make([]int64, len(train)), make([]int32, len(train)+64+kernel.Slack)
 	g.leafOf, g.moved = make([]uint8, g.padded), make([]uint64, g.padded/64)
 	g.leaves = make([]leaf, 0, p.Leaves)
 	g.bag = make([]uint64, (len(train)+63)/64)
@@ -83,8 +83,8 @@ func (g *grower) plant(ctx context.Context) {
 	clear(g.leafOf)
 	root := leaf{rows: len(g.packed), histogram: g.root}
 	if g.root == nil {
-		root.rows = kernel.Rows(g.rows, g.bag, g.bag)
-		root.histogram = g.build(ctx, g.rows[:root.rows], g.packed)
+		g.rows = kernel.Rows(g.rows, g.bag, g.bag)
+		root.rows, root.histogram = len(g.rows), g.build(ctx, g.rows, g.packed)
 	}
 	root.sum = g.layout.total(root.histogram)
 	g.leaves, g.splits, g.root = append(g.leaves[:0], root), g.splits[:0], nil
@@ -98,7 +98,8 @@ func (g *grower) divide(ctx context.Context, l int) {
 	s, sum := g.lighterSide(l)
 	codes := g.codes[s.feature]
 	kernel.Route(g.moved, g.leafOf, codes, &s.bins, uint8(l), next)
-	rows := kernel.Rows(g.rows, g.moved, g.bag)
+	g.rows = kernel.Rows(g.rows, g.moved, g.bag)
+	rows := len(g.rows)
 
 	// The search knows hessians, not rows. Where they mislead it, take the split back and ask for more.
 	if least := g.options.MinLeaf; min(rows, parent.rows-rows) < least {
@@ -112,7 +113,7 @@ func (g *grower) divide(ctx context.Context, l int) {
 	g.leaves, g.splits = append(g.leaves, leaf{sum: sum, rows: rows, depth: parent.depth}), append(g.splits, s)
 	child := &g.leaves[next]
 	if g.divisible(parent) || g.divisible(child) || g.shiftsRoot() {
-		child.histogram = g.build(ctx, g.rows[:rows], g.packed)
+		child.histogram = g.build(ctx, g.rows, g.packed)
 		kernel.Subtract(parent.histogram, child.histogram)
 	}
 	g.consider(parent)

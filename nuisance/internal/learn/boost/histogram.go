@@ -43,7 +43,7 @@ func newHistograms(p *problem, train, held []int32) *histograms {
 		h.bundle(len(train))
 		h.fillMatrix(len(train))
 	}
-	h.sums = [][]kernel.Bins{make([]kernel.Bins, max(1, len(h.bundles)))}
+	h.sums = [][]kernel.Bins{make([]kernel.Bins, cmp.Or(len(h.bundles), 4))}
 	return h
 }
 
@@ -108,10 +108,15 @@ func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []
 			out[h.layout.grand] += packed[row]
 		}
 	case h.matrix == nil:
-		sums := &h.sums[0][0]
-		for _, f := range h.layout.features {
-			kernel.Column(sums, h.codes[f], rows, packed)
-			kernel.Accumulate(out[h.layout.start[f]:], sums[:h.features[f].Count])
+		for features := range slices.Chunk(h.layout.features, 4) {
+			sums, codes := (*[4]kernel.Bins)(h.sums[0]), make([][]uint8, 0, 4)
+			for _, f := range features {
+				codes = append(codes, h.codes[f])
+			}
+			kernel.Columns(sums, codes, rows, packed)
+			for c, f := range features {
+				kernel.Accumulate(out[h.layout.start[f]:], sums[c][:h.features[f].Count])
+			}
 		}
 	default:
 		sums := h.sum(ctx, rows, packed)
@@ -130,14 +135,14 @@ func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []ke
 	width := len(h.bundles)
 	parts := min(len(rows)*width/cellsPerThread, num.Threads(ctx))
 	if parts < 2 {
-		kernel.Histogram(h.sums[0], h.matrix, width, rows, packed)
+		kernel.Histogram(h.sums[0], h.matrix, rows, packed)
 		return h.sums[0]
 	}
 	for len(h.sums) < parts {
 		h.sums = append(h.sums, make([]kernel.Bins, width))
 	}
 	err := num.For(context.WithoutCancel(ctx), parts, func(_ context.Context, p int) error {
-		kernel.Histogram(h.sums[p], h.matrix, width, rows[p*len(rows)/parts:(p+1)*len(rows)/parts], packed)
+		kernel.Histogram(h.sums[p], h.matrix, rows[p*len(rows)/parts:(p+1)*len(rows)/parts], packed)
 		return nil
 	})
 	if err != nil {

@@ -43,7 +43,7 @@ func (g *grower) gain(l *leaf, part int64) float64 {
 // searchOrdered tries every threshold of every ordered feature in one sweep.
 func (g *grower) searchOrdered(l *leaf) cut {
 	penalty := float32(min(g.options.L2/g.hUnit, 1<<40))
-	at := kernel.BestCut(l.histogram[:g.layout.ordered], &kernel.Node{
+	at := kernel.BestCut(l.histogram[:g.layout.ordered], kernel.Node{
 		Gradient: float32(int32(l.sum >> 32)),
 		Hessian:  float32(l.sum&g.mask()) + 2*penalty,
 		Penalty:  penalty,

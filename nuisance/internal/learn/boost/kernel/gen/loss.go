@@ -1,0 +1,59 @@
+package main
+
+import (
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func pack() {
+	function("pack", "func(pairs []int64, scales int64)")
+	pairs, n, scales := base("pairs"), length("pairs"), spread(value("scales"))
+	loop("next", n, 4, func(i reg.GPVirtual) {
+		v := op(VMULPS, scales, at(pairs, i, 8))
+		VCVTPS2DQ(v, v)
+		VMOVDQU(v, at(pairs, i, 8))
+	})
+	finish()
+}
+
+func logistic() {
+	const maxOdds = 1e12 // as in the kernel package
+	function("logistic", "func(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)")
+	pairs, n, odds, weights := base("pairs"), length("pairs"), base("odds"), base("weights")
+	leaves, factors := base("leaves"), value("factors")
+	least, most, one, magnitude := float(1/maxOdds), float(maxOdds), float(1), constant32(1<<31-1)
+	gradients, hessians := zero(), zero()
+	loop("next", n, 8, func(i reg.GPVirtual) {
+		// Single loads, since a gather is slower than these on many processors.
+		var factor reg.VecVirtual
+		for lane := range 8 {
+			leaf := GP64()
+			MOVBQZX(at(leaves, i, 1).Offset(lane), leaf)
+			if f := broadcast(at(factors, leaf, 4)); lane == 0 {
+				factor = f
+			} else {
+				VPBLENDD(U8(1<<lane), f, factor, factor)
+			}
+		}
+		e := op(VMINPS, op(VMAXPS, op(VMULPS, factor, at(odds, i, 4)), least), most)
+		VMOVUPS(e, at(odds, i, 4))
+		p := op(VDIVPS, one, op(VADDPS, one, e))
+		w := load(at(weights, i, 4))
+		g := op(VMULPS, w, op(VMULPS, e, p))
+		h := op(VANDPS, op(VMULPS, g, p), magnitude)
+		VBLENDVPS(w, op(VMULPS, w, p), g, g)
+		VADDPS(op(VANDPS, g, magnitude), gradients, gradients)
+		VADDPS(h, hessians, hessians)
+
+		low, high, out := op(VUNPCKLPS, h, g), op(VUNPCKHPS, h, g), YMM()
+		VPERM2F128(U8(0x20), high, low, out)
+		VMOVUPS(out, at(pairs, i, 8))
+		VPERM2F128(U8(0x31), high, low, out)
+		VMOVUPS(out, at(pairs, i, 8).Offset(32))
+	})
+	sums := Mem{Base: value("sums")}
+	VMOVUPS(gradients, sums)
+	VMOVUPS(hessians, sums.Offset(32))
+	finish()
+}

@@ -1,0 +1,59 @@
+package kernel
+
+import "math"
+
+// Pair holds a gradient and a hessian in the place of their packed form, until [Pack] knows their scale.
+func Pair(gradient, hessian float32) int64 {
+	return int64(math.Float32bits(gradient))<<32 | int64(math.Float32bits(hessian))
+}
+
+// Pack scales each [Pair] and rounds it to two 32-bit integers.
+func Pack(pairs []int64, gradientScale, hessianScale float32) {
+	done := vectors(len(pairs), 4)
+	if done > 0 {
+		packAVX2(pairs[:done], Pair(gradientScale, hessianScale))
+	}
+	for i := done; i < len(pairs); i++ {
+		g := math.Float32frombits(uint32(pairs[i]>>32)) * gradientScale
+		h := math.Float32frombits(uint32(pairs[i])) * hessianScale
+		pairs[i] = int64(math.RoundToEven(float64(g)))<<32 | int64(math.RoundToEven(float64(h)))
+	}
+}
+
+// maxOdds bounds the odds that [Logistic] keeps, and their inverse.
+const maxOdds = 1e12
+
+// Logistic multiplies each row's odds against a 1 by its leaf's factor, and
+// writes the [Pair] of the log loss. A row's weight is negative if its target
+// is 0. It returns the sums of the absolute gradients and of the hessians.
+func Logistic(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32) (gradients, hessians float64) {
+	const block = 4096 // few enough rows to sum in float32
+	for from := 0; from < len(pairs); from += block {
+		to := min(from+block, len(pairs))
+		sums := logisticBlock(pairs[from:to], odds[from:to], weights[from:to], leaves[from:to], factors)
+		for lane := range 8 {
+			gradients, hessians = gradients+float64(sums[0][lane]), hessians+float64(sums[1][lane])
+		}
+	}
+	return gradients, hessians
+}
+
+func logisticBlock(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32) (sums [2][8]float32) {
+	done := vectors(len(pairs), 8)
+	if done > 0 {
+		logisticAVX2(pairs[:done], odds, weights, leaves, factors, &sums)
+	}
+	for i := done; i < len(pairs); i++ {
+		e := min(max(odds[i]*factors[leaves[i]], 1/maxOdds), maxOdds)
+		odds[i] = e
+		w, p := weights[i], 1/(1+e)
+		misses := [2]float32{e * p, p} // the chance of the other class, for a 1 and for a 0
+		g, h := w*misses[math.Float32bits(w)>>31], abs(w*misses[0]*p)
+		pairs[i] = Pair(g, h)
+		sums[0][i&7] += abs(g)
+		sums[1][i&7] += h
+	}
+	return sums
+}
+
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
