@@ -7,7 +7,9 @@ import (
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost"
+	"github.com/causal/causal/nuisance/internal/learn/forest"
 	"github.com/causal/causal/nuisance/internal/learn/linear"
+	"github.com/causal/causal/nuisance/internal/learn/tree"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -32,6 +34,8 @@ func learnerKinds() []learnerKind {
 		{name: "mean", build: linear.New, influence: meanInfluence},
 		{name: "linear", build: linear.New, influence: linearInfluence},
 		{name: "ridge", build: linear.New},
+		{name: "tree", build: tree.New},
+		{name: "forest", build: forest.New},
 		{name: "boost", build: boost.New},
 	}
 }

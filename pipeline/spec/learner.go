@@ -15,7 +15,7 @@ type Learner struct {
 	Columns []string `key:"columns" doc:"Predictions made elsewhere: one column, or one for each arm with the control first."`
 	Pooled  *bool    `key:"pooled" doc:"Fits one model to all arms, with the arm as a column."`
 
-	Rounds    int     `key:"rounds" min:"1" max:"100000" doc:"boost: the number of trees."`
+	Rounds    int     `key:"rounds" min:"1" max:"100000" doc:"boost and forest: the number of trees."`
 	Leaves    int     `key:"leaves" min:"2" max:"100000" doc:"The most leaves in a tree."`
 	Rate      float64 `key:"rate" min:"0.000001" max:"1" doc:"The learning rate."`
 	Bins      int     `key:"bins" min:"2" max:"255" doc:"The most bins for a column."`

@@ -36,6 +36,12 @@ type Query struct {
 	At   [][]Setting // one vector of predictions for each; never empty, and a nil entry is the rows as they are
 }
 
+// Cut parts a vector of all the predictions, setting after setting, into one for each setting.
+func (q Query) Cut(values []float64) [][]float64 {
+	n := len(q.Rows)
+	return num.Map(len(q.At), func(k int) []float64 { return values[k*n : (k+1)*n : (k+1)*n] })
+}
+
 // A Setting gives one column of X the same value in every row.
 type Setting struct {
 	Column int

@@ -73,14 +73,6 @@ func Features(ctx context.Context, d learn.Data, bins int, seed num.Seed) ([]Fea
 	return features, notes, err
 }
 
-// Unit returns what a learner's own splits keep together: a row's cluster, or else the row.
-func Unit(d learn.Data, row int32) int {
-	if d.Cluster != nil {
-		return int(d.Cluster[row])
-	}
-	return int(row)
-}
-
 // ranked bins a category by the shrunken mean target of each level. A training
 // row's mean leaves out a tenth of the rows, its own among them; otherwise a
 // rare level would hand the trees the very target they are to predict.
@@ -90,17 +82,13 @@ func ranked(source *table.Column, d learn.Data, seed num.Seed) *Column {
 	levels, values := len(source.Levels()), source.Values()
 	partOf := func(row int32) int { return int(seed.At(Unit(d, row)) % parts) }
 
-	var all sums
-	for _, row := range d.Train {
-		w := num.Weight(d.W, row)
-		all = sums{all.target + w*d.Y[row], all.weight + w}
-	}
+	overall, meanWeight := Center(d, d.Train)
 	whole, part := make([]sums, levels), make([][parts]sums, levels)
 	for _, row := range d.Train {
 		if v := values[row]; !math.IsNaN(v) {
-			w := num.Weight(d.W, row) / all.weight * float64(len(d.Train))
+			w := num.Weight(d.W, row) / meanWeight
 			for _, s := range []*sums{&whole[int(v)], &part[int(v)][partOf(row)]} {
-				s.target += w * (d.Y[row] - all.target/all.weight)
+				s.target += w * (d.Y[row] - overall)
 				s.weight += w
 			}
 		}

@@ -116,12 +116,11 @@ func (f *fit) advance(leafOf []uint8, leaves []leaf, rate, penalty float64) {
 // levelArms gives each arm of a pooled fit a full step, so that stopping early
 // does not leave part of the treatment's effect unlearned.
 func (f *fit) levelArms() {
-	const maxArms = 16 // More values than this are doses, which the trees smooth.
-	arm := f.arm()
-	if arm < 0 || f.problem.features[arm].Count > maxArms {
+	arm := bin.Arm(f.data, f.problem.features)
+	if arm < 0 || f.problem.features[arm].Count > bin.MaxArms {
 		return
 	}
-	var arms [maxArms]leaf
+	var arms [bin.MaxArms]leaf
 	for i, v := range f.packed {
 		arms[f.codes[arm][i]].sum += v
 	}
@@ -130,14 +129,6 @@ func (f *fit) levelArms() {
 		penalty = 1 // An arm with one class only would run off to infinity.
 	}
 	f.advance(f.codes[arm], arms[:], 1, penalty)
-}
-
-// arm returns the feature that is the arm of a pooled fit, or -1.
-func (p *problem) arm() int {
-	if last := len(p.features) - 1; p.data.Pooled && last >= 0 && p.features[last].Source == len(p.data.X)-1 {
-		return last
-	}
-	return -1
 }
 
 // draw chooses the rows and columns of the next tree.
@@ -161,7 +152,7 @@ func (f *fit) draw() {
 	if f.ColumnShare < 1 {
 		others := len(f.problem.features)
 		var chosen []int
-		if arm := f.arm(); arm >= 0 {
+		if arm := bin.Arm(f.data, f.problem.features); arm >= 0 {
 			chosen, others = []int{arm}, arm
 		}
 		chosen = append(chosen, f.random.Perm(others)[:int(math.Ceil(f.ColumnShare*float64(others)))]...)
@@ -177,6 +168,5 @@ func (p *problem) predictions(scores []float64) [][]float64 {
 			scores[i] = num.Sigmoid(num.Clamp(s, -maxScore, maxScore))
 		}
 	}
-	n := len(p.query.Rows)
-	return num.Map(len(p.query.At), func(k int) []float64 { return scores[k*n : (k+1)*n : (k+1)*n] })
+	return p.query.Cut(scores)
 }

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
@@ -27,7 +28,7 @@ func (g *gradients) unpack(sum int64) (gradient, hessian float64) {
 
 // pack turns pairs, whose gradients are in the given unit and which have the given absolute sums, into integers.
 func (g *gradients) pack(gradients, hessians, unit float64) {
-	const room, least = 1 << 30, 1e-25 // Rounding may add half a unit a row, and float32 scales must stay finite.
+	const room, least = 1 << 30, 1e-25 // Rounding may add a unit a row, and float32 scales must stay finite.
 	gScale, hScale := float32(room/max(gradients, least)), float32(room/max(hessians, least))
 	kernel.Pack(g.packed, gScale, hScale)
 	g.shift, g.gUnit, g.hUnit = 32, unit/float64(gScale), 1/float64(hScale)
@@ -51,12 +52,8 @@ type target struct {
 const maxScore = 30
 
 func newTarget(p *problem, rows []int32) target {
-	total, mass, first := 0.0, 0.0, p.data.Y[rows[0]]
-	for _, row := range rows {
-		w := num.Weight(p.data.W, row)
-		total, mass = total+w*(p.data.Y[row]-first), mass+w
-	}
-	t := target{p, rows, mass / float64(len(rows)), first + total/mass}
+	t := target{problem: p, rows: rows}
+	t.base, t.meanWeight = bin.Center(p.data, rows)
 	if p.data.Binary {
 		t.base = num.Clamp(num.Logit(num.Clamp(t.base, 0, 1)), -maxScore, maxScore)
 	}

@@ -2,9 +2,9 @@ package boost
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
+	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
@@ -68,9 +68,7 @@ type level struct {
 }
 
 // searchLevels orders a category's levels by their shrunken mean, and tries
-// taking the first few from either end (Fisher, 1958). With so many subsets to
-// choose from, noise alone would beat the ordered features; so a cut pays, in
-// units of noise, the logarithm of the number of subsets of its size.
+// taking the first few from either end (Fisher, 1958).
 func (g *grower) searchLevels(l *leaf, s segment) cut {
 	const priorRows = 10
 	gradient, hessian := g.unpack(l.sum)
@@ -86,14 +84,13 @@ func (g *grower) searchLevels(l *leaf, s segment) cut {
 	g.levels = levels
 	slices.SortFunc(levels, func(a, b level) int { return cmp.Or(cmp.Compare(a.mean, b.mean), int(a.bin)-int(b.bin)) })
 
-	best, taken, sum, choices := cut{segment: s}, 0, int64(0), 0.0
+	best, taken, sum := cut{segment: s}, 0, int64(0)
 	for k := 1; k < len(levels); k++ {
 		sum += levels[k-1].sum
-		choices += logs[len(levels)-k+1] - logs[k]
 		if float64(min(sum&g.mask(), (l.sum-sum)&g.mask())) < l.floor {
 			continue
 		}
-		if gain := g.gain(l, sum) - (choices-logs[len(levels)])*g.noise; gain > best.gain {
+		if gain := g.gain(l, sum) - bin.Choices(len(levels), k)*g.noise; gain > best.gain {
 			best.gain, best.sum, taken = gain, sum, k
 		}
 	}
@@ -109,13 +106,6 @@ func (g *grower) searchLevels(l *leaf, s segment) cut {
 	}
 	return best
 }
-
-var logs = func() (table [257]float64) {
-	for i := range table {
-		table[i] = math.Log(float64(i))
-	}
-	return table
-}()
 
 // heavier reports whether part is more than half of a leaf.
 func (g *grower) heavier(l *leaf, part int64) bool { return part&g.mask() > (l.sum-part)&g.mask() }

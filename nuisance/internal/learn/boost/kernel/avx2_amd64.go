@@ -26,7 +26,7 @@ func routeAVX2(moved []uint64, leaves []uint8, codes []uint8, set *[32]uint8, fr
 func rowsAVX2(out []int32, a []uint64, b []uint64, positions *[256][8]uint8) int
 
 //go:noescape
-func packAVX2(pairs []int64, scales int64)
+func packAVX2(pairs []int64, scales int64, phases *[10]uint32)
 
 //go:noescape
 func logisticAVX2(pairs []int64, odds []float32, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)

@@ -1645,21 +1645,31 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func packAVX2(pairs []int64, scales int64)
+// func packAVX2(pairs []int64, scales int64, phases *[10]uint32)
 // Requires: AVX, AVX2
-TEXT ·packAVX2(SB), NOSPLIT, $0-32
+TEXT ·packAVX2(SB), NOSPLIT, $0-40
 	MOVQ         pairs_base+0(FP), AX
 	MOVQ         pairs_len+8(FP), CX
 	MOVQ         scales+24(FP), DX
 	VMOVQ        DX, X0
 	VPBROADCASTQ X0, Y0
+	MOVQ         phases+32(FP), DX
+	MOVQ         $0x2f8000002f800000, BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Y2
+	VMOVDQU      (DX), Y3
+	VPBROADCASTQ 32(DX), Y1
 	XORQ         DX, DX
 	JMP          next_test
 
 next:
-	VMULPS    (AX)(DX*8), Y0, Y1
-	VCVTPS2DQ Y1, Y1
-	VMOVDQU   Y1, (AX)(DX*8)
+	VCVTDQ2PS Y3, Y4
+	VPADDD    Y1, Y3, Y3
+	VMULPS    (AX)(DX*8), Y0, Y5
+	VMULPS    Y2, Y4, Y4
+	VADDPS    Y4, Y5, Y4
+	VCVTPS2DQ Y4, Y4
+	VMOVDQU   Y4, (AX)(DX*8)
 	ADDQ      $0x04, DX
 
 next_test:

@@ -7,14 +7,22 @@ func Pair(gradient, hessian float32) int64 {
 	return int64(math.Float32bits(gradient))<<32 | int64(math.Float32bits(hessian))
 }
 
-// Pack scales each [Pair] and rounds it to two 32-bit integers.
+// golden is 2^32 over the golden ratio. Its multiples spread evenly over any regular subset of the rows.
+const golden = 0x9e3779b9
+
+// phases holds the first four multiples of golden, and the step to the next four, each beside a zero for the hessian.
+var phases = [10]uint32{3: golden, 5: 2 * golden % (1 << 32), 7: 3 * golden % (1 << 32), 9: 4 * golden % (1 << 32)}
+
+// Pack scales each [Pair] and rounds it to two 32-bit integers. Gradients are
+// dithered by up to half a unit, or millions of equal ones would all err one way.
 func Pack(pairs []int64, gradientScale, hessianScale float32) {
 	done := vectors(len(pairs), 4)
 	if done > 0 {
-		packAVX2(pairs[:done], Pair(gradientScale, hessianScale))
+		packAVX2(pairs[:done], Pair(gradientScale, hessianScale), &phases)
 	}
 	for i := done; i < len(pairs); i++ {
-		g := math.Float32frombits(uint32(pairs[i]>>32)) * gradientScale
+		dither := float32(float32(int32(uint32(i)*golden)) * 0x1p-32)
+		g := float32(math.Float32frombits(uint32(pairs[i]>>32))*gradientScale) + dither
 		h := math.Float32frombits(uint32(pairs[i])) * hessianScale
 		pairs[i] = int64(math.RoundToEven(float64(g)))<<32 | int64(math.RoundToEven(float64(h)))
 	}

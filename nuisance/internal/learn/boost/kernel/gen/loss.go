@@ -7,10 +7,16 @@ import (
 )
 
 func pack() {
-	function("pack", "func(pairs []int64, scales int64)")
+	function("pack", "func(pairs []int64, scales int64, phases *[10]uint32)")
 	pairs, n, scales := base("pairs"), length("pairs"), spread(value("scales"))
+	phases, step, unit := Mem{Base: value("phases")}, YMM(), float(0x1p-32)
+	phase := load(phases)
+	VPBROADCASTQ(phases.Offset(32), step)
 	loop("next", n, 4, func(i reg.GPVirtual) {
-		v := op(VMULPS, scales, at(pairs, i, 8))
+		dither := YMM()
+		VCVTDQ2PS(phase, dither)
+		VPADDD(step, phase, phase)
+		v := op(VADDPS, op(VMULPS, scales, at(pairs, i, 8)), op(VMULPS, dither, unit))
 		VCVTPS2DQ(v, v)
 		VMOVDQU(v, at(pairs, i, 8))
 	})

@@ -1,0 +1,67 @@
+package bin
+
+import (
+	"math"
+	"runtime"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+)
+
+func sizes(c *Column) []int {
+	rows := make([]int, c.Count)
+	for _, code := range c.Codes {
+		rows[code]++
+	}
+	return rows
+}
+
+func TestFewValuesGetABinEach(t *testing.T) {
+	values := []float64{5, math.NaN(), math.Inf(-1), 0, math.Copysign(0, -1), math.Nextafter(5, 6), math.Inf(1)}
+	c := Of(table.Numbers("", values), Max)
+	if want := []uint8{3, 0, 1, 2, 2, 4, 5}; !slices.Equal(c.Codes, want) || c.Count != 6 || c.Bin(1) != 2 || c.Bin(4) != 3 {
+		t.Errorf("got %v in %d bins, want %v in 6", c.Codes, c.Count, want)
+	}
+}
+
+func TestManyValuesFillTheBinsEvenlyAndInOrder(t *testing.T) {
+	random := num.Seed(1).Rand()
+	for _, common := range []float64{0, math.NaN()} {
+		for _, share := range []float64{0.2, 0.99} {
+			values := num.Map(200_000, func(int) float64 {
+				if random.Float64() < share {
+					return common
+				}
+				return math.Exp(5 * random.NormFloat64())
+			})
+			slices.Sort(values)
+			c := Of(table.Numbers("", values), 100)
+			others, even := sizes(c)[1:], (1-share)*200_000/100
+			if !slices.IsSorted(c.Codes) || len(others) < 98 || len(others) > 100 || float64(slices.Max(others)) > 1.5*even {
+				t.Errorf("with %v in %v of the rows, the bins hold %v", common, share, sizes(c))
+			}
+		}
+	}
+}
+
+func TestAViewLivesAsLongAsItsColumn(t *testing.T) {
+	column := table.Numbers("", []float64{1, 2, 3})
+	if first := Of(column, 9); Of(column, 9) != first || Of(column, 2) == first {
+		t.Error("a view is not kept for each number of bins")
+	}
+	for range 1000 {
+		runtime.GC()
+		empty := true
+		for range views.Range {
+			empty = false
+		}
+		if empty {
+			return
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
+	t.Error("views outlive their columns")
+}
