@@ -1,0 +1,141 @@
+package cell
+
+import (
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// SecondsPerDay converts between seconds and the days in which dates are held.
+const SecondsPerDay = 24 * 60 * 60
+
+// Days returns the days since 1970-01-01 of a moment that is given in ticks
+// since then. Every format goes through it, so the same moment is the same float64.
+func Days(ticks, perSecond int64) float64 {
+	return days(ticks/perSecond, ticks%perSecond*(1e9/perSecond))
+}
+
+func days(seconds, nanoseconds int64) float64 {
+	if nanoseconds < 0 {
+		seconds, nanoseconds = seconds-1, nanoseconds+1e9
+	}
+	return (float64(seconds) + float64(nanoseconds)/1e9) / SecondsPerDay
+}
+
+// Moment is the inverse of [Days], to the millisecond.
+func Moment(days float64) time.Time {
+	return time.Unix(0, 0).UTC().AddDate(0, 0, int(days)).
+		Add(time.Duration((days - float64(int(days))) * SecondsPerDay * 1e9)).Round(time.Millisecond)
+}
+
+var (
+	clockPattern = regexp.MustCompile(`(?i)(?:T|,? +| at )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([ap]m)? ?(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?$`)
+	datePattern  = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?` +
+		`(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?([-/. ]| ?, ?|\. )(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?([-/. ]| ?, ?|\. )(\d{1,4})$`)
+	stataPattern = regexp.MustCompile(`(?i)^(\d{1,2})()([a-z]{3})()(\d{4})$`)
+)
+
+// ParseDate reads a date, with any time of day, as days since 1970-01-01 UTC.
+// The order, "dmy", "mdy" or "ymd", applies only where the spelling does not
+// show it; with no order such a spelling is not read.
+func ParseDate(text, order string) (value float64, ok bool) {
+	if len(text) < 6 || len(text) > 64 {
+		return 0, false
+	}
+	for _, layout := range [...]string{time.DateOnly, time.DateTime, time.RFC3339} {
+		if text[4] != '-' || len(text) < min(len(layout), 20) || layout == time.DateOnly && len(text) > len(layout) {
+			continue
+		}
+		if t, err := time.Parse(layout, text); err == nil {
+			return days(t.Unix(), int64(t.Nanosecond())), true
+		}
+	}
+	text, clock, ok := cutClock(text)
+	if !ok {
+		return 0, false
+	}
+	parts := datePattern.FindStringSubmatch(text)
+	if parts == nil {
+		if parts = stataPattern.FindStringSubmatch(text); parts == nil {
+			return 0, false
+		}
+	}
+	t, ok := calendar(parts[1], parts[3], parts[5], parts[2], parts[4], order)
+	t = t.Add(clock)
+	return days(t.Unix(), int64(t.Nanosecond())), ok
+}
+
+// cutClock removes the time of day from the end of text, and returns it as time since midnight UTC.
+func cutClock(text string) (rest string, clock time.Duration, ok bool) {
+	if !strings.Contains(text, ":") {
+		return text, 0, true
+	}
+	m := clockPattern.FindStringSubmatch(text)
+	if m == nil {
+		return text, 0, false
+	}
+	hour, minute, second := integer(m[1]), integer(m[2]), integer(m[3])
+	ok = hour < 24 && minute < 60 && second <= 60
+	if m[5] != "" {
+		ok = ok && hour <= 12
+		hour %= 12
+		if strings.EqualFold(m[5], "pm") {
+			hour += 12
+		}
+	}
+	if m[6] != "" {
+		hour, minute = hour-integer(m[6]), minute-integer(m[6][:1]+m[7])
+	}
+	clock = time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(integer((m[4] + "000000000")[:9]))
+	return text[:len(text)-len(m[0])], clock, ok
+}
+
+// calendar makes a day of three fields and the two marks between them.
+func calendar(a, b, c, mark, nextMark, order string) (time.Time, bool) {
+	switch {
+	case !allDigits(a):
+		order = "mdy"
+	case allDigits(b) && (mark != nextMark || mark == " " || mark == ","):
+		return time.Time{}, false
+	case len(a) == 4:
+		order = "ymd"
+	case allDigits(b) && mark == "." && len(c) < 4 && len(a)+len(b) < 4:
+		return time.Time{}, false // 1.2.10 is a version.
+	case !allDigits(b) && (order != "ymd" || len(c) == 4), strings.HasPrefix(mark, ".") && order == "":
+		order = "dmy"
+	}
+	var year, month, day string
+	switch order {
+	case "dmy":
+		day, month, year = a, b, c
+	case "mdy":
+		month, day, year = a, b, c
+	case "ymd":
+		year, month, day = a, b, c
+	}
+	y, m, d := integer(year), monthNumber(month), integer(day)
+	if len(year) == 2 {
+		y = 1969 + (y+31)%100 // as POSIX has it: 69 is 1969 and 68 is 2068
+	}
+	t := time.Date(y, time.Month(m), d, 0, 0, 0, 0, time.UTC)
+	return t, (len(year) == 2 || len(year) == 4) && len(day) <= 2 && int(t.Month()) == m && t.Day() == d
+}
+
+func monthNumber(text string) int {
+	if allDigits(text) {
+		return integer(text)
+	}
+	for m := time.January; m <= time.December; m++ {
+		if name := m.String(); len(text) <= len(name) && strings.EqualFold(name[:len(text)], text) {
+			return int(m)
+		}
+	}
+	return 0
+}
+
+// integer reads digits that a pattern has matched; anything else is 0.
+func integer(text string) int {
+	n, _ := strconv.Atoi(text)
+	return n
+}

@@ -1,0 +1,124 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A format is one way to store a table.
+type format struct {
+	name       string
+	title      string
+	extensions []string
+	magic      []string // how its files may start
+	text       bool     // it is read as a stream of characters, and has no certain start
+	open       func(*file, *reading) (part, error)
+}
+
+// formats lists every format. The last is assumed when nothing tells.
+var formats = []format{
+	{"parquet", "Parquet", []string{".parquet", ".parq", ".pq"}, []string{"PAR1", "PARE"}, false, openParquet},
+	{"arrow", "Arrow", []string{".arrow", ".arrows", ".feather", ".ipc"}, []string{arrowMagic, "\xff\xff\xff\xff", "FEA1"}, false, openArrow},
+	{"csv", "text", []string{".csv", ".tsv", ".tab", ".txt"}, nil, true, openCSV},
+}
+
+// A part is one opened file, of which only the header has been read.
+type part interface {
+	layout() *layout
+
+	// decode appends every row to the frame's vectors. It may be called again.
+	decode(ctx context.Context, into *frame) error
+}
+
+// A layout is what a part knows before it is decoded.
+type layout struct {
+	names []string
+	rows  int     // exact for binary formats, and otherwise a guess
+	marks marking // how its text spells numbers
+}
+
+// foreign lists the starts of files that people bring and that are not read, each with what to do.
+var foreign = []struct{ magic, title, hint string }{
+	{"\xd0\xcf\x11\xe0", "an old or password-protected Excel workbook", "save it as .xlsx with no password, or as CSV"},
+	{"$FL2", "an SPSS file", "export it as CSV or Stata"},
+	{"$FL3", "an SPSS file", "export it as CSV or Stata"},
+	{"\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\xc2\xea\x81\x60", "a SAS file", "export it as CSV or Stata"},
+	{"HEADER RECORD*******", "a SAS transport file", "export it as CSV or Stata"},
+	{"RDX", "an R workspace", "write the table with write.csv or arrow::write_parquet"},
+	{"X\n\x00\x00\x00", "an R object", "write the table with write.csv or arrow::write_parquet"},
+	{"SQLite format 3", "an SQLite database", "export the table as CSV"},
+	{"%PDF-", "a PDF document", "export the table as CSV"},
+	{"\xfd7zXZ\x00", "compressed with xz", "decompress it, or use gzip or zstd"},
+	{"version https://git-lfs", "a Git LFS pointer", "fetch the data with `git lfs pull`"},
+	{"<!DOCTYPE html", "a web page", "download the data file itself"},
+}
+
+// detect chooses a file's format: the one named, else by its first bytes, else by its extension.
+func detect(f *file, named string) (*format, error) {
+	if named != "" {
+		return &formats[slices.IndexFunc(formats, func(f format) bool { return f.name == named })], nil
+	}
+	head, err := f.head(512)
+	if err != nil {
+		return nil, err
+	}
+	for _, other := range foreign {
+		if bytes.HasPrefix(head, []byte(other.magic)) {
+			return nil, fault.New("this is %s, which causal does not read", other.title).At("%s", f.name).Try("%s", other.hint)
+		}
+	}
+	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\ufeff")), " \t\r\n")
+	for i, candidate := range formats {
+		if slices.ContainsFunc(candidate.magic, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }) {
+			return &formats[i], nil
+		}
+	}
+	if byName := formatOf(f.name); byName != nil {
+		return byName, nil
+	}
+	return &formats[len(formats)-1], nil
+}
+
+// formatOf returns the format that a file's name suggests, or nil.
+func formatOf(name string) *format {
+	name = strings.ToLower(name)
+	for _, compressed := range []string{".gz", ".gzip", ".zst", ".zstd", ".bz2"} {
+		name = strings.TrimSuffix(name, compressed)
+	}
+	for i, candidate := range formats {
+		if slices.Contains(candidate.extensions, path.Ext(name)) {
+			return &formats[i]
+		}
+	}
+	return nil
+}
+
+// checkOptions refuses the settings that no file could satisfy.
+func checkOptions(o spec.Read) error {
+	var problems []error
+	oneOf := func(key, value string, choices ...string) {
+		if value != "" && !slices.Contains(choices, value) {
+			problems = append(problems, fault.New("read.%s cannot be %q", key, value).In("read."+key).Try("%s", fault.Suggest(value, choices)))
+		}
+	}
+	var names []string
+	for _, f := range formats {
+		names = append(names, f.name)
+	}
+	oneOf("format", o.Format, names...)
+	oneOf("decimal", o.Decimal, "point", "comma")
+	oneOf("dates", o.Dates, "dmy", "mdy", "ymd")
+	for _, t := range o.Types {
+		oneOf("types", t.Type, "number", "date", "text")
+	}
+	_, badSeparator := separatorNamed(o.Separator)
+	_, badEncoding := encodingNamed(o.Encoding)
+	return errors.Join(append(problems, badSeparator, badEncoding)...)
+}

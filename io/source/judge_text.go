@@ -1,0 +1,103 @@
+package source
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/causal/causal/internal/cell"
+	"github.com/causal/causal/io/table"
+)
+
+func (t *trial) asCategories() (*table.Column, error) {
+	if t.plain > 0 {
+		if !t.verbatim && t.frame.format.text {
+			return nil, errNeedsSpelling
+		}
+		return t.spellNumbers().asCategories()
+	}
+	levels := make([]string, len(t.terms))
+	for i := range t.terms {
+		term := &t.terms[i]
+		levels[i], term.value = norm.NFC.String(term.text), float64(i)
+		// A file that can store a gap does not need to spell one.
+		if term.text == "" || t.forced == "" && t.content == undeclared && cell.Missing(term.text) {
+			term.value = gap
+		}
+	}
+	if t.forced == "" {
+		t.mergeCases(levels)
+	}
+	return table.Categories(t.name, t.settle(), levels), nil
+}
+
+// spellNumbers turns the numbers of a file that stores them as such into words, and surveys the column again.
+func (t *trial) spellNumbers() *trial {
+	spelled := map[float64]float64{}
+	for row, value := range t.values {
+		if math.IsNaN(value) {
+			continue
+		}
+		word, ok := spelled[value]
+		if !ok {
+			word = math.Float64frombits(wordTag | uint64(len(t.words)))
+			t.words = append(t.words, strconv.FormatFloat(value, 'f', -1, 64))
+			spelled[value] = word
+		}
+		t.values[row] = word
+	}
+	t.answers, t.answered, t.plain = nil, 0, 0
+	t.survey()
+	return t
+}
+
+// mergeCases gives words that differ only in letter case their commonest
+// spelling. Short codes and identifiers stay apart, since there case can
+// matter, as it does between the genotypes AA and Aa.
+func (t *trial) mergeCases(levels []string) {
+	const mostLevels = 1000
+	if len(t.answers) > mostLevels {
+		return
+	}
+	byCount := slices.Clone(t.answers)
+	slices.SortStableFunc(byCount, func(a, b *term) int { return b.count - a.count })
+	commonest := map[string]*term{}
+	var merged, apart bool
+	for _, a := range byCount {
+		level := &levels[int(a.value)]
+		folded := strings.ToLower(*level)
+		usual, ok := commonest[folded]
+		switch {
+		case !ok:
+			commonest[folded] = a
+		case *level == levels[int(usual.value)]:
+		case isWord(a.text) && isWord(usual.text):
+			if *level = levels[int(usual.value)]; !merged {
+				t.note("words that differ only in letter case, such as %q and %q, are one level (`read.types` with `text` keeps them apart)", usual.text, a.text)
+			}
+			merged = true
+		case !apart:
+			t.note("%q and %q differ only in letter case, and are kept apart (`lower` in `derive` joins them)", usual.text, a.text)
+			apart = true
+		}
+	}
+}
+
+// isWord reports whether text is written as language is: no digits, and each word in capitals, in small letters or capitalized.
+func isWord(text string) bool {
+	if utf8.RuneCountInString(text) < 3 || strings.ContainsFunc(text, unicode.IsDigit) {
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		_, size := utf8.DecodeRuneInString(word)
+		if word != strings.ToUpper(word) && word[size:] != strings.ToLower(word[size:]) {
+			return false
+		}
+	}
+	return true
+}

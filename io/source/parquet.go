@@ -1,0 +1,203 @@
+package source
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
+	pformat "github.com/parquet-go/parquet-go/format"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+)
+
+// A parquetPart is a Parquet file.
+type parquetPart struct {
+	shape   layout
+	file    *file
+	parquet *parquet.File
+	schema  []pformat.SchemaElement // of each top-level column
+}
+
+func openParquet(f *file, _ *reading) (part, error) {
+	if head, _ := f.head(4); string(head) == "PARE" {
+		return nil, fault.New("this Parquet file is encrypted").At("%s", f.name).Try("write a copy without encryption")
+	}
+	opened, err := parquet.OpenFile(f, f.size, parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
+	if err != nil {
+		return nil, err
+	}
+	p := &parquetPart{file: f, parquet: opened}
+	meta := opened.Metadata()
+	for i := 1; i < len(meta.Schema); i = afterSubtree(meta.Schema, i) {
+		p.schema = append(p.schema, meta.Schema[i])
+		p.shape.names = append(p.shape.names, meta.Schema[i].Name)
+	}
+	for _, group := range meta.RowGroups {
+		if group.NumRows < 0 || group.NumRows > 1<<40 {
+			return nil, fmt.Errorf("a row group claims %d rows", group.NumRows)
+		}
+		p.shape.rows += int(group.NumRows)
+	}
+	if int64(p.shape.rows) != meta.NumRows {
+		return nil, fmt.Errorf("it claims %d rows, but its row groups hold %d", meta.NumRows, p.shape.rows)
+	}
+	return p, nil
+}
+
+// afterSubtree returns the index that follows element i and its descendants.
+func afterSubtree(schema []pformat.SchemaElement, i int) int {
+	for pending := 1; pending > 0 && i < len(schema); i++ {
+		pending += int(schema[i].NumChildren.V) - 1
+	}
+	return i
+}
+
+func (p *parquetPart) layout() *layout { return &p.shape }
+
+// A parquetChunk is one column of one row group: the unit of work.
+type parquetChunk struct {
+	chunk   *parquet.FileColumnChunk
+	meta    *pformat.ColumnMetaData
+	convert converter
+	into    []float64
+}
+
+func (p *parquetPart) decode(ctx context.Context, fr *frame) error {
+	first, err := fr.extend(p.shape.rows)
+	if err != nil {
+		return err
+	}
+	var chunks []parquetChunk
+	for j, v := range fr.fields {
+		if v == nil {
+			continue
+		}
+		column := p.parquet.Root().Columns()[j]
+		holds, convert := opaque, converter(nil)
+		if column.Leaf() && !column.Repeated() {
+			holds, convert = parquetType(&p.schema[j], v)
+		}
+		at, before := first, len(chunks)
+		for g, group := range p.parquet.RowGroups() {
+			if rows := int(group.NumRows()); rows > 0 && holds != opaque {
+				chunk, _ := group.ColumnChunks()[column.Index()].(*parquet.FileColumnChunk)
+				meta := &p.parquet.Metadata().RowGroups[g].Columns[column.Index()].MetaData
+				chunks = append(chunks, parquetChunk{chunk, meta, convert, v.values[at : at+rows]})
+				at += rows
+			}
+		}
+		// Writers give a column of nothing but nulls any type, so it says nothing against the other files.
+		if holds == opaque || len(fr.parts) == 1 || slices.ContainsFunc(chunks[before:], func(c parquetChunk) bool { return c.chunk.NullCount() < int64(len(c.into)) }) {
+			v.declare(holds, p.file)
+		}
+	}
+	return num.For(ctx, len(chunks), func(ctx context.Context, i int) error {
+		return p.file.guard(func() error { return p.decodeChunk(ctx, chunks[i]) })
+	})
+}
+
+var chunkBuffers = sync.Pool{New: func() any { return new([]byte) }}
+
+func (p *parquetPart) decodeChunk(ctx context.Context, c parquetChunk) error {
+	if c.meta.Codec == pformat.Lz4 || c.meta.Codec == pformat.LZO {
+		return fault.New("column %q is compressed with the deprecated %v codec, which causal does not read", c.meta.PathInSchema[0], c.meta.Codec).
+			At("%s", p.file.name).Try("write the file again with snappy, zstd or LZ4_RAW")
+	}
+	start, size := c.meta.DataPageOffset, c.meta.TotalCompressedSize
+	if c.meta.DictionaryPageOffset != 0 {
+		start = c.meta.DictionaryPageOffset
+	}
+	if start < 0 || size < 0 || size > p.file.size-start {
+		return errors.New("a column lies outside the file")
+	}
+	buffer := chunkBuffers.Get().(*[]byte)
+	defer chunkBuffers.Put(buffer)
+	data := slices.Grow((*buffer)[:0], int(size))[:size]
+	*buffer = data
+	if n, err := p.file.ReadAt(data, start); n < len(data) {
+		return err
+	}
+	if err := p.checkPages(data, c); err != nil {
+		return err
+	}
+	pages := c.chunk.PagesFrom(shifted{bytes.NewReader(data), start})
+	defer pages.Close()
+	var dictionary []float64
+	for into := c.into; len(into) > 0; {
+		page, err := pages.ReadPage()
+		if err != nil {
+			return err
+		}
+		if d := page.Dictionary(); d != nil && dictionary == nil {
+			dictionary = make([]float64, d.Len())
+			c.convert(dictionary, d.Page().Data())
+		}
+		rows := int(page.NumValues())
+		decodePage(page, into[:rows], dictionary, c.convert)
+		parquet.Release(page)
+		if into = into[rows:]; ctx.Err() != nil {
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
+// checkPages walks a chunk's page headers before the library allocates what they ask for.
+func (p *parquetPart) checkPages(data []byte, c parquetChunk) error {
+	for rows := 0; rows < len(c.into); {
+		var header pformat.PageHeader
+		r := new(thrift.CompactProtocol).NewReaderFromBytes(data)
+		if err := thrift.NewDecoder(r).Decode(&header); err != nil {
+			return fmt.Errorf("a page header cannot be read: %w", err)
+		}
+		data = data[r.BytesRead():]
+		stored, size := int64(header.CompressedPageSize), int64(header.UncompressedPageSize)
+		values := int(header.DataPageHeader.V.NumValues) + int(header.DataPageHeaderV2.V.NumValues)
+		if rows += values; stored < 0 || stored > int64(len(data)) || size > max(c.meta.TotalUncompressedSize, 1<<20) ||
+			values < 0 || rows > len(c.into) || int64(header.DictionaryPageHeader.V.NumValues) > 8*size {
+			return errors.New("a page does not fit its column")
+		}
+		if err := p.file.checkExpansion(size, stored); err != nil {
+			return err
+		}
+		data = data[stored:]
+	}
+	return nil
+}
+
+// decodePage fills into with a page's values, and with gaps for its nulls.
+func decodePage(page parquet.Page, into, dictionary []float64, convert converter) {
+	present := len(into) - int(page.NumNulls())
+	data := page.Data()
+	if page.Dictionary() != nil {
+		for i, index := range data.Int32()[:present] {
+			into[i] = dictionary[index]
+		}
+	} else if present > 0 {
+		convert(into[:present], data)
+	}
+	levels := page.DefinitionLevels()
+	for row := len(into) - 1; row >= present; row-- { // Once they meet, the rest are in place.
+		if levels[row] == 0 {
+			into[row] = gap
+		} else {
+			present--
+			into[row] = into[present]
+		}
+	}
+}
+
+// shifted serves bytes in memory at their position in the file.
+type shifted struct {
+	data  io.ReaderAt
+	start int64
+}
+
+func (s shifted) ReadAt(p []byte, offset int64) (int, error) { return s.data.ReadAt(p, offset-s.start) }

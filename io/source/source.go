@@ -1,0 +1,82 @@
+// Package source reads a table from a file, a folder, a glob or standard
+// input, in any of several formats. Start with [Read].
+//
+// Each format only decodes cells. What a column is, whether numbers, dates or
+// categories, is then judged in one place and from all of its rows, so the
+// same table reads the same from every format.
+package source
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Options adjust a [Read]. The zero value reads every column and judges everything from the data.
+type Options struct {
+	// Select is given the columns' names and returns those to read. The others
+	// are not decoded. The table keeps the file's order. Nil reads all.
+	Select func(header []string) ([]string, error)
+
+	// Admit is asked before memory is taken for the rows, and again whenever
+	// there prove to be more. For text, rows is an estimate. An error ends the read.
+	Admit func(rows int, columns []string) error
+
+	NAValues    []string  // more spellings of a missing value
+	Categorical []string  // columns in which numbers and words may mix
+	Read        spec.Read // settles what the file leaves ambiguous
+
+	// Lenient makes a column that cannot be judged Unsupported, and lists the
+	// reason in [Info.Problems] where it would have been an error.
+	Lenient bool
+
+	Stdin io.Reader // what the location "-" reads; nil is [os.Stdin]
+	FS    fs.FS     // if set, the location is a path in it, and its files must implement [io.ReaderAt]
+}
+
+// Info says how a table was read.
+type Info struct {
+	Format   string   // the format's name, as in the study's read.format
+	Files    int      // how many files made up the table
+	Header   []string // every column's name, read or not
+	Notes    []string // each decision that a reader of the results should know of
+	Problems []error  // see [Options.Lenient]
+}
+
+// The limits on what is read. Each is well above what real tables need.
+const (
+	maxRows      = 1<<31 - 1 // rows are indexed by int32
+	maxColumns   = 100_000
+	maxFiles     = 100_000
+	maxCell      = 1 << 20
+	maxLine      = 16 << 20
+	maxExpansion = 1000      // the size of decompressed data, as a multiple of its compressed size
+	minExpanded  = 256 << 20 // the size below which any expansion is allowed
+)
+
+// Read returns the table at location: a file, a folder, a glob, or "-" for
+// standard input. The files of a folder or glob are one table, in the natural
+// order of their names, and folders named KEY=VALUE add a column.
+func Read(ctx context.Context, location string, o Options) (*table.Table, Info, error) {
+	if err := checkOptions(o.Read); err != nil {
+		return nil, Info{}, err
+	}
+	r := &reading{Options: o, location: location}
+	files, err := r.list(ctx)
+	if err != nil {
+		return nil, Info{}, err
+	}
+	defer func() {
+		for _, f := range files {
+			f.discard()
+		}
+	}()
+	if err := r.open(files); err != nil {
+		return nil, r.info, err
+	}
+	t, err := r.table(ctx)
+	return t, r.info, err
+}
