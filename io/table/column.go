@@ -154,22 +154,37 @@ func (c *Column) Text(i int) string {
 	if c.kind == Unsupported || math.IsNaN(c.values[i]) {
 		return ""
 	}
-	v := c.values[i]
 	switch {
 	case c.digits != nil:
 		return c.digits[i]
 	case c.kind == Category:
-		return c.levels[int(v)]
-	case c.kind == Date:
+		return c.levels[int(c.values[i])]
+	}
+	return Format(c.kind, c.values[i])
+}
+
+// Format writes a value of a Number, Binary or Date column as [Column.Text] does.
+func Format(kind Kind, v float64) string {
+	switch {
+	case math.IsNaN(v):
+		return ""
+	case kind == Date:
 		moment := time.UnixMilli(int64(math.Round(v * 24 * 60 * 60 * 1000))).UTC()
 		if v == math.Floor(v) {
 			return moment.Format(time.DateOnly)
 		}
 		return moment.Format("2006-01-02 15:04:05.999")
-	case v == math.Floor(v) && math.Abs(v) < 1e21:
-		return strconv.FormatFloat(v+0, 'f', 0, 64)
+	case v == 0:
+		return "0"
+	case math.Abs(v) >= 1e-4 && math.Abs(v) < 1e21:
+		return strconv.FormatFloat(v, 'f', -1, 64)
 	}
 	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
+// Renamed returns a column with the same contents under another name.
+func (c *Column) Renamed(name string) *Column {
+	return &Column{name: name, kind: c.kind, rows: c.rows, missing: c.missing, values: c.values, levels: c.levels, digits: c.digits}
 }
 
 // Groups numbers the column's distinct values in increasing order. It returns
