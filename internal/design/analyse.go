@@ -20,6 +20,10 @@ type Findings struct {
 	Estimates []result.Estimate
 	// Intervals are the same, with their degrees of freedom.
 	Intervals []estimators.Interval
+	// Instrument has an entry for each outcome, if the study has an instrument.
+	Instrument []result.Instrument
+
+	firstStages []*FirstStage // of each split
 }
 
 // A summary is an Effect reduced to numbers.
@@ -47,6 +51,7 @@ func summarise(a Analysis) []summary {
 func Analyse(ctx context.Context, f Fitter, d Design, s Study) (Findings, error) {
 	var first Analysis
 	splits := make([][]summary, s.Spec.Crossfit.Repeats)
+	firstStages := make([]*FirstStage, len(splits))
 	err := num.Each(ctx, len(splits), s.Breadth(ctx), func(ctx context.Context, repeat int) (err error) {
 		split := s
 		if repeat > 0 {
@@ -59,7 +64,7 @@ func Analyse(ctx context.Context, f Fitter, d Design, s Study) (Findings, error)
 		if repeat == 0 {
 			first = a
 		}
-		splits[repeat] = summarise(a)
+		splits[repeat], firstStages[repeat] = summarise(a), a.FirstStage
 		return err
 	})
 	if err != nil {
@@ -69,7 +74,7 @@ func Analyse(ctx context.Context, f Fitter, d Design, s Study) (Findings, error)
 		return Findings{}, fault.New("the splits do not yield the same groups, so they cannot be pooled").In("crossfit.repeats").
 			Try("use one repeat, or remove `trim` or the smallest `by` groups")
 	}
-	found := Findings{Analysis: first}
+	found := Findings{Analysis: first, firstStages: firstStages}
 	pooled := num.Map(len(first.Effects), func(k int) summary { return pool(splits, k, s.Spec.Level) })
 	if s.Spec.Bootstrap > 0 {
 		if err := found.bootstrap(ctx, f, d, pooled); err != nil {
@@ -84,6 +89,9 @@ func Analyse(ctx context.Context, f Fitter, d Design, s Study) (Findings, error)
 		found.Estimates, found.Intervals = append(found.Estimates, e), append(found.Intervals, p.effect)
 	}
 	found.addBands()
+	if d.Finish != nil {
+		d.Finish(&found)
+	}
 	return found, nil
 }
 

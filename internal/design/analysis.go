@@ -19,6 +19,7 @@ type Analysis struct {
 	Assignments []Assignment // for overlap, balance and calibration
 	Outcomes    []OutcomeFit // for the Austen plot, bounds and effects by row
 	Doses       []DoseFit    // the same for a continuous treatment
+	FirstStage  *FirstStage  // for the strength of an instrument
 
 	Fits    []result.Nuisance
 	Refit   spec.Learners   // stand-ins for the study's learners in many small refits

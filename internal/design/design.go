@@ -38,6 +38,8 @@ type Design struct {
 	// Run estimates the effects on one split. Whatever the split or the weights,
 	// it gives the same effects in the same order, the headline first.
 	Run func(context.Context, Fitter, Study) (Analysis, error)
+	// Finish, if not nil, adds what can be said only once the splits are pooled.
+	Finish func(*Findings)
 	// Describe puts the study in words.
 	Describe func(Study) Description
 	// Permute shuffles the assignment, so that its true effect is zero. It is nil if that means nothing here.
@@ -51,6 +53,7 @@ func designs() []Design {
 	return []Design{
 		adjustment(),
 		experiment(),
+		iv(),
 		frontdoorDesign(),
 	}
 }

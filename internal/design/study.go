@@ -27,6 +27,10 @@ type Study struct {
 	Weights   *table.Column // scaled to a mean of 1; nil for equal weights
 	Clusters  []int32       // numbered from 0; nil for none
 
+	// Instruments are coded like a treatment: two arms, or a number.
+	Instruments []Treatment
+	reducedForm bool // asks for the instrument's own effect on the outcome
+
 	// Shares are the arms' known probabilities, used in place of a fitted propensity.
 	Shares []float64
 
@@ -98,6 +102,10 @@ func (s Study) Take(units []int32) Study {
 	s.Outcomes = num.Map(len(s.Outcomes), func(k int) Outcome {
 		return Outcome{s.Outcomes[k].Name, take(s.Outcomes[k].Y), take(s.Outcomes[k].Denominator)}
 	})
+	s.Instruments = slices.Clone(s.Instruments)
+	for j, z := range s.Instruments {
+		s.Instruments[j].Column = take(z.Column)
+	}
 	s.Clusters, s.Strata = num.Take(s.Clusters, units), num.Take(s.Strata, units)
 	s.Folds.Of, s.Folds.Clusters = num.Take(s.Folds.Of, units), s.Clusters
 	return s

@@ -51,6 +51,9 @@ func (s Spline) At(term int, x float64) float64 {
 	return bend(s.inner[term-1]) - bend(0)
 }
 
+// StrongCurve is the Strength from which a curve's band can be trusted.
+const StrongCurve = 10
+
 // A Curve estimates f in Y = f(A) + h(X) + U, where the confounder U adds to the
 // outcome and has mean zero given the instruments and X (Newey and Powell, 2003).
 type Curve struct {
@@ -63,14 +66,13 @@ type Curve struct {
 
 // Curve regresses Y on the residuals of the treatment's spline terms, with Z,
 // the residuals of the instruments' terms, as instruments. It takes the most
-// terms whose Strength is 10 or more, and at least two. It reports false where
+// terms whose Strength reaches StrongCurve, and at least two. It reports false where
 // the instruments can tell nothing more than a straight line.
 func (r Residuals) Curve(basis Spline, terms [][]float64) (Curve, bool) {
-	const strong = 10
 	predicted, rank := r.project(terms...), len(r.Z)-len(r.Redundant())
 	for n := min(len(terms), rank); n >= 2; n-- {
 		c := Curve{Spline: basis, Strength: r.weakest(terms[:n], predicted[:n], rank)}
-		if c.Strength >= strong || n == 2 && c.Strength > 0 {
+		if c.Strength >= StrongCurve || n == 2 && c.Strength > 0 {
 			c.inner, c.coefficients = c.inner[:n-1], r.regress(r.Y, terms[:n], predicted[:n])
 			return c, !slices.ContainsFunc(c.coefficients, func(e estimators.Estimate) bool { return math.IsNaN(e.Value) })
 		}

@@ -140,6 +140,17 @@ type Instrument struct {
 	AndersonRubin []Range `json:"anderson_rubin"`
 	// Weak says that the Anderson-Rubin set, not the usual interval, should lead.
 	Weak bool `json:"weak"`
+	// EffectiveF judges the strength of several instruments. With one it is FirstStageF.
+	EffectiveF Number `json:"effective_f"`
+	// Overidentification tests that several instruments point to one effect.
+	Overidentification *Test `json:"overidentification,omitempty"`
+}
+
+// A Test is a chi-squared test.
+type Test struct {
+	Statistic Number `json:"statistic"`
+	DF        int    `json:"df"`
+	PValue    Number `json:"p_value"`
 }
 
 // A Range is an interval whose ends may be unbounded, which JSON holds as null.
