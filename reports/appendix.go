@@ -37,7 +37,7 @@ func (s study) rowsSection() result.Section {
 		steps = append(steps, step{strings.TrimSuffix(drop.Reason+": "+drop.Detail, ": "), num.Count(drop.Rows), num.Count(left), armCounts(drop.Arms)})
 	}
 	steps = append(steps, step{name: "Used", left: num.Count(d.RowsUsed), arms: armCounts(d.Arms)})
-	section.Blocks = append(paragraph("The answer is about the rows that remain, who may differ from those lost."),
+	section.Blocks = append(paragraph("The answer is about the rows that remain, which may differ from those lost."),
 		result.Block{Table: tabulate("", steps,
 			field[step]{"Step", func(s step) string { return s.name }},
 			field[step]{"Rows lost", func(s step) string { return s.lost }},
@@ -54,7 +54,7 @@ func (s study) modelsSection() result.Section {
 	type model = result.Nuisance
 	digits := func(x result.Number) string { return fixed(float64(x), decimalsFor(float64(x), 3)) }
 	share := func(x result.Number) string { return fixed(float64(x), 3) }
-	section.Blocks = append(paragraph("The estimates are built from these predictions, scored out of fold unless the study has only one. "+
+	section.Blocks = append(paragraph("The estimates are built from these predictions, scored out of fold unless the study has one fold. "+
 		"Lower RMSE and log loss are better, and R² is the share of the variation explained. "+
 		"A treatment that is hard to predict is good news: the arms are alike."),
 		result.Block{Table: tabulate("", s.Nuisance,
@@ -99,7 +99,10 @@ func (s study) methodsSection() result.Section {
 	if s.Question != nil && s.Question.Methods != "" {
 		section.Blocks = paragraph(s.Question.Methods)
 	}
-	if len(s.Data.Covariates) > 0 {
+	if covariates := s.Data.Covariates; len(covariates) > 2*longList {
+		section.Blocks = append(section.Blocks, result.Block{Table: tabulate("", covariates,
+			field[string]{"Covariates", func(name string) string { return name }})})
+	} else if len(covariates) > 0 {
 		section.Blocks = append(section.Blocks, result.Block{Text: "Covariates: " + strings.Join(s.Data.Covariates, ", ") + "."})
 	}
 	return section

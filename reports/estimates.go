@@ -88,8 +88,8 @@ func (s study) estimatesSection() result.Section {
 	}
 	if len(groupBy(estimates, estimatorField.cell)) > 1 {
 		section.Title = "Estimators side by side"
-		section.Blocks = paragraph("Each estimator reaches its answer by another route. The primary one was named before the " +
-			"analysis and gives the answer above; the others show how much the route matters.")
+		section.Blocks = paragraph("Each estimator reaches its answer by another route. The primary one " +
+			"gives the answer above, and the others show how much the route matters.")
 	}
 	byOutcome := groupBy(estimates, outcomeField.cell)
 	if len(byOutcome) > mostFindings {

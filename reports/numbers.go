@@ -62,12 +62,12 @@ type ruler struct {
 	decimals int
 }
 
-// newRuler keeps two significant digits of the interval's half-width.
+// newRuler keeps two significant digits of the interval's width.
 func newRuler(e result.Interval, rate bool) ruler {
 	r := ruler{rate: rate}
-	size, half := math.Abs(r.scaled(e.Estimate)), r.scaled(e.CIHigh-e.CILow)/2
-	if half > size*1e-7 && half > 1e-12 {
-		r.decimals = decimalsFor(half, 2)
+	size, width := math.Abs(r.scaled(e.Estimate)), r.scaled(e.CIHigh-e.CILow)
+	if width > size*1e-9 {
+		r.decimals = decimalsFor(width, 2)
 	} else {
 		r.decimals = decimalsFor(size, 3)
 	}

@@ -32,6 +32,9 @@ func newVerdict(checks []result.Check) *verdict {
 		tally = append(tally, fmt.Sprintf("%d %s", len(same), pastTense(same[0].Status)))
 	}
 	v.Status, v.Tally = v.Checks[0].Status, "Of "+num.Counted(len(checks), "check")+", "+list(tally)+"."
+	if len(tally) == 1 {
+		v.Tally = num.Counted(len(checks), "check") + " " + pastTense(v.Status) + "."
+	}
 	switch v.Status {
 	case result.Fail:
 		v.Headline = "Do not rely on this result yet"

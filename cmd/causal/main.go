@@ -20,6 +20,8 @@ import (
 // commands lists every command, in the order of the help.
 var commands = []func(*console) *cobra.Command{
 	// One on each line.
+	reportCommand,
+	compareCommand,
 	cacheCommand,
 }
 

@@ -3,7 +3,9 @@ package plot
 import (
 	"cmp"
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/reports/internal/text"
 )
@@ -12,11 +14,10 @@ import (
 // a dot, and never leaves the frame. Among the places that allows, it takes the
 // one that is nearest its dot and crosses the fewest lines.
 type labeller struct {
-	frame   box
-	dots    []dot
-	placed  []box
-	curves  []point // samples along what is better left uncovered
-	leaders [][2]point
+	frame     box
+	dots      []dot
+	obstacles []box
+	curves    []point // samples along what is better left uncovered
 }
 
 type dot struct {
@@ -26,8 +27,8 @@ type dot struct {
 
 const (
 	dotRadius  = 6.5
-	leaderFrom = 12  // a label farther than this from its dot gets a line to it
-	mostLabels = 100 // more than any frame can hold legibly
+	leaderFrom = 12 // a label farther than this from its dot gets a line to it
+	mostLabels = 40 // more than a frame can hold legibly
 )
 
 func (l *labeller) add(at point, label string) {
@@ -53,94 +54,122 @@ func samples(from, to point) []point {
 	return all
 }
 
-// draw places the labels from the top down, which keeps the leaders of a
-// crowd in order, and returns how many found no room.
+// A placement is a dot's label, in its box.
+type placement struct {
+	dot
+	box
+	lines []string
+	cost  float64
+}
+
+func (p placement) leaderEnd() point { return p.nearest(p.at) }
+
+// draw returns how many labels found no room.
 func (l *labeller) draw(c *canvas) (unplaced int) {
-	slices.SortStableFunc(l.dots, func(a, b dot) int { return cmp.Compare(a.at.y, b.at.y) })
-	room := min(170, (l.frame.right-l.frame.left)*0.42)
-	var write []func()
-	for _, d := range l.dots {
-		lines := font.Wrap(d.label, room, 2)
-		if len(lines) == 0 {
-			continue
+	placed := l.arrange()
+	for _, p := range placed {
+		if end := p.leaderEnd(); end.distance(p.at) > leaderFrom || l.ambiguous(p) {
+			c.line(p.at.toward(end, 5/end.distance(p.at)), end, rule, 0.8)
 		}
-		if len(l.placed)+unplaced >= mostLabels {
-			unplaced++
-			continue
-		}
-		b, found := l.place(d.at, font.Width(lines...)+4, lineHeight*float64(len(lines))+1)
-		if !found {
-			unplaced++
-			continue
-		}
-		l.placed = append(l.placed, b)
-		if end := b.nearest(d.at); end.distance(d.at) > leaderFrom || l.ambiguous(b, d.at) {
-			start := d.at.toward(end, 5/end.distance(d.at))
-			l.leaders = append(l.leaders, [2]point{start, end})
-			c.line(start, end, rule, 0.8)
-		}
-		write = append(write, func() { c.label(point{b.left + 2, (b.top + b.bottom) / 2}, "start", d.label, lines) })
 	}
 	c.add(`<g stroke="#fff" stroke-width="2.5" stroke-opacity=".7" stroke-linejoin="round" paint-order="stroke">`)
-	for _, label := range write {
-		label()
+	for _, p := range placed {
+		c.label(point{p.left + 2, (p.top + p.bottom) / 2}, "start", p.label, p.lines)
 	}
 	c.add(`</g>`)
-	return unplaced
+	return len(l.labelled()) - len(placed)
 }
 
-// ambiguous reports whether a label at b could be read as another dot's.
-func (l *labeller) ambiguous(b box, own point) bool {
-	reach := b.nearest(own).distance(own) + 4
-	return slices.ContainsFunc(l.dots, func(d dot) bool { return d.at != own && b.nearest(d.at).distance(d.at) < reach })
+func (l *labeller) labelled() []dot {
+	return slices.DeleteFunc(slices.Clone(l.dots), func(d dot) bool { return strings.TrimSpace(d.label) == "" })
 }
 
-// place tries ever wider rings around a dot, until no farther place could be cheaper.
-func (l *labeller) place(at point, width, height float64) (best box, found bool) {
-	least := math.Inf(1)
-	for radius := dotRadius + 1; radius < min(least, l.frame.right); radius += 6 {
-		steps := 8 * math.Ceil(radius/16)
+// arrange places labels one at a time. Early ones can wall in later ones, so
+// it tries several orders and keeps the tidiest outcome.
+func (l *labeller) arrange() (best []placement) {
+	dots := l.labelled()
+	dots = dots[:min(len(dots), mostLabels)]
+	random, least := rand.New(rand.NewPCG(1, 1)), math.Inf(1)
+	for range 1 + 240/max(len(dots), 10) {
+		var placed []placement
+		total := 0.0
+		for _, d := range dots {
+			p := l.place(d, placed)
+			if total += min(p.cost, 1e6); total >= least {
+				break
+			}
+			if !math.IsInf(p.cost, 1) {
+				placed = append(placed, p)
+			}
+		}
+		if total < least {
+			best, least = placed, total
+		}
+		random.Shuffle(len(dots), func(i, j int) { dots[i], dots[j] = dots[j], dots[i] })
+	}
+	return best
+}
+
+// ambiguous reports whether a label could be read as another dot's.
+func (l *labeller) ambiguous(p placement) bool {
+	reach := p.leaderEnd().distance(p.at) + 4
+	return slices.ContainsFunc(l.dots, func(d dot) bool { return d.at != p.at && p.nearest(d.at).distance(d.at) < reach })
+}
+
+// place tries ever wider rings around a dot, until no farther place could be
+// cheaper. The cost is infinite if there is none.
+func (l *labeller) place(d dot, others []placement) placement {
+	best := placement{dot: d, lines: font.Wrap(d.label, min(170, (l.frame.right-l.frame.left)*0.42), 2), cost: math.Inf(1)}
+	width, height := font.Width(best.lines...)+4, lineHeight*float64(len(best.lines))+1
+	side := func(v float64) float64 { return min(max(6*v, -1), 1) }
+	for radius := dotRadius + 1; radius < min(best.cost, l.frame.right); radius += 5 + radius/10 {
+		steps := 8 * min(math.Ceil(radius/16), 8)
 		for step := range int(steps) {
 			sin, cos := math.Sincos(-2 * math.Pi * float64(step) / steps)
-			side := func(v float64) float64 { return min(max(3*v, -1), 1) }
-			b := around(point{at.x + radius*cos + side(cos)*width/2, at.y + radius*sin + side(sin)*height/2}, width, height)
-			if !l.free(b) {
+			p := best
+			p.box = around(point{d.at.x + radius*cos + side(cos)*width/2, d.at.y + radius*sin + sin*height/2}, width, height)
+			if !l.free(p.box, others) {
 				continue
 			}
 			// Beside the dot, to its right, is where a reader looks first.
-			if cost := radius + 2*math.Abs(sin) + (1 - cos) + l.clutter(b, at); cost < least {
-				best, least, found = b, cost, true
+			if p.cost = radius + 2*math.Abs(sin) + (1 - cos) + l.clutter(p, others); p.cost < best.cost {
+				best = p
 			}
 		}
 	}
-	return best, found
+	return best
 }
 
-func (l *labeller) free(b box) bool {
-	return l.frame.holds(b) && !slices.ContainsFunc(l.placed, b.overlaps) &&
-		!slices.ContainsFunc(l.dots, func(d dot) bool { return b.nearest(d.at).distance(d.at) < dotRadius })
+func (l *labeller) free(b box, others []placement) bool {
+	return l.frame.holds(b) && !slices.ContainsFunc(l.obstacles, b.overlaps) &&
+		!slices.ContainsFunc(others, func(p placement) bool { return p.overlaps(b) }) &&
+		!slices.ContainsFunc(l.dots, func(d dot) bool { return b.overlaps(around(d.at, 9, 9)) })
 }
 
-// clutter prices, in pixels of distance, what a label at b and its leader would cross.
-func (l *labeller) clutter(b box, at point) float64 {
-	cost := 0.0
-	if slices.ContainsFunc(l.curves, func(p point) bool { return b.overlaps(around(p, 3, 3)) }) {
-		cost += 45
+// clutter prices, in pixels of distance, what a label and its leader would cross.
+func (l *labeller) clutter(p placement, others []placement) float64 {
+	cost, end := 0.0, p.leaderEnd()
+	if slices.ContainsFunc(l.curves, func(q point) bool { return p.overlaps(around(q, 3, 3)) }) {
+		cost += 60
 	}
-	if l.ambiguous(b, at) {
+	if l.ambiguous(p) {
 		cost += 8
 	}
-	for _, leader := range l.leaders {
-		if crosses(leader[0], leader[1], b) {
-			cost += 150
+	for _, other := range others {
+		if crosses(other.at, other.leaderEnd(), p.box) || crosses(p.at, end, other.box) {
+			cost += 200
 		}
-	}
-	for _, other := range l.placed {
-		if crosses(at, b.nearest(at), other) {
-			cost += 150
+		if opposite(p.at, end, other.at, other.leaderEnd()) && opposite(other.at, other.leaderEnd(), p.at, end) {
+			cost += 25
 		}
 	}
 	return cost
+}
+
+// opposite reports whether c and d lie on different sides of the line through a and b.
+func opposite(a, b, c, d point) bool {
+	side := func(p point) float64 { return (b.x-a.x)*(p.y-a.y) - (b.y-a.y)*(p.x-a.x) }
+	return side(c)*side(d) < 0
 }
 
 // crosses reports whether the segment from p to q passes through b.

@@ -35,13 +35,15 @@ func drawNetwork(c *canvas, f result.Figure) {
 	labels := labeller{frame: box{0, 0, size.x, size.y}}
 	var middles []point
 	for _, r := range n.routes {
-		middles = append(middles, n.drawRoute(r))
+		curve := n.drawRoute(r)
+		middles = append(middles, curve[len(curve)/2])
+		labels.avoidLine(curve)
 	}
 	for _, v := range slices.Concat(n.layers...) {
 		if !v.bend {
 			n.drawNode(around(v.at, v.width, v.height), n.roles[v.Role], v.Hidden)
 			c.label(v.at, "middle", v.Name, v.lines)
-			labels.placed = append(labels.placed, around(v.at, v.width, v.height))
+			labels.obstacles = append(labels.obstacles, around(v.at, v.width, v.height))
 		}
 	}
 	for i, r := range n.routes {
@@ -124,25 +126,51 @@ func (n *network) arrange(down bool) point {
 		across, spare := 0.0, (breadth-breadths[i])/float64(len(layer))
 		for _, v := range layer {
 			slot := turn(point{v.width, v.height}).y + spacing(v) + spare
-			v.at = turn(point{along + depths[i]/2, across + slot/2})
+			v.at = point{along + depths[i]/2, across + slot/2}
 			across += slot
 		}
 		along += depths[i] + gap
 	}
+	n.tighten(breadth, func(v *vertex) float64 { return (turn(point{v.width, v.height}).y + spacing(v)) / 2 })
+	for _, v := range slices.Concat(n.layers...) {
+		v.at = turn(v.at)
+	}
 	return turn(point{depth + gap*gaps + margin + 4, breadth})
+}
+
+// tighten pulls each bend toward its neighbours, as far as the vertices beside
+// it allow, so that long edges run as straight as they can.
+func (n *network) tighten(breadth float64, reach func(*vertex) float64) {
+	for range 30 {
+		for _, layer := range n.layers {
+			for i, v := range layer {
+				if !v.bend {
+					continue
+				}
+				low, high := reach(v), breadth-reach(v)
+				if i > 0 {
+					low += layer[i-1].at.y + reach(layer[i-1])
+				}
+				if i+1 < len(layer) {
+					high = layer[i+1].at.y - reach(layer[i+1]) - reach(v)
+				}
+				v.at.y = min(max((v.neighbours[0].at.y+v.neighbours[1].at.y)/2, low), high)
+			}
+		}
+	}
 }
 
 func spacing(v *vertex) float64 {
 	if v.bend {
-		return 8
+		return 11
 	}
-	return 14
+	return 18
 }
 
 func (r route) isArc() bool { return r.via[0].layer == r.via[len(r.via)-1].layer }
 
-// drawRoute draws an edge from rim to rim, and returns its middle.
-func (n *network) drawRoute(r route) point {
+// drawRoute draws an edge from rim to rim, and returns its course.
+func (n *network) drawRoute(r route) []point {
 	tail, head := r.via[0], r.via[len(r.via)-1]
 	curve := spline(n.waypoints(r))
 	inside := func(p point) bool {
@@ -150,7 +178,7 @@ func (n *network) drawRoute(r route) point {
 			around(head.at, head.width+3, head.height+3).holds(around(p, 0, 0))
 	}
 	if curve = slices.DeleteFunc(curve, inside); len(curve) < 2 {
-		return tail.at
+		return []point{tail.at}
 	}
 	look := style{colour: muted, dash: "none"}
 	last := len(curve) - 1
@@ -162,7 +190,7 @@ func (n *network) drawRoute(r route) point {
 	}
 	n.arrowhead(curve[max(last-4, 0)], curve[last], muted)
 	n.stroke(simplify(curve), look, 1.2)
-	return curve[last/2]
+	return curve
 }
 
 func (n *network) waypoints(r route) []point {

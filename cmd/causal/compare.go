@@ -1,0 +1,84 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"path/filepath"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/compare"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/pipeline/result"
+)
+
+func compareCommand(c *console) *cobra.Command {
+	var out string
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "compare DIR DIR...",
+		Short:   "Set runs side by side: what moved, and what changed in the study or the data",
+		Long:    "Compare each run with the first, in the terminal and as a page. Only each run's results.json is read.",
+		Example: "  causal compare last-week causal-out",
+		Args:    cobra.MinimumNArgs(2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			runs, err := readRuns(cmd.Context(), args)
+			if err != nil {
+				return err
+			}
+			r, err := compare.Runs(runs)
+			if err != nil {
+				return err
+			}
+			if err := writeComparison(cmd.Context(), out, r); err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(c, r)
+			}
+			return printSummary(c, r, out)
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "causal-compare", "the folder for the page")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
+	return cmd
+}
+
+// readRuns names each run by its folder's last part, unless two would share it.
+func readRuns(ctx context.Context, args []string) ([]compare.Run, error) {
+	var runs []compare.Run
+	for _, arg := range args {
+		dir := runDir(arg)
+		r, _, err := readResult(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		name := filepath.Base(dir)
+		if slices.ContainsFunc(args, func(other string) bool { return other != arg && filepath.Base(runDir(other)) == name }) {
+			name = dir
+		}
+		runs = append(runs, compare.Run{Name: name, Result: r})
+	}
+	return runs, nil
+}
+
+// writeComparison replaces an earlier comparison, but never a run, which took work to make.
+func writeComparison(ctx context.Context, out string, r *result.Result) error {
+	if stored, err := runfolder.Read(ctx, out, runfolder.Marker); err == nil {
+		var earlier result.Result
+		if json.Unmarshal(stored, &earlier) != nil || !compare.Made(&earlier) {
+			return fault.New("this folder holds a run, which the comparison would replace").At("%s", out).Try("name another --out")
+		}
+	}
+	files, err := reportFiles(r)
+	if err != nil {
+		return err
+	}
+	files = slices.DeleteFunc(files, func(f runfolder.File) bool { return f.Name == "estimates.csv" })
+	return runfolder.Write(ctx, out, append(files, runfolder.File{
+		Name: runfolder.Marker, Write: func(w io.Writer) error { return printJSON(&console{out: w}, r) },
+	}))
+}
