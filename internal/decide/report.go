@@ -125,3 +125,18 @@ func IntervalPlot(name, title string, x result.Axis, lines []Line) result.Block 
 		Name: name, Title: title, Layout: result.Rows, X: x, Series: []result.Series{{Mark: result.Dots, Points: points}},
 	}}
 }
+
+// Drop counts rows that were read but not used.
+func (r *Report) Drop(reason string, rows int) {
+	r.Data.RowsUsed -= rows
+	r.Data.Dropped = append(r.Data.Dropped, result.Dropped{Reason: reason, Rows: rows})
+}
+
+// Check adds a check that passes, or warns where there is advice.
+func (r *Report) Check(name string, value, threshold float64, message, advice string) {
+	c := result.Check{Name: name, Status: result.Pass, Message: message, Advice: advice, Value: result.Number(value), Threshold: result.Number(threshold)}
+	if advice != "" {
+		c.Status = result.Warn
+	}
+	r.Checks = append(r.Checks, c)
+}

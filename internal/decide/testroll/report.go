@@ -123,7 +123,9 @@ func (r *Result) draw(o Options) {
 }
 
 func (r *Result) figure(name, title string, y result.Axis, caption string, height func(Plan) result.Number) result.Block {
-	point := func(label string, p Plan) result.Point { return result.Point{Label: label, X: p.SizePerArm, Y: height(p)} }
+	point := func(label string, p Plan) result.Point {
+		return result.Point{Label: label, X: p.SizePerArm, Y: height(p)}
+	}
 	marks := []result.Point{point("test and roll", r.Plan)}
 	if num.Finite(float64(r.Classical.ExpectedTotal)) {
 		marks = append(marks, point("classical", r.Classical.Plan))

@@ -1,0 +1,51 @@
+package fittedq
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/infer"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// holdOut learns a policy on half of the episodes, and values it and the
+// logging policy on the other half by fitted Q evaluation, which takes no
+// maximum and so has no optimism. The standard errors come from the spread
+// over separate parts of that half. It returns nil for a small log.
+func (p problem) holdOut(ctx context.Context) (*decide.HeldOut, error) {
+	const parts, fewestRows = 5, 200
+	first, second := p.log.Halves(p.Seed)
+	if len(second) < decide.FewestHeldOut || len(slices.Concat(second...)) < fewestRows {
+		return nil, nil
+	}
+	learned, err := p.learn(ctx, first)
+	if err != nil {
+		return nil, err
+	}
+	// The first sample is the whole half.
+	samples := append([][][]int32{second}, make([][][]int32, parts)...)
+	for k, e := range p.Seed.For("parts").Rand().Perm(len(second)) {
+		samples[1+k%parts] = append(samples[1+k%parts], second[e])
+	}
+	values, gains := make([]float64, len(samples)), make([]float64, len(samples))
+	err = num.Each(ctx, len(samples), num.Threads(ctx), func(ctx context.Context, k int) error {
+		target, err := p.iterate(ctx, samples[k], p.actions.Of, len(p.actions.Names), func(_ decide.Fitted, i int) int32 { return learned.choice[i] })
+		if err != nil {
+			return err
+		}
+		logging, err := p.iterate(ctx, samples[k], make([]int32, p.states()), 1, func(decide.Fitted, int) int32 { return 0 })
+		values[k] = target.start(samples[k])
+		gains[k] = values[k] - logging.start(samples[k])
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	interval := func(x []float64) result.Interval {
+		return infer.Reported(infer.Around(x[0], math.Max(0, num.Variance(x[1:], nil))/(parts-1), parts-1, p.Level))
+	}
+	return &decide.HeldOut{Value: interval(values), Gain: interval(gains), N: len(second)}, nil
+}
