@@ -33,13 +33,17 @@ func compareCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := writeComparison(cmd.Context(), out, r); err != nil {
+			dir, err := openFolder(cmd.Context(), out)
+			if err != nil {
+				return err
+			}
+			if err := writeComparison(cmd.Context(), dir, r); err != nil {
 				return err
 			}
 			if asJSON {
 				return printJSON(c, r)
 			}
-			return printSummary(c, r, out)
+			return printSummary(c, r, dir.String())
 		},
 	}
 	cmd.Flags().StringVar(&out, "out", "causal-compare", "the folder for the page")
@@ -50,24 +54,30 @@ func compareCommand(c *console) *cobra.Command {
 // readRuns names each run by its folder's last part, unless two would share it.
 func readRuns(ctx context.Context, args []string) ([]compare.Run, error) {
 	var runs []compare.Run
+	short := map[string]bool{}
 	for _, arg := range args {
-		dir := runDir(arg)
+		dir, err := openFolder(ctx, runDir(arg))
+		if err != nil {
+			return nil, err
+		}
 		r, _, err := readResult(ctx, dir)
 		if err != nil {
 			return nil, err
 		}
-		name := filepath.Base(dir)
-		if slices.ContainsFunc(args, func(other string) bool { return other != arg && filepath.Base(runDir(other)) == name }) {
-			name = dir
+		runs = append(runs, compare.Run{Name: dir.String(), Result: r})
+		short[filepath.Base(dir.String())] = true
+	}
+	if len(short) == len(runs) {
+		for i := range runs {
+			runs[i].Name = filepath.Base(runs[i].Name)
 		}
-		runs = append(runs, compare.Run{Name: name, Result: r})
 	}
 	return runs, nil
 }
 
 // writeComparison replaces an earlier comparison, but never a run, which took work to make.
-func writeComparison(ctx context.Context, out string, r *result.Result) error {
-	if stored, err := runfolder.Read(ctx, out, runfolder.Marker); err == nil {
+func writeComparison(ctx context.Context, out folder, r *result.Result) error {
+	if stored, err := out.Read(ctx, runfolder.Marker); err == nil {
 		var earlier result.Result
 		if json.Unmarshal(stored, &earlier) != nil || !compare.Made(&earlier) {
 			return fault.New("this folder holds a run, which the comparison would replace").At("%s", out).Try("name another --out")
@@ -78,7 +88,7 @@ func writeComparison(ctx context.Context, out string, r *result.Result) error {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(f runfolder.File) bool { return f.Name == "estimates.csv" })
-	return runfolder.Write(ctx, out, append(files, runfolder.File{
+	return out.Write(ctx, append(files, runfolder.File{
 		Name: runfolder.Marker, Write: func(w io.Writer) error { return printJSON(&console{out: w}, r) },
 	}))
 }

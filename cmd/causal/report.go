@@ -23,7 +23,10 @@ func reportCommand(c *console) *cobra.Command {
 		Example: "  causal report causal-out",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir := runDir(args[0])
+			dir, err := openFolder(cmd.Context(), runDir(args[0]))
+			if err != nil {
+				return err
+			}
 			r, stored, err := readResult(cmd.Context(), dir)
 			if err != nil {
 				return err
@@ -32,14 +35,14 @@ func reportCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := runfolder.Update(cmd.Context(), dir, files); err != nil {
+			if err := dir.Update(cmd.Context(), files); err != nil {
 				return err
 			}
 			if asJSON {
 				_, err = c.out.Write(stored)
 				return err
 			}
-			return printSummary(c, r, dir)
+			return printSummary(c, r, dir.String())
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print results.json instead of the summary")
@@ -58,12 +61,12 @@ func runDir(arg string) string {
 }
 
 // readResult returns the result in dir, and the bytes that it was read from.
-func readResult(ctx context.Context, dir string) (*result.Result, []byte, error) {
-	stored, err := runfolder.Read(ctx, dir, runfolder.Marker)
+func readResult(ctx context.Context, dir folder) (*result.Result, []byte, error) {
+	stored, err := dir.Read(ctx, runfolder.Marker)
 	if err != nil {
 		return nil, nil, err
 	}
-	where := strings.TrimSuffix(dir, "/") + "/" + runfolder.Marker
+	where := strings.TrimSuffix(dir.String(), "/") + "/" + runfolder.Marker
 	// The format is read first, since a newer one may give other fields other shapes.
 	var head struct{ Format int }
 	r := new(result.Result)

@@ -114,7 +114,7 @@ func (c *canvas) text(p point, anchor, colour string, lines ...string) {
 
 // label is text that keeps its whole wording as a tooltip where it was shortened.
 func (c *canvas) label(p point, anchor, whole string, lines []string) {
-	if len(lines) > 0 && strings.Contains(lines[len(lines)-1], "…") {
+	if strings.Join(lines, " ") != whole {
 		c.add(`<g><title>%s</title>`, escape(whole))
 		defer c.add(`</g>`)
 	}

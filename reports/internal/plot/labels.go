@@ -2,6 +2,7 @@ package plot
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -23,6 +24,7 @@ type labeller struct {
 type dot struct {
 	at    point
 	label string
+	names []string // in a label that several dots share
 }
 
 const (
@@ -32,7 +34,7 @@ const (
 )
 
 func (l *labeller) add(at point, label string) {
-	l.dots = append(l.dots, dot{at, text.Clean(label)})
+	l.dots = append(l.dots, dot{at: at, label: text.Clean(label)})
 }
 
 func (l *labeller) avoidLine(line []point) {
@@ -80,8 +82,38 @@ func (l *labeller) draw(c *canvas) (unplaced int) {
 	return len(l.labelled()) - len(placed)
 }
 
+// labelled returns the dots to name. Those that lie on one spot share a label,
+// since no leader could tell them apart.
 func (l *labeller) labelled() []dot {
-	return slices.DeleteFunc(slices.Clone(l.dots), func(d dot) bool { return strings.TrimSpace(d.label) == "" })
+	var spots []dot
+	for _, d := range l.dots {
+		if strings.TrimSpace(d.label) == "" {
+			continue
+		}
+		i := slices.IndexFunc(spots, func(spot dot) bool { return spot.at.distance(d.at) < dotRadius })
+		if i < 0 {
+			i, spots = len(spots), append(spots, dot{at: d.at})
+		}
+		spots[i].names = append(spots[i].names, d.label)
+		spots[i].label = strings.Join(spots[i].names, ", ")
+	}
+	return spots
+}
+
+// wrap fits a spot's names in a few lines, and counts those that it must leave out.
+func (d dot) wrap(room float64) []string {
+	if len(d.names) == 1 {
+		return font.Wrap(d.label, room, 2)
+	}
+	for shown := len(d.names); ; shown-- {
+		words := strings.Join(d.names[:shown], ", ")
+		if shown < len(d.names) {
+			words += fmt.Sprintf(" and\u00a0%d\u00a0more", len(d.names)-shown)
+		}
+		if len(font.Wrap(words, room, 0)) <= 3 || shown == 1 {
+			return font.Wrap(words, room, 3)
+		}
+	}
 }
 
 // arrange places labels one at a time. Early ones can wall in later ones, so
@@ -105,6 +137,9 @@ func (l *labeller) arrange() (best []placement) {
 		if total < least {
 			best, least = placed, total
 		}
+		if least < 16*float64(len(dots)) { // every label is beside its dot
+			break
+		}
 		random.Shuffle(len(dots), func(i, j int) { dots[i], dots[j] = dots[j], dots[i] })
 	}
 	return best
@@ -113,13 +148,13 @@ func (l *labeller) arrange() (best []placement) {
 // ambiguous reports whether a label could be read as another dot's.
 func (l *labeller) ambiguous(p placement) bool {
 	reach := p.leaderEnd().distance(p.at) + 4
-	return slices.ContainsFunc(l.dots, func(d dot) bool { return d.at != p.at && p.nearest(d.at).distance(d.at) < reach })
+	return slices.ContainsFunc(l.dots, func(d dot) bool { return d.at.distance(p.at) >= dotRadius && p.nearest(d.at).distance(d.at) < reach })
 }
 
 // place tries ever wider rings around a dot, until no farther place could be
 // cheaper. The cost is infinite if there is none.
 func (l *labeller) place(d dot, others []placement) placement {
-	best := placement{dot: d, lines: font.Wrap(d.label, min(170, (l.frame.right-l.frame.left)*0.42), 2), cost: math.Inf(1)}
+	best := placement{dot: d, lines: d.wrap(min(170, (l.frame.right-l.frame.left)*0.42)), cost: math.Inf(1)}
 	width, height := font.Width(best.lines...)+4, lineHeight*float64(len(best.lines))+1
 	side := func(v float64) float64 { return min(max(6*v, -1), 1) }
 	for radius := dotRadius + 1; radius < min(best.cost, l.frame.right); radius += 5 + radius/10 {
@@ -155,6 +190,13 @@ func (l *labeller) clutter(p placement, others []placement) float64 {
 	if l.ambiguous(p) {
 		cost += 8
 	}
+	// A label across a curve from its dot would seem to be on the wrong side.
+	if slices.ContainsFunc(l.curves, func(q point) bool { return q.distance(p.at) > dotRadius && crosses(p.at, end, around(q, 5, 5)) }) {
+		cost += 50
+	}
+	if slices.ContainsFunc(l.dots, func(d dot) bool { return d.at.distance(p.at) >= dotRadius && crosses(p.at, end, around(d.at, 8, 8)) }) {
+		cost += 40
+	}
 	for _, other := range others {
 		if crosses(other.at, other.leaderEnd(), p.box) || crosses(p.at, end, other.box) {
 			cost += 200
@@ -174,6 +216,9 @@ func opposite(a, b, c, d point) bool {
 
 // crosses reports whether the segment from p to q passes through b.
 func crosses(p, q point, b box) bool {
+	if !b.overlaps(box{min(p.x, q.x), min(p.y, q.y), max(p.x, q.x), max(p.y, q.y)}) {
+		return false
+	}
 	enter, leave := 0.0, 1.0
 	for _, axis := range [][4]float64{{p.x, q.x, b.left, b.right}, {p.y, q.y, b.top, b.bottom}} {
 		run := cmp.Or(axis[1]-axis[0], 1e-9)

@@ -47,8 +47,8 @@ func TestLabelsOfACrowdTouchNothing(t *testing.T) {
 			l.add(point{math.Pow(random.Float64(), 6) * 300, 250 - math.Pow(random.Float64(), 6)*250}, fmt.Sprint("covariate ", i))
 		}
 		placed := l.arrange()
-		if len(placed) != 12 {
-			t.Fatalf("seed %d: %d labels of 12 found room", seed, len(placed))
+		if len(placed) != len(l.labelled()) || len(placed) < 3 {
+			t.Fatalf("seed %d: %d labels of %d found room", seed, len(placed), len(l.labelled()))
 		}
 		for i, p := range placed {
 			if !l.frame.holds(p.box) || slices.ContainsFunc(placed[:i], func(q placement) bool { return q.overlaps(p.box) }) ||
