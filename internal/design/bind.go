@@ -32,9 +32,8 @@ func Bind(in Input, sp spec.Spec) (Study, error) {
 	}
 	sp.Design = d.Name
 	covariates, problems := covariatesOf(sp, in.Available)
-	problems = append(problems, checkColumns(in, sp, covariates)...)
-	if len(problems) > 0 {
-		return Study{}, errors.Join(append(problems, treatmentProblems(d, in, sp))...)
+	if len(problems) > 0 || len(checkColumns(in, sp, covariates)) > 0 {
+		return Study{}, CheckColumns(in, sp)
 	}
 	s := Study{Spec: sp, Frame: in.Frame}
 	if err := s.dropRows(in.Keep); err != nil {
@@ -48,6 +47,17 @@ func Bind(in Input, sp spec.Spec) (Study, error) {
 	}
 	s.fillDefaults()
 	return s.Split(0)
+}
+
+// CheckColumns reports what is wrong with the columns that a spec names. Unlike
+// Bind, it takes a spec that is not valid, so that all problems can be told at once.
+func CheckColumns(in Input, sp spec.Spec) error {
+	covariates, problems := covariatesOf(sp, in.Available)
+	problems = append(problems, checkColumns(in, sp, covariates)...)
+	if d, err := Of(sp); err == nil {
+		problems = append(problems, treatmentProblems(d, in, sp))
+	}
+	return errors.Join(problems...)
 }
 
 // Rebind binds an altered spec to the rows that s uses, leaving out any that lack a new role's value.

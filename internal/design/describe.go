@@ -131,3 +131,15 @@ var varianceWords = map[estimators.Basis]string{
 	estimators.Conservative: "a variance that treats the propensities as known",
 	estimators.Approximate:  "an approximate variance that leaves out some of the fits' error",
 }
+
+// Title is the heading of a study that gives none.
+func Title(q *result.Question) string {
+	outcomes := q.Outcomes[0].Name
+	if len(q.Outcomes) > 1 {
+		outcomes = num.Counted(len(q.Outcomes), "outcome")
+	}
+	if q.Treatment == "" {
+		return "The effect of treatment on " + outcomes
+	}
+	return fmt.Sprintf("The effect of %s on %s", q.Treatment, outcomes)
+}

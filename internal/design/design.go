@@ -13,6 +13,7 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -80,7 +81,7 @@ func Validate(s spec.Spec) error {
 	if err != nil {
 		return errors.Join(append(problems, err)...)
 	}
-	for _, key := range s.Keys() {
+	for _, key := range studyfile.Keys(s) {
 		owner := slices.IndexFunc(designs(), func(other Design) bool { return slices.Contains(other.Keys, key) })
 		if owner >= 0 && !slices.Contains(d.Keys, key) {
 			problems = append(problems, fault.New("the %s design has no use for `%s`", d.Name, key).In(key).

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline"
+)
+
+func planCommand(c *console) *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:     "plan STUDY.yaml | DATA",
+		Short:   "Check a study against its data and list its fits, without fitting",
+		Example: "  causal plan study.yaml\n  causal plan data.csv --treatment treat --outcome earnings --covariates '*'",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := loadStudy(cmd, c, args[0])
+			if err != nil {
+				return err
+			}
+			outline, err := pipeline.Plan(cmd.Context(), file.Spec, pipeline.Options{Stdin: c.in})
+			if err != nil {
+				return file.Locate(err)
+			}
+			if asJSON {
+				return printJSON(c, outline)
+			}
+			return printOutline(c.out, outline)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
+	addStudyFlags(cmd.Flags())
+	return cmd
+}
+
+func printOutline(out io.Writer, o *pipeline.Outline) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "The study fits its data.\n\nRows: %s read, %s used\n", num.Count(o.Data.RowsRead), num.Count(o.Data.RowsUsed))
+	for _, d := range o.Data.Dropped {
+		fmt.Fprintf(w, "  %s dropped: %s (%s)\n", num.Count(d.Rows), d.Reason, printable(d.Detail))
+	}
+	for _, arm := range o.Data.Arms {
+		fmt.Fprintf(w, "  %s in the arm %s\n", num.Count(arm.Rows), printable(arm.Arm))
+	}
+	fmt.Fprintf(w, "Covariates (%d): %s\n", len(o.Data.Covariates), printable(strings.Join(o.Data.Covariates, ", ")))
+	fmt.Fprintf(w, "Fits: about %s\n\nstage\tmodel\tlearner\tfolds\ttimes\n", num.Count(o.Fits))
+	for _, m := range o.Models {
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%d\n", m.Stage, printable(m.Model), m.Learner, m.Folds, m.Times)
+	}
+	for _, note := range o.Notes {
+		fmt.Fprintf(w, "\nNote: %s\n", printable(note))
+	}
+	fmt.Fprintf(w, "\nThe study, with its defaults:\n\n%s", o.Study)
+	return w.Flush()
+}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+)
+
+// A progress shows how far a run is: as one line that redraws itself on a
+// terminal, and elsewhere as a plain line for each stage and now and then within one.
+type progress struct {
+	w        io.Writer
+	terminal bool
+
+	mu          sync.Mutex
+	name        string
+	done, asked int
+	started     time.Time
+	shown       time.Time
+}
+
+func newProgress(w io.Writer, quiet bool) *progress {
+	if quiet {
+		w = io.Discard
+	}
+	file, isFile := w.(*os.File)
+	return &progress{w: w, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb", started: time.Now()}
+}
+
+func (p *progress) stage(name string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.name = name
+	p.show()
+}
+
+func (p *progress) fits(done, asked int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.done, p.asked = done, asked
+	if since := time.Since(p.shown); since > 10*time.Second || p.terminal && since > 50*time.Millisecond {
+		p.show()
+	}
+}
+
+func (p *progress) show() {
+	p.shown = time.Now()
+	fits := ""
+	if p.asked > 0 {
+		fits = fmt.Sprintf(": %d of %d fits so far", p.done, p.asked)
+	}
+	if !p.terminal {
+		fmt.Fprintf(p.w, "%s%s\n", p.name, fits)
+		return
+	}
+	const width = 20
+	filled := min(width, width*p.done/max(p.asked, 1))
+	fmt.Fprintf(p.w, "\r\x1b[K[%s%s] %s%s, %s", strings.Repeat("=", filled), strings.Repeat(" ", width-filled), p.name, fits, time.Since(p.started).Round(time.Second))
+}
+
+// end clears the terminal's line.
+func (p *progress) end() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.terminal {
+		fmt.Fprint(p.w, "\r\x1b[K")
+	}
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/pipeline"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/reports"
+)
+
+// runFlags say how a study is run, and where its results go.
+type runFlags struct {
+	out         string
+	json, quiet bool
+	threads     int
+	noCache     bool
+}
+
+func (f *runFlags) add(flags *pflag.FlagSet) {
+	flags.StringVar(&f.out, "out", "causal-out", "write the results to this `DIR`")
+	flags.BoolVar(&f.json, "json", false, "print results.json, and nothing else, on standard output")
+	flags.BoolVar(&f.quiet, "quiet", false, "print no progress and no summary")
+	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
+	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor write cached fits")
+}
+
+func runCommand(c *console) *cobra.Command {
+	var flags runFlags
+	cmd := &cobra.Command{
+		Use:   "run STUDY.yaml | DATA",
+		Short: "Estimate an effect, check it and write a report",
+		Long: "Run a study: read the data, cross-fit the models, estimate the effect, attack the answer and write a report.\n" +
+			"Give a study file, or give the data and name its columns with flags. Flags override a study file's keys.",
+		Example: "  causal run study.yaml --out results\n" +
+			"  causal run data.parquet --treatment treat --outcome earnings --covariates 'age,educ,x*'\n" +
+			"  causal run study.yaml --set crossfit.repeats=5 --set placebo=false",
+		Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := loadStudy(cmd, c, args[0])
+			if err != nil {
+				return err
+			}
+			return flags.run(cmd.Context(), c, file, pipeline.Options{Stdin: c.in})
+		},
+	}
+	flags.add(cmd.Flags())
+	addStudyFlags(cmd.Flags())
+	return cmd
+}
+
+// run runs a study, writes its folder, with any extra files, and prints its result.
+func (f runFlags) run(ctx context.Context, c *console, file *studyfile.File, options pipeline.Options, extra ...runfolder.File) error {
+	const mostThreads = 4096
+	if f.threads < 0 || f.threads > mostThreads {
+		return fault.New("%d is not a number of threads", f.threads).At("--threads").Try("give 1 to %d, or leave the flag out", mostThreads)
+	}
+	if f.threads > 0 {
+		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.
+	}
+	if err := runfolder.Check(ctx, f.out); err != nil {
+		return err
+	}
+	started, progress := time.Now(), newProgress(c.err, f.quiet)
+	options.Threads, options.Stage, options.Fits.Progress = runtime.GOMAXPROCS(0), progress.stage, progress.fits
+	out, err := pipeline.Run(ctx, file.Spec, options)
+	if err == nil {
+		progress.stage("writing")
+		err = writeRun(ctx, f.out, out, options, started, extra)
+	}
+	progress.end()
+	if err != nil {
+		return file.Locate(err)
+	}
+	if err := f.print(c, out.Result); err != nil {
+		return err
+	}
+	return failedChecks(out.Result.Checks, out.Study.FailOn)
+}
+
+// print gives the summary or the JSON on standard output. Without a summary, warnings go to standard error.
+func (f runFlags) print(c *console, r *result.Result) error {
+	if !f.json && !f.quiet {
+		if err := reports.Summary(c.out, r); err != nil {
+			return err
+		}
+		_, err := fmt.Fprintf(c.out, "\nReport: %s\n", inFolder(f.out, "report.html"))
+		return err
+	}
+	for _, check := range r.Checks {
+		if check.Status == result.Warn || check.Status == result.Fail {
+			fmt.Fprintf(c.err, "warning: %s (%s): %s\n", check.Name, check.Status, printable(check.Message))
+		}
+	}
+	if f.json {
+		return printJSON(c, r)
+	}
+	return nil
+}
+
+func failedChecks(checks []result.Check, failOn []string) error {
+	var failed []string
+	for _, check := range checks {
+		if check.Status == result.Fail && slices.Contains(failOn, check.Name) {
+			failed = append(failed, check.Name)
+		}
+	}
+	if failed == nil {
+		return nil
+	}
+	return fmt.Errorf("%w: %s", errCheckFailed, strings.Join(failed, ", "))
+}

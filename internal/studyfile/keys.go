@@ -1,0 +1,54 @@
+package studyfile
+
+import (
+	"reflect"
+	"strings"
+
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Keys lists the top-level keys to which s gives a value.
+func Keys(s spec.Spec) (keys []string) {
+	for field, value := range reflect.ValueOf(s).Fields() {
+		if key := field.Tag.Get("key"); key != "" && !value.IsZero() {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// keysOf lists the keys of a struct type.
+func keysOf(t reflect.Type) (keys []string) {
+	for field := range t.Fields() {
+		if key := field.Tag.Get("key"); key != "" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
+
+// tagged returns the field of a struct type whose tag starts with that value.
+func tagged(t reflect.Type, tag, value string) (reflect.StructField, bool) {
+	if t.Kind() == reflect.Struct && value != "" {
+		for field := range t.Fields() {
+			if first, _, _ := strings.Cut(field.Tag.Get(tag), ","); first == value {
+				return field, true
+			}
+		}
+	}
+	return reflect.StructField{}, false
+}
+
+// entryFields returns the key and value fields of a list that the file writes as a map.
+func entryFields(list reflect.Type) (key, value reflect.StructField, ok bool) {
+	if list.Kind() != reflect.Slice {
+		return key, value, false
+	}
+	key, _ = tagged(list.Elem(), "form", "key")
+	value, ok = tagged(list.Elem(), "form", "value")
+	return key, value, ok
+}
+
+func keyOptional(key reflect.StructField) bool {
+	return strings.HasSuffix(key.Tag.Get("form"), ",optional")
+}

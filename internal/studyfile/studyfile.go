@@ -1,0 +1,151 @@
+// Package studyfile reads and writes study files. It is strict: an unknown key
+// or a value of the wrong kind is an error with its line, and all of a file's
+// errors are reported together.
+package studyfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strconv"
+	"strings"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Version is the format of study file that this release reads and writes.
+const Version = 1
+
+// A File is a study, with the place where each of its keys was given.
+// The zero File is an empty study, to be filled in with Set.
+type File struct {
+	Spec   spec.Spec
+	name   string
+	places map[string]string
+}
+
+// Load reads the study file at path, and makes the paths in it relative to the
+// working directory. Like Parse, it may return both a File and an error.
+func Load(path string) (*File, error) {
+	data, err := readLimited(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, fault.New("there is no such study file").At("%s", path).Try("`causal init DATA` writes one to start from")
+	} else if err != nil {
+		return nil, err
+	}
+	f, err := Parse(path, data)
+	if f == nil {
+		return nil, err
+	}
+	beside := func(name string) string {
+		if filepath.IsAbs(name) {
+			return name
+		}
+		return filepath.Join(filepath.Dir(path), name)
+	}
+	if IsPath(f.Spec.Data) {
+		f.Spec.Data = beside(f.Spec.Data)
+	}
+	if graph := f.Spec.Graph; graph != "" && !strings.ContainsAny(graph, "{<>\n") {
+		f.Spec.Graph = beside(graph)
+	}
+	return f, err
+}
+
+// IsPath reports whether a study's data is on this machine, rather than at a URL or on standard input.
+func IsPath(data string) bool { return data != "" && data != "-" && !strings.Contains(data, "://") }
+
+func readLimited(path string) ([]byte, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.IsDir() {
+		return nil, fault.New("this is a folder, not a study file").At("%s", path)
+	}
+	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+}
+
+// Parse reads a study, which name identifies in messages. If the text is YAML
+// but some keys are wrong, it returns the rest as well as the error.
+func Parse(name string, data []byte) (*File, error) {
+	if len(data) > MaxBytes {
+		return nil, fault.New("a study file may hold at most %d bytes", MaxBytes).At("%s", name).Try("name covariates with globs; if this is data, give --treatment and --outcome")
+	}
+	root, problem := parseYAML(plainText(data))
+	if problem != nil {
+		return nil, problem.At("%s:%s", name, problem.Where)
+	}
+	if k := root.find("version"); k >= 0 {
+		if version, _ := strconv.ParseFloat(root.items[k].text, 64); version > Version {
+			return nil, fault.New("this study is of version %v, and this release reads version %d", version, Version).At("%s:%d", name, root.keys[k].line).Try("upgrade causal")
+		}
+	}
+	f := &File{name: name}
+	d := f.decoder(func(line int) string { return fmt.Sprintf("%s:%d", name, line) })
+	d.decode(root, f.root())
+	if root.shape != mapping && root.shape != null {
+		f = nil
+	}
+	return f, errors.Join(d.problems...)
+}
+
+func (f *File) root() slot { return slot{Value: reflect.ValueOf(&f.Spec).Elem()} }
+
+func (f *File) decoder(place func(line int) string) *decoder {
+	if f.places == nil {
+		f.places = map[string]string{}
+	}
+	return &decoder{place: place, places: f.places}
+}
+
+// Set applies an assignment KEY=VALUE, with a dotted key and the value as YAML.
+func (f *File) Set(assignment string) error {
+	key, value, found := strings.Cut(assignment, "=")
+	if !found {
+		return fault.New("%q is not KEY=VALUE", assignment).At("--set").Try("write it as in --set crossfit.folds=10")
+	}
+	n, problem := parseYAML(value)
+	if problem != nil {
+		return problem.At("--set %s", key)
+	}
+	return f.set("--set "+key, key, n)
+}
+
+// SetText gives a key text that needs no quoting: one value, or any number for a list.
+// Place says where they came from, in messages.
+func (f *File) SetText(place, key string, values ...string) error {
+	n := &node{shape: list}
+	for _, value := range values {
+		n.items = append(n.items, &node{shape: scalar, text: value})
+	}
+	if len(values) == 1 {
+		n = n.items[0]
+	}
+	return f.set(place, key, n)
+}
+
+func (f *File) set(place, key string, n *node) error {
+	d := f.decoder(func(int) string { return place })
+	d.set(strings.Split(strings.TrimSpace(key), "."), n, f.root())
+	return errors.Join(d.problems...)
+}
+
+// Locate gives each of err's problems that names a key the place where that key was given.
+func (f *File) Locate(err error) error {
+	for _, problem := range fault.All(err) {
+		for key := problem.Key; problem.Where == "" && key != ""; key = key[:max(0, strings.LastIndex(key, "."))] {
+			problem.Where = f.places[key]
+		}
+		if problem.Where == "" && problem.Key != "" {
+			problem.Where = f.name
+		}
+	}
+	return err
+}

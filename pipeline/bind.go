@@ -1,0 +1,87 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/causal/causal/internal/check"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/prepare"
+	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A bound study has its data, and is ready to fit.
+type bound struct {
+	design      design.Design
+	study       design.Study
+	data        result.Data // what was read
+	notes       []string
+	filterReads []string
+}
+
+// bind runs the stages before fitting. It reads the data even for a study that
+// is not valid, so that all of the study's problems can be told at once.
+func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
+	needs, badExpression := prepare.Needs(s)
+	invalid := errors.Join(design.Validate(s), check.Validate(s), badExpression)
+
+	o.start("reading")
+	t, available, notes, err := read(ctx, s, o, needs)
+	if err != nil || badExpression != nil {
+		return b, errors.Join(invalid, err)
+	}
+	if b.data, err = identify(ctx, t); err != nil {
+		return b, err
+	}
+	prepared, err := prepare.Apply(ctx, t, s)
+	if err != nil {
+		return b, errors.Join(invalid, err)
+	}
+	b.notes, b.filterReads = append(notes, prepared.Notes...), prepared.FilterReads
+
+	in := design.Input{Frame: design.Frame{Table: prepared.Table}, Available: available, Keep: prepared.Keep}
+	if invalid != nil {
+		return b, errors.Join(invalid, design.CheckColumns(in, s))
+	}
+	if b.study, err = design.Bind(in, s); err != nil {
+		return b, err
+	}
+	b.design, err = design.Of(s)
+	return b, errors.Join(err, check.ValidateBound(b.study))
+}
+
+// read returns the columns that the study uses, and the names of all that it could have used.
+func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table.Table, available, notes []string, err error) {
+	choose := func(header []string) ([]string, error) {
+		available = slices.Clone(header)
+		for _, derived := range s.Derive {
+			if !slices.Contains(available, derived.Name) {
+				available = append(available, derived.Name)
+			}
+		}
+		wanted := map[string]bool{}
+		for _, name := range append(design.Select(s, available), needs...) {
+			wanted[name] = true
+		}
+		return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !wanted[name] }), nil
+	}
+	if o.Table != nil {
+		names, _ := choose(o.Table.Names())
+		columns := make([]*table.Column, len(names))
+		for j, name := range names {
+			columns[j] = o.Table.Column(name)
+		}
+		t, err = table.New(columns...)
+		return t, available, nil, err
+	}
+	if s.Data == "" {
+		return nil, nil, nil, fault.New("`data` is missing").In("data").Try("add `data:` with the table's path, or give --data")
+	}
+	t, info, err := source.Read(ctx, s.Data, source.Options{Select: choose, NAValues: s.NAValues, Read: s.Read, Stdin: o.Stdin, FS: o.FS})
+	return t, available, info.Notes, err
+}

@@ -1,0 +1,109 @@
+// Package pipeline runs a study from its data to its result: read, prepare,
+// bind, cross-fit, estimate, check.
+//
+// Start with [Load] and [Run]. The exported names of this module, the keys of a
+// study and the fields of a result keep working in every later release.
+package pipeline
+
+import (
+	"context"
+	"io"
+	"io/fs"
+
+	"github.com/causal/causal/internal/check"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// ErrInvalid matches, through errors.Is, any error that means the study or its
+// data is wrong, so that trying again will not help.
+var ErrInvalid = fault.ErrInput
+
+// Options say how a study is run. None of them changes its result.
+type Options struct {
+	// Table, if not nil, is the data, in place of what the study's Data names.
+	Table *table.Table
+	// FS, if not nil, is where the study's Data is looked for.
+	FS fs.FS
+	// Stdin is read when the study's Data is "-".
+	Stdin io.Reader
+
+	// Threads limits the threads at work. Zero is GOMAXPROCS.
+	Threads int
+	// Fits sets up the fitting: its cache, its workers and its progress.
+	Fits nuisance.Options
+	// Stage, if not nil, is told as each stage starts.
+	Stage func(name string)
+}
+
+func (o Options) start(stage string) {
+	if o.Stage != nil {
+		o.Stage(stage)
+	}
+}
+
+// An Output is all that a run produces.
+type Output struct {
+	Result *result.Result
+	// Study has every default filled in. Running it gives the same Result.
+	Study spec.Spec
+	// Rows has, for each row used, its position in the input, its fold,
+	// predictions, weight and score. A panel has a row for each unit.
+	Rows *table.Table
+	// FitsRun and FitsCached count the fits that were computed, and those found in the cache.
+	FitsRun, FitsCached int
+}
+
+// Load reads a study file. The paths in it are made relative to the working directory.
+func Load(path string) (spec.Spec, error) {
+	file, err := studyfile.Load(path)
+	if err != nil {
+		return spec.Spec{}, err
+	}
+	return file.Spec, nil
+}
+
+// Run estimates a study's effects and checks them. It reports everything that
+// is wrong with the study and its data together, before any fitting. A check
+// that fails is part of the result, not an error.
+func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
+	ctx = num.WithThreads(ctx, o.Threads)
+	b, err := bind(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	engine := nuisance.NewEngine(o.Fits)
+	found, r, err := b.analyse(ctx, engine, o)
+	if err != nil {
+		return nil, err
+	}
+	out := &Output{Result: r, Study: b.study.Spec}
+	out.FitsRun, out.FitsCached = engine.Fits()
+	out.Rows, err = rowsOf(found)
+	return out, err
+}
+
+// analyse runs the stages that fit models.
+func (b bound) analyse(ctx context.Context, f design.Fitter, o Options) (design.Findings, *result.Result, error) {
+	o.start("estimating")
+	found, err := design.Analyse(ctx, f, b.design, b.study)
+	if err != nil {
+		return found, nil, err
+	}
+	r := b.assemble(found)
+	o.start("checking")
+	err = check.Run(ctx, check.Input{Fitter: f, Design: b.design, Findings: found, FilterReads: b.filterReads}, r)
+	return found, r, err
+}
+
+// Validate reports everything that is wrong with a study and its data, and fits nothing.
+func Validate(ctx context.Context, s spec.Spec, o Options) error {
+	_, err := bind(num.WithThreads(ctx, o.Threads), s, o)
+	return err
+}
