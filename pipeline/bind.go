@@ -82,6 +82,6 @@ func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table
 	if s.Data == "" {
 		return nil, nil, nil, fault.New("`data` is missing").In("data").Try("add `data:` with the table's path, or give --data")
 	}
-	t, info, err := source.Read(ctx, s.Data, source.Options{Select: choose, NAValues: s.NAValues, Read: s.Read, Stdin: o.Stdin, FS: o.FS})
+	t, info, err := source.Read(ctx, s.Data, source.Options{Select: choose, NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: o.Stdin, FS: o.FS})
 	return t, available, info.Notes, err
 }

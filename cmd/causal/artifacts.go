@@ -26,8 +26,8 @@ type runRecord struct {
 	FitsCached int       `json:"fits_cached"`
 }
 
-// writeRun replaces the run in dir by out and the extra files.
-func writeRun(ctx context.Context, dir string, out *pipeline.Output, options pipeline.Options, started time.Time, extra []runfolder.File) error {
+// writeRun replaces the run in a folder by out and the extra files.
+func writeRun(ctx context.Context, destination folder, out *pipeline.Output, options pipeline.Options, started time.Time, extra []runfolder.File) error {
 	rendered, err := reports.Render(out.Result)
 	if err != nil {
 		return err
@@ -42,7 +42,7 @@ func writeRun(ctx context.Context, dir string, out *pipeline.Output, options pip
 	for _, file := range rendered {
 		files = append(files, runfolder.Bytes(file.Name, file.Data))
 	}
-	return runfolder.Write(ctx, dir, append(files,
+	return destination.Write(ctx, append(files,
 		runfolder.Bytes("study.yaml", studyfile.Marshal(study)),
 		runfolder.File{Name: "rows.parquet", Write: func(w io.Writer) error { return sink.Parquet(w, out.Rows, "row", "fold", study.ID, study.Unit) }},
 		runfolder.File{Name: "run.json", Write: func(w io.Writer) error {

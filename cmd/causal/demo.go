@@ -52,7 +52,7 @@ func demoCommand(c *console) *cobra.Command {
 			return err
 		},
 	}
-	flags.add(cmd.Flags())
+	flags.add(cmd)
 	cmd.Flags().StringArrayVar(&assignments, "set", nil, "set any study key: `KEY=VALUE`, the key dotted and the value as YAML; repeatable")
 	return cmd
 }

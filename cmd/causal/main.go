@@ -10,6 +10,8 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"strings"
+	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -19,10 +21,15 @@ import (
 
 // commands lists every command, in the order of the help.
 var commands = []func(*console) *cobra.Command{
-	// One on each line.
+	demoCommand,
+	runCommand,
+	initCommand,
+	planCommand,
+	simulateCommand,
 	reportCommand,
 	compareCommand,
 	cacheCommand,
+	versionCommand,
 }
 
 // The exit codes, beside 128 plus a signal's number.
@@ -44,8 +51,10 @@ type console struct {
 }
 
 // printJSON writes v, and nothing else, to standard output.
-func printJSON[T any](c *console, v T) error {
-	encoder := json.NewEncoder(c.out)
+func printJSON[T any](c *console, v T) error { return writeJSON(c.out, v) }
+
+func writeJSON[T any](w io.Writer, v T) error {
+	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(v)
 }
@@ -121,5 +130,15 @@ func printError(c *console, err error, code int) {
 		c.logError(err, code)
 		return
 	}
-	fmt.Fprintf(c.err, "causal: %v\n", err)
+	fmt.Fprintf(c.err, "causal: %s\n", printable(err.Error()))
+}
+
+// printable keeps text from the data from steering the terminal.
+func printable(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) && r != '\n' {
+			return ' '
+		}
+		return r
+	}, text)
 }

@@ -24,6 +24,7 @@ func TestScripts(t *testing.T) {
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SHARED", shared)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
+			env.Setenv("CAUSAL_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 			return nil
 		},

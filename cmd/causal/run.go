@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/pipeline"
@@ -24,15 +24,16 @@ type runFlags struct {
 	out         string
 	json, quiet bool
 	threads     int
-	noCache     bool
+	fits        fitFlags
 }
 
-func (f *runFlags) add(flags *pflag.FlagSet) {
+func (f *runFlags) add(cmd *cobra.Command) {
+	flags := cmd.Flags()
 	flags.StringVar(&f.out, "out", "causal-out", "write the results to this `DIR`")
 	flags.BoolVar(&f.json, "json", false, "print results.json, and nothing else, on standard output")
 	flags.BoolVar(&f.quiet, "quiet", false, "print no progress and no summary")
 	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
-	flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor write cached fits")
+	f.fits.add(cmd)
 }
 
 func runCommand(c *console) *cobra.Command {
@@ -54,13 +55,13 @@ func runCommand(c *console) *cobra.Command {
 			return flags.run(cmd.Context(), c, file, pipeline.Options{Stdin: c.in})
 		},
 	}
-	flags.add(cmd.Flags())
+	flags.add(cmd)
 	addStudyFlags(cmd.Flags())
 	return cmd
 }
 
 // run runs a study, writes its folder, with any extra files, and prints its result.
-func (f runFlags) run(ctx context.Context, c *console, file *studyfile.File, options pipeline.Options, extra ...runfolder.File) error {
+func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, options pipeline.Options, extra ...runfolder.File) error {
 	const mostThreads = 4096
 	if f.threads < 0 || f.threads > mostThreads {
 		return fault.New("%d is not a number of threads", f.threads).At("--threads").Try("give 1 to %d, or leave the flag out", mostThreads)
@@ -68,15 +69,26 @@ func (f runFlags) run(ctx context.Context, c *console, file *studyfile.File, opt
 	if f.threads > 0 {
 		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.
 	}
-	if err := runfolder.Check(ctx, f.out); err != nil {
+	ctx = num.WithThreads(ctx, f.threads)
+	destination, err := openFolder(ctx, f.out)
+	if err != nil {
 		return err
 	}
+	if err := destination.Check(ctx); err != nil {
+		return err
+	}
+	fits, done, err := f.fits.open(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer done()
 	started, progress := time.Now(), newProgress(c.err, f.quiet)
-	options.Threads, options.Stage, options.Fits.Progress = runtime.GOMAXPROCS(0), progress.stage, progress.fits
+	fits.Progress = progress.fits
+	options.Threads, options.Stage, options.Fits = num.Threads(ctx), progress.stage, fits
 	out, err := pipeline.Run(ctx, file.Spec, options)
 	if err == nil {
 		progress.stage("writing")
-		err = writeRun(ctx, f.out, out, options, started, extra)
+		err = writeRun(ctx, destination, out, options, started, extra)
 	}
 	progress.end()
 	if err != nil {
@@ -89,7 +101,7 @@ func (f runFlags) run(ctx context.Context, c *console, file *studyfile.File, opt
 }
 
 // print gives the summary or the JSON on standard output. Without a summary, warnings go to standard error.
-func (f runFlags) print(c *console, r *result.Result) error {
+func (f *runFlags) print(c *console, r *result.Result) error {
 	if !f.json && !f.quiet {
 		if err := reports.Summary(c.out, r); err != nil {
 			return err
