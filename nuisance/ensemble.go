@@ -1,25 +1,159 @@
 package nuisance
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
 
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/stack"
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// fitAuto chooses learners to suit the model, and combines them.
-func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, error) {
-	m.Learner = spec.Learner{Kind: "ridge"}
-	p, err := e.fit(ctx, folds, m)
-	p.Learner, p.Chosen = "auto", "ridge"
+// fitStack combines the learners that the study names, or else a lasso, boosting and a network.
+func fitStack(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, error) {
+	members := slices.Clone(m.Learner.Members)
+	if len(members) == 0 {
+		members = []spec.Learner{{Kind: "lasso"}, {Kind: "boost"}, {Kind: "mlp"}}
+	}
+	for k := range members {
+		members[k].Pooled = cmp.Or(members[k].Pooled, m.Learner.Pooled)
+	}
+	p, _, err := e.combine(ctx, folds, m, members)
+	p.Learner, p.Refit = "stack", m.Learner
 	return p, err
 }
 
 // checkEnsemble checks the options of auto or a stack.
 func checkEnsemble(l spec.Learner) error {
+	kind, err := kindOf(l)
+	if err != nil {
+		return err
+	}
+	l.Kind = kind.name
+	problems := []error{learn.Takes(l, kind.options...)}
 	for _, member := range l.Members {
-		if err := CheckLearner(member); err != nil {
-			return err
+		problems = append(problems, CheckLearner(member))
+	}
+	return errors.Join(problems...)
+}
+
+// combine cross-fits the members, and weighs them once by their out-of-fold
+// predictions. A few weights cannot overfit much, and nesting the folds to
+// choose them would multiply the work.
+func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []spec.Learner) (Prediction, stack.Blend, error) {
+	fits, err := e.fitMembers(ctx, folds, m.observed(), members)
+	if err != nil {
+		return Prediction{}, stack.Blend{}, err
+	}
+	judged := fits
+	if folds.Count == 1 && len(members) > 1 {
+		// In sample the member that overfits most would win.
+		if judged, err = e.judgeApart(ctx, folds, m, members); err != nil {
+			return Prediction{}, stack.Blend{}, err
 		}
 	}
-	return nil
+	blend := stack.Weigh(m.evidence(folds, judged))
+	settings, asked := max(len(m.observed().At), 1), max(len(m.At), 1)
+	p := Prediction{Chosen: describeBlend(members, blend.Shares)}
+	for arm := range max(m.Arms, 1) {
+		for k := range asked {
+			values := blend.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }), arm)
+			p.Values = append(p.Values, only(values, m.On))
+		}
+	}
+	for j, fit := range fits {
+		for _, note := range fit.Notes {
+			if blend.Shares[j] > 0 && !slices.Contains(p.Notes, note) {
+				p.Notes = append(p.Notes, note)
+			}
+		}
+	}
+	return p, blend, nil
+}
+
+func (e *Engine) fitMembers(ctx context.Context, folds Folds, m Model, members []spec.Learner) ([]Prediction, error) {
+	fits := make([]Prediction, len(members))
+	return fits, num.Each(ctx, len(members), e.breadth(ctx), func(ctx context.Context, k int) (err error) {
+		member := m
+		member.Learner = members[k]
+		fits[k], err = e.fit(ctx, folds, member)
+		return err
+	})
+}
+
+// judgeApart predicts the training rows out of fold for a model that is itself
+// fitted in sample. It returns no predictions if the rows are too few for that.
+func (e *Engine) judgeApart(ctx context.Context, folds Folds, m Model, members []spec.Learner) ([]Prediction, error) {
+	strata := num.Map(len(folds.Of), func(i int) int32 { return int32(m.armOf(int32(i))) })
+	inner := NewFolds(5, strata, folds.Clusters, folds.Seed)
+	for _, p := range m.parts(false) {
+		for fold := range inner.Count {
+			if len(m.training(inner, p, fold)) == 0 {
+				return make([]Prediction, len(members)), nil
+			}
+		}
+	}
+	m.On, m.At = m.Train, nil
+	return e.fitMembers(ctx, inner, m, members)
+}
+
+// observed returns m, also asking for the training rows as they are. That vector is each arm's last.
+func (m Model) observed() Model {
+	if m.Train == nil {
+		m.On = nil
+	} else if m.On != nil {
+		m.On = slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.On, m.Train))))
+	}
+	if len(m.At) > 0 {
+		m.At = append(slices.Clone(m.At), nil)
+	}
+	return m
+}
+
+// armOf returns a row's arm, or 0 if it has none.
+func (m Model) armOf(i int32) int {
+	if m.Arm == nil || math.IsNaN(m.Arm.Values()[i]) {
+		return 0
+	}
+	return int(m.Arm.Values()[i])
+}
+
+// evidence gathers what each member predicted for the training rows.
+func (m Model) evidence(folds Folds, fits []Prediction) stack.Evidence {
+	ev := stack.Evidence{Members: len(fits), Arms: max(m.Arms, 1), Binary: m.Y.Kind() == table.Binary, Y: m.Y.Values(), W: m.W.Values(), Arm: m.armOf}
+	if fits[0].Values == nil {
+		return ev
+	}
+	settings := len(fits[0].Values) / ev.Arms
+	ev.Rows = m.training(folds, part{arm: -1}, -1)
+	ev.Predicted = func(member int, i int32) float64 { return fits[member].Values[(m.armOf(i)+1)*settings-1][i] }
+	return ev
+}
+
+// only returns values with NaN outside rows, of which nil is all.
+func only(values []float64, rows []int32) []float64 {
+	if rows == nil {
+		return values
+	}
+	out := num.Filled(len(values), math.NaN())
+	for _, i := range rows {
+		out[i] = values[i]
+	}
+	return out
+}
+
+// describeBlend lists the members with their shares, the greatest first.
+func describeBlend(members []spec.Learner, shares []float64) string {
+	order := num.Map(len(members), func(k int) int { return k })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+	return strings.Join(num.Map(len(order), func(k int) string {
+		return fmt.Sprintf("%s %.0f%%", cmp.Or(members[order[k]].Kind, "auto"), 100*shares[order[k]])
+	}), ", ")
 }

@@ -8,7 +8,10 @@ import (
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost"
 	"github.com/causal/causal/nuisance/internal/learn/forest"
+	"github.com/causal/causal/nuisance/internal/learn/lasso"
 	"github.com/causal/causal/nuisance/internal/learn/linear"
+	"github.com/causal/causal/nuisance/internal/learn/mlp"
+	"github.com/causal/causal/nuisance/internal/learn/rules"
 	"github.com/causal/causal/nuisance/internal/learn/tree"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -20,6 +23,8 @@ type learnerKind struct {
 	build func(spec.Learner) (learn.Learner, error)
 	// ensemble cross-fits other kinds and combines their out-of-fold predictions.
 	ensemble func(context.Context, *Engine, Folds, Model) (Prediction, error)
+	// options are the keys that an ensemble takes.
+	options []string
 	// influence, for an unpenalised linear model, gives the sandwich term: from an
 	// estimate's derivative in each row's prediction, each row's influence on it.
 	influence func(ctx context.Context, d learn.Data, fitted []float64) (func(gradient []float64) []float64, error)
@@ -36,7 +41,12 @@ func learnerKinds() []learnerKind {
 		{name: "ridge", build: linear.New},
 		{name: "tree", build: tree.New},
 		{name: "forest", build: forest.New},
+		{name: "lasso", build: lasso.New},
 		{name: "boost", build: boost.New},
+		{name: "mlp", build: mlp.New},
+		{name: "stack", ensemble: fitStack, options: []string{"members"}},
+		{name: "rules", build: rules.New, internal: true},
+		{name: "lasso_boost", build: lasso.NewBoosted, internal: true},
 	}
 }
 

@@ -1,0 +1,64 @@
+package suite
+
+import (
+	"context"
+	"math"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/num"
+)
+
+// A Score sums up a design's trials. The ratios are to AIPTW given the true functions.
+type Score struct {
+	Coverage, OracleCoverage float64
+	RMSE, Width              float64 // ratios
+	// Bias is the mean difference from the oracle's estimate, and Gap its root mean
+	// square, in the oracle's standard errors. Both settle in far fewer trials than the RMSE.
+	Bias, Gap    float64
+	OutcomeError float64 // the root of the trials' mean
+}
+
+// Score runs the trials whose seeds start at first.
+func (d Design) Score(ctx context.Context, learner string, first, seeds int) (Score, error) {
+	trials := make([]Trial, seeds)
+	err := num.Each(ctx, seeds, num.Threads(ctx), func(ctx context.Context, k int) (err error) {
+		trials[k], err = d.Run(ctx, learner, first+k)
+		return err
+	})
+	truth := d.Truth()
+	mean := func(f func(Trial) float64) float64 {
+		return num.MeanOf(seeds, nil, func(k int) float64 { return f(trials[k]) })
+	}
+	both := func(f func(estimators.Interval) float64) (fitted, oracle float64) {
+		return mean(func(t Trial) float64 { return f(t.Fitted) }), mean(func(t Trial) float64 { return f(t.Oracle) })
+	}
+	var s Score
+	s.Coverage, s.OracleCoverage = both(func(i estimators.Interval) float64 { return is(i.Low <= truth && truth <= i.High) })
+	mse, oracleMSE := both(func(i estimators.Interval) float64 { return square(i.Estimate - truth) })
+	width, oracleWidth := both(func(i estimators.Interval) float64 { return i.High - i.Low })
+	unit := math.Sqrt(mean(func(t Trial) float64 { return t.Oracle.Variance }))
+	s.RMSE, s.Width = math.Sqrt(mse/oracleMSE), width/oracleWidth
+	s.Bias = mean(func(t Trial) float64 { return t.Fitted.Estimate - t.Oracle.Estimate }) / unit
+	s.Gap = math.Sqrt(mean(func(t Trial) float64 { return square(t.Fitted.Estimate - t.Oracle.Estimate) })) / unit
+	s.OutcomeError = math.Sqrt(mean(func(t Trial) float64 { return t.OutcomeError }))
+	return s, err
+}
+
+// Overall averages designs' scores: the coverages and the size of the bias plainly, and the rest geometrically.
+func Overall(scores []Score) Score {
+	mean := func(f func(Score) float64) float64 {
+		return num.MeanOf(len(scores), nil, func(k int) float64 { return f(scores[k]) })
+	}
+	geometric := func(f func(Score) float64) float64 {
+		return math.Exp(mean(func(s Score) float64 { return math.Log(f(s)) }))
+	}
+	return Score{
+		Coverage:       mean(func(s Score) float64 { return s.Coverage }),
+		OracleCoverage: mean(func(s Score) float64 { return s.OracleCoverage }),
+		RMSE:           geometric(func(s Score) float64 { return s.RMSE }),
+		Width:          geometric(func(s Score) float64 { return s.Width }),
+		Bias:           mean(func(s Score) float64 { return math.Abs(s.Bias) }),
+		Gap:            geometric(func(s Score) float64 { return s.Gap }),
+		OutcomeError:   geometric(func(s Score) float64 { return s.OutcomeError }),
+	}
+}

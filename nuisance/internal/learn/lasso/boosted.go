@@ -1,0 +1,118 @@
+package lasso
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/boost"
+	"github.com/causal/causal/nuisance/internal/learn/dense"
+	"github.com/causal/causal/nuisance/internal/learn/terms"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// NewBoosted returns a lasso on hinges and products, followed by boosting. The
+// lasso takes the smooth part of a surface, on which trees are wasteful, and the
+// trees take what it leaves.
+func NewBoosted(s spec.Learner) (learn.Learner, error) {
+	return Screened(boosted{}), learn.Takes(s)
+}
+
+type boosted struct{}
+
+func (boosted) Bytes(rows, cols int) int64 {
+	return terms.Bytes(min(rows, smoothRows), cols) + trees(rows).Bytes(rows, cols) + 32*int64(rows)
+}
+
+const (
+	smoothRows = 40_000 // the most rows that the lasso learns from; the trees have them all
+	mostPairs  = 20
+)
+
+// trees returns boosting options that suit a number of rows.
+func trees(rows int) boost.Options {
+	o := boost.Options{Rounds: 400, Depth: 4, Leaves: 8, Rate: 0.08, Bins: 64, MinLeaf: 10, RowShare: 0.7, ColumnShare: 0.5, L2: 5, Holdout: 0.2, Patience: 12}
+	switch {
+	case rows < 1500:
+		o.Depth, o.Leaves = 3, 6
+	case rows > 10_000:
+		o.Depth, o.Leaves, o.Rate, o.MinLeaf, o.Bins = 6, 16, 0.12, 40, 255
+		o.Holdout, o.Patience = max(0.05, min(0.15, 10_000/float64(rows))), 8
+	}
+	return o
+}
+
+func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+	few := d.Thin(smoothRows, seed.For("rows"))
+	s := terms.NewSample(few, dense.New(few), 4, seed)
+	if s.Constant {
+		if len(few.Train) == len(d.Train) {
+			return s.Flat(q), nil
+		}
+		return trees(len(d.Train)).Predict(ctx, d, q, seed)
+	}
+	s.Fence()
+	m, err := smooth(ctx, s)
+	if err != nil {
+		return learn.Output{}, err
+	}
+	offset := func(score float64) float64 {
+		if d.Binary {
+			return num.Clamp(score, -12, 12)
+		}
+		return s.Value(s.Tame(score))
+	}
+	start, err := s.Answer(ctx, m, q, offset)
+	if err != nil {
+		return learn.Output{}, err
+	}
+	scores, err := s.Scores(ctx, m, d.Train, nil)
+	if err != nil {
+		return learn.Output{}, err
+	}
+	train := make([]float64, len(d.Y))
+	for k, i := range d.Train {
+		train[i] = offset(scores[k])
+	}
+	r, err := trees(len(d.Train)).Fit(ctx, d, q, boost.Offset{Train: train, Query: start.Values}, seed.For("trees"))
+	return r.Output, err
+}
+
+// smooth fits a lasso on each feature and its hinges. A second lasso then weighs
+// the survivors, their products with the arm, and the most promising pairs.
+func smooth(ctx context.Context, s *terms.Sample) (terms.Model, error) {
+	free, linear := s.Free(), s.Linear()
+	first := fit{sample: s, terms: slices.Concat(free, linear, s.Hinges(linear, 0.15, 0.38, 0.62, 0.85))}
+	m, err := first.run(ctx, s.Null())
+	if err != nil {
+		return m, err
+	}
+	survivors := slices.DeleteFunc(slices.Clone(m.Terms), func(t terms.Term) bool { return slices.Contains(free, t) })
+	leading := first.leading(m, 20)
+	others := linear
+	if len(linear) > 40 {
+		others = leading
+	}
+	// Chance alone lifts the best of the pairs to about this gain.
+	pairs := terms.Union(terms.Products(leading, others))
+	pairs, err = s.Screen(ctx, m, pairs, mostPairs, 2*math.Log(float64(1+len(pairs))))
+	if err != nil || len(pairs) == 0 && len(free) == 1 {
+		return m, err
+	}
+	second := fit{sample: s, terms: terms.Union(free, survivors, terms.Products(free[1:], slices.Concat(linear, survivors)), pairs)}
+	return second.run(ctx, m)
+}
+
+// leading returns, as linear terms, at most count features that weigh most in m.
+func (f *fit) leading(m terms.Model, count int) []terms.Term {
+	weight := make([]float64, f.sample.Encoder.Width())
+	for k, t := range m.Terms {
+		if j := slices.Index(f.terms, t); j > 0 && m.Beta[k] != 0 {
+			weight[t[0].Feature] += f.scale[j] * math.Abs(m.Beta[k])
+		}
+	}
+	best := terms.Best(weight, count)
+	return num.Map(len(best), func(k int) terms.Term { return terms.Of(best[k]) })
+}

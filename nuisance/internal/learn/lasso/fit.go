@@ -1,0 +1,118 @@
+package lasso
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn/terms"
+)
+
+const (
+	innerFolds = 5
+	decay      = 0.75  // from one penalty on the path to the next
+	patience   = 3     // penalties in a row that fail to improve before the path ends
+	slack      = 0.001 // how loosely each is solved, relative to the noise in its loss
+	mostTerms  = 400   // the largest working set that cross-validation explores
+)
+
+// A fit is one lasso. Its penalties apply to half the total deviance.
+type fit struct {
+	sample  *terms.Sample
+	terms   []terms.Term // the free terms come first
+	penalty float64      // 0 to choose one by cross-validation
+	scale   []float64
+}
+
+// run fits the lasso, from a model on which the sample is centred. For a binary
+// target it solves one quadratic model of the deviance after another, and
+// cross-validates within each.
+func (f *fit) run(ctx context.Context, m terms.Model) (terms.Model, error) {
+	steps, enough := 8, 0.5
+	if f.penalty > 0 {
+		steps, enough = 50, 1e-7*float64(f.sample.Rows)
+	}
+	for range steps {
+		pool, err := terms.NewPool(ctx, f.sample, f.terms)
+		if err != nil {
+			return m, err
+		}
+		next, penalty, err := f.follow(ctx, pool)
+		if err != nil || !f.sample.Binary {
+			return next, err
+		}
+		var gain float64
+		if m, gain = f.sample.Step(m, next, func(m terms.Model) float64 { return 2 * penalty * f.norm(m) }); gain < enough {
+			break
+		}
+	}
+	return m, nil
+}
+
+// norm returns what the penalty multiplies.
+func (f *fit) norm(m terms.Model) float64 {
+	total := 0.0
+	for k, t := range m.Terms {
+		if j := slices.Index(f.terms, t); j >= 0 && m.Beta[k] != 0 && num.Finite(f.scale[j]) {
+			total += f.scale[j] * math.Abs(m.Beta[k])
+		}
+	}
+	return total
+}
+
+// follow goes down the path, and returns the model and the penalty at which it stops.
+func (f *fit) follow(ctx context.Context, pool *terms.Pool) (terms.Model, float64, error) {
+	p, penalty, err := f.start(ctx, pool)
+	if err != nil {
+		return terms.Model{}, 0, err
+	}
+	if f.penalty > 0 {
+		for first := true; err == nil && (first || penalty > f.penalty); first = false {
+			penalty = max(penalty*decay, f.penalty)
+			_, err = p.solve(ctx, penalty)
+		}
+		return p.model(), f.penalty, err
+	}
+	best, chosen, least := p.model(), penalty, p.loss()
+	for smallest, misses := 1e-5*penalty, 0; penalty > smallest && misses < patience && len(p.set) < mostTerms; {
+		penalty *= decay
+		if !f.sample.Binary {
+			p.tolerance = max(slack*least/math.Sqrt(float64(f.sample.Rows)), 1e-10*pool.Energy)
+		}
+		if _, err := p.solve(ctx, penalty); err != nil {
+			return terms.Model{}, 0, err
+		}
+		loss := p.loss()
+		if misses++; loss < least*(1-0.1/float64(f.sample.Rows)) {
+			misses = 0
+		}
+		if loss < least {
+			best, chosen, least = p.model(), penalty, loss
+		}
+	}
+	return best, chosen, nil
+}
+
+// start fits the free terms, and returns the least penalty that keeps all the others out.
+func (f *fit) start(ctx context.Context, pool *terms.Pool) (*path, float64, error) {
+	free := len(f.sample.Free())
+	if f.scale == nil {
+		f.scale = make([]float64, len(f.terms))
+		for j := free; j < len(f.terms); j++ {
+			if f.scale[j] = math.Sqrt(pool.Spread(j) / pool.Gram[0][0]); f.scale[j] == 0 {
+				f.scale[j] = math.Inf(1)
+			}
+		}
+	}
+	tolerance := 0.02
+	if f.penalty > 0 || !f.sample.Binary {
+		tolerance = 1e-11 * float64(f.sample.Rows)
+	}
+	p := newPath(pool, f.scale, f.penalty == 0, tolerance)
+	if err := p.admit(ctx, num.Map(free-1, func(j int) int { return j + 1 })); err != nil {
+		return nil, 0, err
+	}
+	penalty, err := p.solve(ctx, math.MaxFloat64)
+	return p, penalty, err
+}

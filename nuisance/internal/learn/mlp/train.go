@@ -1,0 +1,146 @@
+package mlp
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/causal/causal/nuisance/internal/learn/vec"
+)
+
+const (
+	defaultRate = 0.01
+	smallBatch  = 32
+	mostSteps   = 3000
+	checkEvery  = 50 // the fewest steps between looks at the held-out rows
+	patience    = 5  // looks without a gain that end a fit
+
+	// The penalties, in units of the pull that chance gives a useless input.
+	groupPenalty = 1.0
+	groupEasing  = 1.0
+	layerDecay   = 0.3
+	effectDecay  = 1.0
+
+	shrinkEvery = 4    // steps between applications of the penalties
+	mostHeldOut = 4000 // rows enough to say when to stop
+)
+
+// A trainer fits one network by Adam, and keeps a running average of its weights.
+type trainer struct {
+	*examples
+	train, heldOut []int32 // places among the examples
+	random         *rand.Rand
+	batch          *batch
+	rate           float64
+	step, next     int // the steps taken, and the place in train of the next batch
+
+	w, gradient, average weights
+	first, second        []float32 // Adam's moments
+}
+
+func newTrainer(e *examples, train, heldOut []int32, rate float64, r *rand.Rand) *trainer {
+	size := smallBatch
+	for size < 128 && size*100 < len(train) {
+		size *= 2
+	}
+	t := &trainer{
+		examples: e, train: train, heldOut: heldOut[:min(len(heldOut), mostHeldOut)], random: r, rate: rate, next: len(train),
+		batch: e.newBatch(size), w: newWeights(e.inputs), gradient: newWeights(e.inputs), average: newWeights(e.inputs),
+	}
+	t.first, t.second = make([]float32, len(t.w.all)), make([]float32, len(t.w.all))
+	t.w.randomise(r, e.target.Start)
+	return t
+}
+
+// run returns the averaged weights that did best on the held-out rows or, if there are none, the last.
+func (t *trainer) run(ctx context.Context) (weights, error) {
+	best, least, bestStep := newWeights(t.inputs), math.Inf(1), 0
+	between := max(checkEvery, len(t.heldOut)/t.batch.x.Rows*3)
+	for t.step < mostSteps && t.step-bestStep < max(patience*between, bestStep/3) {
+		if err := ctx.Err(); err != nil {
+			return best, err
+		}
+		for range min(between, mostSteps-t.step) {
+			t.advance()
+		}
+		if loss := t.loss(); loss <= least {
+			if loss <= least*(1-1e-3) {
+				bestStep = t.step
+			}
+			least = loss
+			copy(best.all, t.average.all)
+		}
+	}
+	return best, nil
+}
+
+// advance takes one step.
+func (t *trainer) advance() {
+	b := t.batch
+	var rows [128]int32
+	for k := range b.x.Rows {
+		if t.next == len(t.train) {
+			t.random.Shuffle(len(t.train), func(i, j int) { t.train[i], t.train[j] = t.train[j], t.train[i] })
+			t.next = 0
+		}
+		rows[k] = t.train[t.next]
+		b.load(k, t.x.Row(int(rows[k])))
+		t.next++
+	}
+	b.forward(t.w)
+	for k, i := range rows[:b.x.Rows] {
+		b.blame(k, float32(t.weight[i]*(t.target.Mean(b.score(k))-t.y[i])))
+	}
+	b.backward(t.gradient, t.w)
+	t.step++
+	step := float64(t.step)
+	// The rate warms up, in place of Adam's correction of its young moments.
+	vec.Adam(t.w.all, t.gradient.all, t.first, t.second, float32(t.rate*min(1, 0.3+step/100)))
+	if t.step%shrinkEvery == 0 {
+		t.shrink()
+		fresh := float32(min(1, shrinkEvery/(4+step/6)))
+		vec.Blend(t.average.all, t.w.all, 1-fresh, fresh)
+	}
+}
+
+// shrink applies the penalties. Adam measures a gradient in units of a batch's
+// noise, in which chance alone gives a useless input a steady pull of
+// √(batch/rows). A group lasso of that size removes such inputs, and eases off
+// for those that have grown. The later layers decay, or they would grow to undo it.
+func (t *trainer) shrink() {
+	chance := shrinkEvery * t.rate * math.Sqrt(min(1, float64(t.batch.x.Rows)/float64(len(t.train))))
+	for input := range t.inputs - 1 {
+		row, square := t.w.first.Row(input), float32(0)
+		for _, v := range row {
+			square += float32(v * v)
+		}
+		norm := math.Sqrt(float64(square))
+		pull := groupPenalty * chance * math.Sqrt(units) / (1 + groupEasing*norm)
+		vec.Blend(row, row, float32(max(0, 1-pull/norm)), 0)
+	}
+	later := t.w.second.Data[:(units-1)*units]
+	vec.Blend(later, later, float32(1-layerDecay*chance), 0)
+	for u := range units - 1 {
+		row := t.w.third.Row(u)
+		row[0] *= float32(1 - layerDecay*chance)
+		for head := 1; head < t.batch.arm.Cols; head++ {
+			row[head] *= float32(max(0, 1-effectDecay*chance))
+		}
+	}
+}
+
+// loss returns the averaged network's deviance on the held-out rows.
+func (t *trainer) loss() float64 {
+	total := 0.0
+	for rows := range slices.Chunk(t.heldOut, t.batch.x.Rows) {
+		for k, i := range rows {
+			t.batch.load(k, t.x.Row(int(i)))
+		}
+		t.batch.forward(t.average)
+		for k, i := range rows {
+			total += t.weight[i] * t.target.Deviance(t.y[i], t.batch.score(k))
+		}
+	}
+	return total
+}

@@ -1,0 +1,143 @@
+// Package rules is a regression on a few terms chosen from many: features,
+// hinges, the nodes of boosted trees (Friedman and Popescu, 2008), and products
+// of them (Friedman, 1991). The chosen terms are fitted without shrinkage, so
+// that no share of a confounder's effect is left to be credited to the treatment.
+package rules
+
+import (
+	"context"
+	"slices"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/dense"
+	"github.com/causal/causal/nuisance/internal/learn/lasso"
+	"github.com/causal/causal/nuisance/internal/learn/terms"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+const (
+	passes     = 3
+	prior      = 0.5 // the precision of each coefficient of a binary target
+	mostTerms  = 120
+	searchRows = 16_000 // the most rows on which terms are chosen; all rows then fit them
+)
+
+// New returns the learner, which has no options.
+func New(s spec.Learner) (learn.Learner, error) { return lasso.Screened(learner{}), learn.Takes(s) }
+
+type learner struct{}
+
+func (learner) Bytes(rows, cols int) int64 {
+	return terms.Bytes(rows, cols) + 12*int64(min(rows, searchRows))*int64(2*cols+dense.MaxLevels)
+}
+
+func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+	encoder, few := dense.New(d), d.Thin(searchRows, seed.For("rows"))
+	s := terms.NewSample(few, encoder, 1, seed)
+	m, err := terms.Model{Terms: s.Free()}, error(nil)
+	if !s.Constant {
+		if m, err = choose(ctx, s, newScout(s, few), seed); err != nil {
+			return learn.Output{}, err
+		}
+	}
+	if len(few.Train) < len(d.Train) {
+		if s = terms.NewSample(d, encoder, 1, seed); !s.Constant {
+			if m, err = refit(ctx, s, s.Null(), m.Terms); err != nil {
+				return learn.Output{}, err
+			}
+		}
+	}
+	if s.Constant {
+		return s.Flat(q), nil
+	}
+	s.Fence()
+	return s.Answer(ctx, m, q, func(score float64) float64 { return s.Value(s.Tame(score)) })
+}
+
+// choose searches in passes. Each builds its candidates around the terms of the pass before.
+func choose(ctx context.Context, s *terms.Sample, scout scout, seed num.Seed) (terms.Model, error) {
+	free, linear := s.Free(), s.Linear()
+	basis := slices.Concat(linear, s.Hinges(linear, 0.15, 0.38, 0.62, 0.85), terms.Products(free[1:], linear))
+	m := s.Null()
+	for pass := range passes {
+		candidates, err := scout.rules(ctx, m, seed.At(pass))
+		if err != nil {
+			return m, err
+		}
+		chosen := terms.Union(free, m.Terms)
+		if pass > 0 {
+			own := chosen[len(free):]
+			features, factors := used(own)
+			products := slices.Concat(terms.Products(first(own, 40), first(factors, 30)), terms.Products(first(features, 20), first(linear, 100)))
+			if len(linear) <= 40 {
+				products = append(products, terms.Products(linear, linear)...)
+			}
+			if products, err = s.Screen(ctx, m, terms.Union(products), 100, 2); err != nil {
+				return m, err
+			}
+			candidates = slices.Concat(candidates, products, neighbours(s, own), terms.Products(free[1:], own),
+				s.Hinges(features, 0.04, 0.26, 0.5, 0.74, 0.96))
+		}
+		w, err := start(ctx, s, terms.Union(chosen, basis, candidates), len(chosen))
+		if err != nil {
+			return m, err
+		}
+		before := w.rest
+		if err := w.search(ctx); err != nil {
+			return m, err
+		}
+		if next := w.model(); !s.Binary {
+			m = next
+		} else if m, err = refit(ctx, s, m, next.Terms); err != nil {
+			return m, err
+		}
+		if pass > 0 && before-w.rest < 20*w.noise() {
+			break
+		}
+	}
+	return m, nil
+}
+
+// start returns a search among the candidates that has chosen the first few.
+func start(ctx context.Context, s *terms.Sample, candidates []terms.Term, chosen int) (*stepwise, error) {
+	pool, err := terms.NewPool(ctx, s, candidates)
+	if err != nil {
+		return nil, err
+	}
+	w := &stepwise{sample: s, pool: pool, free: len(s.Free())}
+	w.price = num.Map(len(candidates), func(j int) float64 { return price(candidates[j], s) })
+	return w, w.restart(ctx, indices(chosen))
+}
+
+// refit fits exactly those terms, by Newton's method from a model on which the sample is centred.
+func refit(ctx context.Context, s *terms.Sample, m terms.Model, chosen []terms.Term) (terms.Model, error) {
+	chosen = terms.Union(s.Free(), chosen)
+	penalty := func(m terms.Model) (total float64) {
+		for k, t := range m.Terms {
+			if !slices.Contains(s.Free(), t) {
+				total += prior * m.Beta[k] * m.Beta[k]
+			}
+		}
+		return total
+	}
+	for step := range 12 {
+		w, err := start(ctx, s, chosen, len(chosen))
+		if err != nil {
+			return m, err
+		}
+		if !s.Binary {
+			return w.model(), nil
+		}
+		if step == 0 && slices.ContainsFunc(m.Terms, func(t terms.Term) bool { return !slices.Contains(chosen, t) }) {
+			m = w.model() // A part of a step would keep the terms just dropped.
+			s.Centre(m)
+			continue
+		}
+		var gain float64
+		if m, gain = s.Step(m, w.model(), penalty); gain < 0.3 {
+			break
+		}
+	}
+	return m, nil
+}

@@ -1,0 +1,13 @@
+//go:build !amd64
+
+package vec
+
+var (
+	mul        = mulPlain
+	dots       = dotsPlain
+	gate       = gatePlain
+	squareplus = squareplusPlain
+	times      = timesPlain
+	blend      = blendPlain
+	adam       = adamPlain
+)
