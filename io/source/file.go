@@ -116,7 +116,9 @@ func (f *file) fill(r io.Reader) error {
 func (f *file) guard(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%v", cause)
+			if err, _ = cause.(error); err == nil {
+				err = fmt.Errorf("%v", cause)
+			}
 		}
 		f.mu.Lock()
 		defer f.mu.Unlock()

@@ -26,6 +26,9 @@ type format struct {
 var formats = []format{
 	{"parquet", "Parquet", []string{".parquet", ".parq", ".pq"}, []string{"PAR1", "PARE"}, false, openParquet},
 	{"arrow", "Arrow", []string{".arrow", ".arrows", ".feather", ".ipc"}, []string{arrowMagic, "\xff\xff\xff\xff", "FEA1"}, false, openArrow},
+	{"xlsx", "Excel", []string{".xlsx", ".xlsm"}, []string{"PK\x03\x04"}, false, openXLSX},
+	{"stata", "Stata", []string{".dta"}, []string{stataMagic}, false, openStata},
+	{"jsonl", "JSON", []string{".jsonl", ".ndjson", ".json"}, []string{`{"`, "{ ", "{\n", "{\r", "[{", "[\n", "[\r"}, true, openJSON},
 	{"csv", "text", []string{".csv", ".tsv", ".tab", ".txt"}, nil, true, openCSV},
 }
 
