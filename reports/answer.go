@@ -140,8 +140,9 @@ func baseline(e result.Estimate, r ruler) string {
 		return ""
 	}
 	words := ", from " + r.level(*e.MeanControl)
-	if e.MeanTreated != nil {
-		words += " to " + r.level(*e.MeanTreated)
+	// The end is the sum of the two numbers as shown, which a reader will check.
+	if e.MeanTreated != nil && math.Abs(r.scaled(*e.MeanTreated-*e.MeanControl-e.Estimate)) < r.step() {
+		words += " to " + r.level(r.rounded(*e.MeanControl)+r.rounded(e.Estimate))
 	}
 	return words
 }

@@ -81,6 +81,13 @@ func (r ruler) scaled(x result.Number) float64 {
 	return float64(x)
 }
 
+// step is the unit of the last digit shown.
+func (r ruler) step() float64 { return math.Pow10(-r.decimals) }
+
+func (r ruler) rounded(x result.Number) result.Number {
+	return result.Number(math.Round(r.scaled(x)/r.step()) * r.step() / r.scaled(1))
+}
+
 // cell writes x for a table. A value near zero gets the further digit that shows which side it is on.
 func (r ruler) cell(x result.Number) string {
 	if side := decimalsFor(r.scaled(x), 1); side <= r.decimals+3 && strings.Trim(fixed(r.scaled(x), r.decimals), "0.") == "" {
