@@ -23,6 +23,7 @@ import (
 var commands = []func(*console) *cobra.Command{
 	demoCommand,
 	runCommand,
+	inspectCommand,
 	initCommand,
 	planCommand,
 	simulateCommand,

@@ -54,9 +54,11 @@ var keyFlags = []keyFlag{
 }
 
 // addStudyFlags adds the flags that make or alter a study.
-func addStudyFlags(flags *pflag.FlagSet) {
+func addStudyFlags(flags *pflag.FlagSet) { addKeyFlags(flags, slices.Concat(keyFlags, readFlags)) }
+
+func addKeyFlags(flags *pflag.FlagSet, keys []keyFlag) {
 	flags.SortFlags = false
-	for _, k := range keyFlags {
+	for _, k := range keys {
 		if k.list {
 			flags.StringSlice(k.name(), nil, k.usage)
 		} else {
@@ -68,8 +70,12 @@ func addStudyFlags(flags *pflag.FlagSet) {
 
 // applyStudyFlags alters a study by the flags that were given, with --set last.
 func applyStudyFlags(flags *pflag.FlagSet, file *studyfile.File) error {
+	return applyKeyFlags(flags, slices.Concat(keyFlags, readFlags), file)
+}
+
+func applyKeyFlags(flags *pflag.FlagSet, keys []keyFlag, file *studyfile.File) error {
 	var problems []error
-	for _, k := range keyFlags {
+	for _, k := range keys {
 		flag := flags.Lookup(k.name())
 		if !flag.Changed {
 			continue

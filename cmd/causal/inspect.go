@@ -1,0 +1,128 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/profile"
+	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/io/source"
+)
+
+// readFlags settle what a data file leaves ambiguous.
+var readFlags = []keyFlag{
+	{"na_values", "more `SPELLINGS` of a missing value", true},
+	{"categorical", "`COLUMNS` in which numbers and words may mix", true},
+	{"read.format", "the `FORMAT`: csv, parquet, arrow, jsonl, xlsx or stata", false},
+	{"read.separator", "the `CHARACTER` between cells, or tab or space", false},
+	{"read.encoding", "the text's `ENCODING`, such as windows-1250", false},
+	{"read.decimal", "the decimal `MARK`: point or comma", false},
+	{"read.dates", "the `ORDER` of a date such as 01/02/03: dmy, mdy or ymd", false},
+	{"read.sheet", "the workbook's `SHEET`", false},
+	{"read.header_row", "the `ROW` that holds the columns' names", false},
+}
+
+// An inspection is what inspect prints.
+type inspection struct {
+	Rows     int              `json:"rows"`
+	Format   string           `json:"format"`
+	Files    int              `json:"files"`
+	Columns  []profile.Column `json:"columns"`
+	Notes    []string         `json:"notes"`
+	Problems []string         `json:"problems"`
+}
+
+func inspectCommand(c *console) *cobra.Command {
+	var asJSON bool
+	var columns []string
+	cmd := &cobra.Command{
+		Use:   "inspect DATA | STUDY.yaml",
+		Short: "Show a table's columns as a run reads them",
+		Long: "Show a table's rows, each column's type, missing count and range or levels, and what was decided in reading it.\n" +
+			"Given a study, read its data with its settings. If a column cannot be read, show the rest and exit 2.",
+		Example: "  causal inspect data.csv\n  causal inspect export.xlsx --sheet 2024 --na-values=-99\n  causal inspect 'events/*.parquet' --columns 'age,x*' --json",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			file, err := dataOrStudy(args[0])
+			if err == nil {
+				err = applyKeyFlags(cmd.Flags(), readFlags, file)
+			}
+			if err != nil {
+				return err
+			}
+			s := file.Spec
+			options := source.Options{Select: matching(columns), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Lenient: true, Stdin: c.in}
+			t, info, err := source.Read(cmd.Context(), s.Data, options)
+			if err != nil {
+				return file.Locate(err)
+			}
+			found := inspection{Rows: t.Len(), Format: info.Format, Files: info.Files, Notes: append([]string{}, info.Notes...)}
+			found.Problems = num.Map(len(info.Problems), func(i int) string { return info.Problems[i].Error() })
+			if found.Columns, err = profile.Of(cmd.Context(), t); err != nil {
+				return err
+			}
+			if asJSON {
+				err = printJSON(c, found)
+			} else {
+				err = found.print(c.out)
+			}
+			return errors.Join(append(info.Problems, err)...)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
+	cmd.Flags().StringSliceVar(&columns, "columns", nil, "read only these `COLUMNS` or globs")
+	addKeyFlags(cmd.Flags(), readFlags)
+	return cmd
+}
+
+func dataOrStudy(argument string) (*studyfile.File, error) {
+	if extension := strings.ToLower(filepath.Ext(argument)); extension == ".yaml" || extension == ".yml" {
+		return studyfile.Load(argument)
+	}
+	file := &studyfile.File{}
+	file.Spec.Data = argument
+	return file, nil
+}
+
+// matching selects the columns that names or globs match, or with none, all.
+func matching(patterns []string) func(header []string) ([]string, error) {
+	if len(patterns) == 0 {
+		return nil
+	}
+	return func(header []string) (names []string, err error) {
+		for _, pattern := range patterns {
+			matched := design.Match(strings.TrimSpace(pattern), header)
+			if len(matched) == 0 {
+				err = errors.Join(err, fault.New("%q matches no column", pattern).At("--columns").Try("%s", fault.Suggest(pattern, header)))
+			}
+			names = slices.Concat(names, matched)
+		}
+		return names, err
+	}
+}
+
+func (found inspection) print(out io.Writer) error {
+	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(w, "%s and %s, from %s\n\ncolumn\ttype\tmissing\tvalues\n",
+		num.Counted(found.Rows, "row"), num.Counted(len(found.Columns), "column"), num.Counted(found.Files, found.Format+" file"))
+	for _, c := range found.Columns {
+		fmt.Fprintf(w, "%.60s\t%s\t%s\t%s\n", printable(c.Name), c.Type, num.Count(c.Missing), printable(c.Values()))
+	}
+	if len(found.Notes) > 0 {
+		fmt.Fprintln(w, "\nHow it was read:")
+	}
+	for _, note := range found.Notes {
+		fmt.Fprintf(w, "- %s\n", printable(note))
+	}
+	return w.Flush()
+}
