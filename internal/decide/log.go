@@ -42,7 +42,7 @@ func (l Log) Fault(i int, format string, args ...any) *fault.Error {
 func (l Log) Lookup(flag, name string) (*table.Column, error) {
 	switch c := l.Column(name); {
 	case c == nil:
-		return nil, fault.New("there is no column %q for %s", name, flag).At("%s", l.Name).Try("%s", fault.Suggest(name, l.header()))
+		return nil, fault.New("there is no column %q for %s", name, flag).At("%s", l.Name).Try("%s", fault.Suggest(name, l.Available()))
 	case c.Kind() == table.Unsupported:
 		return nil, fault.New("column %q, for %s, has a type that cannot be read", name, flag).At("%s", l.Name).
 			Try("export it as numbers or text")
@@ -51,7 +51,8 @@ func (l Log) Lookup(flag, name string) (*table.Column, error) {
 	}
 }
 
-func (l Log) header() []string {
+// Available returns the name of every column of the file, read or not.
+func (l Log) Available() []string {
 	if l.Header != nil {
 		return l.Header
 	}

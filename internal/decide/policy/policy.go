@@ -1,0 +1,219 @@
+// Package policy learns whom to treat: a shallow tree that maximises the sum of
+// doubly robust scores (Athey and Wager, 2021), valued on rows that had no part in choosing it.
+package policy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/check"
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Options say what kind of rule to learn.
+type Options struct {
+	Cost     float64 // of one treatment, in the outcome's units
+	Budget   float64 // the largest share to treat
+	Minimize bool
+	Depth    int
+	MinLeaf  int      // zero is 20 rows, or a hundredth of them if that is more
+	Holdout  float64  // the share of rows that value the rule
+	SplitOn  []string // the covariates that the rule may use; nil is all
+}
+
+func (o Options) validate(s spec.Spec) error {
+	var problems []error
+	need := func(ok bool, problem *fault.Error) {
+		if !ok {
+			problems = append(problems, problem)
+		}
+	}
+	need(math.Abs(o.Cost) < 1e100, fault.New("--cost is %v, which is not a usable number", o.Cost))
+	need(o.Budget > 0 && o.Budget <= 1, fault.New("--budget is %v, and must be a share above 0 and at most 1", o.Budget).Try("to treat at most 30%% of the rows, give 0.3"))
+	need(o.Depth >= 1 && o.Depth <= 4, fault.New("--depth is %d, and must be from 1 to 4", o.Depth))
+	need(o.MinLeaf >= 0, fault.New("--min-leaf is %d, and cannot be negative", o.MinLeaf))
+	need(o.Holdout >= 0.1 && o.Holdout <= 0.9, fault.New("--holdout is %v, and must be from 0.1 to 0.9", o.Holdout))
+	need(len(s.Outcome) == 0 || len(s.Outcome) == 1 && s.Outcome[0].Numerator == "", fault.New("a rule needs one outcome, which is not a ratio").In("outcome").Try("name it with --outcome"))
+	need(cmp.Or(s.Estimand, "ate") == "ate", fault.New("a rule is for everyone, so the estimand cannot be %s", s.Estimand).In("estimand").Try("add --estimand ate"))
+	need(slices.Contains([]string{"", "adjustment", "experiment"}, s.Design), fault.New("a rule needs the adjustment or the experiment design, not %s", s.Design).In("design"))
+	return errors.Join(problems...)
+}
+
+// A problem is a study with each row's scores, on a scale where more is better.
+type problem struct {
+	Options
+	study         design.Study
+	x             *table.Table
+	assignment    design.Assignment
+	base, gain    []float64 // the outcome if untreated, and what treating adds to it after the cost
+	choose, value []int32   // the rows for each
+}
+
+// Run learns a rule from a study of the log, whose derived columns and filter are already in place.
+func Run(ctx context.Context, f decide.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
+	r := &Result{Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
+	r.Derive = num.Map(len(s.Derive), func(k int) Derived { return Derived(s.Derive[k]) })
+	s.Where, s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = "", []string{"aiptw"}, nil, 0, 1
+	s.Placebo, s.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}
+	if err := errors.Join(o.validate(s), design.Validate(s), check.Validate(s)); err != nil {
+		return nil, err
+	}
+	study, err := design.Bind(design.Input{Frame: design.Frame{Table: log.Table, Source: log.Origin}, Available: log.Available()}, s)
+	if err != nil {
+		return nil, err
+	}
+	p := problem{Options: o, study: study}
+	if err := p.divide(); err != nil { // This only checks; trimming may yet change the rows.
+		return nil, err
+	}
+	d, _ := design.Of(s)
+	found, err := design.Analyse(ctx, f, d, study)
+	if err != nil {
+		return nil, err
+	}
+	p.study = found.Study
+	if err := p.divide(); err != nil {
+		return nil, err
+	}
+	p.score(found.Outcomes[0])
+	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
+	if err := r.inherit(ctx, check.Input{Fitter: f, Design: d, Findings: found}); err != nil {
+		return nil, err
+	}
+	if err := r.learn(ctx, p); err != nil {
+		return nil, err
+	}
+	r.describe(p)
+	return r, nil
+}
+
+// inherit takes over the study's account of its rows and models, and the verdicts of its checks.
+func (r *Result) inherit(ctx context.Context, in check.Input) error {
+	for _, d := range in.Study.Dropped {
+		r.Data.Dropped, r.Data.RowsUsed = append(r.Data.Dropped, d), r.Data.RowsUsed-d.Rows
+	}
+	r.Notes, r.Nuisance = append(r.Notes, slices.Concat(in.Study.Notes, in.Notes)...), append(r.Nuisance, in.Fits...)
+	var checked result.Result
+	err := check.Run(ctx, in, &checked)
+	for _, c := range checked.Checks {
+		if c.Section = ""; c.Status != result.Skipped {
+			r.Checks = append(r.Checks, c)
+		}
+	}
+	for _, assumption := range in.Design.Describe(in.Study).Assumptions {
+		r.assumptions = append(r.assumptions, result.Block{Text: assumption})
+	}
+	return err
+}
+
+// divide picks the rule's columns, and holds out rows or clusters at random, arm by arm.
+func (p *problem) divide() (err error) {
+	const parts, fewest = 20, 40
+	s := p.study
+	if len(s.Treatment.Compared) != 1 {
+		return fault.New("a rule chooses between two arms, but %q has %d", s.Spec.Treatment, len(s.Treatment.Arms)).In("treatment").
+			Try("name the two with --treated and --control")
+	}
+	columns := s.X
+	if p.SplitOn != nil {
+		for _, pattern := range p.SplitOn {
+			if !slices.ContainsFunc(columns, func(c *table.Column) bool { return decide.Matches(pattern, c.Name()) }) {
+				return fault.New("--split-on names %q, which is not among the covariates", pattern).Try("%s", fault.Suggest(pattern, decide.Names(columns)))
+			}
+		}
+		columns = slices.DeleteFunc(slices.Clone(columns), func(c *table.Column) bool {
+			return !slices.ContainsFunc(p.SplitOn, func(pattern string) bool { return decide.Matches(pattern, c.Name()) })
+		})
+	}
+	if len(columns) == 0 {
+		return fault.New("a rule needs covariates to tell rows apart").In("covariates").Try("name them with --covariates")
+	}
+	if p.x, err = table.New(columns...); err != nil {
+		return err
+	}
+	// Parts are dealt in turn, so every few in a row hold their share of those held out.
+	part := nuisance.NewFolds(parts, s.Strata, s.Clusters, uint64(s.Seed().For("holdout"))).Of
+	heldOut := func(i int) bool { return int(float64(part[i]+1)*p.Holdout) > int(float64(part[i])*p.Holdout) }
+	p.value, p.choose = num.Where(s.Len(), heldOut), num.Where(s.Len(), func(i int) bool { return !heldOut(i) })
+	if min(len(p.value), len(p.choose)) < fewest/2 || s.Len() < fewest {
+		return fault.New("%s leave %d to choose a rule and %d to value it, and each needs %d", num.Counted(s.Len(), "row"), len(p.choose), len(p.value), fewest/2).
+			Try("gather more data, or bring --holdout nearer to 0.5")
+	}
+	return nil
+}
+
+func (p *problem) score(fit design.OutcomeFit) {
+	p.assignment = fit.Assignment
+	p.base, p.gain = slices.Clone(fit.Q0), make([]float64, len(fit.Y))
+	for i, y := range fit.Y {
+		treated := fit.Q1[i]
+		switch g, g0 := fit.Assignment.Propensities(i); fit.Assignment.A[i] {
+		case 1:
+			treated += (y - fit.Q1[i]) / g
+		case 0:
+			p.base[i] += (y - fit.Q0[i]) / g0
+		}
+		p.gain[i] = p.sign()*(treated-p.base[i]) - p.Cost
+	}
+}
+
+func (o Options) sign() float64 {
+	if o.Minimize {
+		return -1
+	}
+	return 1
+}
+
+// learn chooses the depth by cross-validation within the rows that choose, then the rule on all of them.
+func (r *Result) learn(ctx context.Context, p problem) error {
+	const folds = 4
+	w := p.study.Weights.Values()
+	d := data{x: p.x.Columns(), budget: p.Budget, minLeaf: float64(cmp.Or(p.MinLeaf, max(20, len(p.choose)/100)))}
+	d.cells = num.Map(len(p.gain), func(i int) cell { return cell{1, num.Weight(w, i), num.Weight(w, i) * p.gain[i]} })
+	fold := nuisance.NewFolds(folds, num.Take(p.study.Strata, p.choose), num.Take(p.study.Clusters, p.choose), uint64(p.study.Seed().For("depth"))).Of
+	earned := make([]float64, p.Depth+1)
+	for f := range int32(folds) {
+		s := d.newSearch(num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] != f })))
+		for depth := 0; depth <= p.Depth && len(s.rows) > 0; depth++ {
+			rule, err := s.best(ctx, depth)
+			if err != nil {
+				return err
+			}
+			for k, i := range p.choose {
+				if fold[k] == f && *rule.find(p.x, int(i)).Treat {
+					earned[depth] += d.cells[i].gain
+				}
+			}
+		}
+	}
+	depth, s := slices.Index(earned, slices.Max(earned)), d.newSearch(p.choose)
+	if depth < p.Depth {
+		r.Note("Trees deeper than %d did no better in cross-validation within the rows that chose the rule, so it stops there.", depth)
+	}
+	if s.screened {
+		r.Note("The search kept the %d ways of cutting a covariate along which the gain varies most. Choose the columns yourself with --split-on.", mostViews)
+	}
+	var err error
+	r.Rule, err = s.best(ctx, depth)
+	return err
+}
+
+// mean estimates the mean of f over some of the rows.
+func (p problem) mean(rows []int32, f func(i int) float64) estimators.Estimate {
+	return estimators.Mean(num.Map(len(p.gain), f), p.study.Weights.Values(), rows)
+}
+
+func (p problem) interval(e estimators.Estimate) result.Interval {
+	return decide.Infer(e, p.study.Clusters, p.study.Spec.Level).Interval
+}

@@ -1,0 +1,180 @@
+package policy
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A Result is a rule with its worth. Every figure in it comes from the held-out rows.
+type Result struct {
+	decide.Report
+	Rule   *Node         `json:"rule"`
+	Derive []Derived     `json:"derive,omitempty"` // the study's derived columns, which the rule may test
+	Cost   result.Number `json:"cost"`
+	Budget result.Number `json:"budget"`
+
+	RowsHeldOut  int           `json:"rows_held_out"`
+	ShareTreated result.Number `json:"share_treated"`
+	// The values are mean outcomes after the cost.
+	Value     result.Interval `json:"value"`
+	ValueAll  result.Interval `json:"value_all"`
+	ValueNone result.Interval `json:"value_none"`
+	// A gain is positive where the rule is better. The random rule treats the same share by lot.
+	GainOverNone   result.Interval `json:"gain_over_none"`
+	GainOverAll    result.Interval `json:"gain_over_all"`
+	GainOverRandom result.Interval `json:"gain_over_random"`
+	Groups         []Group         `json:"groups"`
+
+	assumptions []result.Block
+}
+
+// Derived is a [spec.Derived] in the form of results.json.
+type Derived struct {
+	Name       string `json:"name"`
+	Expression string `json:"expression"`
+}
+
+// A Group is one leaf of the rule, and what treating one of its rows gains after the cost.
+type Group struct {
+	Who   string          `json:"who"`
+	Treat bool            `json:"treat"`
+	Rows  int             `json:"rows"`
+	Gain  result.Interval `json:"gain"`
+}
+
+func (r *Result) describe(p problem) {
+	found := num.Map(len(p.gain), func(i int) *Node { return r.Rule.find(p.x, i) })
+	treats := func(i int) float64 {
+		if *found[i].Treat {
+			return 1
+		}
+		return 0
+	}
+	share := p.mean(p.value, treats)
+	none := p.mean(p.value, func(i int) float64 { return p.base[i] })
+	all := p.mean(p.value, func(i int) float64 { return p.gain[i] })
+	rule := p.mean(p.value, func(i int) float64 { return treats(i) * p.gain[i] })
+	r.RowsHeldOut, r.ShareTreated = len(p.value), result.Number(share.Value)
+	r.Value, r.ValueAll, r.ValueNone = p.interval(none.Plus(rule.Scale(p.sign()))), p.interval(none.Plus(all.Scale(p.sign()))), p.interval(none)
+	r.GainOverNone, r.GainOverAll, r.GainOverRandom = p.interval(rule), p.interval(rule.Minus(all)), p.interval(rule.Minus(all.Times(share)))
+	for _, l := range r.Rule.leaves() {
+		rows := slices.DeleteFunc(slices.Clone(p.value), func(i int32) bool { return found[i] != l.Node })
+		r.Groups = append(r.Groups, Group{l.String(), *l.Treat, len(rows), p.interval(p.mean(rows, func(i int) float64 { return p.gain[i] }))})
+	}
+	r.answer(p, p.interval(all))
+	r.draw(p)
+}
+
+// sentence says whom the rule treats.
+func (n *Node) sentence() string {
+	var treated []string
+	for _, l := range n.leaves() {
+		if *l.Treat {
+			treated = append(treated, l.String())
+		}
+	}
+	switch {
+	case len(treated) == 0:
+		return "Treat no one."
+	case n.If == nil:
+		return "Treat everyone."
+	}
+	return "Treat where " + strings.Join(treated, "; or where ") + "."
+}
+
+func (r *Result) answer(p problem, all result.Interval) {
+	outcome := p.study.Outcomes[0]
+	span := func(i result.Interval) string {
+		if outcome.Y.Kind() != table.Binary {
+			return decide.Span(i, p.study.Spec.Level)
+		}
+		points := result.Interval{Estimate: 100 * i.Estimate, StdError: i.StdError, CILow: 100 * i.CILow, CIHigh: 100 * i.CIHigh}
+		return strings.Replace(decide.Span(points, p.study.Spec.Level), " (", " percentage points (", 1)
+	}
+	unit := "in " + outcome.Name + " per row"
+	if p.Minimize {
+		unit = "as a fall " + unit
+	}
+	if p.Cost != 0 {
+		unit += fmt.Sprintf(", after a cost of %s for each treatment", num.Format(p.Cost))
+	}
+	r.Say("%s To treat is to set %s to %s, not %s.", r.Rule.sentence(), p.assignment.Name, p.assignment.Treated, p.assignment.Control)
+	if r.Rule.If == nil {
+		r.Say("No tree did better than that in cross-validation. On %s held out, treating everyone gains %s over treating no one, %s.",
+			num.Counted(len(p.value), "row"), span(all), unit)
+		return
+	}
+	r.Say("On %s that did not choose it, the rule treats %s. It gains %s over treating no one, and %s over treating everyone, %s.",
+		num.Counted(len(p.value), "row"), num.Percent(float64(r.ShareTreated)), span(r.GainOverNone), span(r.GainOverAll), unit)
+	switch {
+	case p.Budget < 1:
+		r.Say("The budget allows %s. Against treating as many by lot, the rule gains %s.", num.Percent(p.Budget), span(r.GainOverRandom))
+	case r.GainOverNone.CILow > 0 && r.GainOverAll.CILow > 0:
+		r.Say("Choosing whom to treat beats both treating everyone and treating no one.")
+	default:
+		r.Say("The data does not show that this rule beats the better of treating everyone and treating no one.")
+	}
+	if float64(r.ShareTreated) > p.Budget {
+		r.Note("The rule keeps to the budget on the rows that chose it. On other rows its share varies, and here is above it.")
+	}
+}
+
+func (r *Result) draw(p problem) {
+	name := p.study.Outcomes[0].Name
+	axis := result.Axis{Label: "Gain in " + name + " per row, after the cost", Guides: []result.Number{0}}
+	groups := result.Table{
+		Caption: "What treating one row of each group gains after the cost, on the held-out rows.",
+		Columns: []string{"Who", "Rule", "Rows", "Gain", "Low", "High"},
+	}
+	var lines []decide.Line
+	for _, g := range r.Groups {
+		groups.Rows = append(groups.Rows, []result.Value{
+			result.Text(g.Who), result.Text((&Node{Treat: &g.Treat}).action()), result.Num(g.Rows),
+			result.Num(g.Gain.Estimate), result.Num(g.Gain.CILow), result.Num(g.Gain.CIHigh),
+		})
+		lines = append(lines, decide.Line{Name: g.Who, Interval: g.Gain})
+	}
+	r.Show("rule", "The rule", result.Block{Code: strings.TrimSpace(r.Rule.outline(""))}, result.Block{Table: &groups},
+		decide.IntervalPlot("groups", "The gain from treating each group", axis, lines))
+	gains := []decide.Line{
+		{Name: "treating no one", Interval: r.GainOverNone}, {Name: "treating everyone", Interval: r.GainOverAll},
+		{Name: "treating as many by lot", Interval: r.GainOverRandom},
+	}
+	blocks := []result.Block{decide.IntervalTable("Policy", "The mean of "+name+" after the cost, on the held-out rows.", []decide.Line{
+		{Name: "the rule", Interval: r.Value}, {Name: "treat everyone", Interval: r.ValueAll}, {Name: "treat no one", Interval: r.ValueNone},
+	})}
+	if r.Rule.If != nil {
+		blocks = append(blocks,
+			decide.IntervalTable("The rule's gain over", "Paired on the same rows, so more precise than the means.", gains),
+			decide.IntervalPlot("gains", "The rule's gain over simpler policies", axis, gains))
+	}
+	r.Show("value", "What the rule is worth", blocks...)
+	r.Show("assumptions", "What this assumes", r.assumptions...)
+}
+
+// Derived returns the study's derived columns.
+func (r *Result) Derived() []spec.Derived {
+	return num.Map(len(r.Derive), func(k int) spec.Derived { return spec.Derived(r.Derive[k]) })
+}
+
+// Columns returns the columns that the rule tests, or an error if there is no whole rule.
+func (r *Result) Columns() ([]string, error) {
+	if !r.Rule.whole() {
+		return nil, fault.New("this run holds no rule").Try("name the --out folder of `causal decide policy`")
+	}
+	var names []string
+	for _, t := range r.Rule.tests() {
+		if !slices.Contains(names, t.Column) {
+			names = append(names, t.Column)
+		}
+	}
+	return names, nil
+}
