@@ -148,6 +148,9 @@ func (a *Analysis) compareArms(ctx context.Context, fits armFits, g group, o Out
 		if err != nil {
 			return fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("outcome").Try("look at the data with `causal inspect`")
 		}
+		if o.After != nil && e.Treated != nil {
+			e.atLevel(o.After, above.sample)
+		}
 		a.add(e)
 	}
 	return nil

@@ -22,6 +22,9 @@ type Findings struct {
 	Intervals []estimators.Interval
 	// Instrument has an entry for each outcome, if the study has an instrument.
 	Instrument []result.Instrument
+	// Pretrends and TrendBreaks have an entry for each outcome that is seen in two periods before treatment.
+	Pretrends   []Pretrend
+	TrendBreaks []result.TrendBreak
 
 	firstStages []*FirstStage // of each split
 }

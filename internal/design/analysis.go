@@ -20,6 +20,7 @@ type Analysis struct {
 	Outcomes    []OutcomeFit // for the Austen plot, bounds and effects by row
 	Doses       []DoseFit    // the same for a continuous treatment
 	FirstStage  *FirstStage  // for the strength of an instrument
+	Trends      []Trend      // for trends before treatment
 
 	Fits    []result.Nuisance
 	Refit   spec.Learners   // stand-ins for the study's learners in many small refits

@@ -35,7 +35,7 @@ func Bind(in Input, sp spec.Spec) (Study, error) {
 	if len(problems) > 0 || len(checkColumns(in, sp, covariates)) > 0 {
 		return Study{}, CheckColumns(in, sp)
 	}
-	s := Study{Spec: sp, Frame: in.Frame}
+	s := Study{Spec: sp, Frame: in.Frame, unfiltered: in.Table}
 	if err := s.dropRows(in.Keep); err != nil {
 		return Study{}, errors.Join(err, treatmentProblems(d, in, sp))
 	}
@@ -45,6 +45,7 @@ func Bind(in Input, sp spec.Spec) (Study, error) {
 	if s, err = d.Bind(s); err != nil {
 		return Study{}, err
 	}
+	s.unfiltered = nil
 	s.fillDefaults()
 	return s.Split(0)
 }

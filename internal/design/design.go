@@ -55,6 +55,7 @@ func designs() []Design {
 		adjustment(),
 		experiment(),
 		iv(),
+		did(),
 		frontdoorDesign(),
 	}
 }

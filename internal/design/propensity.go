@@ -20,6 +20,7 @@ type Assignment struct {
 	Treated, Control string
 	By               result.By // tells it from the study's other assignments
 	Estimand         estimators.Estimand
+	X                []*table.Column // the covariates, if they are from another period than the study's
 
 	A         []float64 // 1, 0, or -1 in a third arm
 	G, G0     []float64 // clipped; G0, the control's, is nil where it is 1-G

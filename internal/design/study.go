@@ -19,7 +19,10 @@ type Study struct {
 	// Frame holds every column read, by unit. Long, in a panel, holds the rows
 	// that those units were gathered from.
 	Frame
-	Long *Frame
+	Long  *Frame
+	Panel *Panel // nil unless the data is long
+	// unfiltered is the table before any row was dropped, while the design is being bound.
+	unfiltered *table.Table
 
 	X         []*table.Column
 	Treatment Treatment
@@ -58,6 +61,7 @@ type Outcome struct {
 	Name        string
 	Y           *table.Column
 	Denominator *table.Column // nil unless it is a ratio
+	After       *table.Column // where Y is a change over time, the level that it changed to
 }
 
 // Len returns the number of rows.
@@ -100,8 +104,14 @@ func (s Study) Take(units []int32) Study {
 	s.X = num.Map(len(s.X), func(j int) *table.Column { return take(s.X[j]) })
 	s.Treatment.Column, s.Weights = take(s.Treatment.Column), scaled(s.Weights.Take(units))
 	s.Outcomes = num.Map(len(s.Outcomes), func(k int) Outcome {
-		return Outcome{s.Outcomes[k].Name, take(s.Outcomes[k].Y), take(s.Outcomes[k].Denominator)}
+		return Outcome{s.Outcomes[k].Name, take(s.Outcomes[k].Y), take(s.Outcomes[k].Denominator), take(s.Outcomes[k].After)}
 	})
+	if s.Panel != nil {
+		var rows []int32
+		if s.Panel, rows = s.Panel.take(units); s.Long != nil {
+			s.Long = new(s.Long.take(rows))
+		}
+	}
 	s.Instruments = slices.Clone(s.Instruments)
 	for j, z := range s.Instruments {
 		s.Instruments[j].Column = take(z.Column)

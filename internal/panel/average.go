@@ -16,56 +16,75 @@ type Average struct {
 	estimators.Estimate
 }
 
-// Averages are the summaries of a table of cells.
-type Averages struct {
-	Events  []Average // by lag, each cohort weighted by its size
-	Times   []Average // by period, over the cohorts treated by then, weighted likewise
-	Cohorts []Average // the plain mean of a cohort's cells from adoption on
-	Overall Average   // the mean of Cohorts, weighted by their sizes
-	// Reach is the mean number of periods from the base to a cell, under the weights of Overall.
-	Reach float64
+// Sizes weight cells by their cohorts' sizes. Those are estimates too, and the
+// averages carry their influence. A Sizes is not safe for concurrent use.
+type Sizes struct {
+	of  map[int32]estimators.Estimate
+	sum accumulator
 }
 
-// Summarise averages the cells' estimates, given each unit's cohort and weight.
-// The cohorts' sizes are estimates too, and their influence is carried along.
-func Summarise(cells []Cell, estimates []estimators.Estimate, first []int32, w []float64) Averages {
-	sizes := map[int32]estimators.Estimate{}
-	byLag, byTime, byCohort := map[int][]int{}, map[int][]int{}, map[int][]int{}
+// NewSizes measures the cohorts among units, where nil is all, given each unit's cohort and weight.
+func NewSizes(first []int32, w []float64, units []int32) Sizes {
+	if units == nil {
+		units = num.Where(len(first), func(int) bool { return true })
+	}
+	members := map[int32][]int32{}
+	for _, u := range units {
+		members[first[u]] = append(members[first[u]], u)
+	}
+	s := Sizes{map[int32]estimators.Estimate{}, newAccumulator(len(first))}
+	for cohort, units := range members {
+		mass := num.Map(len(units), func(j int) float64 { return num.Weight(w, units[j]) })
+		s.of[cohort] = estimators.New(num.Sum(mass), units, mass)
+	}
+	return s
+}
+
+// ByLag averages the cells at each distance from adoption: the event study.
+func (s Sizes) ByLag(cells []Cell, es []estimators.Estimate) []Average {
+	return s.averages(cells, es, true, func(c Cell) (int, bool) { return c.Lag(), true })
+}
+
+// ByTime averages each period's cells, over the cohorts treated by then.
+func (s Sizes) ByTime(cells []Cell, es []estimators.Estimate) []Average {
+	return s.averages(cells, es, true, func(c Cell) (int, bool) { return int(c.Period), c.Lag() >= 0 })
+}
+
+// ByCohort takes the plain mean of each cohort's cells from adoption on.
+func (s Sizes) ByCohort(cells []Cell, es []estimators.Estimate) []Average {
+	return s.averages(cells, es, false, func(c Cell) (int, bool) { return int(c.Cohort), c.Lag() >= 0 })
+}
+
+// Overall is the mean of ByCohort, weighted by size.
+func (s Sizes) Overall(cells []Cell, es []estimators.Estimate) estimators.Estimate {
+	cohorts := s.ByCohort(cells, es)
+	return s.sum.mean(len(cohorts), func(j int) (e, weight estimators.Estimate) { return cohorts[j].Estimate, s.of[int32(cohorts[j].Key)] })
+}
+
+// Reach is the mean number of periods from the base to a cell, under the weights of Overall.
+func (s Sizes) Reach(cells []Cell) float64 {
+	return s.Overall(cells, num.Map(len(cells), func(k int) estimators.Estimate {
+		return estimators.Estimate{Value: float64(cells[k].Period - cells[k].Base)}
+	})).Value
+}
+
+func (s Sizes) averages(cells []Cell, es []estimators.Estimate, bySize bool, keyOf func(Cell) (key int, counts bool)) (all []Average) {
+	groups := map[int][]int{}
 	for k, c := range cells {
-		if _, known := sizes[c.Cohort]; !known {
-			units := num.Where(len(first), func(u int) bool { return first[u] == c.Cohort })
-			mass := num.Map(len(units), func(j int) float64 { return num.Weight(w, units[j]) })
-			sizes[c.Cohort] = estimators.New(num.Sum(mass), units, mass)
-		}
-		if byLag[c.Lag()] = append(byLag[c.Lag()], k); c.Lag() >= 0 {
-			byTime[int(c.Period)] = append(byTime[int(c.Period)], k)
-			byCohort[int(c.Cohort)] = append(byCohort[int(c.Cohort)], k)
+		if key, counts := keyOf(c); counts {
+			groups[key] = append(groups[key], k)
 		}
 	}
-	sum := newAccumulator(len(first))
-	each := func(groups map[int][]int, size func(Cell) estimators.Estimate) (averages []Average) {
-		for _, key := range slices.Sorted(maps.Keys(groups)) {
-			in := groups[key]
-			averages = append(averages, Average{key, in, sum.mean(len(in), func(j int) (e, weight estimators.Estimate) { return estimates[in[j]], size(cells[in[j]]) })})
-		}
-		return averages
+	for _, key := range slices.Sorted(maps.Keys(groups)) {
+		in := groups[key]
+		all = append(all, Average{key, in, s.sum.mean(len(in), func(j int) (e, weight estimators.Estimate) {
+			if bySize {
+				return es[in[j]], s.of[cells[in[j]].Cohort]
+			}
+			return es[in[j]], estimators.Estimate{Value: 1}
+		})})
 	}
-	bySize := func(c Cell) estimators.Estimate { return sizes[c.Cohort] }
-	a := Averages{Events: each(byLag, bySize), Times: each(byTime, bySize)}
-	a.Cohorts = each(byCohort, func(Cell) estimators.Estimate { return estimators.Estimate{Value: 1} })
-	a.Overall.Estimate = sum.mean(len(a.Cohorts), func(j int) (e, weight estimators.Estimate) {
-		return a.Cohorts[j].Estimate, sizes[int32(a.Cohorts[j].Key)]
-	})
-	mass := 0.0
-	for _, cohort := range a.Cohorts {
-		size := sizes[int32(cohort.Key)].Value
-		a.Overall.Cells, mass = append(a.Overall.Cells, cohort.Cells...), mass+size
-		for _, k := range cohort.Cells {
-			a.Reach += size * float64(cells[k].Period-cells[k].Base) / float64(len(cohort.Cells))
-		}
-	}
-	a.Reach /= mass
-	return a
+	return all
 }
 
 // An accumulator adds many estimates' influence in place, where a chain of Plus would copy it at each step.
@@ -108,10 +127,12 @@ func (a accumulator) mean(n int, part func(j int) (e, weight estimators.Estimate
 		a.add(weight.Value/mass, e)
 		a.add((e.Value-total/mass)/mass, weight)
 	}
-	mean := estimators.New(total/mass, nil, slices.Clone(a.influence))
+	var mean estimators.Estimate
 	if slices.Contains(a.used, false) {
 		units := num.Where(len(a.used), func(u int) bool { return a.used[u] })
 		mean = estimators.New(total/mass, units, num.Take(a.influence, units))
+	} else {
+		mean = estimators.New(total/mass, nil, slices.Clone(a.influence))
 	}
 	mean.Basis = cmp.Or(basis.Basis, mean.Basis)
 	return mean

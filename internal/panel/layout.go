@@ -206,3 +206,36 @@ func (l *Layout) Varies(c *table.Column) string {
 	}
 	return ""
 }
+
+// Take returns the layout of the given units, where nil is all, over their own
+// rows alone, and those rows in order. The units keep their order.
+func (l *Layout) Take(units []int32) (*Layout, []int32) {
+	taken := *l
+	taken.Head, taken.First = num.Take(l.Head, units), num.Take(l.First, units)
+	lists := [][]int32{taken.Head}
+	for _, rows := range l.Rows {
+		lists = append(lists, num.Take(rows, units))
+	}
+	place := make([]int32, len(l.Of))
+	for _, row := range slices.Concat(lists...) {
+		if row >= 0 {
+			place[row] = 1
+		}
+	}
+	kept := num.Where(len(place), func(row int) bool { return place[row] > 0 })
+	for j, row := range kept {
+		place[row] = int32(j)
+	}
+	for k, list := range lists {
+		lists[k] = num.Map(len(list), func(u int) int32 {
+			if list[u] < 0 {
+				return -1
+			}
+			return place[list[u]]
+		})
+	}
+	if taken.Head, taken.Of, taken.unit = lists[0], num.Take(l.Of, kept), l.unit.Take(kept); l.Rows != nil {
+		taken.Rows = lists[1:]
+	}
+	return &taken, kept
+}

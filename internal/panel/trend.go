@@ -25,7 +25,7 @@ type Break struct {
 
 // NewBreak takes a family of the event study before the base period, earliest
 // first, and then the overall effect. Before gives the number of periods from
-// each of the former to the base, and reach is [Averages.Reach].
+// each of the former to the base, and reach is [Sizes.Reach].
 func NewBreak(family infer.Family, before []int, reach float64, seed num.Seed) Break {
 	const draws = 10000
 	n := len(before)

@@ -20,6 +20,7 @@ type Result struct {
 	Checks      []Check       `json:"checks"`
 	Placebos    []Placebo     `json:"placebos"`
 	Sensitivity []Sensitivity `json:"sensitivity"`
+	TrendBreaks []TrendBreak  `json:"trend_breaks,omitempty"`
 	// Notes say what was dropped, clipped, left out or changed on the way.
 	Notes    []string  `json:"notes"`
 	Sections []Section `json:"sections"`
@@ -201,6 +202,16 @@ type Sensitivity struct {
 	RobustnessInterval Number  `json:"robustness_value_interval"`
 	Austen             *Austen `json:"austen,omitempty"`
 	Bounds             []Bound `json:"bounds,omitempty"`
+}
+
+// A TrendBreak says how far trends must part after treatment to undo one outcome's effect.
+type TrendBreak struct {
+	Outcome string `json:"outcome"`
+	// Largest is the largest drift in one period before treatment.
+	Largest Number `json:"largest_before"`
+	// Breakdown is the multiple of Largest that brings the estimate to zero, and BreakdownInterval its interval.
+	Breakdown         Number `json:"breakdown"`
+	BreakdownInterval Number `json:"breakdown_interval"`
 }
 
 // Austen is the data of an Austen plot.

@@ -1,0 +1,252 @@
+package design
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/panel"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance"
+)
+
+// A census counts a cell's controls and then its treated. In cross-sections it counts the thinner period.
+type census struct{ units, independent [2]int }
+
+// sides splits some of a cell's units into controls and treated and, in cross-sections, again by period.
+func (s Study) sides(c panel.Cell, units []int32) [][]int32 {
+	p := s.Panel
+	sides := make([][]int32, 2+2*int(indicator(p.Rows == nil)))
+	for _, u := range units {
+		if side := int(indicator(p.First[u] == c.Cohort)); p.Rows == nil && p.Of[u] == c.Period {
+			sides[2+side] = append(sides[2+side], u)
+		} else {
+			sides[side] = append(sides[side], u)
+		}
+	}
+	return sides
+}
+
+func (s Study) count(sides [][]int32) census {
+	n := census{[2]int{math.MaxInt, math.MaxInt}, [2]int{math.MaxInt, math.MaxInt}}
+	for k, side := range sides {
+		n.units[k%2], n.independent[k%2] = min(n.units[k%2], len(side)), min(n.independent[k%2], s.countIndependent(side))
+	}
+	return n
+}
+
+// needsFits reports whether any of the estimators reads a prediction.
+func (s Study) needsFits() bool { return !slices.Equal(s.Spec.Estimators, []string{difference}) }
+
+// admit refuses, before any fit, a cell that has no variance or cannot be cross-fitted.
+func (s Study) admit(c panel.Cell) (census, error) {
+	sides := s.sides(c, c.Units)
+	n, name, unit := s.count(sides), s.Panel.CellName(c), s.independentWord()
+	if n.independent[0] < 2 {
+		return n, fault.New("the controls for %s are a single %s, so their noise cannot be told from the effect", name, unit).In("controls").
+			Try("leave that period out with `where` or `event_window`, or add controls")
+	}
+	for k, side := range sides {
+		if fold := s.Folds.Of[side[0]]; s.needsFits() && s.Folds.Count > 1 && !slices.ContainsFunc(side, func(u int32) bool { return s.Folds.Of[u] != fold }) {
+			return n, fault.New("%s is too small to cross-fit: its %s side is %s, all in fold %d of %d", name, []string{"control", "treated"}[k%2], num.Counted(n.independent[k%2], unit), fold+1, s.Folds.Count).
+				In("crossfit").Try("fit in sample with `crossfit: {folds: 1}` and `learners: linear`, use `estimators: [difference]`, or leave the cohort out with `where`")
+		}
+	}
+	return n, nil
+}
+
+// cell returns the study of one cell's units alone. Its outcomes are changes in a panel, and levels in cross-sections.
+func (s Study) cell(c panel.Cell) Study {
+	p, whole := s.Panel, s
+	before, after, earlier := c.Units, c.Units, c.Units
+	if p.Rows != nil {
+		before, after, earlier = num.Take(p.Rows[c.Base], c.Units), num.Take(p.Rows[c.Period], c.Units), num.Take(p.Rows[min(c.Base, c.Period)], c.Units)
+	}
+	s.Treatment.Column = table.Numbers(s.Treatment.Column.Name(), num.Map(len(c.Units), func(j int) float64 { return indicator(p.First[c.Units[j]] == c.Cohort) }))
+	none, _ := table.New(s.Treatment.Column)
+	s.Frame, s.Long, s.Panel = Frame{none, num.Map(len(after), func(j int) int32 { return int32(whole.Rows().Position(int(after[j]))) })}, nil, nil
+	if s.X = nil; s.needsFits() {
+		s.X = whole.covariatesAt(c.Units, earlier)
+	}
+	s.Weights, s.Clusters = s.Weights.Take(c.Units), num.Take(s.Clusters, c.Units)
+	s.Folds.Of, s.Folds.Clusters = num.Take(s.Folds.Of, c.Units), s.Clusters
+	s.Outcomes = num.Map(len(s.Outcomes), func(k int) Outcome {
+		y := whole.Rows().Table.Column(whole.Outcomes[k].Name)
+		o := Outcome{Name: y.Name(), After: y.Take(after)}
+		if o.Y = o.After; p.Rows != nil {
+			o.Y = change(o.Name, num.Take(y.Values(), before), o.After.Values())
+		}
+		return o
+	})
+	return s
+}
+
+// A cellFit applies the named estimator to the k-th outcome, over some of a cell's units.
+type cellFit func(k int, estimator string, sample estimators.Sample) (estimators.Estimate, error)
+
+func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, groups []group) error {
+	r.Study = s.cell(c)
+	var after []float64 // marks the later of two cross-sections
+	if s.Panel.Rows == nil {
+		after = num.Map(len(c.Units), func(j int) float64 { return indicator(s.Panel.Of[c.Units[j]] == c.Period) })
+	}
+	estimate, err := r.fitCell(ctx, f, s.Panel.Names([]int32{c.Cohort}), after)
+	if err != nil {
+		return err
+	}
+	r.effects, r.levels = make([][][]estimators.Estimate, len(groups)), make([][]estimators.Estimate, len(groups))
+	for j, g := range groups {
+		sample, n := estimators.Sample{A: r.Study.Treatment.Column.Values(), W: r.Study.Weights.Values()}, r.census
+		if g.by != nil {
+			sample.Units = num.Where(len(c.Units), func(j int) bool { _, in := slices.BinarySearch(g.units, c.Units[j]); return in })
+			if n = s.count(s.sides(c, num.Take(c.Units, sample.Units))); n.independent[0] < 2 || n.independent[1] < 1 {
+				continue
+			}
+		}
+		treated := slices.DeleteFunc(num.Where(len(c.Units), func(j int) bool { return sample.A[j] == 1 && (after == nil || after[j] == 1) }), func(j int32) bool {
+			_, in := slices.BinarySearch(sample.Units, j)
+			return !in && g.by != nil
+		})
+		for k, o := range r.Study.Outcomes {
+			sample.Y = o.Y.Values()
+			effects := make([]estimators.Estimate, len(s.Spec.Estimators))
+			for e, name := range s.Spec.Estimators {
+				if effects[e], err = estimate(k, name, sample); err != nil || !num.Finite(effects[e].Value) {
+					return fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("outcome").Try("look at the data with `causal inspect`")
+				}
+				if effects[e] = lift(effects[e], c.Units); n.independent[1] == 1 {
+					effects[e] = s.borrowNoise(effects[e], c, n)
+				}
+			}
+			r.effects[j], r.levels[j] = append(r.effects[j], effects), append(r.levels[j], lift(estimators.Mean(o.After.Values(), sample.W, treated), c.Units))
+		}
+	}
+	r.Study = Study{}
+	return nil
+}
+
+// fitCell fits what the estimators need in the study of one cell.
+func (a *Analysis) fitCell(ctx context.Context, f Fitter, cohort string, after []float64) (cellFit, error) {
+	s := a.Study
+	var fitted []nuisance.Prediction
+	var g Assignment
+	if s.needsFits() {
+		requests := s.propensityModels(TreatmentRole, s.Treatment)
+		for _, o := range s.Outcomes {
+			requests = append(requests, s.cellModel(o.Y, after))
+		}
+		for k := range requests {
+			requests[k].Label += " for " + cohort
+		}
+		var err error
+		if fitted, err = a.fit(ctx, f, requests...); err != nil {
+			return nil, err
+		}
+		propensity, err := a.calibrate(ctx, f, requests[:1], fitted[:1])
+		if err != nil {
+			return nil, err
+		}
+		quiet := Analysis{Study: s} // Clipping is noted once for all the cells.
+		g, fitted = s.assignment(s.Treatment, 1, estimators.ATT, propensity), fitted[1:]
+		if err := quiet.accept(g); err != nil {
+			return nil, err
+		}
+		a.Assignments = []Assignment{g}
+		a.Assignments[0].correct = nil // It would keep the cell's data alive.
+	}
+	return func(k int, estimator string, sample estimators.Sample) (estimators.Estimate, error) {
+		var q nuisance.Prediction
+		if fitted != nil {
+			q = fitted[k]
+		}
+		if after != nil {
+			return s.compareSections(estimator, panel.Sections{Sample: sample, After: after}, g, q)
+		}
+		return s.compareChanges(estimator, sample, g, q)
+	}, nil
+}
+
+// cellModel asks for the controls' change or, in cross-sections, for each group's level in each period.
+func (s Study) cellModel(y *table.Column, after []float64) request {
+	r, treated := s.model(OutcomeRole, y), s.Treatment.Column.Values()
+	if after == nil {
+		r.Train = num.Where(len(treated), func(i int) bool { return treated[i] == 0 })
+	} else {
+		r.Arm, r.Arms = table.Numbers("group and period", num.Map(len(treated), func(i int) float64 { return 2*after[i] + treated[i] })), 4
+	}
+	return r
+}
+
+func (s Study) compareChanges(name string, sample estimators.Sample, g Assignment, q nuisance.Prediction) (estimators.Estimate, error) {
+	if name == difference {
+		effect, err := estimators.Difference(sample, false)
+		return effect.Estimate, err
+	}
+	c := comparison{study: s, assignment: g, sample: sample, q0: q.Values[0]}
+	if q.Correction != nil {
+		c.correctQ = func(dQ0, _ []float64) ([]float64, error) { return q.Correction([][]float64{dQ0}) }
+	}
+	estimator, _ := armEstimatorNamed(name)
+	effect, err := estimator.estimate(c)
+	return effect.Estimate, err
+}
+
+func (s Study) compareSections(name string, sections panel.Sections, g Assignment, q nuisance.Prediction) (estimators.Estimate, error) {
+	if name == difference {
+		return sections.Difference()
+	}
+	p := panel.SectionPredictions{G: g.G, Q: [4][]float64(q.Values)}
+	estimate, counted := sections.AIPTW, s.Folds.Count == 1 && q.Correction != nil && g.correct != nil
+	switch name {
+	case "outcome":
+		estimate, counted = sections.Outcome, q.Correction != nil
+	case "iptw":
+		estimate, counted = sections.IPTW, g.correct != nil
+	case "hajek":
+		estimate, counted = sections.Hajek, g.correct != nil
+	}
+	if counted {
+		p.Correction = func(d panel.SectionPredictions) (_ estimators.Estimate, err error) {
+			var throughQ, throughG []float64
+			if d.Q[0] != nil {
+				throughQ, err = q.Correction(d.Q[:])
+			}
+			if d.G != nil && err == nil {
+				throughG, err = g.correct(unclipped(d.G, g.G, g.Raw), nil)
+			}
+			return estimators.New(0, nil, added(throughQ, throughG)), err
+		}
+	}
+	return estimate(p)
+}
+
+// lift renumbers an estimate from a cell's units to the study's.
+func lift(e estimators.Estimate, units []int32) estimators.Estimate {
+	own, influence := e.Influence()
+	lifted := estimators.New(e.Value, num.Take(units, own)[:len(influence)], influence)
+	lifted.Basis = e.Basis
+	return lifted
+}
+
+// borrowNoise gives a cohort of one unit or cluster, whose own influence is zero,
+// the variance of one control: that of the controls' mean times their number
+// (Conley and Taber, 2011). Random signs make the added part uncorrelated with
+// the controls' own and with other cohorts', but not with this cohort's other periods.
+func (s Study) borrowNoise(e estimators.Estimate, c panel.Cell, n census) estimators.Estimate {
+	units, influence := e.Influence()
+	scale, seed := math.Sqrt(max(float64(n.independent[0]), float64(n.units[0])/float64(n.units[1]))), s.Seed().For("lone").At(int(c.Cohort))
+	borrowed := estimators.New(e.Value, units, num.Map(len(units), func(j int) float64 {
+		u := units[j]
+		if s.Panel.First[u] == c.Cohort {
+			return influence[j]
+		} else if s.Clusters != nil {
+			u = s.Clusters[u]
+		}
+		return influence[j] * (1 + scale*(2*float64(seed.At(int(u))&1)-1))
+	}))
+	borrowed.Basis = estimators.Approximate
+	return borrowed
+}
