@@ -27,6 +27,10 @@ type Dataset struct {
 func All() []Dataset {
 	return []Dataset{
 		training,
+		invitation,
+		fares,
+		refit,
+		rollout,
 	}
 }
 

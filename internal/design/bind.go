@@ -197,6 +197,9 @@ func (s *Study) countDropped(reason, detail string, lost []int32) {
 // CountArms counts the given units, where nil is all, by the treatment as the
 // data spells it. It returns nil if the treatment has too many values to be arms.
 func (s Study) CountArms(units []int32) []result.Count {
+	if s.Panel != nil && units == nil {
+		return s.Panel.Counts()
+	}
 	c := s.Table.Column(s.Spec.Treatment)
 	if c == nil || s.Spec.Treatment == "" || !fewValues(c, maxArms) {
 		return nil

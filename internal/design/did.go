@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -50,7 +51,7 @@ func validateDiD(s spec.Spec) error {
 	case wide:
 		problems = append(problems, needTreatment(s))
 		refuse(len(s.OutcomeBefore) != len(s.Outcome), "outcome_before", "`outcome_before` needs one column for each outcome", "list them in the same order")
-		for _, key := range s.Keys() {
+		for _, key := range studyfile.Keys(s) {
 			refuse(slices.Contains([]string{"time", "unit", "first_treated", "start", "anticipation", "event_window"}, key), key,
 				fmt.Sprintf("`%s` is for long data, but `outcome_before` says that the data is wide", key), "remove one of them")
 		}

@@ -179,6 +179,15 @@ func (l *Layout) Cohorts() []int32 {
 	return num.Where(len(has), func(c int) bool { return has[c] })
 }
 
+// Counts returns the number of rows in each cohort.
+func (l *Layout) Counts() []result.Count {
+	rows, cohorts := make([]int, l.Never()+1), l.Cohorts()
+	for u, cohort := range l.First {
+		rows[cohort] += l.rowsOf(u)
+	}
+	return num.Map(len(cohorts), func(k int) result.Count { return result.Count{Arm: l.Names(cohorts[k : k+1]), Rows: rows[cohorts[k]]} })
+}
+
 // Names lists cohorts for a sentence.
 func (l *Layout) Names(cohorts []int32) string {
 	return strings.Join(num.Map(len(cohorts), func(k int) string {
