@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
+	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
 )
 
 // A problem is everything that [Options.Fit] was given, with the columns binned.
@@ -19,6 +20,7 @@ type problem struct {
 	start    Offset
 	features []bin.Feature
 	seed     num.Seed
+	memory   *arena.Arena
 }
 
 // A fit is a problem being solved. It numbers its own rows: first those it
@@ -34,6 +36,11 @@ type fit struct {
 
 // solve boosts on the training rows, for as long as any held-back rows improve.
 func (p *problem) solve(ctx context.Context, train, held []int32) (Result, error) {
+	const largeFit = 1 << 18 // cells
+	if len(train)*len(p.features) > largeFit {
+		p.memory = new(arena.Arena)
+		defer p.memory.Free()
+	}
 	f := p.newFit(train, held)
 	var r Result
 	best := f.scores[len(held):]

@@ -3,6 +3,7 @@ package boost
 import (
 	"context"
 
+	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
 	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
@@ -43,10 +44,10 @@ type split struct {
 
 func newGrower(p *problem, train, held []int32) *grower {
 	g := &grower{histograms: newHistograms(p, train, held), options: p.Options}
-	g.packed, g.rows = make([]int64, len(train)), make([]int32, len(train)+64+kernel.Slack)
-	g.leafOf, g.moved = make([]uint8, g.padded), make([]uint64, g.padded/64)
+	g.packed, g.rows = arena.Make[int64](p.memory, len(train)), arena.Make[int32](p.memory, len(train)+64+kernel.Slack)
+	g.leafOf, g.moved = arena.Make[uint8](p.memory, g.padded), arena.Make[uint64](p.memory, g.padded/64)
 	g.leaves = make([]leaf, 0, p.Leaves)
-	g.bag = make([]uint64, (len(train)+63)/64)
+	g.bag = arena.Make[uint64](p.memory, (len(train)+63)/64)
 	for w := range g.bag {
 		g.bag[w] = ^uint64(0)
 	}

@@ -7,12 +7,14 @@ import (
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
+	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
 	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // histograms holds a fit's own copy of its bins, and sums gradients over them.
 type histograms struct {
 	features []bin.Feature
+	memory   *arena.Arena
 	layout   layout
 	codes    [][]uint8 // by feature, then by the fit's row
 	padded   int       // the number of the fit's rows, rounded up to whole words of a bit set
@@ -24,13 +26,14 @@ type histograms struct {
 
 	sums  [][]kernel.Bins // for each thread; zero between builds
 	spare [][]int64
+	size  int // of a histogram of all features
 }
 
 func newHistograms(p *problem, train, held []int32) *histograms {
-	h := &histograms{features: p.features}
+	h := &histograms{features: p.features, memory: p.memory}
 	h.padded = (len(train) + len(held) + len(p.query.At)*len(p.query.Rows) + 63) / 64 * 64
 	for _, f := range p.features {
-		codes := make([]uint8, h.padded)
+		codes := arena.Make[uint8](h.memory, h.padded)
 		f.Gather(codes, train, nil)
 		f.Gather(codes[len(train):], held, nil)
 		for k, settings := range p.query.At {
@@ -39,11 +42,12 @@ func newHistograms(p *problem, train, held []int32) *histograms {
 		h.codes = append(h.codes, codes)
 	}
 	h.layout.arrange(p.features, num.Map(len(p.features), func(f int) int { return f }))
+	h.size = h.layout.size
 	if p.ColumnShare >= 1 && len(p.features) > 0 {
 		h.bundle(len(train))
 		h.fillMatrix(len(train))
 	}
-	h.sums = [][]kernel.Bins{make([]kernel.Bins, cmp.Or(len(h.bundles), 4))}
+	h.sums = [][]kernel.Bins{arena.Make[kernel.Bins](h.memory, cmp.Or(len(h.bundles), 4))}
 	return h
 }
 
@@ -68,7 +72,7 @@ func (h *histograms) bundle(rows int) {
 func (h *histograms) fillMatrix(rows int) {
 	const block = 512 // rows of the matrix that stay in cache while their columns are filled
 	width := len(h.bundles)
-	h.matrix = make([]uint8, rows*width+kernel.Slack)
+	h.matrix = arena.Make[uint8](h.memory, rows*width+kernel.Slack)
 	for from := 0; from < rows; from += block {
 		to := min(from+block, rows)
 		for b, bundle := range h.bundles {
@@ -85,11 +89,13 @@ func (h *histograms) fillMatrix(rows int) {
 
 // acquire returns a histogram with any contents.
 func (h *histograms) acquire() []int64 {
-	var histogram []int64
-	if last := len(h.spare) - 1; last >= 0 {
-		histogram, h.spare = h.spare[last], h.spare[:last]
+	last := len(h.spare) - 1
+	if last < 0 {
+		return arena.Make[int64](h.memory, h.size)[:h.layout.size]
 	}
-	return slices.Grow(histogram[:0], h.layout.size)[:h.layout.size]
+	histogram := h.spare[last]
+	h.spare = h.spare[:last]
+	return histogram[:h.layout.size]
 }
 
 func (h *histograms) release(histogram []int64) {
@@ -139,7 +145,7 @@ func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []ke
 		return h.sums[0]
 	}
 	for len(h.sums) < parts {
-		h.sums = append(h.sums, make([]kernel.Bins, width))
+		h.sums = append(h.sums, arena.Make[kernel.Bins](h.memory, width))
 	}
 	err := num.For(context.WithoutCancel(ctx), parts, func(_ context.Context, p int) error {
 		kernel.Histogram(h.sums[p], h.matrix, rows[p*len(rows)/parts:(p+1)*len(rows)/parts], packed)

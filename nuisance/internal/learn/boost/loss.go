@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
+	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
 	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
@@ -70,7 +71,7 @@ func (t target) start(row int32) float64 {
 func (t target) weight(row int32) float64 { return num.Weight(t.data.W, row) / t.meanWeight }
 
 func (t target) residuals() []float64 {
-	out := make([]float64, len(t.rows))
+	out := arena.Make[float64](t.memory, len(t.rows))
 	for i, row := range t.rows {
 		out[i] = t.data.Y[row] - t.start(row)
 	}
@@ -86,7 +87,7 @@ type squared struct {
 }
 
 func newSquared(t target, g *grower) *squared {
-	s := &squared{gradients: &g.gradients, residuals: t.residuals(), weights: make([]float32, len(t.rows)), scale: math.SmallestNonzeroFloat64}
+	s := &squared{gradients: &g.gradients, residuals: t.residuals(), weights: arena.Make[float32](t.memory, len(t.rows)), scale: math.SmallestNonzeroFloat64}
 	for _, r := range s.residuals {
 		s.scale = max(s.scale, math.Abs(r))
 	}
@@ -184,7 +185,7 @@ type logistic struct {
 
 func newLogistic(t target, g *grower) *logistic {
 	n := len(t.rows)
-	s := &logistic{&g.gradients, make([]float32, n), make([]float32, n)}
+	s := &logistic{&g.gradients, arena.Make[float32](t.memory, n), arena.Make[float32](t.memory, n)}
 	score, odds := 0.0, float32(1)
 	for i, row := range t.rows {
 		if start := t.start(row); start != score {
