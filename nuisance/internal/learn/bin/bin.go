@@ -36,7 +36,8 @@ func (c *Column) Bin(value float64) uint8 {
 	case c.ofLevel != nil:
 		return c.ofLevel[int(value)]
 	}
-	return c.first() + search(c.cuts, rank(value))
+	below, _ := slices.BinarySearch(c.cuts[:], rank(value))
+	return c.first() + uint8(below)
 }
 
 // first returns the lowest bin of the values that are present.
@@ -92,9 +93,7 @@ func ofNumbers(values []float64, gaps bool, bins int) *Column {
 			c.cuts[b] = rank(cuts[b])
 		}
 	}
-	for i, v := range values {
-		c.Codes[i] = c.Bin(v)
-	}
+	c.assign(c.Codes, values)
 	return c
 }
 

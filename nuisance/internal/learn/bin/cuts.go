@@ -124,7 +124,7 @@ func runsOf(values []float64) []run {
 			sample = append(sample, v)
 		}
 	}
-	slices.Sort(sample)
+	sortNumbers(sample)
 	runs := make([]run, 0, len(sample))
 	for i, v := range sample {
 		if i == 0 || v != sample[i-1] {
@@ -149,12 +149,52 @@ func rank(v float64) uint64 {
 	return b ^ (uint64(int64(b)>>63) | 1<<63)
 }
 
-// search counts the cuts below r. It has no branch to mispredict.
-func search(cuts *[256]uint64, r uint64) uint8 {
-	at := uint8(0)
-	for step := uint8(128); step > 0; step /= 2 {
-		_, below := bits.Sub64(cuts[at+step-1], r, 0)
-		at += step & -uint8(below)
+// assign writes the bin of each number. It takes one step of a binary search for
+// a block of values at a time, so that no step waits for another or branches.
+func (c *Column) assign(codes []uint8, values []float64) {
+	var space [256]uint64
+	cuts := c.cuts
+	for from := 0; from < len(values); from += len(space) {
+		block := values[from:min(from+len(space), len(values))]
+		ranks, at := space[:len(block)], codes[from:][:len(block)]
+		for i, v := range block {
+			ranks[i], at[i] = rank(v), 0
+		}
+		for step := uint8(uint(1) << bits.Len(uint(c.Count-1-int(c.first()))) / 2); step > 0; step /= 2 {
+			for i, r := range ranks {
+				above := uint8(0)
+				if cuts[at[i]+step-1] < r {
+					above = 1
+				}
+				at[i] += step & -above
+			}
+		}
+		if c.Gaps {
+			for i, v := range block {
+				if at[i]++; math.IsNaN(v) {
+					at[i] = 0
+				}
+			}
+		}
 	}
-	return at
+}
+
+// sortNumbers sorts by one byte of the rank after another, which for a sample is several times quicker than comparing.
+func sortNumbers(values []float64) {
+	from, to := values, make([]float64, len(values))
+	for shift := uint(0); shift < 64; shift += 8 { // an even number of passes, so the last ends in values
+		var next [257]int
+		for _, v := range from {
+			next[int(uint8(rank(v)>>shift))+1]++
+		}
+		for b := range 256 {
+			next[b+1] += next[b]
+		}
+		for _, v := range from {
+			b := uint8(rank(v) >> shift)
+			to[next[b]] = v
+			next[b]++
+		}
+		from, to = to, from
+	}
 }

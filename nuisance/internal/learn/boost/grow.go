@@ -84,7 +84,7 @@ func (g *grower) plant(ctx context.Context) {
 	clear(g.leafOf)
 	root := leaf{rows: len(g.packed), histogram: g.root}
 	if g.root == nil {
-		g.rows = kernel.Rows(g.rows, g.bag, g.bag)
+		g.rows = kernel.Rows(g.rows, g.bag, g.bag, len(g.packed))
 		root.rows, root.histogram = len(g.rows), g.build(ctx, g.rows, g.packed)
 	}
 	root.sum = g.layout.total(root.histogram)
@@ -99,7 +99,7 @@ func (g *grower) divide(ctx context.Context, l int) {
 	s, sum := g.lighterSide(l)
 	codes := g.codes[s.feature]
 	kernel.Route(g.moved, g.leafOf, codes, &s.bins, uint8(l), next)
-	g.rows = kernel.Rows(g.rows, g.moved, g.bag)
+	g.rows = kernel.Rows(g.rows, g.moved, g.bag, int(int64(parent.rows)*(sum&g.mask())/(parent.sum&g.mask())))
 	rows := len(g.rows)
 
 	// The search knows hessians, not rows. Where they mislead it, take the split back and ask for more.

@@ -21,12 +21,13 @@ type histograms struct {
 
 	// Where every tree uses every feature, the training rows are also kept row
 	// by row, with features of few bins sharing a byte as its digits.
-	bundles [][]int // the features of each byte, lowest digit first
+	bundles [][]int // the features of each byte, highest digit first
 	matrix  []uint8
 
-	sums  [][]kernel.Bins // for each thread; zero between builds
-	spare [][]int64
-	size  int // of a histogram of all features
+	sums    [][]kernel.Bins // for each thread; zero between builds
+	running kernel.Bins
+	spare   [][]int64
+	size    int // of a histogram of all features
 }
 
 func newHistograms(p *problem, train, held []int32) *histograms {
@@ -77,7 +78,7 @@ func (h *histograms) fillMatrix(rows int) {
 		to := min(from+block, rows)
 		for b, bundle := range h.bundles {
 			place, out := 1, h.matrix[from*width+b:]
-			for _, f := range bundle {
+			for _, f := range slices.Backward(bundle) {
 				for i, code := range h.codes[f][from:to] {
 					out[i*width] += code * uint8(place)
 				}
@@ -164,28 +165,35 @@ func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []ke
 }
 
 // unbundle writes the running sums of a bundle's features, and zeroes its cells.
-// Each step sums out the highest digit, and folds the cells down to the others.
+// Among running sums over the cells, those of the highest digit stand at the ends
+// of its blocks; and the blocks add up to running sums over the lower digits.
 func (h *histograms) unbundle(out, cells []int64, bundle []int) {
+	if f := bundle[0]; len(bundle) == 1 {
+		kernel.Accumulate(out[h.layout.start[f]:], cells[:h.features[f].Count])
+		return
+	}
 	size := 1
 	for _, f := range bundle {
 		size *= h.features[f].Count
 	}
-	for _, f := range slices.Backward(bundle[1:]) {
-		count := h.features[f].Count
-		size /= count
-		lower, running, total := cells[:size], out[h.layout.start[f]:][:count], int64(0)
-		for _, v := range lower {
-			total += v
+	running := h.running[:size]
+	kernel.Accumulate(running, cells[:size])
+	for _, f := range bundle {
+		own := out[h.layout.start[f]:][:h.features[f].Count]
+		size /= len(own)
+		before := int64(0) // the sum, over the blocks, of what ran before each
+		for b := range own {
+			own[b] = running[(b+1)*size-1]
+			before += own[b]
 		}
-		running[0] = total
-		for b := 1; b < count; b++ {
-			for i, v := range cells[b*size:][:len(lower)] {
-				total += v
-				lower[i] += v
+		before -= own[len(own)-1]
+		for i := range size {
+			sum := -before
+			for at := uint(i); at < uint(len(running)); at += uint(size) {
+				sum += running[at]
 			}
-			running[b] = total
+			running[i] = sum
 		}
-		clear(cells[size : size*count])
+		running = running[:size]
 	}
-	kernel.Accumulate(out[h.layout.start[bundle[0]]:], cells[:size])
 }

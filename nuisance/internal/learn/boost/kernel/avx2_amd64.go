@@ -23,7 +23,7 @@ func bestCutAVX2(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]i
 func routeAVX2(moved []uint64, leaves []uint8, codes []uint8, set *[32]uint8, from uint64, change uint64)
 
 //go:noescape
-func rowsAVX2(out []int32, a []uint64, b []uint64, positions *[256][8]uint8) int
+func rowsAVX2(out []int32, a []uint64, b []uint64, expected int, positions *[256][8]uint8) int
 
 //go:noescape
 func packAVX2(pairs []int64, scales int64, phases *[10]uint32)

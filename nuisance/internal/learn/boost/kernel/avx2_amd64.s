@@ -1301,7 +1301,7 @@ columns24_not:
 	RET
 
 // func accumulateAVX2(out []int64, bins []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·accumulateAVX2(SB), NOSPLIT, $0-48
 	MOVQ  out_base+0(FP), AX
 	MOVQ  bins_base+24(FP), CX
@@ -1312,18 +1312,19 @@ TEXT ·accumulateAVX2(SB), NOSPLIT, $0-48
 	JMP   next_test
 
 next:
-	VMOVDQU  (CX)(BX*8), Y2
-	VMOVDQU  Y0, (CX)(BX*8)
-	VPSLLDQ  $0x08, Y2, Y3
-	VPADDQ   Y3, Y2, Y2
-	VPERMQ   $0x55, Y2, Y3
-	VPBLENDD $0x0f, Y0, Y3, Y3
-	VPADDQ   Y3, Y2, Y2
-	VPADDQ   Y1, Y2, Y3
-	VMOVDQU  Y3, (AX)(BX*8)
-	VPERMQ   $0xff, Y2, Y3
-	VPADDQ   Y3, Y1, Y1
-	ADDQ     $0x04, BX
+	VMOVDQU    (CX)(BX*8), Y2
+	PREFETCHT0 1024(AX)(BX*8)
+	VMOVDQU    Y0, (CX)(BX*8)
+	VPSLLDQ    $0x08, Y2, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPERMQ     $0x55, Y2, Y3
+	VPBLENDD   $0x0f, Y0, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y1, Y2, Y3
+	VMOVDQU    Y3, (AX)(BX*8)
+	VPERMQ     $0xff, Y2, Y3
+	VPADDQ     Y3, Y1, Y1
+	ADDQ       $0x04, BX
 
 next_test:
 	CMPQ BX, DX
@@ -1332,7 +1333,7 @@ next_test:
 	RET
 
 // func subtractAVX2(whole []int64, part []int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·subtractAVX2(SB), NOSPLIT, $0-48
 	MOVQ whole_base+0(FP), AX
 	MOVQ part_base+24(FP), CX
@@ -1341,10 +1342,11 @@ TEXT ·subtractAVX2(SB), NOSPLIT, $0-48
 	JMP  next_test
 
 next:
-	VMOVDQU (AX)(BX*8), Y0
-	VPSUBQ  (CX)(BX*8), Y0, Y0
-	VMOVDQU Y0, (AX)(BX*8)
-	ADDQ    $0x04, BX
+	PREFETCHT0 1024(AX)(BX*8)
+	VMOVDQU    (AX)(BX*8), Y0
+	VPSUBQ     (CX)(BX*8), Y0, Y0
+	VMOVDQU    Y0, (AX)(BX*8)
+	ADDQ       $0x04, BX
 
 next_test:
 	CMPQ BX, DX
@@ -1353,7 +1355,7 @@ next_test:
 	RET
 
 // func addShiftedAVX2(sums []int64, part []int64, mask int64, step int64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·addShiftedAVX2(SB), NOSPLIT, $0-64
 	MOVQ         sums_base+0(FP), AX
 	MOVQ         part_base+24(FP), CX
@@ -1369,16 +1371,17 @@ TEXT ·addShiftedAVX2(SB), NOSPLIT, $0-64
 	JMP          next_test
 
 next:
-	VMOVDQU  (CX)(BX*8), Y3
-	VPAND    Y0, Y3, Y4
-	VPMULUDQ Y1, Y4, Y5
-	VPMULUDQ Y2, Y4, Y4
-	VPSLLQ   $0x20, Y4, Y4
-	VPADDQ   Y4, Y5, Y4
-	VPSUBQ   Y4, Y3, Y3
-	VPADDQ   (AX)(BX*8), Y3, Y3
-	VMOVDQU  Y3, (AX)(BX*8)
-	ADDQ     $0x04, BX
+	VMOVDQU    (CX)(BX*8), Y3
+	PREFETCHT0 1024(CX)(BX*8)
+	VPAND      Y0, Y3, Y4
+	VPMULUDQ   Y1, Y4, Y5
+	VPMULUDQ   Y2, Y4, Y4
+	VPSLLQ     $0x20, Y4, Y4
+	VPADDQ     Y4, Y5, Y4
+	VPSUBQ     Y4, Y3, Y3
+	VPADDQ     (AX)(BX*8), Y3, Y3
+	VMOVDQU    Y3, (AX)(BX*8)
+	ADDQ       $0x04, BX
 
 next_test:
 	CMPQ BX, DX
@@ -1443,7 +1446,7 @@ next_test:
 	RET
 
 // func routeAVX2(moved []uint64, leaves []uint8, codes []uint8, set *[32]uint8, from uint64, change uint64)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·routeAVX2(SB), NOSPLIT, $0-96
 	MOVQ           moved_base+0(FP), AX
 	MOVQ           moved_len+8(FP), CX
@@ -1471,45 +1474,47 @@ TEXT ·routeAVX2(SB), NOSPLIT, $0-96
 	JMP            next_test
 
 next:
-	VMOVDQU   (BX), Y7
-	VMOVDQU   (DX), Y8
-	VPSHUFB   Y7, Y2, Y9
-	VPXOR     Y4, Y7, Y10
-	VPSHUFB   Y10, Y3, Y10
-	VPOR      Y10, Y9, Y9
-	VPSRLW    $0x04, Y7, Y7
-	VPAND     Y5, Y7, Y7
-	VPSHUFB   Y7, Y6, Y7
-	VPAND     Y7, Y9, Y9
-	VPCMPEQB  Y7, Y9, Y7
-	VPCMPEQB  Y0, Y8, Y9
-	VPAND     Y9, Y7, Y7
-	VPAND     Y1, Y7, Y9
-	VPXOR     Y9, Y8, Y8
-	VMOVDQU   Y8, (DX)
-	VPMOVMSKB Y7, DI
-	MOVL      DI, (AX)(SI*8)
-	VMOVDQU   32(BX), Y7
-	VMOVDQU   32(DX), Y8
-	VPSHUFB   Y7, Y2, Y9
-	VPXOR     Y4, Y7, Y10
-	VPSHUFB   Y10, Y3, Y10
-	VPOR      Y10, Y9, Y9
-	VPSRLW    $0x04, Y7, Y7
-	VPAND     Y5, Y7, Y7
-	VPSHUFB   Y7, Y6, Y7
-	VPAND     Y7, Y9, Y9
-	VPCMPEQB  Y7, Y9, Y7
-	VPCMPEQB  Y0, Y8, Y9
-	VPAND     Y9, Y7, Y7
-	VPAND     Y1, Y7, Y9
-	VPXOR     Y9, Y8, Y8
-	VMOVDQU   Y8, 32(DX)
-	VPMOVMSKB Y7, DI
-	MOVL      DI, 4(AX)(SI*8)
-	ADDQ      $0x40, BX
-	ADDQ      $0x40, DX
-	ADDQ      $0x01, SI
+	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(DX)
+	VMOVDQU    (BX), Y7
+	VMOVDQU    (DX), Y8
+	VPSHUFB    Y7, Y2, Y9
+	VPXOR      Y4, Y7, Y10
+	VPSHUFB    Y10, Y3, Y10
+	VPOR       Y10, Y9, Y9
+	VPSRLW     $0x04, Y7, Y7
+	VPAND      Y5, Y7, Y7
+	VPSHUFB    Y7, Y6, Y7
+	VPAND      Y7, Y9, Y9
+	VPCMPEQB   Y7, Y9, Y7
+	VPCMPEQB   Y0, Y8, Y9
+	VPAND      Y9, Y7, Y7
+	VPAND      Y1, Y7, Y9
+	VPXOR      Y9, Y8, Y8
+	VMOVDQU    Y8, (DX)
+	VPMOVMSKB  Y7, DI
+	MOVL       DI, (AX)(SI*8)
+	VMOVDQU    32(BX), Y7
+	VMOVDQU    32(DX), Y8
+	VPSHUFB    Y7, Y2, Y9
+	VPXOR      Y4, Y7, Y10
+	VPSHUFB    Y10, Y3, Y10
+	VPOR       Y10, Y9, Y9
+	VPSRLW     $0x04, Y7, Y7
+	VPAND      Y5, Y7, Y7
+	VPSHUFB    Y7, Y6, Y7
+	VPAND      Y7, Y9, Y9
+	VPCMPEQB   Y7, Y9, Y7
+	VPCMPEQB   Y0, Y8, Y9
+	VPAND      Y9, Y7, Y7
+	VPAND      Y1, Y7, Y9
+	VPXOR      Y9, Y8, Y8
+	VMOVDQU    Y8, 32(DX)
+	VPMOVMSKB  Y7, DI
+	MOVL       DI, 4(AX)(SI*8)
+	ADDQ       $0x40, BX
+	ADDQ       $0x40, DX
+	ADDQ       $0x01, SI
 
 next_test:
 	CMPQ SI, CX
@@ -1517,28 +1522,31 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func rowsAVX2(out []int32, a []uint64, b []uint64, positions *[256][8]uint8) int
+// func rowsAVX2(out []int32, a []uint64, b []uint64, expected int, positions *[256][8]uint8) int
 // Requires: AVX, AVX2, BMI, POPCNT
-TEXT ·rowsAVX2(SB), NOSPLIT, $0-88
+TEXT ·rowsAVX2(SB), NOSPLIT, $0-96
 	MOVQ         out_base+0(FP), AX
 	MOVQ         a_base+24(FP), CX
 	MOVQ         b_base+48(FP), DX
 	MOVQ         b_len+56(FP), BX
-	MOVQ         positions+72(FP), SI
+	MOVQ         positions+80(FP), SI
 	MOVQ         $0x0000000800000008, DI
 	VMOVQ        DI, X0
 	VPBROADCASTQ X0, Y0
 	XORQ         DI, DI
 	XORQ         R8, R8
+	MOVQ         expected+72(FP), R9
+	CMPQ         R9, BX
+	JGT          not_sparse
 	XORQ         R9, R9
-	JMP          next_test
+	JMP          sparse_test
 
-next:
+sparse:
 	MOVQ    (CX)(R9*8), R10
 	ANDQ    (DX)(R9*8), R10
 	POPCNTQ R10, R11
-	CMPQ    R11, $0x06
-	JGT     many
+	CMPQ    R11, $0x02
+	JGT     sparse_many
 	TZCNTQ  R10, R12
 	ADDQ    R8, R12
 	MOVL    R12, (AX)(DI*4)
@@ -1547,26 +1555,10 @@ next:
 	ADDQ    R8, R12
 	MOVL    R12, 4(AX)(DI*4)
 	BLSRQ   R10, R10
-	TZCNTQ  R10, R12
-	ADDQ    R8, R12
-	MOVL    R12, 8(AX)(DI*4)
-	BLSRQ   R10, R10
-	TZCNTQ  R10, R12
-	ADDQ    R8, R12
-	MOVL    R12, 12(AX)(DI*4)
-	BLSRQ   R10, R10
-	TZCNTQ  R10, R12
-	ADDQ    R8, R12
-	MOVL    R12, 16(AX)(DI*4)
-	BLSRQ   R10, R10
-	TZCNTQ  R10, R12
-	ADDQ    R8, R12
-	MOVL    R12, 20(AX)(DI*4)
-	BLSRQ   R10, R10
 	ADDQ    R11, DI
-	JMP     listed
+	JMP     sparse_listed
 
-many:
+sparse_many:
 	VMOVD        R8, X1
 	VPBROADCASTD X1, Y1
 	MOVBQZX      R10, R12
@@ -1634,14 +1626,130 @@ many:
 	VPADDD       Y0, Y1, Y1
 	SHRQ         $0x08, R10
 
-listed:
+sparse_listed:
 	ADDQ $0x40, R8
 	ADDQ $0x01, R9
 
-next_test:
+sparse_test:
 	CMPQ R9, BX
-	JLT  next
-	MOVQ DI, ret+80(FP)
+	JLT  sparse
+	MOVQ DI, ret+88(FP)
+	VZEROUPPER
+	RET
+
+not_sparse:
+	XORQ R9, R9
+	JMP  dense_test
+
+dense:
+	MOVQ    (CX)(R9*8), R10
+	ANDQ    (DX)(R9*8), R10
+	POPCNTQ R10, R11
+	CMPQ    R11, $0x06
+	JGT     dense_many
+	TZCNTQ  R10, R12
+	ADDQ    R8, R12
+	MOVL    R12, (AX)(DI*4)
+	BLSRQ   R10, R10
+	TZCNTQ  R10, R12
+	ADDQ    R8, R12
+	MOVL    R12, 4(AX)(DI*4)
+	BLSRQ   R10, R10
+	TZCNTQ  R10, R12
+	ADDQ    R8, R12
+	MOVL    R12, 8(AX)(DI*4)
+	BLSRQ   R10, R10
+	TZCNTQ  R10, R12
+	ADDQ    R8, R12
+	MOVL    R12, 12(AX)(DI*4)
+	BLSRQ   R10, R10
+	TZCNTQ  R10, R12
+	ADDQ    R8, R12
+	MOVL    R12, 16(AX)(DI*4)
+	BLSRQ   R10, R10
+	TZCNTQ  R10, R12
+	ADDQ    R8, R12
+	MOVL    R12, 20(AX)(DI*4)
+	BLSRQ   R10, R10
+	ADDQ    R11, DI
+	JMP     dense_listed
+
+dense_many:
+	VMOVD        R8, X1
+	VPBROADCASTD X1, Y1
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+	MOVBQZX      R10, R12
+	VPMOVZXBD    (SI)(R12*8), Y2
+	VPADDD       Y1, Y2, Y2
+	VMOVDQU      Y2, (AX)(DI*4)
+	POPCNTQ      R12, R12
+	ADDQ         R12, DI
+	VPADDD       Y0, Y1, Y1
+	SHRQ         $0x08, R10
+
+dense_listed:
+	ADDQ $0x40, R8
+	ADDQ $0x01, R9
+
+dense_test:
+	CMPQ R9, BX
+	JLT  dense
+	MOVQ DI, ret+88(FP)
 	VZEROUPPER
 	RET
 

@@ -86,11 +86,11 @@ var positions = func() (table [256][8]uint8) {
 }()
 
 // Rows lists, in the space of out, the rows that are marked in both a and b.
-// Out has room for every row that b can mark, and [Slack].
-func Rows(out []int32, a, b []uint64) []int32 {
+// Out has room for every row that b can mark, and [Slack]. The number expected affects only the speed.
+func Rows(out []int32, a, b []uint64, expected int) []int32 {
 	out, a = out[:64*len(b)+Slack], a[:len(b)]
 	if AVX2 {
-		return out[:rowsAVX2(out, a, b, &positions)]
+		return out[:rowsAVX2(out, a, b, expected, &positions)]
 	}
 	n := 0
 	for w := range b {

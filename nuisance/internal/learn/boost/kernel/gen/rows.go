@@ -15,6 +15,8 @@ func route() {
 	VBROADCASTI128(Mem{Base: set, Disp: 16}, above)
 	top, nibble, bitOf := constant32(0x80808080), constant32(0x0f0f0f0f), constant(0x8040201008040201)
 	loop("next", words, 1, func(w reg.GPVirtual) {
+		PREFETCHT0(Mem{Base: codes, Disp: 1024})
+		PREFETCHT0(Mem{Base: leaves, Disp: 1024})
 		for half := range 2 {
 			code, leaf := load(Mem{Base: codes, Disp: 32 * half}), load(Mem{Base: leaves, Disp: 32 * half})
 			// A shuffle gives zero where the index has its top bit set.
@@ -34,44 +36,50 @@ func route() {
 
 // rows writes more entries than a word has bits, and keeps the right number: a branch for each bit would cost more.
 func rows() {
-	const few = 6
-	function("rows", "func(out []int32, a, b []uint64, positions *[256][8]uint8) int")
+	function("rows", "func(out []int32, a, b []uint64, expected int, positions *[256][8]uint8) int")
 	out, a, b, words, positions := base("out"), base("a"), base("b"), length("b"), value("positions")
 	n, first, eight := GP64(), GP64(), constant32(8)
 	XORQ(n, n)
 	XORQ(first, first)
-	loop("next", words, 1, func(w reg.GPVirtual) {
-		word, count, bit := GP64(), GP64(), GP64()
-		MOVQ(at(a, w, 8), word)
-		ANDQ(at(b, w, 8), word)
-		POPCNTQ(word, count)
-		CMPQ(count, U8(few))
-		JGT(LabelRef("many"))
-		for k := range few {
-			TZCNTQ(word, bit)
-			ADDQ(first, bit)
-			MOVL(bit.As32(), at(out, n, 4).Offset(4*k))
-			BLSRQ(word, word)
-		}
-		ADDQ(count, n)
-		JMP(LabelRef("listed"))
+	list := func(name string, few int) {
+		loop(name, words, 1, func(w reg.GPVirtual) {
+			word, count, bit := GP64(), GP64(), GP64()
+			MOVQ(at(a, w, 8), word)
+			ANDQ(at(b, w, 8), word)
+			POPCNTQ(word, count)
+			CMPQ(count, U8(few))
+			JGT(LabelRef(name + "_many"))
+			for k := range few {
+				TZCNTQ(word, bit)
+				ADDQ(first, bit)
+				MOVL(bit.As32(), at(out, n, 4).Offset(4*k))
+				BLSRQ(word, word)
+			}
+			ADDQ(count, n)
+			JMP(LabelRef(name + "_listed"))
 
-		Label("many")
-		offset, listed := YMM(), YMM()
-		VMOVD(first.As32(), offset.AsX())
-		VPBROADCASTD(offset.AsX(), offset)
-		for range 8 {
-			MOVBQZX(word.As8(), bit)
-			VPMOVZXBD(at(positions, bit, 8), listed)
-			VMOVDQU(op(VPADDD, listed, offset), at(out, n, 4))
-			POPCNTQ(bit, bit)
-			ADDQ(bit, n)
-			VPADDD(eight, offset, offset)
-			SHRQ(U8(8), word)
-		}
-		Label("listed")
-		ADDQ(U8(64), first)
-	})
-	Store(n, ReturnIndex(0))
-	finish()
+			Label(name + "_many")
+			offset, listed := YMM(), YMM()
+			VMOVD(first.As32(), offset.AsX())
+			VPBROADCASTD(offset.AsX(), offset)
+			for range 8 {
+				MOVBQZX(word.As8(), bit)
+				VPMOVZXBD(at(positions, bit, 8), listed)
+				VMOVDQU(op(VPADDD, listed, offset), at(out, n, 4))
+				POPCNTQ(bit, bit)
+				ADDQ(bit, n)
+				VPADDD(eight, offset, offset)
+				SHRQ(U8(8), word)
+			}
+			Label(name + "_listed")
+			ADDQ(U8(64), first)
+		})
+		Store(n, ReturnIndex(0))
+		finish()
+	}
+	CMPQ(value("expected"), words)
+	JGT(LabelRef("not_sparse"))
+	list("sparse", 2)
+	Label("not_sparse")
+	list("dense", 6)
 }

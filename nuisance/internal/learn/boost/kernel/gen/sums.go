@@ -56,6 +56,7 @@ func accumulate() {
 	none, carry := zero(), zero()
 	loop("next", n, 4, func(i reg.GPVirtual) {
 		v, t := load(at(bins, i, 8)), YMM()
+		PREFETCHT0(at(out, i, 8).Offset(1024))
 		VMOVDQU(none, at(bins, i, 8))
 		VPSLLDQ(U8(8), v, t)
 		VPADDQ(t, v, v) // a, a+b, c, c+d
@@ -73,6 +74,7 @@ func subtract() {
 	function("subtract", "func(whole, part []int64)")
 	whole, part, n := base("whole"), base("part"), length("whole")
 	loop("next", n, 4, func(i reg.GPVirtual) {
+		PREFETCHT0(at(whole, i, 8).Offset(1024))
 		VMOVDQU(op(VPSUBQ, load(at(whole, i, 8)), at(part, i, 8)), at(whole, i, 8))
 	})
 	finish()
@@ -85,6 +87,7 @@ func addShifted() {
 	high := op(VPSRLQ, low, U8(32))
 	loop("next", n, 4, func(i reg.GPVirtual) {
 		v := load(at(part, i, 8))
+		PREFETCHT0(at(part, i, 8).Offset(1024))
 		count := op(VPAND, v, mask)
 		lost := op(VPADDQ, op(VPMULUDQ, count, low), op(VPSLLQ, op(VPMULUDQ, count, high), U8(32)))
 		VMOVDQU(op(VPADDQ, op(VPSUBQ, v, lost), at(sums, i, 8)), at(sums, i, 8))
