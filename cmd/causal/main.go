@@ -27,6 +27,7 @@ var commands = []func(*console) *cobra.Command{
 	initCommand,
 	planCommand,
 	simulateCommand,
+	identifyCommand,
 	reportCommand,
 	compareCommand,
 	cacheCommand,

@@ -23,21 +23,28 @@ type simulateFlags struct {
 	rows        int
 	seed        uint64
 	json, force bool
+	modelFlags
 }
 
 func simulateCommand(c *console) *cobra.Command {
 	var f simulateFlags
 	cmd := &cobra.Command{
-		Use:       "simulate NAME",
+		Use:       "simulate NAME|MODEL",
 		Short:     "Write data with a known effect",
-		Long:      "Write simulated data, and print its true effect.\n\n" + describeDatasets(),
-		Example:   "  causal simulate training --rows 10000 --out training.parquet --study training.yaml",
+		Long:      "Write simulated data, and print its true effect. MODEL is a file of structural equations,\none NAME = EXPRESSION on each line.\n\n" + describeDatasets(),
+		Example:   "  causal simulate training --rows 10000 --out training.parquet --study training.yaml\n  causal simulate world.txt --do smokes=0",
 		Args:      cobra.ExactArgs(1),
 		ValidArgs: datasetNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			const mostRows = 100_000_000
 			if cmd.Flags().Changed("rows") && (f.rows < 1 || f.rows > mostRows) {
 				return fault.New("%d is not a number of rows", f.rows).At("--rows").Try("give 1 to %s", num.Count(mostRows))
+			}
+			if isModel(args[0]) {
+				return f.simulateModel(cmd.Context(), c, args[0])
+			}
+			if f.given() {
+				return fault.New("--do, --treatment, --outcome and --counterfactuals need a file of equations").Try("name the file in place of %q", args[0])
 			}
 			return f.simulateDataset(c, args[0])
 		},
@@ -48,6 +55,7 @@ func simulateCommand(c *console) *cobra.Command {
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the `NUMBER` that the draws derive from")
 	cmd.Flags().BoolVar(&f.force, "force", false, "replace files that exist")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the true effect as JSON")
+	f.add(cmd.Flags())
 	return cmd
 }
 

@@ -13,7 +13,6 @@ import (
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
-	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -50,6 +49,9 @@ func validateFrontdoor(s spec.Spec) error {
 	if estimators.Estimand(cmp.Or(s.Estimand, string(estimators.ATE))) != estimators.ATE {
 		problems = append(problems, fault.New("the frontdoor design estimates the ate, not the %s", s.Estimand).In("estimand").Try("remove `estimand`"))
 	}
+	if p := s.Propensity; p.Normalize != nil && *p.Normalize || p.Floor != nil && *p.Floor {
+		problems = append(problems, fault.New("the frontdoor design has no use for `normalize` or `variance_floor`").In("propensity").Try("remove them"))
+	}
 	return errors.Join(problems...)
 }
 
@@ -62,6 +64,7 @@ func bindFrontdoor(s Study) (Study, error) {
 	if err != nil {
 		return s, err
 	}
+	s.Spec.Propensity.Normalize, s.Spec.Propensity.Floor = new(false), new(false)
 	name := s.Spec.Mediator
 	switch c := s.Table.Column(name); {
 	case fewValues(c, 1):
@@ -236,7 +239,6 @@ func (a *Analysis) fitFrontdoor(ctx context.Context, f Fitter, m mediator) (map[
 		seen.Values, r.At = num.Map(2, func(arm int) []float64 {
 			return num.Map(s.Len(), func(i int) float64 { return shared.Q[arm][m.of[i]][i] })
 		}), nil
-		a.Fits = slices.DeleteFunc(a.Fits, func(fit result.Nuisance) bool { return fit.Role == string(OutcomeRole) && fit.Target == y.Name() })
 		a.record(r, seen)
 		a.keep(suffixed("q_control", y.Name(), len(columns) > 1), seen.Values[0])
 		a.keep(suffixed("q_treated", y.Name(), len(columns) > 1), seen.Values[1])

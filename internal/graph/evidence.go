@@ -40,13 +40,13 @@ const (
 // variables are regressed on the given ones, and the mean product of the
 // residuals is compared with its standard error. It holds its level if either
 // regression is about right, and sees only dependence that shows as correlation.
-func TestAll(ctx context.Context, implied []Independence, data *table.Table, cluster *table.Column) error {
-	order := num.Seed(1).For("independence").Rand().Perm(data.Len())
+func TestAll(ctx context.Context, implied []Independence, column func(name string) *table.Column, rows int, cluster *table.Column) error {
+	order := num.Seed(1).For("independence").Rand().Perm(rows)
 	err := num.For(ctx, len(implied), func(_ context.Context, i int) error {
 		in := &implied[i]
 		var columns []*table.Column
 		for _, name := range append([]string{in.X, in.Y}, in.Given...) {
-			columns = append(columns, data.Column(name))
+			columns = append(columns, column(name))
 		}
 		in.Test = testOne(columns, cluster, order)
 		return nil

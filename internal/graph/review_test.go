@@ -49,7 +49,7 @@ func TestIndependenceTestHoldsItsLevelAndHasPower(t *testing.T) {
 			}
 			data, _ := table.New(table.Numbers("z", z), table.Numbers("x", x), table.Texts("y", y), table.Texts("k", k))
 			implied := []Independence{{X: "x", Y: "y", Given: []string{"k", "z"}}}
-			if err := TestAll(context.Background(), implied, data, table.Numbers("pair", pair)); err != nil {
+			if err := TestAll(context.Background(), implied, data.Column, n, table.Numbers("pair", pair)); err != nil {
 				t.Fatal(err)
 			}
 			if implied[0].Test.Rejected {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/graph"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -51,8 +52,8 @@ func Load(path string) (*File, error) {
 	if IsPath(f.Spec.Data) {
 		f.Spec.Data = beside(f.Spec.Data)
 	}
-	if graph := f.Spec.Graph; graph != "" && !strings.ContainsAny(graph, "{<>\n") {
-		f.Spec.Graph = beside(graph)
+	if f.Spec.Graph != "" && !graph.IsText(f.Spec.Graph) {
+		f.Spec.Graph = beside(f.Spec.Graph)
 	}
 	return f, err
 }

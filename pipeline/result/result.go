@@ -21,6 +21,10 @@ type Result struct {
 	Placebos    []Placebo     `json:"placebos"`
 	Sensitivity []Sensitivity `json:"sensitivity"`
 	TrendBreaks []TrendBreak  `json:"trend_breaks,omitempty"`
+
+	Heterogeneity []Heterogeneity `json:"heterogeneity,omitempty"`
+	DoseResponse  []DoseResponse  `json:"dose_response,omitempty"`
+
 	// Notes say what was dropped, clipped, left out or changed on the way.
 	Notes    []string  `json:"notes"`
 	Sections []Section `json:"sections"`

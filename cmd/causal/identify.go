@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/graph"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/io/table"
+)
+
+type identifyFlags struct {
+	treatment, outcome, data, cluster string
+	adjust, naValues                  []string
+	limit                             int
+	json                              bool
+}
+
+func identifyCommand(c *console) *cobra.Command {
+	var f identifyFlags
+	cmd := &cobra.Command{
+		Use:   "identify GRAPH",
+		Short: "Say what a causal graph allows: adjustment sets, instruments, frontdoor sets",
+		Long: "Say whether a causal graph identifies an effect, and how. GRAPH is a file in dagitty's syntax or DOT,\n" +
+			"the text itself, or - for standard input.",
+		Example: "  causal identify 'A <- X -> Y; A -> Y' --treatment A --outcome Y\n  causal identify graph.dagitty --adjust age,income --data people.csv",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			g, err := readGraph(c, args[0])
+			if err != nil {
+				return err
+			}
+			if !cmd.Flags().Changed("adjust") {
+				f.adjust = g.Adjusted
+			} else if f.adjust == nil {
+				f.adjust = []string{}
+			}
+			answer, err := f.answer(cmd.Context(), c, g)
+			if err != nil {
+				return err
+			}
+			if f.json {
+				return printJSON(c, answer)
+			}
+			_, err = fmt.Fprint(c.out, answer)
+			return err
+		},
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.treatment, "treatment", "", "the treatment's `NODE` (default: the one marked exposure)")
+	flags.StringVar(&f.outcome, "outcome", "", "the outcome's `NODE` (default: the one marked outcome)")
+	flags.StringSliceVar(&f.adjust, "adjust", nil, "judge these `NODES` as an adjustment set; '' for none (default: those marked adjusted)")
+	flags.StringVar(&f.data, "data", "", "test the implied independences on this `SOURCE`; nodes without a column are latent")
+	flags.StringVar(&f.cluster, "cluster", "", "the data's `COLUMN` of clusters")
+	flags.StringSliceVar(&f.naValues, "na-values", nil, "more `SPELLINGS` of a missing value in the data")
+	flags.IntVar(&f.limit, "limit", graph.DefaultLimit, "list at most `N` sets of each kind, and N independences")
+	flags.BoolVar(&f.json, "json", false, "print the answer as JSON")
+	return cmd
+}
+
+func readGraph(c *console, argument string) (*graph.Graph, error) {
+	name, text := "graph", argument
+	var err error
+	if argument == "-" {
+		text, err = graph.Read(c.in, name, "graph")
+	} else if !graph.IsText(argument) {
+		name = argument
+		text, err = graph.ReadFile(argument, "graph")
+	}
+	if err != nil {
+		return nil, err
+	}
+	return graph.Parse(name, text)
+}
+
+func (f identifyFlags) answer(ctx context.Context, c *console, g *graph.Graph) (*graph.Answer, error) {
+	const mostListed = 10_000
+	if f.limit < 1 || f.limit > mostListed {
+		return nil, fault.New("cannot list %d sets", f.limit).At("--limit").Try("give 1 to %s", num.Count(mostListed))
+	}
+	data, unmeasured, err := f.readData(ctx, c, g)
+	if err != nil {
+		return nil, err
+	}
+	e, err := f.effect(g, unmeasured)
+	if err != nil {
+		return nil, err
+	}
+	answer := e.Answer(f.limit)
+	if f.adjust != nil {
+		if answer.Review, err = e.ReviewSet(num.Map(len(f.adjust), func(k int) string { return strings.TrimSpace(f.adjust[k]) })); err != nil {
+			return nil, err
+		}
+	}
+	if data == nil {
+		return answer, nil
+	}
+	if len(unmeasured) > 0 {
+		answer.Note("The data has no column for %s, taken as latent.", strings.Join(unmeasured, ", "))
+	}
+	err = graph.TestAll(ctx, answer.Independences, data.Column, data.Len(), data.Column(f.cluster))
+	if err == nil {
+		verdict, _ := graph.Verdict(answer.Independences)
+		answer.Note("%s", verdict)
+	}
+	return answer, err
+}
+
+// effect takes the treatment and the outcome from the flags, or else from the graph's marks.
+func (f identifyFlags) effect(g *graph.Graph, unmeasured []string) (*graph.Effect, error) {
+	var names []string
+	for _, role := range []struct {
+		flag, mark, name string
+		marked           []string
+	}{{"treatment", "exposure", f.treatment, g.Exposures}, {"outcome", "outcome", f.outcome, g.Outcomes}} {
+		if role.name == "" && len(role.marked) != 1 {
+			return nil, fault.New("no %s is given, and the graph marks %s as %s", role.flag, fault.List(role.marked), role.mark).Try("add --%s NODE", role.flag)
+		} else if role.name == "" {
+			role.name = role.marked[0]
+		}
+		if slices.Contains(unmeasured, role.name) {
+			return nil, fault.New("the data has no column for the %s %q", role.flag, role.name).At("%s", f.data).Try("name the graph's nodes as the data names its columns")
+		}
+		names = append(names, role.name)
+	}
+	return g.Hide(unmeasured).Effect(names[0], names[1])
+}
+
+// readData returns the columns of the graph's observed nodes, if data is given, and the nodes that have none.
+func (f identifyFlags) readData(ctx context.Context, c *console, g *graph.Graph) (data *table.Table, unmeasured []string, err error) {
+	if f.data == "" {
+		if f.cluster != "" || f.naValues != nil {
+			err = fault.New("--cluster and --na-values describe data, and there is none").Try("add --data")
+		}
+		return nil, nil, err
+	}
+	choose := func(header []string) ([]string, error) {
+		if f.cluster != "" && !slices.Contains(header, f.cluster) {
+			return nil, fault.New("the data has no column %q", f.cluster).At("--cluster").Try("%s", fault.Suggest(f.cluster, header))
+		}
+		observed := g.Observed()
+		unmeasured = slices.DeleteFunc(slices.Clone(observed), func(name string) bool { return slices.Contains(header, name) })
+		return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return name != f.cluster && !slices.Contains(observed, name) }), nil
+	}
+	data, info, err := source.Read(ctx, f.data, source.Options{Select: choose, NAValues: f.naValues, Stdin: c.in})
+	for _, note := range info.Notes {
+		fmt.Fprintln(c.err, "note:", note)
+	}
+	return data, unmeasured, err
+}
