@@ -31,6 +31,11 @@ func All() []Dataset {
 		fares,
 		refit,
 		rollout,
+		exercise,
+		adverts,
+		tutoring,
+		coupons,
+		fertiliser,
 	}
 }
 

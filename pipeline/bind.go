@@ -8,7 +8,9 @@ import (
 	"github.com/causal/causal/internal/check"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/hetero"
 	"github.com/causal/causal/internal/prepare"
+	"github.com/causal/causal/internal/studygraph"
 	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -28,12 +30,17 @@ type bound struct {
 // is not valid, so that all of the study's problems can be told at once.
 func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	needs, badExpression := prepare.Needs(s)
-	invalid := errors.Join(design.Validate(s), check.Validate(s), badExpression)
+	s, badGraph := studygraph.Inline(s)
+	invalid := errors.Join(design.Validate(s), check.Validate(s), badExpression, badGraph)
 
 	o.start("reading")
 	t, available, notes, err := read(ctx, s, o, needs)
 	if err != nil || badExpression != nil {
 		return b, errors.Join(invalid, err)
+	}
+	if badGraph == nil {
+		s, _, err = studygraph.Resolve(s, available)
+		invalid = errors.Join(invalid, err)
 	}
 	if b.data, err = identify(ctx, t); err != nil {
 		return b, err
@@ -52,7 +59,7 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 		return b, err
 	}
 	b.design, err = design.Of(s)
-	return b, errors.Join(err, check.ValidateBound(b.study))
+	return b, errors.Join(err, check.ValidateBound(b.study), hetero.Check(b.study))
 }
 
 // read returns the columns that the study uses, and the names of all that it could have used.
@@ -65,7 +72,8 @@ func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table
 			}
 		}
 		wanted := map[string]bool{}
-		for _, name := range append(design.Select(s, available), needs...) {
+		_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported with the others.
+		for _, name := range slices.Concat(design.Select(s, available), needs, nodes) {
 			wanted[name] = true
 		}
 		return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !wanted[name] }), nil

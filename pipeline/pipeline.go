@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/check"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/hetero"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/io/table"
@@ -96,7 +97,13 @@ func (b bound) analyse(ctx context.Context, f design.Fitter, o Options) (design.
 	if err != nil {
 		return found, nil, err
 	}
+	varied, err := hetero.Analyse(ctx, f, found.Analysis)
+	if err != nil {
+		return found, nil, err
+	}
+	found.Sections, found.Notes, found.Columns = append(found.Sections, varied.Sections...), append(found.Notes, varied.Notes...), append(found.Columns, varied.Columns...)
 	r := b.assemble(found)
+	r.Heterogeneity, r.DoseResponse = varied.Heterogeneity, varied.DoseResponse
 	o.start("checking")
 	err = check.Run(ctx, check.Input{Fitter: f, Design: b.design, Findings: found, FilterReads: b.filterReads}, r)
 	return found, r, err

@@ -29,6 +29,7 @@ type check struct {
 // checks is the check table, in the order of the report.
 func checks() []check {
 	return []check{
+		{name: "graph", run: checkGraph},
 		{name: "instrument_strength", limits: instrumentLimits, run: instrumentStrength},
 		{name: "pretrend", limits: pretrendLimits, run: pretrend},
 		// One on each line.

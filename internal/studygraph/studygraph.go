@@ -187,11 +187,11 @@ func Resolve(s spec.Spec, available []string) (resolved spec.Spec, reads []strin
 		return s, nil, nil // A missing role is reported elsewhere.
 	}
 	b, err := Bind(s, available)
-	if err == nil && s.Covariates == nil {
-		s.Covariates, err = b.Choose()
-	}
 	if err != nil {
 		return s, nil, err
 	}
-	return s, b.Graph.Observed(), nil
+	if s.Covariates == nil {
+		s.Covariates, err = b.Choose()
+	}
+	return s, b.Graph.Observed(), err
 }
