@@ -79,6 +79,10 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.Fits.Remote != nil {
+		const remoteStudies = 16 // of some 15 fits each
+		ctx = num.WithWidth(ctx, remoteStudies)
+	}
 	engine := nuisance.NewEngine(o.Fits)
 	found, r, err := b.analyse(ctx, engine, o)
 	if err != nil {

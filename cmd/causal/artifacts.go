@@ -37,6 +37,7 @@ func writeRun(ctx context.Context, destination folder, out *pipeline.Output, opt
 		if study.Data, err = filepath.Abs(study.Data); err != nil {
 			return err
 		}
+		extra = append(extra, keepInput(destination, study.Data)...)
 	}
 	files := extra
 	for _, file := range rendered {

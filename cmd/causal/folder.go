@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"io/fs"
+	"path/filepath"
 
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/internal/s3"
@@ -41,4 +43,25 @@ func (f localFolder) Update(ctx context.Context, files []runfolder.File) error {
 
 func (f localFolder) Read(ctx context.Context, name string) ([]byte, error) {
 	return runfolder.Read(ctx, string(f), name)
+}
+
+// dataFS returns where to look for a study's data: nil for this machine's files.
+func dataFS(ctx context.Context, data string) (fs.FS, error) {
+	if !s3.IsURL(data) {
+		return nil, nil
+	}
+	location, err := s3.Open(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	return location.Files(ctx), nil
+}
+
+// keepInput spares the data if it is a file of the run being replaced, as a demo's is.
+func keepInput(destination folder, data string) []runfolder.File {
+	dir, err := filepath.Abs(destination.String())
+	if name, relErr := filepath.Rel(dir, data); err == nil && relErr == nil && filepath.IsLocal(name) {
+		return []runfolder.File{runfolder.Keep(filepath.ToSlash(name))}
+	}
+	return nil
 }

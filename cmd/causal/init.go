@@ -26,7 +26,11 @@ func initCommand(c *console) *cobra.Command {
 				return err
 			}
 			s := file.Spec
-			data, _, err := source.Read(cmd.Context(), args[0], source.Options{NAValues: s.NAValues, Read: s.Read, Lenient: true, Stdin: c.in})
+			files, err := dataFS(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			data, _, err := source.Read(cmd.Context(), args[0], source.Options{NAValues: s.NAValues, Read: s.Read, Lenient: true, Stdin: c.in, FS: files})
 			if err != nil {
 				return err
 			}

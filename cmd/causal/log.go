@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"strings"
 	"sync"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/pipeline/result"
 )
 
 // A logFormat is the value of --log-format.
@@ -59,6 +59,15 @@ func (c *console) event(name, message string, fields ...slog.Attr) {
 
 // warn reports a problem that the command goes on despite.
 func (c *console) warn(err error) { c.log.Warn(err.Error(), "event", "warning") }
+
+// warnOfCheck reports a check that warned or failed.
+func (c *console) warnOfCheck(check result.Check) {
+	if c.jsonLog {
+		c.log.Warn(check.Message, "event", "check", "check", check.Name, "status", check.Status)
+		return
+	}
+	fmt.Fprintf(c.err, "warning: %s (%s): %s\n", check.Name, check.Status, printable(check.Message))
+}
 
 // logError gives one problem of a failed command as an event.
 func (c *console) logError(err error, code int) {
@@ -115,8 +124,6 @@ type eventWriter struct {
 	mu      sync.Mutex
 	pending []byte
 }
-
-var _ io.Writer = (*eventWriter)(nil)
 
 func (w *eventWriter) Write(p []byte) (int, error) {
 	w.mu.Lock()

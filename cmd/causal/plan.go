@@ -24,7 +24,11 @@ func planCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			outline, err := pipeline.Plan(cmd.Context(), file.Spec, pipeline.Options{Stdin: c.in})
+			files, err := dataFS(cmd.Context(), file.Spec.Data)
+			if err != nil {
+				return err
+			}
+			outline, err := pipeline.Plan(cmd.Context(), file.Spec, pipeline.Options{Stdin: c.in, FS: files})
 			if err != nil {
 				return file.Locate(err)
 			}

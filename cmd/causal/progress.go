@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -14,6 +15,7 @@ import (
 // A progress shows how far a run is: as one line that redraws itself on a
 // terminal, and elsewhere as a plain line for each stage and now and then within one.
 type progress struct {
+	c        *console
 	w        io.Writer
 	terminal bool
 
@@ -24,12 +26,13 @@ type progress struct {
 	shown       time.Time
 }
 
-func newProgress(w io.Writer, quiet bool) *progress {
+func newProgress(c *console, quiet bool) *progress {
 	if quiet {
-		w = io.Discard
+		c = &console{err: io.Discard}
 	}
+	w := c.err
 	file, isFile := w.(*os.File)
-	return &progress{w: w, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb", started: time.Now()}
+	return &progress{c: c, w: w, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb", started: time.Now()}
 }
 
 func (p *progress) stage(name string) {
@@ -50,6 +53,10 @@ func (p *progress) fits(done, asked int) {
 
 func (p *progress) show() {
 	p.shown = time.Now()
+	if p.c.jsonLog {
+		p.c.event("progress", p.name, slog.String("stage", p.name), slog.Int("fits_done", p.done), slog.Int("fits_asked", p.asked))
+		return
+	}
 	fits := ""
 	if p.asked > 0 {
 		fits = fmt.Sprintf(": %d of %d fits so far", p.done, p.asked)

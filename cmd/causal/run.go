@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"slices"
 	"strings"
@@ -77,12 +78,15 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	if err := destination.Check(ctx); err != nil {
 		return err
 	}
+	if options.FS, err = dataFS(ctx, file.Spec.Data); err != nil {
+		return err
+	}
 	fits, done, err := f.fits.open(ctx, c)
 	if err != nil {
 		return err
 	}
 	defer done()
-	started, progress := time.Now(), newProgress(c.err, f.quiet)
+	started, progress := time.Now(), newProgress(c, f.quiet)
 	fits.Progress = progress.fits
 	options.Threads, options.Stage, options.Fits = num.Threads(ctx), progress.stage, fits
 	out, err := pipeline.Run(ctx, file.Spec, options)
@@ -94,25 +98,28 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	if err != nil {
 		return file.Locate(err)
 	}
-	if err := f.print(c, out.Result); err != nil {
+	c.event("finished", "the run is written", slog.String("out", destination.String()), slog.Int("fits_run", out.FitsRun),
+		slog.Int("fits_cached", out.FitsCached), slog.Float64("seconds", time.Since(started).Seconds()))
+	if err := f.print(c, destination, out.Result); err != nil {
 		return err
 	}
 	return failedChecks(out.Result.Checks, out.Study.FailOn)
 }
 
 // print gives the summary or the JSON on standard output. Without a summary, warnings go to standard error.
-func (f *runFlags) print(c *console, r *result.Result) error {
-	if !f.json && !f.quiet {
+func (f *runFlags) print(c *console, destination folder, r *result.Result) error {
+	summary := !f.json && !f.quiet
+	for _, check := range r.Checks {
+		if (check.Status == result.Warn || check.Status == result.Fail) && (!summary || c.jsonLog) {
+			c.warnOfCheck(check)
+		}
+	}
+	if summary {
 		if err := reports.Summary(c.out, r); err != nil {
 			return err
 		}
-		_, err := fmt.Fprintf(c.out, "\nReport: %s\n", inFolder(f.out, "report.html"))
+		_, err := fmt.Fprintf(c.out, "\nReport: %s\n", inFolder(destination.String(), "report.html"))
 		return err
-	}
-	for _, check := range r.Checks {
-		if check.Status == result.Warn || check.Status == result.Fail {
-			fmt.Fprintf(c.err, "warning: %s (%s): %s\n", check.Name, check.Status, printable(check.Message))
-		}
 	}
 	if f.json {
 		return printJSON(c, r)

@@ -102,7 +102,7 @@ func Analyse(ctx context.Context, f Fitter, d Design, s Study) (Findings, error)
 // several vectors as long as the data, so large studies go one at a time.
 func (s Study) Breadth(ctx context.Context) int {
 	const rowsAtOnce = 4_000_000
-	return max(1, min(num.Threads(ctx), rowsAtOnce/max(s.Len(), 1)))
+	return max(1, min(num.Width(ctx), rowsAtOnce/max(s.Len(), 1)))
 }
 
 func pool(splits [][]summary, k int, level float64) summary {

@@ -11,8 +11,9 @@ import (
 )
 
 type (
-	poolKey struct{}
-	heldKey struct{}
+	poolKey  struct{}
+	heldKey  struct{}
+	widthKey struct{}
 )
 
 // A pool holds one token for each thread at work.
@@ -31,6 +32,19 @@ func WithThreads(ctx context.Context, n int) context.Context {
 
 // Threads returns the thread limit of ctx.
 func Threads(ctx context.Context) int { return cap(poolOf(ctx)) }
+
+// WithWidth says that the fits under the returned context run elsewhere, and
+// that it takes n of anything under way at once to keep them busy.
+func WithWidth(ctx context.Context, n int) context.Context {
+	return context.WithValue(ctx, widthKey{}, n)
+}
+
+// Width returns how many things that wait for fits to have under way at once:
+// one for each thread, unless [WithWidth] asks for more.
+func Width(ctx context.Context) int {
+	n, _ := ctx.Value(widthKey{}).(int)
+	return max(n, Threads(ctx))
+}
 
 func poolOf(ctx context.Context) pool {
 	if p, ok := ctx.Value(poolKey{}).(pool); ok {

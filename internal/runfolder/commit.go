@@ -7,10 +7,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -55,10 +55,11 @@ func (f folder) replace(ctx context.Context, out string, files []File, update bo
 		})
 	}
 	if err == nil {
-		if update {
-			kept := maps.Clone(old)
-			maps.Copy(kept, next)
-			next = kept
+		for name, sum := range old {
+			_, replaced := next[name]
+			if !replaced && (update || slices.ContainsFunc(files, func(file File) bool { return file.Name == name })) {
+				next[name] = sum
+			}
 		}
 		err = f.seal(ctx, next)
 	}
@@ -74,6 +75,9 @@ func (f folder) replace(ctx context.Context, out string, files []File, update bo
 func (f folder) stage(ctx context.Context, files []File) (manifest, error) {
 	staged := manifest{}
 	for _, file := range files {
+		if file.Write == nil {
+			continue
+		}
 		sum, err := writeFile(ctx, f.join(path.Join(stagingDir, file.Name)), file.Write)
 		if err != nil {
 			return nil, err

@@ -46,6 +46,9 @@ func Bytes(name string, data []byte) File {
 	}}
 }
 
+// Keep returns a File that stays as it is, where it would have gone with the earlier run.
+func Keep(name string) File { return File{Name: name} }
+
 // Check returns the error that writing files of those names would meet, as far
 // as it is known in advance. Without names, it checks the [Standard] ones.
 func Check(ctx context.Context, out string, names ...string) error {
@@ -106,7 +109,7 @@ func NoRun(dir, name string) error {
 
 func write(ctx context.Context, out string, files []File, update bool) error {
 	for _, file := range files {
-		if !validName(file.Name) {
+		if file.Write != nil && !validName(file.Name) {
 			return fmt.Errorf("internal error, please report it: %q cannot name an artifact", file.Name)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -68,8 +69,8 @@ func (f folder) create(ctx context.Context, out string, files []File, update boo
 		return nil
 	}
 	// Someone made the folder meanwhile.
-	copies := make([]File, len(files))
-	for i, file := range files {
+	copies := slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.Write == nil })
+	for i, file := range copies {
 		copies[i] = File{Name: file.Name, Write: func(w io.Writer) error {
 			written, err := os.Open(twin.join(file.Name))
 			if err != nil {

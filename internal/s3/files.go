@@ -1,6 +1,7 @@
 package s3
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -22,21 +23,28 @@ type Files struct {
 	mu      sync.Mutex
 	known   map[string]entry // from listings, so that opening a listed file asks nothing
 	failure error
+	spans   []span // the latest last
+	kept    int    // their bytes
 }
 
-// Files returns the location's bucket, and its path there.
-func (l *Location) Files(ctx context.Context) (*Files, string) {
-	return &Files{ctx: ctx, at: l, known: map[string]entry{".": {name: ".", dir: true}}}, path.Clean(l.path)
+// Files returns the location's bucket.
+func (l *Location) Files(ctx context.Context) *Files {
+	return &Files{ctx: ctx, at: l, known: map[string]entry{".": {name: ".", dir: true}}}
 }
 
-// Failure returns the first request that failed, other than for a missing
-// object. A reader cannot tell that from a damaged file, and a scheduler must.
-func (f *Files) Failure() error {
+// Locate returns the path in the bucket of the URL that it was opened by.
+func (f *Files) Locate(string) string { return path.Clean(f.at.path) }
+
+// Glob implements fs.GlobFS. Left to itself, fs.Glob would take a listing that
+// failed for an empty one, and some of the data would be missing.
+func (f *Files) Glob(pattern string) ([]string, error) {
+	matches, err := fs.Glob(struct{ fs.ReadDirFS }{f}, pattern)
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.failure
+	return matches, cmp.Or(err, f.failure)
 }
 
+// note remembers a request that failed, other than for a missing object.
 func (f *Files) note(err error) error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -52,7 +60,7 @@ func (f *Files) Open(name string) (fs.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newObject(f, name, e), nil
+	return &object{files: f, key: name, entry: e}, nil
 }
 
 func (f *Files) find(name string) (entry, error) {

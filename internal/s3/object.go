@@ -5,16 +5,16 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"sync"
 
 	"github.com/minio/minio-go/v7"
 )
 
 const (
-	// A short read fetches readAhead bytes, and the last few such spans are
-	// kept: Parquet reads page headers a little at a time, in several columns at once.
+	// A short read fetches readAhead bytes, and the latest such spans are kept:
+	// a reader comes back to a file's start or footer, and to neighbouring columns.
 	readAhead = 256 << 10
-	keptSpans = 32
+	keptBytes = 16 << 20
+	keptSpans = 4096
 	// streamBuffer is the size of each request when a file is read from start to end.
 	streamBuffer = 8 << 20
 )
@@ -25,18 +25,12 @@ type object struct {
 	key    string
 	entry  entry
 	stream *bufio.Reader
-
-	mu    sync.Mutex
-	spans []span
 }
 
 type span struct {
+	key   string
 	start int64
 	data  []byte
-}
-
-func newObject(files *Files, key string, e entry) *object {
-	return &object{files: files, key: key, entry: e}
 }
 
 func (o *object) Stat() (fs.FileInfo, error) { return o.entry, nil }
@@ -56,7 +50,7 @@ func (o *object) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	n := int(max(0, min(int64(len(p)), o.entry.size-offset)))
 	if err := o.fill(p[:n], offset); err != nil {
-		return 0, o.files.note(err)
+		return 0, err
 	}
 	if n < len(p) {
 		return n, io.EOF
@@ -65,14 +59,8 @@ func (o *object) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (o *object) fill(p []byte, offset int64) error {
-	o.mu.Lock()
-	for _, s := range o.spans {
-		if s.start <= offset && offset < s.start+int64(len(s.data)) {
-			n := copy(p, s.data[offset-s.start:])
-			p, offset = p[n:], offset+int64(n)
-		}
-	}
-	o.mu.Unlock()
+	n := o.files.recall(o.key, p, offset)
+	p, offset = p[n:], offset+int64(n)
 	if len(p) == 0 {
 		return nil
 	}
@@ -80,15 +68,35 @@ func (o *object) fill(p []byte, offset int64) error {
 		return o.fetch(p, offset)
 	}
 	// Near the end, where a footer is, the span reaches back instead.
-	s := span{max(0, min(offset, o.entry.size-readAhead)), make([]byte, min(readAhead, o.entry.size))}
+	s := span{o.key, max(0, min(offset, o.entry.size-readAhead)), make([]byte, min(readAhead, o.entry.size))}
 	if err := o.fetch(s.data, s.start); err != nil {
 		return err
 	}
 	copy(p, s.data[offset-s.start:])
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	o.spans = append(slices.Delete(o.spans, 0, max(0, len(o.spans)+1-keptSpans)), s)
+	o.files.remember(s)
 	return nil
+}
+
+// recall fills as much of the start of p as was read lately.
+func (f *Files) recall(key string, p []byte, offset int64) (n int) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, s := range f.spans {
+		if at := offset + int64(n) - s.start; s.key == key && at >= 0 && at < int64(len(s.data)) {
+			n += copy(p[n:], s.data[at:])
+		}
+	}
+	return n
+}
+
+func (f *Files) remember(s span) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.spans, f.kept = append(f.spans, s), f.kept+len(s.data)
+	for f.kept > keptBytes || len(f.spans) > keptSpans {
+		f.kept -= len(f.spans[0].data)
+		f.spans = slices.Delete(f.spans, 0, 1)
+	}
 }
 
 func (o *object) fetch(p []byte, offset int64) error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -36,17 +37,16 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return server.URL
 }
 
-func openFile(t *testing.T) (*Files, *object) {
+func openFile(t *testing.T) *object {
 	location, err := Open(t.Context(), "s3://bucket/data")
 	if err != nil {
 		t.Fatal(err)
 	}
-	files, name := location.Files(t.Context())
-	file, err := files.Open(name)
+	file, err := location.Files(t.Context()).Open("data")
 	if err != nil {
 		t.Fatal(err)
 	}
-	return files, file.(*object)
+	return file.(*object)
 }
 
 func noise(size int) []byte {
@@ -115,7 +115,7 @@ func TestRangesAreExactAndShortReadsShareARequest(t *testing.T) {
 		requests.Add(1)
 		serveObject(w, r, "v1", data)
 	})
-	_, file := openFile(t)
+	file := openFile(t)
 	for offset := int64(0); offset < readAhead; offset += 4096 {
 		_, _ = file.ReadAt(make([]byte, 4096), offset)
 	}
@@ -148,16 +148,36 @@ func TestRefusedAndBrokenOffRequestsAreRetried(t *testing.T) {
 			serveObject(w, r, "v1", data)
 		}
 	})
-	files, file := openFile(t)
-	if got, err := io.ReadAll(file); !bytes.Equal(got, data) || requests.Load() != 5 || files.Failure() != nil {
+	file := openFile(t)
+	if got, err := io.ReadAll(file); !bytes.Equal(got, data) || requests.Load() != 5 {
 		t.Errorf("read %d bytes in %d requests: %v", len(got), requests.Load(), err)
 	}
 }
 
 func TestAnObjectReplacedWhileItIsReadIsAFailureToRetry(t *testing.T) {
 	serve(t, func(w http.ResponseWriter, r *http.Request) { serveObject(w, r, r.Method, noise(1000)) })
-	files, file := openFile(t)
-	if _, err := io.ReadAll(file); err == nil || files.Failure() == nil || errors.Is(files.Failure(), fault.ErrInput) {
-		t.Errorf("error %v, and failure %v", err, files.Failure())
+	file := openFile(t)
+	if _, err := io.ReadAll(file); err == nil || errors.Is(err, fault.ErrInput) {
+		t.Errorf("error: %v", err)
+	}
+}
+
+func TestAGlobFailsIfAnyListingDoes(t *testing.T) {
+	serve(t, func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Query().Get("prefix") {
+		case "":
+			fmt.Fprint(w, "<ListBucketResult><CommonPrefixes><Prefix>a/</Prefix></CommonPrefixes><CommonPrefixes><Prefix>b/</Prefix></CommonPrefixes></ListBucketResult>")
+		case "a/":
+			fmt.Fprint(w, "<ListBucketResult><Contents><Key>a/x.csv</Key><Size>1</Size></Contents></ListBucketResult>")
+		default:
+			w.WriteHeader(http.StatusForbidden)
+		}
+	})
+	location, err := Open(t.Context(), "s3://bucket")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if matches, err := fs.Glob(location.Files(t.Context()), "*/x.csv"); len(matches) != 1 || err == nil {
+		t.Errorf("Glob = %v, %v", matches, err)
 	}
 }

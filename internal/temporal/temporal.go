@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 
@@ -50,6 +51,9 @@ func (c Config) dial(ctx context.Context) (client.Client, error) {
 	if _, _, err := net.SplitHostPort(c.Address); err != nil {
 		return nil, fault.New("--temporal is not of the form HOST:PORT").Try("a server on this machine is usually at 127.0.0.1:7233")
 	}
+	if c.Queue == "" || c.Namespace == "" {
+		return nil, fault.New("--temporal-queue and --temporal-namespace cannot be empty")
+	}
 	options := client.Options{HostPort: c.Address, Namespace: c.Namespace, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))}
 	var err error
 	if options.ConnectionOptions.TLS, err = c.tls(); err != nil {
@@ -63,6 +67,12 @@ func (c Config) dial(ctx context.Context) (client.Client, error) {
 	connection, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the Temporal server at %s: %w\nhint: check --temporal and the TLS flags, or start one with `temporal server start-dev`", c.Address, err)
+	}
+	// Any other refusal may only be of this request, which an account need not be allowed.
+	_, err = connection.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace})
+	if is[*serviceerror.NamespaceNotFound](err) {
+		connection.Close()
+		return nil, fault.New("the Temporal server at %s has no namespace %q", c.Address, c.Namespace).Try("check --temporal-namespace")
 	}
 	return connection, nil
 }
@@ -90,9 +100,6 @@ func (c Config) tls() (*tls.Config, error) {
 
 // explain words the server's refusal of a request.
 func (c Config) explain(err error) error {
-	if is[*serviceerror.NamespaceNotFound](err) {
-		return fault.New("the Temporal server at %s has no namespace %q", c.Address, c.Namespace).Try("check --temporal-namespace")
-	}
 	return fmt.Errorf("the Temporal server at %s: %w", c.Address, err)
 }
 

@@ -49,6 +49,8 @@ func (r *reading) list(ctx context.Context) ([]*file, error) {
 	l := &lister{reading: r, system: r.FS, root: filepath.ToSlash(r.location)}
 	if r.FS == nil {
 		l.system = disk{}
+	} else if remote, ok := r.FS.(interface{ Locate(url string) string }); ok {
+		l.root = remote.Locate(r.location) // Messages keep the URL.
 	} else {
 		l.root = path.Clean(l.root)
 	}

@@ -33,8 +33,7 @@ func (r *Runner) delegate(ctx context.Context, j job) (out learn.Output, err err
 		}
 		if err = r.Remote(ctx, j.key); err == nil {
 			out, err = r.load(ctx, j)
-		}
-		if errors.Is(err, fault.ErrInput) {
+		} else if errors.Is(err, fault.ErrInput) {
 			return r.fit(ctx, j.Task) // The same error again, but in the user's column names.
 		}
 		if !errors.Is(err, store.ErrNotFound) {
