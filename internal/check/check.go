@@ -32,7 +32,15 @@ func checks() []check {
 		{name: "graph", run: checkGraph},
 		{name: "instrument_strength", limits: instrumentLimits, run: instrumentStrength},
 		{name: "pretrend", limits: pretrendLimits, run: pretrend},
-		// One on each line.
+		{name: "sensitivity", limits: limits{warn: 1, fail: never}, run: sensitivity, validate: validateGroups},
+		{name: "placebo", limits: limits{warn: 0.05, fail: 0.01, below: true}, run: placebo},
+		{name: "overlap", limits: limits{warn: 0.02, fail: 0.1}, run: overlap},
+		{name: "balance", limits: limits{warn: 0.1, fail: 0.5}, run: balance},
+		{name: "calibration", limits: limits{warn: 0.03, fail: 0.15}, run: calibration},
+		{name: "agreement", limits: limits{warn: 2.5, fail: never}, run: agreement},
+		{name: "leakage", limits: limits{warn: 0.9, fail: never}, run: leakage},
+		{name: "clusters", limits: limits{warn: 10, fail: 4, below: true}, run: clusters},
+		{name: "attrition", limits: limits{warn: 0.03, fail: 0.15}, run: attrition},
 	}
 }
 

@@ -92,6 +92,7 @@ func Analyse(ctx context.Context, f Fitter, d Design, s Study) (Findings, error)
 		found.Estimates, found.Intervals = append(found.Estimates, e), append(found.Intervals, p.effect)
 	}
 	found.addBands()
+	found.testGroups()
 	if d.Finish != nil {
 		d.Finish(&found)
 	}

@@ -55,6 +55,10 @@ func armEstimatorNamed(name string) (armEstimator, bool) {
 	return armEstimators[max(k, 0)], k >= 0
 }
 
+// IsRough reports whether an estimator is shown for reference only, being very
+// noisy or unadjusted, so that others are not expected to agree with it.
+func IsRough(estimator string) bool { return estimator == "iptw" || estimator == "difference" }
+
 func (c comparison) options() estimators.Options {
 	p := c.study.Spec.Propensity
 	return estimators.Options{Estimand: c.assignment.Estimand, Normalize: *p.Normalize, Floor: *p.Floor}

@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"reflect"
 	"slices"
 
 	"github.com/causal/causal/internal/fault"
@@ -115,9 +116,11 @@ func validateCommon(s spec.Spec) (problems []error) {
 	var reported []string
 	for _, role := range learnerRoles {
 		l := *role.of(&s.Learners)
-		err := nuisance.CheckLearner(l)
-		if len(l.Columns) > 0 && l.Kind != "" {
-			err = fault.New("the %s learner has both a kind and columns of predictions", role).Try("keep one of them")
+		var err error
+		if len(l.Columns) == 0 {
+			err = nuisance.CheckLearner(l)
+		} else if !reflect.DeepEqual(l, spec.Learner{Columns: l.Columns}) {
+			err = fault.New("the %s learner has columns of predictions, and so takes no kind or options", role).Try("keep one or the other")
 		}
 		if err != nil && !slices.Contains(reported, err.Error()) { // One learner may serve every role.
 			reported = append(reported, err.Error())

@@ -1,0 +1,36 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// agreement asks whether estimators that lean on different models tell the same
+// story. Its value is the widest gap between two of them, in the larger of their standard errors.
+func agreement(_ context.Context, in Input, l limits) (finding, error) {
+	var compared []result.Estimate
+	for _, e := range in.Estimates {
+		if design.IsOverall(e.By) && !design.IsRough(e.Estimator) && e.StdError > 0 {
+			compared = append(compared, e)
+		}
+	}
+	widest, message := -1.0, ""
+	for k, e := range compared {
+		for _, other := range compared[:k] {
+			gap := math.Abs(float64(e.Estimate-other.Estimate)) / float64(max(e.StdError, other.StdError))
+			if e.Outcome == other.Outcome && e.Estimand == other.Estimand && e.By.String() == other.By.String() && gap > widest {
+				widest, message = gap, fmt.Sprintf("The estimators differ by at most %s standard errors: for %s, %s gives %s and %s gives %s.", num.Format(gap),
+					qualified(e.Outcome, e.By), other.Estimator, num.Format(float64(other.Estimate)), e.Estimator, num.Format(float64(e.Estimate)))
+			}
+		}
+	}
+	if widest < 0 {
+		return skipped("The study has no two adjusted estimators of one effect to compare."), nil
+	}
+	return l.verdict(widest, message, "One of the two models is probably off. Prefer a doubly robust estimator such as aiptw, and look at overlap and balance."), nil
+}

@@ -1,0 +1,176 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// balance asks whether weighting makes the arms alike. Its value is the largest
+// gap between the arms' weighted means, in standard deviations. Its limits rise
+// to the gap that chance alone would leave, so that a small study is not blamed for being small.
+func balance(ctx context.Context, in Input, l limits) (finding, error) {
+	if len(in.Assignments) == 0 || len(in.Study.X) == 0 {
+		return skipped("There are no covariates to balance between two arms."), nil
+	}
+	section := result.Section{ID: "balance", Title: "Balance", Blocks: []result.Block{paragraph(
+		"Weighting by the propensity should make the arms alike in every covariate. A gap that remains has to be bridged by the outcome model alone.")}}
+	var worst gap
+	var chance float64
+	for k, g := range in.Assignments {
+		w := weigh(g, in.Study)
+		byColumn := make([][]gap, len(in.Study.X))
+		if err := num.For(ctx, len(byColumn), func(_ context.Context, j int) error {
+			byColumn[j] = w.gaps(in.Study.X[j])
+			return nil
+		}); err != nil {
+			return finding{}, err
+		}
+		gaps := slices.DeleteFunc(slices.Concat(byColumn...), func(g gap) bool { return !num.Finite(g.before + g.after) })
+		for _, candidate := range gaps {
+			if worst.name == "" || math.Abs(candidate.after) > math.Abs(worst.after) {
+				worst = candidate
+			}
+		}
+		if len(gaps) > 0 {
+			chance = max(chance, num.Critical(1-0.02/float64(len(gaps)*len(in.Assignments)), 0)*w.noise)
+		}
+		if k < mostFigures && len(gaps) > 0 {
+			section.Blocks = append(section.Blocks, lovePlot(g, gaps))
+		}
+	}
+	if worst.name == "" {
+		return skipped("No covariate varies."), nil
+	}
+	message := fmt.Sprintf("After weighting, the arms differ most in %s, by %s standard deviations (%s before).",
+		worst.name, num.Format(math.Abs(worst.after)), num.Format(math.Abs(worst.before)))
+	if math.Abs(worst.after) > l.warn && math.Abs(worst.after) <= chance {
+		message += " Chance alone would leave that much in a sample of this size."
+	}
+	l.warn, l.fail = max(l.warn, chance), max(l.fail, 2*chance)
+	return l.verdict(math.Abs(worst.after), message,
+		"Try a more flexible treatment learner, or study the rows that overlap, with `propensity: {trim: 0.02}` or `estimand: ato`.", section), nil
+}
+
+// A gap is the difference between the arms' means of one covariate or level, in standard deviations.
+type gap struct {
+	name          string
+	before, after float64
+}
+
+// A weighting holds each unit's weight before and after adjustment.
+type weighting struct {
+	a, before, after []float64
+	noise            float64 // the standard error of a gap after weighting
+}
+
+func weigh(g design.Assignment, s design.Study) weighting {
+	w := weighting{a: g.A, before: s.Weights.Values()}
+	w.after = num.Map(len(g.A), func(i int) float64 {
+		if weight := g.Weight(i); num.Finite(weight) {
+			return num.Weight(w.before, i) * weight
+		}
+		return 0
+	})
+	for _, arm := range []float64{0, 1} {
+		var totals []float64 // by cluster, since a covariate may be the same throughout one
+		if s.Clusters != nil {
+			totals = make([]float64, slices.Max(s.Clusters)+1)
+		}
+		var sum, squares float64
+		for i, weight := range w.after {
+			if g.A[i] != arm {
+				continue
+			}
+			if sum += weight; totals == nil {
+				squares += weight * weight
+			} else {
+				totals[s.Clusters[i]] += weight
+			}
+		}
+		w.noise += (squares + num.Dot(totals, totals)) / (sum * sum)
+	}
+	w.noise = math.Sqrt(w.noise)
+	return w
+}
+
+// sums are one arm's totals of weight, of weight times a value, and of that times the value again.
+type sums struct{ weight, first, second float64 }
+
+func (s sums) mean() float64     { return s.first / s.weight }
+func (s sums) variance() float64 { return max(0, s.second/s.weight-s.mean()*s.mean()) }
+
+func (w weighting) gaps(c *table.Column) (gaps []gap) {
+	const mostLevels = 12
+	values := c.Values()
+	if c.Missing() > 0 {
+		gaps = append(gaps, w.gap(c.Name()+" is missing", num.Map(len(values), func(i int) float64 { return indicator(math.IsNaN(values[i])) })))
+	}
+	if c.Kind() != table.Category {
+		return append(gaps, w.gap(c.Name(), values))
+	}
+	counts := make([]int, len(c.Levels()))
+	for _, v := range values {
+		if !math.IsNaN(v) {
+			counts[int(v)]++
+		}
+	}
+	commonest := num.Map(len(counts), func(level int) int { return level })
+	slices.SortStableFunc(commonest, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
+	if len(commonest) == 2 {
+		commonest = commonest[1:] // The other says the same.
+	}
+	is := make([]float64, len(values))
+	for _, level := range commonest[:min(len(commonest), mostLevels)] {
+		for i, v := range values {
+			is[i] = indicator(v == float64(level))
+		}
+		gaps = append(gaps, w.gap(c.Name()+" = "+c.Levels()[level], is))
+	}
+	return gaps
+}
+
+func (w weighting) gap(name string, values []float64) gap {
+	var before, after [2]sums
+	origin := math.NaN() // Values are measured from the first, so that large ones keep their digits.
+	for i, v := range values {
+		if math.IsNaN(v) || !(w.a[i] >= 0) {
+			continue
+		}
+		if math.IsNaN(origin) {
+			origin = v
+		}
+		arm, v, weight := int(w.a[i])&1, v-origin, num.Weight(w.before, i)
+		b, a := &before[arm], &after[arm]
+		b.weight, b.first, b.second = b.weight+weight, b.first+weight*v, b.second+weight*v*v
+		a.weight, a.first = a.weight+w.after[i], a.first+w.after[i]*v
+	}
+	sd := math.Sqrt((before[0].variance() + before[1].variance()) / 2)
+	return gap{name, (before[1].mean() - before[0].mean()) / sd, (after[1].mean() - after[0].mean()) / sd}
+}
+
+func lovePlot(g design.Assignment, gaps []gap) result.Block {
+	const shown = 25
+	size := func(g gap) float64 { return max(math.Abs(g.before), math.Abs(g.after)) }
+	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(size(b), size(a)) })
+	caption := "Gaps within the dashed lines, a tenth of a standard deviation, are commonly thought small."
+	if len(gaps) > shown {
+		caption += fmt.Sprintf(" These are the %d largest of %d.", shown, len(gaps))
+		gaps = gaps[:shown]
+	}
+	return result.Block{Figure: &result.Figure{
+		Name: qualified("balance", g.By), Title: qualified("Gaps between the arms, before and after weighting", g.By), Caption: caption, Layout: result.Rows,
+		X: result.Axis{Label: "Treated minus control, in standard deviations", Guides: []result.Number{-0.1, 0.1}},
+		Series: []result.Series{
+			{Name: "After weighting", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].after, 0) })},
+			{Name: "Before", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].before, 0) })},
+		},
+	}}
+}

@@ -1,0 +1,54 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// mostFigures bounds the figures of one kind, where a study has many arms or outcomes.
+const mostFigures = 4
+
+func paragraph(format string, args ...any) result.Block {
+	return result.Block{Text: fmt.Sprintf(format, args...)}
+}
+
+func tableBlock(caption string, columns []string, rows [][]result.Value) result.Block {
+	return result.Block{Table: &result.Table{Caption: caption, Columns: columns, Rows: rows}}
+}
+
+func number(x float64) *result.Number { return new(result.Number(x)) }
+
+func point(label string, x, y float64) result.Point {
+	return result.Point{Label: label, X: result.Number(x), Y: result.Number(y)}
+}
+
+// armName names an assignment's treated or control arm.
+func armName(g design.Assignment, arm float64) string {
+	if arm == 1 {
+		return g.Name + " = " + g.Treated
+	}
+	return g.Name + " = " + g.Control
+}
+
+// qualified adds to a title what tells its assignment or estimate from the study's others.
+func qualified(title string, by result.By) string {
+	if len(by) == 0 {
+		return title
+	}
+	return fmt.Sprintf("%s (%s)", title, by)
+}
+
+// sampled returns about that many of n units, drawn at random and in order, or nil for all.
+func sampled(n, most int, seed num.Seed) []int32 {
+	if n <= most {
+		return nil
+	}
+	random := seed.Rand()
+	return num.Map(most, func(k int) int32 {
+		from, to := k*n/most, (k+1)*n/most
+		return int32(from + random.IntN(to-from))
+	})
+}
