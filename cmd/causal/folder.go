@@ -7,6 +7,8 @@ import (
 
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/internal/s3"
+	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/io/table"
 )
 
 // A folder holds a run, on disk or in S3. Package runfolder says what its methods promise.
@@ -55,6 +57,14 @@ func dataFS(ctx context.Context, data string) (fs.FS, error) {
 		return nil, err
 	}
 	return location.Files(ctx), nil
+}
+
+// readData is source.Read for any location that a user may give.
+func readData(ctx context.Context, data string, options source.Options) (_ *table.Table, _ source.Info, err error) {
+	if options.FS, err = dataFS(ctx, data); err != nil {
+		return nil, source.Info{}, err
+	}
+	return source.Read(ctx, data, options)
 }
 
 // keepInput spares the data if it is a file of the run being replaced, as a demo's is.

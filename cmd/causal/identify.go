@@ -149,7 +149,7 @@ func (f identifyFlags) readData(ctx context.Context, c *console, g *graph.Graph)
 		unmeasured = slices.DeleteFunc(slices.Clone(observed), func(name string) bool { return slices.Contains(header, name) })
 		return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return name != f.cluster && !slices.Contains(observed, name) }), nil
 	}
-	data, info, err := source.Read(ctx, f.data, source.Options{Select: choose, NAValues: f.naValues, Stdin: c.in})
+	data, info, err := readData(ctx, f.data, source.Options{Select: choose, NAValues: f.naValues, Stdin: c.in})
 	for _, note := range info.Notes {
 		fmt.Fprintln(c.err, "note:", note)
 	}

@@ -26,11 +26,7 @@ func initCommand(c *console) *cobra.Command {
 				return err
 			}
 			s := file.Spec
-			files, err := dataFS(cmd.Context(), args[0])
-			if err != nil {
-				return err
-			}
-			data, _, err := source.Read(cmd.Context(), args[0], source.Options{NAValues: s.NAValues, Read: s.Read, Lenient: true, Stdin: c.in, FS: files})
+			data, _, err := readData(cmd.Context(), args[0], source.Options{NAValues: s.NAValues, Read: s.Read, Lenient: true, Stdin: c.in})
 			if err != nil {
 				return err
 			}

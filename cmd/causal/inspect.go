@@ -62,10 +62,7 @@ func inspectCommand(c *console) *cobra.Command {
 			}
 			s := file.Spec
 			options := source.Options{Select: matching(columns), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Lenient: true, Stdin: c.in}
-			if options.FS, err = dataFS(cmd.Context(), s.Data); err != nil {
-				return err
-			}
-			t, info, err := source.Read(cmd.Context(), s.Data, options)
+			t, info, err := readData(cmd.Context(), s.Data, options)
 			if err != nil {
 				return file.Locate(err)
 			}

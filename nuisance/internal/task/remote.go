@@ -1,6 +1,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,10 +30,12 @@ func (r *Runner) delegate(ctx context.Context, j job) (out learn.Output, err err
 	// Something may be evicted or damaged on the way, so later attempts trust nothing that is there.
 	for attempt := 1; attempt <= 3; attempt++ {
 		if err = r.publish(ctx, j, attempt); err != nil {
-			return out, fmt.Errorf("cannot put a fit's inputs in the cache: %w", err)
+			return out, cacheFailure(ctx, "cannot put a fit's inputs in the cache", err)
 		}
 		if err = r.Remote(ctx, j.key); err == nil {
-			out, err = r.load(ctx, j)
+			if out, err = r.load(ctx, j); err != nil && !errors.Is(err, store.ErrNotFound) {
+				return out, cacheFailure(ctx, "cannot get a worker's fit from the cache", err)
+			}
 		} else if errors.Is(err, fault.ErrInput) {
 			return r.fit(ctx, j.Task) // The same error again, but in the user's column names.
 		}
@@ -42,6 +45,12 @@ func (r *Runner) delegate(ctx context.Context, j job) (out learn.Output, err err
 	}
 	return out, fmt.Errorf("the run and its workers do not find each other's entries in the cache: %w\n"+
 		"hint: give them all the same --cache, with room for the study's columns", err)
+}
+
+// cacheFailure keeps only the text of err. If it passed for the data's fault,
+// a check would be skipped where the run should fail.
+func cacheFailure(ctx context.Context, what string, err error) error {
+	return cmp.Or(ctx.Err(), errors.New(what+": "+err.Error()))
 }
 
 func (r *Runner) publish(ctx context.Context, j job, attempt int) error {
