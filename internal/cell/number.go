@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/width"
 )
 
 // A Number is a value with what its spelling said besides.
@@ -18,6 +20,9 @@ type Number struct {
 // ParseNumber reads text with the given decimal mark. It allows marks between
 // thousands, a currency or percent sign, and an accountant's minus.
 func ParseNumber(text string, mark byte) (n Number, ok bool) {
+	if strings.Contains(text, "\xef\xbc") { // East Asian keyboards type digits at full width.
+		text = width.Fold.String(text)
+	}
 	body, negative, unit := strip(text)
 	if strings.EqualFold(body, "inf") || strings.EqualFold(body, "infinity") {
 		if negative {

@@ -2,6 +2,7 @@ package design
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -97,6 +98,19 @@ func Select(s spec.Spec, available []string) []string {
 	return slices.DeleteFunc(slices.Clone(available), func(name string) bool { return !wanted[name] })
 }
 
+// Named returns the columns that the study names in full, which need not exist.
+func Named(s spec.Spec) []string {
+	names := slices.DeleteFunc(slices.Concat(s.Covariates, s.Exclude, s.Categorical), isGlob)
+	for _, u := range uses(s) {
+		names = append(names, u.column)
+	}
+	return names
+}
+
+// rowLabel matches the names under which R's and pandas' row numbers arrive.
+// In sorted data they predict the treatment, so no glob takes them.
+var rowLabel = regexp.MustCompile(`^(unnamed_1|Unnamed: 0|__index_level_\d+__|__null_dask_index__)$`)
+
 // covariatesOf expands the study's names and globs.
 func covariatesOf(s spec.Spec, available []string) (names []string, problems []error) {
 	barred, taken, used := map[string]bool{}, map[string]bool{}, uses(s)
@@ -124,7 +138,7 @@ func covariatesOf(s spec.Spec, available []string) (names []string, problems []e
 			continue
 		}
 		for _, name := range matched {
-			if !taken[name] && (name == pattern || !barred[name]) {
+			if !taken[name] && (name == pattern || !barred[name] && !rowLabel.MatchString(name)) {
 				taken[name] = true
 				names = append(names, name)
 			}

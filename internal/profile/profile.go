@@ -109,7 +109,7 @@ func (c Column) Values() string {
 	case *c.Min == *c.Max:
 		text = "always " + short(*c.Min)
 	case c.Type == table.Binary:
-		text = "1 in " + num.Percent(*c.Mean)
+		text = num.Percent(*c.Mean) + " are 1"
 	case c.Mean == nil:
 		text = short(*c.Min) + " to " + short(*c.Max)
 	default:

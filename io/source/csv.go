@@ -56,8 +56,12 @@ func openCSV(f *file, r *reading) (part, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.setHeader(r, sample, rows[at], rows[at+1:])
-	p.shape.marks = r.findMarks(rows[at+1:], p.separator)
+	below := at + 1 + r.findSubheader(rows[at+1:])
+	scan.at, scan.line = rows[below-1].offset, rows[below-1].line
+	scan.records(1)
+	p.offset, p.line, p.header = scan.at, scan.line, rows[at].cells
+	p.shape.names = r.namesOf(rows[at], rows[below:])
+	p.shape.marks = r.findMarks(rows[below:], p.separator)
 	p.shape.rows = guessRows(sample, s)
 	return p, checkColumns(len(p.shape.names), f.name)
 }
@@ -137,12 +141,8 @@ func (r *reading) findSeparator(sample []byte) byte {
 	return best
 }
 
-func (p *csvPart) setHeader(r *reading, sample []byte, header record, rows []record) {
-	scan := newScanner(sample, p.separator)
-	scan.at, scan.line = header.offset, header.line
-	scan.records(1)
-	p.offset, p.line, p.header = scan.at, scan.line, header.cells
-
+// namesOf returns the columns' names, which can be fewer or more than the header's cells.
+func (r *reading) namesOf(header record, rows []record) []string {
 	names := slices.Clone(header.cells)
 	for last := len(names) - 1; last > 0 && names[last] == ""; last-- {
 		if slices.ContainsFunc(rows, func(row record) bool { return last < len(row.cells) && row.cells[last] != "" }) {
@@ -154,7 +154,7 @@ func (p *csvPart) setHeader(r *reading, sample []byte, header record, rows []rec
 		names = slices.Insert(names, 0, "")
 		r.note("Each row has one more cell than the header, so the first is read as a row label.")
 	}
-	p.shape.names = names
+	return names
 }
 
 // hasRowLabels recognizes R's write.table, whose rows start with a label of

@@ -111,6 +111,34 @@ func hasRepeats(row record) bool {
 	return len(slices.Compact(cells)) < row.filled()
 }
 
+// findSubheader returns how many of the rows below the header describe the
+// columns, as a row of units or a survey's questions do: they hold no value at
+// all, and words where the next rows have several columns of values.
+func (r *reading) findSubheader(rows []record) int {
+	const most = 2
+	n := slices.IndexFunc(rows, func(row record) bool { return row.values() > 0 })
+	if n <= 0 || n > most || rows[n].values() < 2 {
+		return 0
+	}
+	for i, row := range rows[:n] {
+		words, dashes := 0, 0
+		for j, text := range row.cells[:min(len(row.cells), len(rows[n].cells))] {
+			if isValue(rows[n].cells[j]) && !cell.MissingNumber(text) && !slices.Contains(r.NAValues, text) {
+				words++
+			} else if text == "-" {
+				dashes++
+			}
+		}
+		if row.filled() > 0 && (words == 0 && dashes < row.filled() || words+dashes < 2) {
+			return i
+		}
+		if row.filled() > 0 {
+			r.note("Row %d holds no values, so it was skipped as a row of units or descriptions.", row.line)
+		}
+	}
+	return n
+}
+
 var totalLabel = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|summe|gesamt)\s*:?$`)
 
 // findFooter returns how many of a table's last rows are not data: notes that

@@ -4,6 +4,8 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/fault"
@@ -21,8 +23,13 @@ func (t *trial) tryDates() fit {
 	with := func(order string) fit {
 		return t.try(order, func(a *term) (ok bool) {
 			text := a.text
-			if t.forced == "date" && len(text) == 8 && isDigits(text) {
-				text = text[:4] + "-" + text[4:6] + "-" + text[6:]
+			if whole, _, _ := strings.Cut(text, "."); t.forced == "date" && isDigits(whole) {
+				if serial, err := strconv.ParseFloat(text, 64); err == nil && len(whole) == 5 { // a spreadsheet's day number
+					a.value = serial - epoch1900
+					return true
+				} else if len(text) == 8 && text == whole {
+					text = text[:4] + "-" + text[4:6] + "-" + text[6:]
+				}
 			}
 			a.value, ok = cell.ParseDate(text, order)
 			return ok

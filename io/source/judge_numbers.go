@@ -20,8 +20,8 @@ type marking struct {
 
 var markNamed = map[string]byte{"point": '.', "comma": ','}
 
-// decimalVotes counts the cells that only one decimal mark can read.
-type decimalVotes struct{ point, comma int }
+// decimalVotes counts the cells that only one decimal mark can read, and those like 1.234 that either can.
+type decimalVotes struct{ point, comma, dotted int }
 
 func (d *decimalVotes) add(text string) {
 	if len(text) > 40 || !strings.ContainsAny(text, ".,") {
@@ -34,6 +34,8 @@ func (d *decimalVotes) add(text string) {
 		d.point++
 	} else if comma && !point {
 		d.comma++
+	} else if comma && strings.Contains(text, ".") {
+		d.dotted++
 	}
 }
 
@@ -42,7 +44,7 @@ func (d *decimalVotes) mark() byte {
 	switch {
 	case d.point > 20*d.comma:
 		return '.'
-	case d.comma > 20*d.point:
+	case d.comma > 20*d.point && 10*d.comma >= d.dotted:
 		return ','
 	}
 	return 0
@@ -89,13 +91,17 @@ func (t *trial) tryNumbers() fit {
 	}
 	values := num.Map(len(t.answers), func(i int) float64 { return t.answers[i].value })
 	other := with(otherMark)
-	if other.fits > best.fits {
-		return other
-	}
+	changed := 0 // the cells that both marks read, and differently
 	for i, a := range t.answers {
-		if best.misfit == nil && other.misfit == nil && best.doubt == nil && a.value != values[i] {
-			best.doubt = a
+		if a.value != values[i] && a.value != 0 && values[i] != 0 {
+			if changed += a.count; best.misfit == nil && other.misfit == nil && best.doubt == nil {
+				best.doubt = a
+			}
 		}
+	}
+	// One mistyped 1,5 must not turn a column of 1.234 into thousands.
+	if gained := other.fits - best.fits; gained > 0 && (usual == 0 || changed <= 10*gained) {
+		return other
 	}
 	with(mark)
 	return best

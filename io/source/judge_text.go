@@ -56,7 +56,7 @@ func (t *trial) spellNumbers() *trial {
 	return t
 }
 
-// mergeCases gives words that differ only in letter case their commonest
+// mergeCases gives words that differ only in case or spacing their commonest
 // spelling. Short codes and identifiers stay apart, since there case can
 // matter, as it does between the genotypes AA and Aa.
 func (t *trial) mergeCases(levels []string) {
@@ -70,7 +70,7 @@ func (t *trial) mergeCases(levels []string) {
 	var merged, apart bool
 	for _, a := range byCount {
 		level := &levels[int(a.value)]
-		folded := strings.ToLower(*level)
+		folded := fold(*level)
 		usual, ok := commonest[folded]
 		switch {
 		case !ok:
@@ -78,14 +78,19 @@ func (t *trial) mergeCases(levels []string) {
 		case *level == levels[int(usual.value)]:
 		case isWord(a.text) && isWord(usual.text):
 			if *level = levels[int(usual.value)]; !merged {
-				t.note("words that differ only in letter case, such as %q and %q, are one level (`read.types` with `text` keeps them apart)", usual.text, a.text)
+				t.note("words that differ only in case, spacing or a full stop, such as %q and %q, are one level (`read.types` with `text` keeps them apart)", usual.text, a.text)
 			}
 			merged = true
 		case !apart:
-			t.note("%q and %q differ only in letter case, and are kept apart (`lower` in `derive` joins them)", usual.text, a.text)
+			t.note("%q and %q are nearly the same, and are kept apart (`derive` can join them)", usual.text, a.text)
 			apart = true
 		}
 	}
+}
+
+// fold removes the differences that typing makes between two spellings of one word.
+func fold(text string) string {
+	return strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " "), ".")
 }
 
 // isWord reports whether text is written as language is: no digits, and each word in capitals, in small letters or capitalized.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/causal/causal/internal/cell"
@@ -49,7 +50,13 @@ func (r *reading) open(files []*file) error {
 	if len(r.parts) == 0 {
 		return fault.New("every file is empty").At("%s", r.location)
 	}
+	r.marks = r.parts[0].layout().marks
 	for i, p := range r.parts {
+		if mark := p.layout().marks.certain; mark != 0 && r.marks.certain != 0 && mark != r.marks.certain {
+			return fault.New("the decimal mark here is %q, but in %s it is %q", mark, r.files[0].name, r.marks.certain).
+				At("%s", r.files[i].name).Try("save every file the same way")
+		}
+		r.respell(p.layout().names)
 		names := slices.Clone(p.layout().names)
 		for _, key := range r.files[i].partition {
 			names = append(names, key.name)
@@ -62,7 +69,6 @@ func (r *reading) open(files []*file) error {
 		}
 	}
 	r.info.Format, r.info.Files = r.format.name, len(r.files)
-	r.marks = r.parts[0].layout().marks
 	return checkColumns(len(r.info.Header), r.location)
 }
 
@@ -93,12 +99,35 @@ func (r *reading) openFile(f *file, oneOfMany bool) error {
 	}
 	for i, name := range p.layout().names {
 		if name = cell.Trim(r.toUTF8(name)); name == "" {
-			name = fmt.Sprintf("column_%d", i+1)
+			name = fmt.Sprintf("unnamed_%d", i+1)
 		}
 		p.layout().names[i] = name
 	}
 	r.format, r.files, r.parts = format, append(r.files, f), append(r.parts, p)
 	return nil
+}
+
+// respell gives a column the caller's spelling of its name, where the two
+// differ only in case or in what separates their words, and nothing else fits.
+func (r *reading) respell(names []string) {
+	var keys []string
+	for _, wanted := range r.Names {
+		if slices.Contains(names, wanted) {
+			continue
+		}
+		if keys == nil {
+			keys = num.Map(len(names), func(i int) string { return nameKey(names[i]) })
+		}
+		key := nameKey(wanted)
+		if i := slices.Index(keys, key); i >= 0 && !slices.Contains(keys[i+1:], key) && !slices.Contains(r.Names, names[i]) {
+			r.note("The column %q is taken to be %q.", names[i], wanted)
+			names[i] = wanted
+		}
+	}
+}
+
+func nameKey(name string) string {
+	return strings.Join(strings.FieldsFunc(fold(name), func(r rune) bool { return r == ' ' || r == '_' || r == '.' }), "_")
 }
 
 func checkColumns(n int, where string) error {

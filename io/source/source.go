@@ -25,6 +25,10 @@ type Options struct {
 	// there prove to be more. For text, rows is an estimate. An error ends the read.
 	Admit func(rows int, columns []string) error
 
+	// Names are columns as the caller spells them. Where the data has no such
+	// name but one that differs only in case or spacing, that one is renamed.
+	Names []string
+
 	NAValues    []string  // more spellings of a missing value
 	Categorical []string  // columns in which numbers and words may mix
 	Read        spec.Read // settles what the file leaves ambiguous

@@ -56,7 +56,7 @@ func openXLSX(f *file, r *reading) (part, error) {
 	}
 	var votes decimalVotes
 	width := 0
-	p.headerLine, p.left = rows[at].line, math.MaxInt
+	p.headerLine, p.left = rows[at+r.findSubheader(rows[at+1:])].line, math.MaxInt
 	for _, row := range sample[at:] {
 		for j, text := range row.cells {
 			if text != "" {
@@ -170,12 +170,12 @@ func columnOf(reference string, otherwise int) int {
 }
 
 func (w *workbook) cell(e xml.StartElement, d *xml.Decoder) (string, storage, error) {
-	text, formula, err := cellText(d, "c")
 	kind := attribute(e, "t")
+	text, uncalculated, err := cellText(d, "c", kind == "str")
 	switch {
 	case err != nil:
 		return "", 0, err
-	case text == "" && formula && kind != "str":
+	case uncalculated:
 		return "=", storedFormula, nil
 	case text == "":
 		return "", storedText, nil

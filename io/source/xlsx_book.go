@@ -146,7 +146,7 @@ func (w *workbook) readStrings(name string) error {
 		if e.Name.Local != "si" {
 			return nil
 		}
-		text, _, err := cellText(d, "si")
+		text, _, err := cellText(d, "si", true)
 		w.strings = append(w.strings, text)
 		return err
 	})
@@ -155,15 +155,16 @@ func (w *workbook) readStrings(name string) error {
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 // cellText gathers the value or the runs of text up to the closing tag, and
-// reports whether there is a formula.
-func cellText(d *xml.Decoder, closing string) (text string, formula bool, err error) {
+// reports whether there is a formula with no result. Only a formula that gives text can have an empty one.
+func cellText(d *xml.Decoder, closing string, givesText bool) (text string, uncalculated bool, err error) {
 	var all []byte
-	inside, phonetic := false, false
+	var inside, phonetic, formula, valued bool
 	for len(all) <= maxCell {
 		token, err := d.RawToken()
 		switch t := token.(type) {
 		case xml.StartElement:
 			inside = t.Name.Local == "t" || t.Name.Local == "v"
+			valued = valued || inside && givesText
 			phonetic, formula = phonetic || t.Name.Local == "rPh", formula || t.Name.Local == "f"
 		case xml.CharData:
 			if inside && !phonetic {
@@ -171,7 +172,7 @@ func cellText(d *xml.Decoder, closing string) (text string, formula bool, err er
 			}
 		case xml.EndElement:
 			if inside, phonetic = false, phonetic && t.Name.Local != "rPh"; t.Name.Local == closing {
-				return unescapeCharacters(string(all)), formula, nil
+				return unescapeCharacters(string(all)), formula && len(all) == 0 && !valued, nil
 			}
 		case nil:
 			return "", false, err
