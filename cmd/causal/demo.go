@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -25,12 +26,16 @@ func demoCommand(c *console) *cobra.Command {
 		Use:   "demo [NAME]",
 		Short: "Run a built-in study, with no files needed",
 		Long: "Run a built-in study on simulated data, whose true effect is known. The output folder also gets\n" +
-			"the data, so its study.yaml can be edited and run again.\n\n" + describeDatasets(),
+			"the data, so its study.yaml can be edited and run again.\n\n" + describeDatasets() + describeDecisionDemos(),
 		Example:   "  causal demo\n  causal demo training --set estimand=att --out demo",
 		Args:      cobra.MaximumNArgs(1),
-		ValidArgs: datasetNames(),
+		ValidArgs: demoNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			d, err := datasets.Named(append(args, datasetNames()[0])[0])
+			name := append(args, datasetNames()[0])[0]
+			if !slices.Contains(datasetNames(), name) {
+				return runDecisionDemo(cmd.Context(), c, flags, name, assignments)
+			}
+			d, err := datasets.Named(name)
 			if err != nil {
 				return err
 			}

@@ -30,6 +30,7 @@ var commands = []func(*console) *cobra.Command{
 	identifyCommand,
 	reportCommand,
 	compareCommand,
+	decideCommand,
 	cacheCommand,
 	versionCommand,
 }

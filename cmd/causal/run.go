@@ -63,14 +63,10 @@ func runCommand(c *console) *cobra.Command {
 
 // run runs a study, writes its folder, with any extra files, and prints its result.
 func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, options pipeline.Options, extra ...runfolder.File) error {
-	const mostThreads = 4096
-	if f.threads < 0 || f.threads > mostThreads {
-		return fault.New("%d is not a number of threads", f.threads).At("--threads").Try("give 1 to %d, or leave the flag out", mostThreads)
+	ctx, err := f.limitThreads(ctx)
+	if err != nil {
+		return err
 	}
-	if f.threads > 0 {
-		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.
-	}
-	ctx = num.WithThreads(ctx, f.threads)
 	destination, err := openFolder(ctx, f.out)
 	if err != nil {
 		return err
@@ -106,13 +102,22 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	return failedChecks(out.Result.Checks, out.Study.FailOn)
 }
 
+func (f *runFlags) limitThreads(ctx context.Context) (context.Context, error) {
+	const mostThreads = 4096
+	if f.threads < 0 || f.threads > mostThreads {
+		return ctx, fault.New("%d is not a number of threads", f.threads).At("--threads").Try("give 1 to %d, or leave the flag out", mostThreads)
+	}
+	if f.threads > 0 {
+		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.
+	}
+	return num.WithThreads(ctx, f.threads), nil
+}
+
 // print gives the summary or the JSON on standard output. Without a summary, warnings go to standard error.
 func (f *runFlags) print(c *console, destination folder, r *result.Result) error {
 	summary := !f.json && !f.quiet
-	for _, check := range r.Checks {
-		if (check.Status == result.Warn || check.Status == result.Fail) && (!summary || c.jsonLog) {
-			c.warnOfCheck(check)
-		}
+	if !summary || c.jsonLog {
+		c.warnOfChecks(r.Checks)
 	}
 	if summary {
 		if err := reports.Summary(c.out, r); err != nil {
@@ -125,6 +130,14 @@ func (f *runFlags) print(c *console, destination folder, r *result.Result) error
 		return printJSON(c, r)
 	}
 	return nil
+}
+
+func (c *console) warnOfChecks(checks []result.Check) {
+	for _, check := range checks {
+		if check.Status == result.Warn || check.Status == result.Fail {
+			c.warnOfCheck(check)
+		}
+	}
 }
 
 func failedChecks(checks []result.Check, failOn []string) error {

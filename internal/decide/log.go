@@ -5,9 +5,9 @@ import (
 	"encoding/hex"
 	"errors"
 	"math"
-	"path"
 	"slices"
 
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
@@ -151,10 +151,7 @@ func (l Log) Actions(name string, most int) (Levels, error) {
 }
 
 // Matches reports whether a name or glob takes a column.
-func Matches(pattern, column string) bool {
-	matched, _ := path.Match(pattern, column)
-	return matched || pattern == column
-}
+func Matches(pattern, column string) bool { return len(design.Match(pattern, []string{column})) > 0 }
 
 // Select returns the columns that names or globs take. A glob passes over the
 // columns in roles, and a name of one is refused.

@@ -8,7 +8,6 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -18,12 +17,6 @@ type Report struct {
 	result.Result
 	// Sheets are written beside the report, and are no part of results.json.
 	Sheets []Sheet `json:"-"`
-}
-
-// A Sheet is a table that is written as a CSV file.
-type Sheet struct {
-	Name    string
-	Columns []*table.Column
 }
 
 // A Decision is the result of any method.

@@ -13,12 +13,11 @@ import (
 
 // A Demo is one command with its input.
 type Demo struct {
-	Name    string
-	About   string // one line
-	Command string // below "causal decide"
-	Flags   string // separated by spaces
-	File    string // the name that its input is saved under, or empty if it has none
-	Truth   string // what the simulated world really holds
+	Name  string // also that of its command, below "causal decide"
+	About string // one line
+	Flags string // separated by spaces
+	File  string // the name that its input is saved under, or empty if it has none
+	Truth string // what the simulated world really holds
 
 	draw func(*sheet)
 }
@@ -33,39 +32,39 @@ func All() []Demo {
 	return []Demo{
 		{
 			Name: "test-and-roll", About: "how many of 100,000 visitors should see a test?",
-			Command: "test-and-roll", Flags: "--population 100000 --mean 0.68 --prior-sd 0.03",
+			Flags: "--population 100000 --mean 0.68 --prior-sd 0.03",
 		},
 		{
 			Name: "allocate", About: "which subject line should the next mailing use?",
-			Command: "allocate", Flags: "--action subject --reward opened --batch 2000", File: data, draw: subjects,
+			Flags: "--action subject --reward opened --batch 2000", File: data, draw: subjects,
 			Truth: `The true rates are 20% for "plain", 22% for "question", 26% for "saving" and 15% for "urgent".`,
 		},
 		{
 			Name: "evaluate", About: "what would a new way of choosing offers have earned?",
-			Command: "evaluate", Flags: "--action offer --reward spend --logged-prob prob --target-action new_offer --covariates visits,member", File: data, draw: offers,
+			Flags: "--action offer --reward spend --logged-prob prob --target-action new_offer --covariates visits,member", File: data, draw: offers,
 			Truth: "The target policy's true value is 31.65.",
 		},
 		{
 			Name: "policy", About: "which customers are worth a retention call?",
-			Command: "policy", Flags: "--treatment called --outcome revenue --covariates tenure,usage,plan,age --cost 20", File: data, draw: calls,
+			Flags: "--treatment called --outcome revenue --covariates tenure,usage,plan,age --cost 20", File: data, draw: calls,
 			Truth: "A call is truly worth its cost only where tenure is at most 24 and usage is above 10.",
 		},
 		{
 			Name: "mdp", About: "when should a machine be serviced or replaced?",
-			Command: "mdp", Flags: machineFlags + " --state condition --action action --discount 0.9", File: data, draw: machines,
+			Flags: machineFlags + " --state condition --action action --discount 0.9", File: data, draw: machines,
 			Truth: `The truly best policy is "run" when new, "service" when worn or failing, and "replace" when broken.`,
 		},
 		{
 			Name: "lstd", About: "what is a pump worth under today's maintenance?",
-			Command: "lstd", Flags: machineFlags + " --state wear,load --discount 0.8", File: data, draw: pumps,
+			Flags: machineFlags + " --state wear,load --discount 0.8", File: data, draw: pumps,
 		},
 		{
 			Name: "fitted-q", About: "at what wear should a pump be overhauled?",
-			Command: "fitted-q", Flags: machineFlags + " --state wear,load --action action --discount 0.8", File: data, draw: pumps,
+			Flags: machineFlags + " --state wear,load --action action --discount 0.8", File: data, draw: pumps,
 		},
 		{
 			Name: "diagram", About: "should an oil prospector pay for a test before drilling?",
-			Command: "diagram", File: "diagram.yaml", draw: func(s *sheet) { s.WriteString(wildcatter) },
+			File: "diagram.yaml", draw: func(s *sheet) { s.WriteString(wildcatter) },
 		},
 	}
 }

@@ -22,6 +22,7 @@ import (
 // Options name a log's columns, and say how to learn from it.
 type Options struct {
 	decide.Steps
+	ID         string // a column to copy to assignments.csv
 	Learner    spec.Learner
 	Iterations int      // the most steps to look ahead; zero follows from the discount
 	MinShare   *float64 // the least share of the log's choices in a state that an action needs; nil is a tenth of an even one
@@ -44,6 +45,15 @@ func (o Options) validate() error {
 	return errors.Join(problems...)
 }
 
+// usualLearner fills in a small boosted model. It is refitted hundreds of
+// times, and stopping early would add a new error to every iteration.
+func usualLearner(l spec.Learner) spec.Learner {
+	l.Kind, l.EarlyStop = "boost", cmp.Or(l.EarlyStop, new(false))
+	l.Rounds, l.Leaves, l.Rate = cmp.Or(l.Rounds, 30), cmp.Or(l.Leaves, 8), cmp.Or(l.Rate, 0.25)
+	l.Bins, l.MinLeaf = cmp.Or(l.Bins, 63), cmp.Or(l.MinLeaf, 10)
+	return l
+}
+
 // A problem has one row of x for each state: the log's, any next states, and any to apply the policy to.
 type problem struct {
 	Options
@@ -64,6 +74,9 @@ func (p problem) rare() float64 { return 0.1 / float64(len(p.actions.Names)) }
 // Run learns a policy, and values the method on episodes that it did not learn from.
 func Run(ctx context.Context, f decide.Fitter, log decide.Log, o Options) (*Result, error) {
 	t, report, err := log.Transitions("What should be done in each state?", o.Steps)
+	if o.Learner.Kind == "" {
+		o.Learner = usualLearner(o.Learner)
+	}
 	actions, actionErr := log.Actions(o.Action, 50)
 	if err := errors.Join(o.validate(), err, actionErr); err != nil {
 		return nil, err

@@ -116,7 +116,7 @@ func (p problem) unfamiliar() []bool {
 
 // assign lists the policy's action for each row of the new file, or of the log, and says where it rests on little.
 func (r *Result) assign(p problem, log decide.Log, best solution) error {
-	target, first := &decide.Target{Log: log}, 0
+	target, first := &decide.Target{Log: log, ID: p.ID}, 0
 	if p.Apply != nil {
 		target, first = p.Apply, p.states()-p.Apply.Len()
 	}

@@ -21,12 +21,8 @@ type Applied struct {
 	ShareTreated result.Number `json:"share_treated"`
 }
 
-// Apply follows the rule for each row of a new table.
-func (r *Result) Apply(target *decide.Target) (*Applied, error) {
-	names, err := r.Columns()
-	if err != nil {
-		return nil, err
-	}
+// Apply follows the rule for each row of a new table. Names are the rule's [Result.Columns].
+func (r *Result) Apply(target *decide.Target, names []string) (*Applied, error) {
 	a := &Applied{Report: target.Report("Whom the rule treats", nil), Rule: r.Rule, Rows: target.Len()}
 	if err := a.inspect(target); err != nil {
 		return nil, err

@@ -62,7 +62,7 @@ type problem struct {
 
 // Run learns a rule from a study of the log, whose derived columns and filter are already in place.
 func Run(ctx context.Context, f decide.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
-	r := &Result{Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
+	r := &Result{NAValues: s.NAValues, Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
 	r.Derive = num.Map(len(s.Derive), func(k int) Derived { return Derived(s.Derive[k]) })
 	s.Where, s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = "", []string{"aiptw"}, nil, 0, 1
 	s.Placebo, s.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}

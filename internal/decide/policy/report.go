@@ -16,10 +16,11 @@ import (
 // A Result is a rule with its worth. Every figure in it comes from the held-out rows.
 type Result struct {
 	decide.Report
-	Rule   *Node         `json:"rule"`
-	Derive []Derived     `json:"derive,omitempty"` // the study's derived columns, which the rule may test
-	Cost   result.Number `json:"cost"`
-	Budget result.Number `json:"budget"`
+	Rule     *Node         `json:"rule"`
+	Derive   []Derived     `json:"derive,omitempty"` // the study's derived columns, which the rule may test
+	NAValues []string      `json:"na_values,omitempty"`
+	Cost     result.Number `json:"cost"`
+	Budget   result.Number `json:"budget"`
 
 	RowsHeldOut  int           `json:"rows_held_out"`
 	ShareTreated result.Number `json:"share_treated"`
@@ -165,10 +166,10 @@ func (r *Result) Derived() []spec.Derived {
 	return num.Map(len(r.Derive), func(k int) spec.Derived { return spec.Derived(r.Derive[k]) })
 }
 
-// Columns returns the columns that the rule tests, or an error if there is no whole rule.
-func (r *Result) Columns() ([]string, error) {
+// Columns returns the columns that the rule tests, or an error if the file held no whole rule.
+func (r *Result) Columns(file string) ([]string, error) {
 	if !r.Rule.whole() {
-		return nil, fault.New("this run holds no rule").Try("name the --out folder of `causal decide policy`")
+		return nil, fault.New("this run holds no rule").At("%s", file).Try("name the --out folder of `causal decide policy`")
 	}
 	var names []string
 	for _, t := range r.Rule.tests() {

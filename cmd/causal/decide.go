@@ -1,0 +1,176 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/internal/sink"
+	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/reports"
+)
+
+// decisions lists the commands below decide, in the order of the help.
+var decisions = []func(*decider) *cobra.Command{
+	testAndRollCommand,
+	allocateCommand,
+	evaluateCommand,
+	policyCommand,
+	applyCommand,
+	mdpCommand,
+	lstdCommand,
+	fittedQCommand,
+	diagramCommand,
+}
+
+func decideCommand(c *console) *cobra.Command {
+	var names []string
+	cmd := &cobra.Command{
+		Use:   "decide COMMAND",
+		Short: "Size a test, share out a batch, or value and learn policies from logs",
+		Long:  "Go from effects to decisions. Each command prints its answer, and with --out also writes a report.",
+		Example: "  causal decide test-and-roll --population 100000 --mean 0.05 --prior-sd 0.005\n" +
+			"  causal demo policy",
+		Args:               cobra.ArbitraryArgs,
+		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // The mistaken command is the error to show.
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return cmd.Help()
+			}
+			return fault.New("`causal decide` has no command %q", args[0]).Try("%s", fault.Suggest(args[0], names))
+		},
+	}
+	for _, decision := range decisions {
+		sub := decision(&decider{c: c})
+		cmd.AddCommand(sub)
+		names = append(names, sub.Name())
+	}
+	return cmd
+}
+
+// A decider carries one decision from its flags to its output.
+type decider struct {
+	runFlags
+	c        *console
+	study    *studyfile.File // the keys that say how to read and fit
+	keys     []keyFlag
+	apply    string
+	extra    []runfolder.File
+	progress *progress
+	// sheetOut sends the result's table to standard output, where there is no folder for it.
+	sheetOut bool
+}
+
+// finish adds the flags that every decision takes, after the command's own, and makes it run work.
+func (d *decider) finish(cmd *cobra.Command, work func(ctx context.Context, args []string) (decide.Decision, error), required ...string) *cobra.Command {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&d.out, "out", "", "also write the report and results.json to this `DIR`")
+	flags.BoolVar(&d.json, "json", false, "print results.json, and nothing else, on standard output")
+	flags.BoolVar(&d.quiet, "quiet", false, "print no progress and no summary")
+	flags.IntVar(&d.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
+	for _, name := range required {
+		flags.Lookup(name).Usage += " (required)"
+		cobra.CheckErr(cmd.MarkFlagRequired(name))
+	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, err := d.limitThreads(cmd.Context())
+		if err = errors.Join(err, d.loadKeys(cmd, args)); err != nil {
+			return err
+		}
+		var destination folder
+		if d.out != "" {
+			if destination, err = openFolder(ctx, d.out); err == nil {
+				err = destination.Check(ctx, runfolder.Marker, "report.html", "report.md")
+			}
+			if err != nil {
+				return err
+			}
+		}
+		d.progress = newProgress(d.c, d.quiet)
+		decision, err := work(ctx, args)
+		if d.progress.end(); err != nil {
+			return d.study.Locate(err)
+		}
+		if destination != nil {
+			d.out = destination.String()
+			if err := d.write(ctx, destination, decision); err != nil {
+				return err
+			}
+		}
+		return d.show(decision)
+	}
+	return cmd
+}
+
+// engine returns a fitter that shows its progress.
+func (d *decider) engine(options nuisance.Options) *nuisance.Engine {
+	d.progress.stage("fitting")
+	options.Progress = d.progress.fits
+	return nuisance.NewEngine(options)
+}
+
+func (d *decider) write(ctx context.Context, destination folder, decision decide.Decision) error {
+	report, files := decision.Common(), d.extra
+	for _, sheet := range report.Sheets {
+		exact, shown, err := sheet.Tables()
+		if err != nil {
+			return err
+		}
+		if shown == nil {
+			shown = exact
+		} else {
+			name := strings.TrimSuffix(sheet.Name, ".csv") + ".parquet"
+			d.c.warn(fmt.Errorf("in %s, text that a spreadsheet would run as a formula starts with an apostrophe; %s has it unchanged", sheet.Name, name))
+			files = append(files, runfolder.File{Name: name, Write: func(w io.Writer) error { return sink.Parquet(w, exact, "row") }})
+		}
+		files = append(files, runfolder.File{Name: sheet.Name, Write: func(w io.Writer) error { return sink.CSV(w, shown) }})
+	}
+	drawn, err := reportFiles(&report.Result)
+	if err != nil {
+		return err
+	}
+	files = append(files, drawn...)
+	return destination.Write(ctx, append(files, runfolder.File{Name: runfolder.Marker, Write: func(w io.Writer) error { return writeJSON(w, decision) }}))
+}
+
+func (d *decider) show(decision decide.Decision) error {
+	report := decision.Common()
+	sheetOut := d.sheetOut && d.out == "" && !d.json
+	if d.json || d.quiet || sheetOut || d.c.jsonLog {
+		d.c.warnOfChecks(report.Checks)
+	}
+	switch {
+	case d.json:
+		return printJSON(d.c, decision)
+	case sheetOut:
+		for _, note := range report.Notes {
+			d.c.warn(errors.New(printable(note)))
+		}
+		shown, guarded, err := report.Sheets[0].Tables()
+		if err != nil {
+			return err
+		} else if guarded != nil {
+			shown = guarded
+			d.c.warn(errors.New("text that a spreadsheet would run as a formula starts with an apostrophe; with --out, a Parquet file has it unchanged"))
+		}
+		return sink.CSV(d.c.out, shown)
+	case d.quiet:
+		return nil
+	}
+	err := reports.Summary(d.c.out, &report.Result)
+	if err == nil && d.out != "" {
+		tables := num.Map(len(report.Sheets), func(k int) string { return "Table:  " + inFolder(d.out, report.Sheets[k].Name) + "\n" })
+		_, err = fmt.Fprintf(d.c.out, "\nReport: %s\n%s", inFolder(d.out, "report.html"), strings.Join(tables, ""))
+	}
+	return err
+}

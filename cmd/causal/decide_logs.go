@@ -1,0 +1,224 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/decide/bandit"
+	"github.com/causal/causal/internal/decide/fittedq"
+	"github.com/causal/causal/internal/decide/lstd"
+	"github.com/causal/causal/internal/decide/mdp"
+	"github.com/causal/causal/internal/decide/offpolicy"
+	"github.com/causal/causal/nuisance"
+)
+
+func addActionFlags(cmd *cobra.Command, action, reward *string) {
+	cmd.Flags().StringVar(action, "action", "", "the `COLUMN` of the action taken")
+	cmd.Flags().StringVar(reward, "reward", "", "the `COLUMN` of the reward that followed")
+}
+
+func addEpisodeFlags(cmd *cobra.Command, episode, step *string, discount *float64, usual float64) {
+	cmd.Flags().StringVar(episode, "episode", "", "the `COLUMN` that names each row's episode")
+	cmd.Flags().StringVar(step, "step", "", "the `COLUMN` that numbers the steps of an episode")
+	cmd.Flags().Float64Var(discount, "discount", usual, "the `FACTOR` by which a reward counts less for each step that it comes later")
+	cmd.MarkFlagsRequiredTogether("episode", "step")
+}
+
+func addPolicyFlags(cmd *cobra.Command, p *decide.Policies) {
+	flags := cmd.Flags()
+	flags.StringVar(&p.LoggedProb, "logged-prob", "", "the `COLUMN` of the probability that the logged action had")
+	flags.StringVar(&p.TargetProb, "target-prob", "", "the `COLUMN` of the target's probability of the logged action")
+	flags.StringVar(&p.TargetAction, "target-action", "", "the `COLUMN` of the action that the target takes")
+	flags.Var((*nameList)(&p.TargetProbs), "target-probs", "the target's probability of every action, as `ACTION=COLUMN,...`")
+}
+
+func addStepFlags(cmd *cobra.Command, s *decide.Steps) {
+	cmd.Flags().Var((*nameList)(&s.State), "state", "the `COLUMNS` or globs that make up the state")
+	addActionFlags(cmd, &s.Action, &s.Reward)
+	cmd.Flags().Var((*nameList)(&s.NextState), "next-state", "the `COLUMNS` of the next state (default: the episode's next row)")
+	cmd.Flags().StringVar(&s.Done, "done", "", "the `COLUMN` that is 1 where the process ends (default: at an episode's last row)")
+	addEpisodeFlags(cmd, &s.Episode, &s.Step, &s.Discount, 0.95)
+}
+
+// A nameList is a flag of names separated by commas. It is nil until it is given, though perhaps as no names.
+type nameList []string
+
+func (*nameList) Type() string { return "NAMES" }
+
+func (l *nameList) String() string { return strings.Join(*l, ",") }
+
+func (l *nameList) Set(text string) error {
+	*l = append(nameList{}, *l...)
+	for name := range strings.SplitSeq(text, ",") {
+		if name = strings.TrimSpace(name); name != "" {
+			*l = append(*l, name)
+		}
+	}
+	return nil
+}
+
+func (d *decider) readSteps(ctx context.Context, s decide.Steps, others ...string) (decide.Log, error) {
+	return d.read(ctx, s.State, s.NextState, []string{s.Action, s.Reward, s.Episode, s.Step, s.Done}, others)
+}
+
+func allocateCommand(d *decider) *cobra.Command {
+	var o bandit.Options
+	var floor float64
+	cmd := &cobra.Command{
+		Use:   "allocate LOG",
+		Short: "Share the next batch among arms, by Thompson sampling or UCB",
+		Long: "From a log of arms and rewards, find each arm's share of the next batch, and simulate the regret\n" +
+			"against an even split. With --apply, draw an arm for each row of the next batch and record its\n" +
+			"probability, so that `causal decide evaluate` can use the next log.",
+		Example: "  causal decide allocate log.csv --action subject --reward opened\n" +
+			"  causal decide allocate log.csv --action offer --reward spend --covariates 'age,visits' --apply next.csv --id customer --out batch",
+		Args: cobra.ExactArgs(1),
+	}
+	flags := cmd.Flags()
+	addActionFlags(cmd, &o.Action, &o.Reward)
+	flags.Var((*nameList)(&o.Covariates), "covariates", "the `COLUMNS` or globs in which each arm's reward is linear")
+	flags.StringVar(&o.Method, "method", bandit.Thompson, "the `METHOD`: thompson or ucb")
+	flags.StringVar(&o.Rewards, "rewards", "", "the rewards' `MODEL`: bernoulli or gaussian (default: bernoulli for 0 and 1 without covariates)")
+	flags.Float64Var(&floor, "floor", 0, "the least `SHARE` for any arm (default: a tenth of an even share)")
+	flags.Var((*nameList)(&o.NewActions), "new-actions", "the `NAMES` of arms that the log does not have yet")
+	flags.BoolVar(&o.Minimize, "minimize", false, "a lower reward is better")
+	flags.IntVar(&o.Batch, "batch", 0, "the `ROWS` in a batch (default: those of --apply, or else of the log)")
+	flags.IntVar(&o.Batches, "batches", 10, "simulate the regret of `N` batches; 0 for none")
+	d.addApply(cmd, "draw an arm for each row of this `DATA`")
+	d.addKeys(cmd, idKey, levelKey, seedKey)
+	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
+		log, err := d.read(ctx, o.Covariates, []string{o.Action, o.Reward})
+		if err == nil {
+			o.Apply, err = d.target(ctx, o.Covariates)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if o.Level, o.Seed = d.level(), d.seed(); flags.Changed("floor") {
+			o.Floor = &floor
+		}
+		return bandit.Run(ctx, log, o)
+	}, "action", "reward")
+}
+
+func evaluateCommand(d *decider) *cobra.Command {
+	var o offpolicy.Options
+	cmd := &cobra.Command{
+		Use:   "evaluate LOG",
+		Short: "Estimate what a policy would earn, from the log of another",
+		Long: "Estimate a target policy's value, and its gain over the policy that made the log.\n" +
+			"--target-prob gives is and snis, and over episodes pdis. The whole target policy, from\n" +
+			"--target-action or --target-probs, together with --covariates also gives direct and dr.",
+		Example: "  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob --target-prob new_prob\n" +
+			"  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob --target-action new_offer --covariates 'age,x*'",
+		Args: cobra.ExactArgs(1),
+	}
+	addActionFlags(cmd, &o.Action, &o.Reward)
+	addPolicyFlags(cmd, &o.Policies)
+	cmd.Flags().Var((*nameList)(&o.Covariates), "covariates", "the `COLUMNS` or globs, known before the action, that predict the reward; '' for none")
+	addEpisodeFlags(cmd, &o.Episode, &o.Step, &o.Discount, 1)
+	d.addKeys(cmd, keyFlag{"cluster", "the `COLUMN` of clusters", false}, learnersKey,
+		keyFlag{"crossfit.folds", "cross-fit in `N` folds (default 5)", false}, levelKey, seedKey)
+	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
+		s := d.study.Spec
+		o.Cluster, o.Learner, o.Folds, o.Level, o.Seed = s.Cluster, s.Learners.Outcome, cmp.Or(s.Crossfit.Folds, 5), d.level(), d.seed()
+		log, err := d.read(ctx, o.Covariates, o.Columns(), []string{o.Action, o.Reward, o.Episode, o.Step, o.Cluster})
+		if err != nil {
+			return nil, err
+		}
+		var fitter decide.Fitter
+		if o.Covariates != nil {
+			fitter = d.engine(nuisance.Options{})
+		}
+		return offpolicy.Run(ctx, fitter, log, o)
+	}, "action", "reward", "logged-prob")
+}
+
+func mdpCommand(d *decider) *cobra.Command {
+	var o mdp.Options
+	cmd := &cobra.Command{
+		Use:   "mdp LOG",
+		Short: "Find the best action in each of a few states, from logged transitions",
+		Long: "Estimate a Markov decision process from logged transitions and solve it, or replay the log.\n" +
+			"value-iteration, policy-iteration and q-learning find the best policy; sarsa and td value the logging one.",
+		Example: "  causal decide mdp log.csv --state condition --action action --reward profit --next-state next_condition\n" +
+			"  causal decide mdp log.csv --state condition --action action --reward profit --episode machine --step week --method td --lambda 0.5",
+		Args: cobra.ExactArgs(1),
+	}
+	flags := cmd.Flags()
+	addStepFlags(cmd, &o.Steps)
+	flags.StringVar(&o.Method, "method", mdp.Methods()[0], "the `METHOD`: "+strings.Join(mdp.Methods(), ", "))
+	flags.Float64Var(&o.Lambda, "lambda", 0, "td: the `DECAY` of the eligibility trace, from 0 to 1")
+	flags.Float64Var(&o.StepSize, "step-size", 0, "replay row by row at this learning `RATE` (default: in batch, until it converges)")
+	flags.IntVar(&o.Passes, "passes", 1, "with --step-size, replay the log `N` times")
+	flags.IntVar(&o.MinTries, "min-tries", 10, "warn of a recommended action tried fewer than `N` times in its state")
+	d.addKeys(cmd, levelKey, seedKey)
+	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
+		log, err := d.readSteps(ctx, o.Steps)
+		if err != nil {
+			return nil, err
+		}
+		o.Level, o.Seed = d.level(), d.seed()
+		return mdp.Run(ctx, log, o)
+	}, "state", "action", "reward")
+}
+
+func lstdCommand(d *decider) *cobra.Command {
+	var o lstd.Options
+	cmd := &cobra.Command{
+		Use:   "lstd LOG",
+		Short: "Value a policy from logged transitions, with values linear in features",
+		Long: "Value the logging policy by least-squares temporal differences. With --action, --logged-prob and\n" +
+			"a target, value that policy instead.",
+		Example: "  causal decide lstd log.csv --state 'wear,load' --reward profit --episode machine --step week --discount 0.9",
+		Args:    cobra.ExactArgs(1),
+	}
+	addStepFlags(cmd, &o.Steps)
+	cmd.Flags().Float64Var(&o.Lambda, "lambda", 0, "the `DECAY` of the eligibility trace, from 0 to 1")
+	addPolicyFlags(cmd, &o.Policies)
+	d.addKeys(cmd, levelKey)
+	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
+		log, err := d.readSteps(ctx, o.Steps, o.Columns()...)
+		if err != nil {
+			return nil, err
+		}
+		o.Level = d.level()
+		return lstd.Run(ctx, log, o)
+	}, "state", "reward")
+}
+
+func fittedQCommand(d *decider) *cobra.Command {
+	var o fittedq.Options
+	var minShare float64
+	cmd := &cobra.Command{
+		Use:   "fitted-q LOG",
+		Short: "Learn a policy from logged transitions with features, by fitted Q iteration",
+		Long: "Learn the value of each action as a function of the state, among the actions that the log took in\n" +
+			"such states. With --out, assignments.csv holds the recommended action for each row.",
+		Example: "  causal decide fitted-q log.csv --state 'wear,load' --action action --reward profit --episode machine --step week --apply today.csv --out plan",
+		Args:    cobra.ExactArgs(1),
+	}
+	addStepFlags(cmd, &o.Steps)
+	cmd.Flags().IntVar(&o.Iterations, "iterations", 0, "look at most `N` steps ahead (default: until the discount leaves 1%)")
+	cmd.Flags().Float64Var(&minShare, "min-share", 0, "pass over an action that has less than this `SHARE` of the log in a state (default: a tenth of an even share)")
+	d.addApply(cmd, "recommend an action for each row of this `DATA`")
+	d.addKeys(cmd, idKey, keyFlag{"learners", "the `KIND` of learner (default boost)", false}, levelKey, seedKey)
+	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
+		o.ID = d.study.Spec.ID
+		log, err := d.readSteps(ctx, o.Steps, o.ID)
+		if err == nil {
+			o.Apply, err = d.target(ctx, o.State)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if o.Learner, o.Level, o.Seed = d.study.Spec.Learners.Outcome, d.level(), d.seed(); cmd.Flags().Changed("min-share") {
+			o.MinShare = &minShare
+		}
+		return fittedq.Run(ctx, d.engine(nuisance.Options{}), log, o)
+	}, "state", "action", "reward")
+}

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/decide/diagram"
+	"github.com/causal/causal/internal/decide/testroll"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/studyfile"
+)
+
+func testAndRollCommand(d *decider) *cobra.Command {
+	var o testroll.Options
+	cmd := &cobra.Command{
+		Use:   "test-and-roll",
+		Short: "Size an A/B test for the highest total, beside the classical size",
+		Long: "Find how many people to test in each of two arms, so that the test and the roll-out of its winner\n" +
+			"earn the most together. The outcome is a rate unless --noise-sd is given.",
+		Example: "  causal decide test-and-roll --population 100000 --mean 0.68 --prior-sd 0.03\n" +
+			"  causal decide test-and-roll --population 50000 --mean 42 --prior-sd 1.5 --noise-sd 30 --effect 1",
+		Args: cobra.NoArgs,
+	}
+	flags := cmd.Flags()
+	flags.IntVar(&o.Population, "population", 0, "the `NUMBER` of people in the test and the roll-out together")
+	flags.Float64Var(&o.Mean, "mean", 0, "the expected `RATE` or amount for one person")
+	flags.Float64Var(&o.PriorSD, "prior-sd", 0, "the standard deviation, `SD`, of an arm's true mean, from past tests")
+	flags.Float64Var(&o.NoiseSD, "noise-sd", 0, "for an amount, its standard deviation, `SD`, between people")
+	flags.Float64Var(&o.Effect, "effect", 0, "the `DIFFERENCE` that the classical test should detect (default: the one that the prior expects)")
+	flags.Float64Var(&o.Power, "power", 0.8, "the classical test's `POWER`")
+	flags.Float64Var(&o.Level, "level", 0.95, "the classical test's confidence `LEVEL`")
+	return d.finish(cmd, func(context.Context, []string) (decide.Decision, error) {
+		for _, name := range []string{"noise-sd", "effect"} {
+			if value, _ := flags.GetFloat64(name); value == 0 && flags.Changed(name) {
+				return nil, fault.New("--%s is 0, and must be a positive number", name)
+			}
+		}
+		return testroll.Run(o)
+	}, "population", "mean", "prior-sd")
+}
+
+func diagramCommand(d *decider) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "diagram FILE.yaml",
+		Short: "Solve an influence diagram, and value perfect information",
+		Long: `Find the best policy of a small influence diagram, its expected utility, and what it would be worth
+to learn each chance node before each decision. Decisions are taken in the order listed. For example:
+
+  chance:
+    weather: {states: [dry, rain], table: [0.7, 0.3]}
+    forecast:
+      states: [fine, wet]
+      given: [weather]
+      table: {dry: [0.8, 0.2], rain: [0.1, 0.9]}
+  decisions:
+    venue: {options: [garden, hall], knows: [forecast]}
+  utilities:
+    enjoyment:
+      given: [venue, weather]
+      table: {garden: {dry: 100, rain: 0}, hall: 60}`,
+		Example: "  causal decide diagram party.yaml --out party\n  causal demo diagram",
+		Args:    cobra.ExactArgs(1),
+	}
+	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
+		text, err := readDiagram(d.c, args[0])
+		if err != nil {
+			return nil, err
+		}
+		return diagram.Run(ctx, args[0], string(text))
+	})
+}
+
+func readDiagram(c *console, path string) ([]byte, error) {
+	in := c.in
+	if path != "-" {
+		if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
+			return nil, fault.New("there is no such file").At("%s", path).Try("`causal decide diagram --help` shows a diagram to start from")
+		}
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer file.Close()
+		in = file
+	}
+	text, err := io.ReadAll(io.LimitReader(in, studyfile.MaxBytes+1))
+	if len(text) > studyfile.MaxBytes {
+		return nil, fault.New("the file is over 1 MiB, which is too large to be a diagram").At("%s", path)
+	}
+	return text, err
+}

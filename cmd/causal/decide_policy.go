@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/decide/policy"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/runfolder"
+)
+
+func policyCommand(d *decider) *cobra.Command {
+	var o policy.Options
+	cmd := &cobra.Command{
+		Use:   "policy STUDY.yaml | DATA",
+		Short: "Learn whom to treat, as a shallow tree",
+		Long: "Learn a readable rule from doubly robust scores on some of the rows, and value it on the others,\n" +
+			"against treating everyone and no one. The study is given as to `causal run`.\n" +
+			"With --out, `causal decide apply` can apply the rule to a new file.",
+		Example: "  causal decide policy data.csv --treatment called --outcome revenue --covariates 'tenure,usage,plan' --cost 20 --out rule\n" +
+			"  causal decide policy study.yaml --budget 0.3 --split-on 'age,region'",
+		Args: cobra.ExactArgs(1),
+	}
+	flags := cmd.Flags()
+	flags.Float64Var(&o.Cost, "cost", 0, "the `COST` of one treatment, in the outcome's units")
+	flags.Float64Var(&o.Budget, "budget", 1, "the largest `SHARE` of rows to treat")
+	flags.BoolVar(&o.Minimize, "minimize", false, "a lower outcome is better")
+	flags.IntVar(&o.Depth, "depth", 2, "at most `N` questions for any row, from 1 to 4")
+	flags.IntVar(&o.MinLeaf, "min-leaf", 0, "the fewest `ROWS` in a leaf (default: 20, or 1% if that is more)")
+	flags.Float64Var(&o.Holdout, "holdout", 0.5, "the `SHARE` of rows that value the rule and do not choose it")
+	flags.Var((*nameList)(&o.SplitOn), "split-on", "the `COLUMNS` or globs that the rule may use (default: all the covariates)")
+	addStudyFlags(flags)
+	for _, name := range []string{"estimand", "estimators", "by", "instrument", "outcome-before", "time", "unit", "first-treated", "mediator", "fail-on"} {
+		flags.Lookup(name).Hidden = true // They come with the study's flags, and a rule has no use for them.
+	}
+	d.fits.add(cmd)
+	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
+		study, err := loadStudy(cmd, d.c, args[0])
+		if err != nil {
+			return nil, err
+		}
+		d.study = study
+		log, err := readLog(ctx, d.c, study.Spec, func(available []string) []string { return design.Select(study.Spec, available) })
+		if err != nil {
+			return nil, err
+		}
+		options, done, err := d.fits.open(ctx, d.c)
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+		return policy.Run(ctx, d.engine(options), log, study.Spec, o)
+	})
+}
+
+func applyCommand(d *decider) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "apply DIR DATA",
+		Short: "Apply a learned rule to a new file",
+		Long: "Say whether to treat each row of DATA, by the rule that `causal decide policy --out DIR` wrote.\n" +
+			"The rows go to standard output as CSV or, with --out, to assignments.csv.",
+		Example: "  causal decide apply rule new.csv --id customer > calls.csv",
+		Args:    cobra.ExactArgs(2),
+	}
+	d.sheetOut = true
+	d.addKeys(cmd, idKey)
+	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
+		dir := runDir(args[0])
+		if sameFolder(dir, d.out) {
+			return nil, fault.New("writing here would replace the rule").At("--out %s", d.out).Try("name another folder")
+		}
+		run, err := openFolder(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		_, stored, err := readResult(ctx, run)
+		if err != nil {
+			return nil, err
+		}
+		var learned policy.Result
+		if json.Unmarshal(stored, &learned) != nil {
+			learned.Rule = nil
+		}
+		columns, err := learned.Columns(inFolder(dir, runfolder.Marker))
+		if err != nil {
+			return nil, err
+		}
+		s := d.study.Spec
+		s.Derive = slices.Concat(s.Derive, learned.Derived())
+		s.NAValues = slices.Concat(s.NAValues, learned.NAValues)
+		target, err := readTarget(ctx, d.c, s, columns)
+		if err != nil {
+			return nil, err
+		}
+		return learned.Apply(target, columns)
+	})
+}
+
+func sameFolder(a, b string) bool {
+	first, firstErr := os.Stat(a)
+	second, secondErr := os.Stat(b)
+	return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") || firstErr == nil && secondErr == nil && os.SameFile(first, second)
+}

@@ -1,0 +1,159 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/prepare"
+	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// The study keys that decisions share with run.
+var (
+	whereKey    = keyFlag{"where", "keep the rows that this `EXPRESSION` accepts", false}
+	levelKey    = keyFlag{"level", "the intervals' confidence `LEVEL` (default 0.95)", false}
+	seedKey     = keyFlag{"crossfit.seed", "the `NUMBER` that everything random derives from (default 1)", false}
+	learnersKey = keyFlag{"learners", "the `KIND` of learner (default auto)", false}
+	idKey       = keyFlag{"id", "a `COLUMN` to copy to assignments.csv", false}
+)
+
+// addKeys adds the flags for reading a table, and those for the given keys.
+func (d *decider) addKeys(cmd *cobra.Command, keys ...keyFlag) {
+	d.keys = slices.Concat(keys, []keyFlag{whereKey}, readFlags)
+	addKeyFlags(cmd.Flags(), d.keys)
+	cmd.Flags().Lookup("categorical").Usage = "numeric `COLUMNS` to treat as levels"
+	cmd.Flags().Lookup("set").Usage = "set a study key, such as derive.NAME: `KEY=VALUE`, the value as YAML; repeatable"
+}
+
+func (d *decider) addApply(cmd *cobra.Command, usage string) {
+	cmd.Flags().StringVar(&d.apply, "apply", "", usage+", in assignments.csv under --out")
+}
+
+// loadKeys reads the flags that stand for study keys, unless the command has read a whole study.
+func (d *decider) loadKeys(cmd *cobra.Command, args []string) error {
+	d.study = &studyfile.File{}
+	if d.apply != "" && d.out == "" {
+		return fault.New("--apply writes assignments.csv, which needs a folder").Try("add --out DIR")
+	}
+	if d.keys == nil {
+		return nil
+	}
+	if err := applyKeyFlags(cmd.Flags(), d.keys, d.study); err != nil {
+		return err
+	}
+	known := []string{"derive"}
+	for _, k := range d.keys {
+		top, _, _ := strings.Cut(k.key, ".")
+		known = append(known, top)
+	}
+	for _, key := range studyfile.Keys(d.study.Spec) {
+		if !slices.Contains(known, key) {
+			return fault.New("`%s` has no use for the key `%s`", cmd.CommandPath(), key).At("--set").Try("it takes %s", fault.List(slices.Compact(known)))
+		}
+	}
+	d.study.Spec.Data = args[len(args)-1]
+	return nil
+}
+
+func (d *decider) level() float64 { return cmp.Or(d.study.Spec.Level, 0.95) }
+
+func (d *decider) seed() num.Seed { return num.Seed(*cmp.Or(d.study.Spec.Crossfit.Seed, new(1))) }
+
+// read returns the columns of the command's data that the names or globs take.
+func (d *decider) read(ctx context.Context, patterns ...[]string) (decide.Log, error) {
+	return readLog(ctx, d.c, d.study.Spec, taking(slices.Concat(patterns...)))
+}
+
+// target returns the table named by --apply, or nil if there is none.
+func (d *decider) target(ctx context.Context, patterns []string) (*decide.Target, error) {
+	if d.apply == "" {
+		return nil, nil
+	}
+	s := d.study.Spec
+	s.Data, s.Where, s.Winsorize, s.Read.Format, s.Read.Sheet = d.apply, "", nil, "", ""
+	return readTarget(ctx, d.c, s, patterns)
+}
+
+// readTarget reads a table that lacks the log's outcomes, and so derives only the columns that are asked for.
+func readTarget(ctx context.Context, c *console, s spec.Spec, patterns []string) (*decide.Target, error) {
+	wanted, derive := append(slices.Clone(patterns), s.ID), s.Derive
+	s.Derive = nil
+	for _, derived := range slices.Backward(derive) {
+		if len(taking(wanted)([]string{derived.Name})) > 0 {
+			needs, _ := prepare.Needs(spec.Spec{Derive: []spec.Derived{derived}}) // Reading reports a bad expression.
+			wanted, s.Derive = append(wanted, needs...), slices.Insert(s.Derive, 0, derived)
+		}
+	}
+	log, err := readLog(ctx, c, s, taking(wanted))
+	return &decide.Target{Log: log, ID: s.ID}, err
+}
+
+func taking(patterns []string) func(available []string) []string {
+	return func(available []string) []string {
+		return slices.DeleteFunc(slices.Clone(available), func(name string) bool {
+			return !slices.ContainsFunc(patterns, func(pattern string) bool { return pattern != "" && decide.Matches(pattern, name) })
+		})
+	}
+}
+
+// readLog reads the columns that choose picks, derives more, and keeps the rows that the study's filter accepts.
+func readLog(ctx context.Context, c *console, s spec.Spec, choose func(available []string) []string) (decide.Log, error) {
+	log := decide.Log{Name: s.Data}
+	if s.Data == "-" {
+		log.Name = "standard input"
+	}
+	needs, err := prepare.Needs(s)
+	if err != nil {
+		return log, err
+	}
+	files, err := dataFS(ctx, s.Data)
+	if err != nil {
+		return log, err
+	}
+	t, info, err := source.Read(ctx, s.Data, source.Options{
+		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: c.in, FS: files,
+		Select: func(header []string) ([]string, error) {
+			log.Header = append(slices.Clone(header), num.Map(len(s.Derive), func(k int) string { return s.Derive[k].Name })...)
+			wanted := append(choose(log.Header), needs...)
+			names := slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !slices.Contains(wanted, name) })
+			if len(names) == 0 { // The rows must still be counted.
+				names = header[:min(1, len(header))]
+			}
+			return names, nil
+		},
+	})
+	if err != nil {
+		return log, err
+	}
+	prepared, err := prepare.Apply(ctx, t, s)
+	if err != nil {
+		return log, err
+	}
+	log.Origin, log.Read, log.Notes = prepared.Keep, t.Len(), append(info.Notes, prepared.Notes...)
+	if log.Table, err = asLevels(prepared.Table.Take(prepared.Keep), s.Categorical); err == nil && log.Len() == 0 {
+		err = fault.New("no rows are left of the %s read", num.Count(t.Len())).At("%s", log.Name).Try("look at the data with `causal inspect`")
+	}
+	return log, errors.Join(err, ctx.Err())
+}
+
+// asLevels turns the columns that the patterns take into text.
+func asLevels(t *table.Table, patterns []string) (*table.Table, error) {
+	columns, names := t.Columns(), taking(patterns)(t.Names())
+	for j, c := range columns {
+		if slices.Contains(names, c.Name()) && c.Kind() != table.Category && c.Kind() != table.Unsupported {
+			columns[j] = table.Texts(c.Name(), num.Map(c.Len(), c.Text))
+		}
+	}
+	return table.New(columns...)
+}
