@@ -36,7 +36,8 @@ type learned struct {
 	tested  [][]int32 // the rows of each block but the first
 }
 
-func learn(ctx context.Context, f design.Fitter, s design.Study, x []*table.Column, signal signal) (learned, error) {
+// problem returns the regression of the scores on x, and its folds.
+func problem(s design.Study, x []*table.Column, signal signal) (nuisance.Folds, nuisance.Model) {
 	n, count := s.Len(), blocks
 	if n < 20_000 { // Where rows are scarce and fits are cheap, each fit gets more of them.
 		count = 2 * blocks
@@ -47,16 +48,20 @@ func learn(ctx context.Context, f design.Fitter, s design.Study, x []*table.Colu
 	}
 	folds := nuisance.NewFolds(count, strata, s.Clusters, uint64(s.Seed().For(key)))
 	mean, scale := num.Mean(signal.score, signal.precision), num.Mean(signal.precision, nil)
-	model := nuisance.Model{
+	return folds, nuisance.Model{
 		Label: fmt.Sprintf("model of the effect on %q", signal.outcome), X: x,
 		Y: table.Numbers("effect", num.Map(n, func(i int) float64 { return signal.score[i] - mean })),
 		W: table.Numbers("precision", num.Map(n, func(i int) float64 { return signal.precision[i] / scale })),
 	}
+}
+
+func learn(ctx context.Context, f design.Fitter, s design.Study, x []*table.Column, signal signal) (learned, error) {
+	folds, model := problem(s, x, signal)
 	var l learned
 	var candidates [][]float64
 	err := num.Each(ctx, 2, 2, func(ctx context.Context, part int) (err error) {
 		if part == 0 {
-			candidates, err = fitMembers(ctx, f, folds, model, n)
+			candidates, err = fitMembers(ctx, f, folds, model, s.Len())
 			return err
 		}
 		l.ahead, l.tested, err = fitInSequence(ctx, f, folds, model)
