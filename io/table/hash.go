@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"slices"
 )
 
 // Hash returns the SHA-256 of the column's kind and contents, but not of its
@@ -12,7 +13,7 @@ func (c *Column) Hash() [32]byte {
 	c.hashOnce.Do(func() {
 		const chunk = 1 << 15
 		h := sha256.New()
-		buffer := make([]byte, 0, chunk+8)
+		buffer := make([]byte, 0, 2*chunk+1)
 		flush := func(above int) {
 			if len(buffer) > above {
 				h.Write(buffer)
@@ -26,15 +27,37 @@ func (c *Column) Hash() [32]byte {
 				flush(chunk)
 			}
 		}
-		for _, v := range c.values {
-			if math.IsNaN(v) {
-				v = math.NaN() // Every missing value hashes alike.
-			}
-			buffer = binary.LittleEndian.AppendUint64(buffer, math.Float64bits(v))
-			flush(chunk)
+		for block := range slices.Chunk(c.values, chunk/8) {
+			buffer = appendValues(buffer, block)
+			flush(0)
 		}
 		flush(0)
 		h.Sum(c.hash[:0])
 	})
 	return c.hash
+}
+
+// appendValues appends the width of a value, then the values. Codes and small counts take one byte, not eight to hash.
+func appendValues(buffer []byte, values []float64) []byte {
+	start := len(buffer) + 1
+	buffer = slices.Grow(append(buffer, 1), 8*len(values))
+	out := buffer[start:][:8*len(values)]
+	narrow := true
+	for i, v := range values {
+		out[i] = byte(int32(v))
+		if narrow = math.Float64bits(float64(out[i])) == math.Float64bits(v); !narrow {
+			break
+		}
+	}
+	if narrow {
+		return buffer[:start+len(values)]
+	}
+	buffer[start-1] = 8
+	for i, v := range values {
+		if math.IsNaN(v) {
+			v = math.NaN() // Every missing value hashes alike.
+		}
+		binary.LittleEndian.PutUint64(out[8*i:], math.Float64bits(v))
+	}
+	return buffer[:start+len(out)]
 }

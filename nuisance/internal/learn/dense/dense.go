@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/dense/fma"
 )
 
 // An Encoder maps rows to features that have weighted mean 0 and variance 1
@@ -37,17 +38,21 @@ type part struct {
 type feature struct{ centre, scale float64 }
 
 // New returns the encoder of d's columns, learned from its training rows.
-func New(d learn.Data) *Encoder {
+func New(d learn.Data) *Encoder { return NewFrom(d, d.Train) }
+
+// NewFrom is [New] for a fit that does not depend on the scales. A number that
+// has no gaps and varies in a sample of the training rows is standardised over the sample.
+func NewFrom(d learn.Data, sample []int32) *Encoder {
 	e := &Encoder{}
 	last := len(d.X)
 	if d.Pooled && last > 0 {
 		// The arm comes first, so that it is never the one dropped as collinear.
 		last--
-		e.add(d, last)
+		e.add(d, sample, last)
 		e.Arm = len(e.Source)
 	}
 	for c := range last {
-		e.add(d, c)
+		e.add(d, sample, c)
 	}
 	return e
 }
@@ -55,14 +60,20 @@ func New(d learn.Data) *Encoder {
 // Width returns the number of features.
 func (e *Encoder) Width() int { return len(e.Source) }
 
-func (e *Encoder) add(d learn.Data, c int) {
+func (e *Encoder) add(d learn.Data, sample []int32, c int) {
 	p := part{column: c, values: d.X[c].Values(), gaps: d.X[c].Missing() > 0}
 	if d.X[c].Kind() == table.Category {
 		if note := p.learnLevels(d, len(d.X[c].Levels())); note != "" {
 			e.Notes = append(e.Notes, learn.Note{Column: c, Text: note})
 		}
 	} else {
-		p.learnNumber(d)
+		if few := d; len(sample) < len(d.Train) && !p.gaps {
+			few.Train = sample
+			p.learnNumber(few)
+		}
+		if len(p.features) == 0 {
+			p.learnNumber(d)
+		}
 	}
 	if len(p.features) == 0 {
 		e.Notes = append(e.Notes, learn.Note{Column: c, Text: "is constant and was left out"})
@@ -174,10 +185,7 @@ func (e *Encoder) FillRows(dst []float64, rows []int32, at []learn.Setting) {
 }
 
 func standardise(out, values []float64, rows []int32, f feature) {
-	out = out[:len(rows)]
-	for j, i := range rows {
-		out[j] = (values[i] - f.centre) * f.scale
-	}
+	fma.Standardise(out, values, rows, f.centre, f.scale)
 }
 
 func (p *part) fill(out, values []float64, rows []int32) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/dense/fma"
 )
 
 const (
@@ -68,11 +69,10 @@ func (f *fit) run(ctx context.Context) error {
 
 // warm starts a large fit from the fit to a sample of its rows.
 func (f *fit) warm(ctx context.Context) error {
-	const stride = 13 // a prime, so that rows in a regular order are sampled evenly
-	if len(f.rows) < max(manyRows, 30*stride*f.width) {
+	if len(f.rows) < max(manyRows, 400*f.width) {
 		return nil
 	}
-	sample := fit{model: f.model, regression: f.regression, rows: num.Map(len(f.rows)/stride, func(j int) int32 { return f.rows[j*stride] })}
+	sample := fit{model: f.model, regression: f.regression, rows: thin(f.rows)}
 	if err := sample.run(ctx); err != nil {
 		return err
 	}
@@ -116,6 +116,10 @@ func (f *fit) logistic(ctx context.Context) error {
 			f.separated = f.lambda == 0 && floats.Norm(step, math.Inf(1)) > 1e-3
 			return nil
 		}
+		// Steps under one Hessian shrink at a steady rate, so the next one's gain is known without a pass.
+		if !fresh && gain*gain/before < tolerance/10 && floats.Norm(step, math.Inf(1)) < 1e-3 {
+			return nil
+		}
 		fresh = len(f.rows) < manyRows || gain > 1e-2*objective || gain > before/30 || retuned && gain > 1e-3*objective
 	}
 	f.separated = true
@@ -145,13 +149,13 @@ func (f *fit) slope(ctx context.Context, curved bool) (slope, error) {
 	return slope{totals[0], totals[1 : 1+f.width], totals[1+f.width:]}, nil
 }
 
-// residuals turns the scores in b.u into weighted residuals, puts the root of
+// residuals turns the scores in b.u into weighted residuals, puts
 // each row's curvature in b.v, and returns the block's deviance.
 func (f *fit) residuals(b block) float64 {
 	deviance := 0.0
 	for j, i := range b.rows {
 		w, r := f.weight(i), f.Y[i]-b.u[j]
-		b.u[j], b.v[j] = w*r, math.Sqrt(w)
+		b.u[j], b.v[j] = w*r, w
 		deviance += w * r * r
 	}
 	return deviance
@@ -159,21 +163,17 @@ func (f *fit) residuals(b block) float64 {
 
 // logisticResiduals is [fit.residuals] for log odds. It stays exact where a probability rounds to 1.
 func (f *fit) logisticResiduals(b block) float64 {
+	fma.Decay(b.v, b.u)
 	// Equal weights let one logarithm serve the block: its factors are at most 2 each.
 	loss, product := 0.0, 1.0
+	u, v, y, weights := b.u[:len(b.rows)], b.v[:len(b.rows)], f.Y, f.W
 	for j, i := range b.rows {
-		w, sign := f.weight(i), 2*f.Y[i]-1
-		margin := sign * b.u[j]
-		odds := math.Exp(-math.Abs(margin))
-		likelier := 1 / (1 + odds)
-		miss := odds * likelier
-		b.v[j] = math.Sqrt(w * miss * likelier)
-		if margin < 0 {
-			miss = likelier
-			loss -= w * margin
-		}
-		b.u[j] = w * sign * miss
-		if f.W == nil && odds > 1e-3 {
+		w, sign, odds := num.Weight(weights, i)*f.unit, 2*y[i]-1, v[j]
+		margin, likelier := sign*u[j], 1/(1+odds)
+		misses := [2]float64{odds * likelier, likelier} // by the margin's sign, which no branch could predict
+		u[j], v[j] = w*sign*misses[math.Float64bits(margin)>>63], w*misses[0]*likelier
+		loss += w * (math.Abs(margin) - margin) / 2
+		if weights == nil && odds > 1e-3 {
 			product *= 1 + odds
 		} else {
 			loss += w * math.Log1p(odds)

@@ -2,7 +2,6 @@ package linear
 
 import (
 	"context"
-	"math"
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance/internal/learn"
@@ -20,14 +19,14 @@ type Influence struct {
 // NewInfluence prepares the influence of the fit to d, whose predictions by table row are fitted.
 // With no columns it is that of [Mean].
 func NewInfluence(ctx context.Context, d learn.Data, fitted []float64) (*Influence, error) {
-	m, err := newModel(d)
+	m, err := newModel(d, false)
 	if err != nil {
 		return nil, err
 	}
 	in := &Influence{model: m, fitted: fitted}
 	hessian, err := m.sweep(ctx, d.Train, nil, m.width*m.width, func(b block, totals []float64) {
 		for j, i := range b.rows {
-			b.v[j] = math.Sqrt(m.weight(i) * in.slope(i))
+			b.v[j] = m.weight(i) * in.slope(i)
 		}
 		b.gram(totals, b.v)
 	})

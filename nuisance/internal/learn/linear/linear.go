@@ -72,7 +72,7 @@ func (r regression) Predict(ctx context.Context, d learn.Data, q learn.Query, se
 	if constant || len(d.X) == 0 {
 		return Mean{}.Predict(ctx, d, q, seed)
 	}
-	m, err := newModel(d)
+	m, err := newModel(d, r.ridge)
 	if err != nil {
 		return learn.Output{}, err
 	}

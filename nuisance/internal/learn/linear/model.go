@@ -2,16 +2,16 @@ package linear
 
 import (
 	"context"
+	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/gonum"
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
+	"github.com/causal/causal/nuisance/internal/learn/dense/fma"
 )
 
 const (
@@ -29,8 +29,13 @@ type model struct {
 	unit    float64 // scales the weights to mean 1
 }
 
-func newModel(d learn.Data) (*model, error) {
-	encoder := dense.New(d)
+// newModel standardises the features exactly if they are to be penalised, and otherwise well enough for the algebra.
+func newModel(d learn.Data, penalised bool) (*model, error) {
+	sample := d.Train
+	if !penalised {
+		sample = thin(d.Train)
+	}
+	encoder := dense.NewFrom(d, sample)
 	if encoder.Width() > maxWidth {
 		return nil, fault.New("the covariates make %s terms, and a linear learner takes at most %s", num.Count(encoder.Width()), num.Count(maxWidth)).
 			In("learners").Try("use the boost learner, or fewer covariates")
@@ -49,33 +54,34 @@ type block struct {
 	u, v   []float64 // scratch, an entry a row
 }
 
-func (b block) feature(f int) []float64 { return b.x[f*len(b.rows):][:len(b.rows)] }
-
 // combine sets dst to X·beta.
-func (b block) combine(dst, beta []float64) {
-	clear(dst)
-	for f, coefficient := range beta {
-		floats.AddScaled(dst, coefficient, b.feature(f))
-	}
-}
+func (b block) combine(dst, beta []float64) { fma.Combine(dst, b.x, beta) }
 
 // project adds X'·r to dst.
-func (b block) project(dst, r []float64) {
-	for f := range dst {
-		dst[f] += floats.Dot(b.feature(f), r)
+func (b block) project(dst, r []float64) { fma.Project(dst, b.x, r) }
+
+// gram adds X'·diag(w)·X to the lower triangle of dst. It overwrites the block and w.
+func (b block) gram(dst, w []float64) {
+	if slices.ContainsFunc(w, func(v float64) bool { return v != 1 }) {
+		for j, v := range w {
+			w[j] = math.Sqrt(v)
+		}
+		fma.Scale(b.x, w)
 	}
+	fma.Gram(dst, b.x, len(b.x)/len(b.rows))
 }
 
-// gram adds X'·diag(root²)·X to the lower triangle of dst. It overwrites the block.
-func (b block) gram(dst, root []float64) {
-	n := len(b.rows)
-	width := len(b.x) / n
-	if slices.ContainsFunc(root, func(r float64) bool { return r != 1 }) {
-		for f := range width {
-			floats.Mul(b.feature(f), root)
-		}
+// thin returns about a thirteenth of many rows, in short runs spread evenly, which are quick to read. It returns few rows whole.
+func thin(rows []int32) []int32 {
+	const run, every = 64, 13 * 64
+	if len(rows) < manyRows {
+		return rows
 	}
-	gonum.Implementation{}.Dsyrk(blas.Lower, blas.NoTrans, width, n, 1, b.x, n, 1, dst, width)
+	sample := make([]int32, 0, len(rows)/every*run+run)
+	for stretch := range slices.Chunk(rows, every) {
+		sample = append(sample, stretch[:min(run, len(stretch))]...)
+	}
+	return sample
 }
 
 // sweep calls visit for each block of rows, with size totals to add to, and returns their sum.

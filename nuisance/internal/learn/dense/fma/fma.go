@@ -1,0 +1,109 @@
+// Package fma holds the double-precision loops of the linear learners, for
+// blocks of rows stored one feature after another. Processors with fused
+// multiply-add run them in assembly, made by the program in gen. The two paths
+// round differently, as [math.Exp] does on the same processors, and a fit's key
+// already tells them apart.
+package fma
+
+import (
+	"math"
+
+	"golang.org/x/sys/cpu"
+	"gonum.org/v1/gonum/floats"
+)
+
+//go:generate go run -C gen . -out ../fma_amd64.s -stubs ../fma_amd64.go -pkg fma
+
+var fused = assembled && cpu.X86.HasFMA
+
+// whole reports whether the assembly can take n rows.
+func whole(n int) bool { return fused && n > 0 && n%32 == 0 }
+
+// Standardise sets out to (values - centre) * scale at rows, which index values.
+func Standardise(out, values []float64, rows []int32, centre, scale float64) {
+	out = out[:len(rows)]
+	if whole(len(rows)) {
+		if !standardiseFMA(out, values, rows, centre, scale) {
+			panic("fma: a row is out of range")
+		}
+		return
+	}
+	for j, i := range rows {
+		out[j] = (values[i] - centre) * scale
+	}
+}
+
+// Combine sets out to the sum of the features of x, each times its coefficient.
+func Combine(out, x, coefficients []float64) {
+	n := len(out)
+	if whole(n) && len(coefficients) > 0 {
+		combineFMA(out, x[:n*len(coefficients)], coefficients)
+		return
+	}
+	clear(out)
+	for f, c := range coefficients {
+		floats.AddScaled(out, c, x[f*n:][:n])
+	}
+}
+
+// Project adds to each out the inner product of its feature of x with r.
+func Project(out, x, r []float64) {
+	n, f := len(r), 0
+	for ; whole(n) && len(out) >= 8 && f < len(out); f += 8 {
+		var sums [8]float64
+		first := min(f, len(out)-8) // The last tile overlaps the one before.
+		dots8x1FMA(sums[:], x[first*n:][:8*n], r, n)
+		floats.Add(out[f:first+8], sums[f-first:])
+	}
+	for ; f < len(out); f++ {
+		out[f] += floats.Dot(x[f*n:][:n], r)
+	}
+}
+
+// Gram adds the inner products of the features of x to the lower triangle of out, a square stored by rows.
+func Gram(out, x []float64, width int) {
+	const down, across = 4, 3
+	n := len(x) / width
+	if !whole(n) || width < down {
+		for i := range width {
+			Project(out[i*width:][:i+1], x, x[i*n:][:n])
+		}
+		return
+	}
+	var sums [down * across]float64
+	for i := 0; i < width; i += down {
+		top := min(i, width-down)
+		for j := 0; j < top+down; j += across {
+			left := min(j, width-across)
+			dots4x3FMA(sums[:], x[top*n:][:down*n], x[left*n:][:across*n], n)
+			for row := i; row < top+down; row++ {
+				for column := j; column < min(left+across, row+1); column++ {
+					out[row*width+column] += sums[(column-left)*down+row-top]
+				}
+			}
+		}
+	}
+}
+
+// Scale multiplies each feature of x by the factors, row by row.
+func Scale(x, factors []float64) {
+	for n := len(factors); len(x) > 0; x = x[n:] {
+		if whole(n) {
+			scaleFMA(x[:n], factors)
+		} else {
+			floats.Mul(x[:n], factors)
+		}
+	}
+}
+
+// Decay sets out to exp(-|x|), or to less than 1e-300 where that is less.
+func Decay(out, x []float64) {
+	out = out[:len(x)]
+	if whole(len(x)) {
+		decayFMA(out, x)
+		return
+	}
+	for j, v := range x {
+		out[j] = math.Exp(-math.Abs(v))
+	}
+}

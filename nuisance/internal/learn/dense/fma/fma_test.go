@@ -1,0 +1,56 @@
+package fma
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/causal/causal/internal/num"
+)
+
+func TestKernelsMatchTheirFormulas(t *testing.T) {
+	defer func(was bool) { fused = was }(fused)
+	random := num.Seed(1).Rand()
+	draw := func(n int) []float64 { return num.Map(n, func(int) float64 { return random.NormFloat64() }) }
+	for _, fused = range []bool{fused, false} {
+		for c := range 60 {
+			width, n := 1+c/3, []int{5, 32, 96}[c%3]
+			x, r, beta := draw(width*n), draw(n), draw(width)
+			rows := num.Map(n, func(int) int32 { return random.Int32N(int32(len(x))) })
+			check := func(name string, got []float64, want func(i int) float64) {
+				if !floats.EqualApprox(got, num.Map(len(got), want), 1e-12) {
+					t.Errorf("%s is wrong for %d features of %d rows, fused %t", name, width, n, fused)
+				}
+			}
+			out, projected, gram, scaled := draw(n), num.Filled(width, 1), num.Filled(width*width, 1), slices.Clone(x)
+			Standardise(out, x, rows, 2, 3)
+			check("Standardise", out, func(j int) float64 { return 3*x[rows[j]] - 6 })
+			Combine(out, x, beta)
+			check("Combine", out, func(j int) float64 { return num.Dot(beta, num.Map(width, func(f int) float64 { return x[f*n+j] })) })
+			Project(projected, x, r)
+			check("Project", projected, func(f int) float64 { return 1 + num.Dot(r, x[f*n:]) })
+			Gram(gram, x, width)
+			check("Gram", gram, func(k int) float64 {
+				if k%width > k/width {
+					return 1
+				}
+				return 1 + num.Dot(x[k/width*n:][:n], x[k%width*n:])
+			})
+			Scale(scaled, r)
+			check("Scale", scaled, func(k int) float64 { return x[k] * r[k%n] })
+		}
+	}
+}
+
+func TestDecayIsExactToRounding(t *testing.T) {
+	x := num.Map(32*1000, func(i int) float64 { return math.Pow(float64(i-16_000)/1500, 3) })
+	out := make([]float64, len(x))
+	Decay(out, x)
+	for i, v := range x {
+		if want := math.Exp(-math.Abs(v)); !(math.Abs(out[i]-want) <= 1e-15*want+1e-300) {
+			t.Fatalf("at %v: got %v, want %v", v, out[i], want)
+		}
+	}
+}

@@ -1,0 +1,240 @@
+// Command gen writes the assembly of package fma, which needs AVX and FMA but
+// not AVX2. It is a module of its own so that the product does not depend on the assembler.
+package main
+
+import (
+	"fmt"
+	"math"
+
+	. "github.com/mmcloughlin/avo/build"
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+func main() {
+	ConstraintExpr("amd64,!purego")
+	standardise()
+	combine()
+	dots(8, 1)
+	dots(4, 3)
+	scale()
+	decay()
+	Generate()
+}
+
+// kernel emits a function whose body runs for i = 0, step, ... below the length of the named slice.
+// Setup runs once before, and returns the body.
+func kernel(name, signature, slice string, step uint8, setup func() func(i reg.Register)) {
+	TEXT(name+"FMA", NOSPLIT, signature)
+	Pragma("noescape")
+	body, n, i := setup(), GP64(), GP64()
+	if slice == "n" {
+		Load(Param(slice), n)
+	} else {
+		Load(Param(slice).Len(), n)
+	}
+	XORQ(i, i)
+	Label("next")
+	body(i)
+	ADDQ(U8(step), i)
+	CMPQ(i, n)
+	JLT(LabelRef("next"))
+}
+
+func finish() {
+	VZEROUPPER()
+	RET()
+}
+
+func base(slice string) reg.Register { return Load(Param(slice).Base(), GP64()) }
+func at(array, i reg.Register) Mem   { return Mem{Base: array, Index: i, Scale: 8} }
+
+func broadcast(m Mem) reg.VecVirtual {
+	v := YMM()
+	VBROADCASTSD(m, v)
+	return v
+}
+
+func scalar(name string) reg.VecVirtual {
+	address, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return broadcast(address.Addr)
+}
+
+func zeros(n int) (vectors []reg.VecVirtual) {
+	for range n {
+		v := YMM()
+		VXORPD(v, v, v)
+		vectors = append(vectors, v)
+	}
+	return vectors
+}
+
+// standardise returns whether every row is in range. It asks for memory well
+// ahead, which the next block of rows will want.
+func standardise() {
+	const ahead = 2048
+	kernel("standardise", "func(out, values []float64, rows []int32, centre, scale float64) bool", "rows", 4, func() func(reg.Register) {
+		out, values, size, rows := base("out"), base("values"), Load(Param("values").Len(), GP64()), base("rows")
+		centre, scale := scalar("centre"), scalar("scale")
+		return func(i reg.Register) {
+			halves, row := []reg.VecVirtual{YMM(), YMM()}, GP64()
+			for k := range 4 {
+				MOVL(Mem{Base: rows, Index: i, Scale: 4, Disp: 4 * k}, row.As32())
+				CMPQ(row, size)
+				JCC(LabelRef("outside"))
+				if half := halves[k/2].AsX(); k%2 == 0 {
+					PREFETCHT1(at(values, row).Offset(ahead))
+					VMOVSD(at(values, row), half)
+				} else {
+					VMOVHPD(at(values, row), half, half)
+				}
+			}
+			v := halves[0]
+			VINSERTF128(U8(1), halves[1].AsX(), v, v)
+			VSUBPD(centre, v, v)
+			VMULPD(scale, v, v)
+			VMOVUPD(v, at(out, i))
+		}
+	})
+	for ok, label := range []string{"inside", "outside"} {
+		Label(label)
+		result := GP8()
+		MOVB(U8(1-ok), result)
+		Store(result, ReturnIndex(0))
+		finish()
+	}
+}
+
+func combine() {
+	kernel("combine", "func(out, x, coefficients []float64)", "out", 32, func() func(reg.Register) {
+		out, n, x := base("out"), Load(Param("out").Len(), GP64()), base("x")
+		coefficients, width := base("coefficients"), Load(Param("coefficients").Len(), GP64())
+		return func(i reg.Register) {
+			sums, feature, f := zeros(8), GP64(), GP64()
+			LEAQ(at(x, i), feature)
+			XORQ(f, f)
+			Label("feature")
+			c := broadcast(at(coefficients, f))
+			for k, sum := range sums {
+				VFMADD231PD(Mem{Base: feature, Disp: 32 * k}, c, sum)
+			}
+			LEAQ(at(feature, n), feature)
+			INCQ(f)
+			CMPQ(f, width)
+			JLT(LabelRef("feature"))
+			for k, sum := range sums {
+				VMOVUPD(sum, at(out, i).Offset(32*k))
+			}
+		}
+	})
+	finish()
+}
+
+// dots sets out[j*down+i] to the inner product of feature i of a and feature j of b, each of n rows.
+func dots(down, across int) {
+	var sums []reg.VecVirtual
+	kernel(fmt.Sprintf("dots%dx%d", down, across), "func(out, a, b []float64, n int)", "n", 4, func() func(reg.Register) {
+		n := Load(Param("n"), GP64())
+		features := func(slice string, count int) []reg.Register {
+			starts := []reg.Register{base(slice)}
+			for k := range count - 1 {
+				next := GP64()
+				LEAQ(at(starts[k], n), next)
+				starts = append(starts, next)
+			}
+			return starts
+		}
+		a, b := features("a", down), features("b", across)
+		sums = zeros(down * across)
+		return func(i reg.Register) {
+			var right []reg.VecVirtual
+			for j := range b {
+				right = append(right, YMM())
+				VMOVUPD(at(b[j], i), right[j])
+			}
+			for k := range a {
+				left := YMM()
+				VMOVUPD(at(a[k], i), left)
+				for j := range b {
+					VFMADD231PD(left, right[j], sums[j*down+k])
+				}
+			}
+		}
+	})
+	out, t := base("out"), YMM()
+	for k := 0; k < len(sums); k += 4 {
+		s := sums[k:]
+		VHADDPD(s[1], s[0], s[0])
+		VHADDPD(s[3], s[2], s[2])
+		VPERM2F128(U8(0x21), s[2], s[0], t)
+		VBLENDPD(U8(0b1100), s[2], s[0], s[0])
+		VADDPD(t, s[0], t)
+		VMOVUPD(t, Mem{Base: out, Disp: 8 * k})
+	}
+	finish()
+}
+
+func scale() {
+	kernel("scale", "func(x, factors []float64)", "x", 4, func() func(reg.Register) {
+		x, factors := base("x"), base("factors")
+		return func(i reg.Register) {
+			v := YMM()
+			VMOVUPD(at(x, i), v)
+			VMULPD(at(factors, i), v, v)
+			VMOVUPD(v, at(x, i))
+		}
+	})
+	finish()
+}
+
+// decay writes -|x| as k·ln 2 + r, and multiplies 2^k by the Taylor series of exp(r).
+func decay() {
+	const (
+		terms = 14                   // enough for 16 digits, since |r| < 0.35
+		magic = 0x1.8p52 + 1023      // adding it leaves the biased exponent of 2^k in the low bits
+		ln2Hi = 0x1.62e42fefa39efp-1 // ln 2 in two parts
+		ln2Lo = math.Ln2 - ln2Hi
+	)
+	table, size := GLOBL("decayConstants", RODATA|NOPTR), 0
+	constants := map[uint64]Mem{}
+	values := []float64{math.Copysign(0, -1), -700, math.Log2E, magic, ln2Hi, ln2Lo}
+	for k := range terms {
+		values = append(values, 1/math.Gamma(float64(k+1)))
+	}
+	for _, v := range values {
+		constants[math.Float64bits(v)] = table.Offset(size)
+		for range 4 {
+			DATA(size, U64(math.Float64bits(v)))
+			size += 8
+		}
+	}
+	constant := func(v float64) Mem { return constants[math.Float64bits(v)] }
+	kernel("decay", "func(out, x []float64)", "x", 4, func() func(reg.Register) {
+		out, x, least := base("out"), base("x"), broadcast(constant(-700))
+		return func(i reg.Register) {
+			r, power, k, sum, high := YMM(), YMM(), YMM(), YMM(), XMM()
+			VMOVUPD(at(x, i), r)
+			VORPD(constant(values[0]), r, r)
+			VMAXPD(r, least, r)
+			VMOVUPD(constant(magic), power)
+			VFMADD231PD(constant(math.Log2E), r, power)
+			VSUBPD(constant(magic), power, k)
+			VFNMADD231PD(constant(ln2Hi), k, r)
+			VFNMADD231PD(constant(ln2Lo), k, r)
+			VMOVUPD(constant(values[len(values)-1]), sum)
+			for t := 2; t <= terms; t++ {
+				VFMADD213PD(constant(values[len(values)-t]), r, sum)
+			}
+			VEXTRACTF128(U8(1), power, high)
+			VPSLLQ(U8(52), high, high)
+			VPSLLQ(U8(52), power.AsX(), power.AsX())
+			VINSERTF128(U8(1), high, power, power)
+			VMULPD(power, sum, sum)
+			VMOVUPD(sum, at(out, i))
+		}
+	})
+	finish()
+}
