@@ -1,0 +1,5 @@
+data: coupons.csv
+design: experiment
+treatment: coupon
+outcome: spend
+estimators: [difference]
