@@ -3,17 +3,41 @@ package nuisance
 import (
 	"cmp"
 	"context"
+	"strings"
 
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
+	"github.com/causal/causal/nuisance/internal/stack"
 	"github.com/causal/causal/pipeline/spec"
+)
+
+// A shrunken model leaves a share of every confounder's effect behind, and the
+// two models' shares multiply into a bias. An unshrunk model's errors are mostly
+// noise, which averages out. So auto overlooks part of an unshrunk member's loss.
+const (
+	linearAllowance = 1.0  // in rows' worth of noise, for each feature
+	rulesLinear     = 0.5  // the same for the rules model, which keeps only some of the features
+	rulesAllowance  = 40.0 // for its other terms
+)
+
+const (
+	trialRows  = 2000 // a fold of this many rows is enough to judge members by
+	trialShare = 0.1  // the share on that fold for which a member is fitted on the others
 )
 
 // fitAuto chooses learners to suit the model, and combines them. Its stand-in
 // for refits is the member that did best alone, other than the slow network.
 func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, error) {
-	members := autoMembers(m, len(m.training(folds, part{arm: -1}, -1)))
-	p, blend, err := e.combine(ctx, folds, m, members)
+	members, allowance := shapeOf(m, folds).members()
+	for k := range members {
+		members[k].Pooled = cmp.Or(m.Learner.Pooled, new(len(m.X) > 0))
+	}
+	members, allowance, beaten, err := e.shortlist(ctx, folds, m, members, allowance)
+	if err != nil {
+		return Prediction{}, err
+	}
+	p, blend, err := e.combine(ctx, folds, m, members, allowance)
 	if err != nil {
 		return Prediction{}, err
 	}
@@ -24,39 +48,83 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 		}
 	}
 	p.Learner, p.Refit = "auto", members[best]
+	if len(beaten) > 0 {
+		p.Chosen += "; dropped after one fold: " + strings.Join(beaten, ", ")
+	}
 	return p, nil
 }
 
-// autoMembers returns the learners worth their time on a model with that many rows.
-func autoMembers(m Model, rows int) []spec.Learner {
-	if len(m.X) == 0 {
-		return []spec.Learner{{Kind: "mean"}}
+// shortlist tries the members on the first fold, if that is large, and returns
+// those that earn a share there, with the names of the rest. The engine keeps
+// the trial's fits, so they are not run again.
+func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, members []spec.Learner, allowance []float64) ([]spec.Learner, []float64, []string, error) {
+	inFirst := func(i int32) bool { return folds.Of[i] == 0 }
+	if folds.Count == 1 || len(members) == 1 || len(folds.split(m.Train, inFirst)) < trialRows {
+		return members, allowance, nil, nil
 	}
-	width := 0
+	trial := m.observed()
+	trial.On = folds.split(trial.On, inFirst)
+	fits, err := e.fitMembers(ctx, folds, trial, members)
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	evidence := m.evidence(folds, fits)
+	evidence.Rows = folds.split(evidence.Rows, inFirst)
+	evidence.Allowance = num.Map(len(allowance), func(k int) float64 { return allowance[k] / float64(folds.Count) })
+	shares := stack.Weigh(evidence).Shares
+	var beaten []string
+	kept := num.Where(len(members), func(k int) bool {
+		if shares[k] < trialShare {
+			beaten = append(beaten, memberName(members[k]))
+		}
+		return shares[k] >= trialShare
+	})
+	return num.Take(members, kept), num.Take(allowance, kept), beaten, nil
+}
+
+// A shape is what auto knows of a model before any fit.
+type shape struct {
+	rows, width int
+	// informative is the number of rows or, for a binary target, of its rarer class.
+	informative int
+	// assignment says that the model is a propensity, which need only be good
+	// enough to cancel the outcome model's small errors.
+	assignment bool
+}
+
+func shapeOf(m Model, folds Folds) shape {
+	rows := m.training(folds, part{arm: -1}, -1)
+	s := shape{rows: len(rows), informative: len(rows)}
 	for _, c := range m.X {
-		width += max(1, min(len(c.Levels())-1, dense.MaxLevels)) + min(c.Missing(), 1)
+		s.width += max(1, min(len(c.Levels())-1, dense.MaxLevels)) + min(c.Missing(), 1)
 	}
-	// An assignment's model need only be good enough to cancel the outcome model's small errors.
-	assignment := m.Arm == nil && m.Y.Kind() == table.Binary
-	var kinds []string
-	if width <= 400 && rows <= 30_000 {
-		kinds = append(kinds, "ridge")
+	if m.Y.Kind() == table.Binary {
+		ones := int(num.Sum(num.Take(m.Y.Values(), rows)))
+		s.informative, s.assignment = min(ones, s.rows-ones), m.Arm == nil
 	}
-	if width > 150 || rows < 80 {
-		kinds = append(kinds, "lasso")
-	}
-	if rows >= 80 {
-		kinds = append(kinds, "lasso_boost")
-		if !assignment {
-			kinds = append(kinds, "rules")
-			if width <= 300 {
-				kinds = append(kinds, "mlp")
-			}
+	return s
+}
+
+// members returns the learners that are worth their time, and each one's allowance.
+func (s shape) members() (members []spec.Learner, allowances []float64) {
+	add := func(wanted bool, l spec.Learner, allowance float64) {
+		if wanted {
+			members, allowances = append(members, l), append(allowances, allowance)
 		}
 	}
-	members, pooled := make([]spec.Learner, len(kinds)), true
-	for k, kind := range kinds {
-		members[k] = spec.Learner{Kind: kind, Pooled: cmp.Or(m.Learner.Pooled, &pooled)}
+	if s.width == 0 {
+		return []spec.Learner{{Kind: "mean"}}, nil
 	}
-	return members
+	// room falls from 1 to 0 as the features become too many to fit without shrinking.
+	room := max(0, 1-4*float64(s.width)/float64(max(s.informative, 1)))
+	// With many rows for each feature a lasso hardly shrinks, and holds all that a linear model could.
+	linear := s.width <= 400 && s.rows <= max(2500, 30*s.width)
+	curved := s.rows >= 80
+	add(linear, spec.Learner{Kind: "ridge"}, 0)
+	add(linear && room > 0, spec.Learner{Kind: "ridge", Penalty: 1 / float64(max(s.rows, 1))}, linearAllowance*room*float64(s.width))
+	add(!curved || s.width > 150, spec.Learner{Kind: "lasso"}, 0)
+	add(curved, spec.Learner{Kind: "lasso_boost"}, 0)
+	add(curved && !s.assignment, spec.Learner{Kind: "rules"}, rulesAllowance+rulesLinear*room*float64(s.width))
+	add(curved && !s.assignment && s.width <= 300, spec.Learner{Kind: "mlp"}, 0)
+	return members, allowances
 }

@@ -25,7 +25,7 @@ func fitStack(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction,
 	for k := range members {
 		members[k].Pooled = cmp.Or(members[k].Pooled, m.Learner.Pooled)
 	}
-	p, _, err := e.combine(ctx, folds, m, members)
+	p, _, err := e.combine(ctx, folds, m, members, nil)
 	p.Learner, p.Refit = "stack", m.Learner
 	return p, err
 }
@@ -47,7 +47,7 @@ func checkEnsemble(l spec.Learner) error {
 // combine cross-fits the members, and weighs them once by their out-of-fold
 // predictions. A few weights cannot overfit much, and nesting the folds to
 // choose them would multiply the work.
-func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []spec.Learner) (Prediction, stack.Blend, error) {
+func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []spec.Learner, allowance []float64) (Prediction, stack.Blend, error) {
 	fits, err := e.fitMembers(ctx, folds, m.observed(), members)
 	if err != nil {
 		return Prediction{}, stack.Blend{}, err
@@ -59,12 +59,14 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []sp
 			return Prediction{}, stack.Blend{}, err
 		}
 	}
-	blend := stack.Weigh(m.evidence(folds, judged))
+	evidence := m.evidence(folds, judged)
+	evidence.Allowance = allowance
+	blend := stack.Weigh(evidence)
 	settings, asked := max(len(m.observed().At), 1), max(len(m.At), 1)
 	p := Prediction{Chosen: describeBlend(members, blend.Shares)}
 	for arm := range max(m.Arms, 1) {
 		for k := range asked {
-			values := blend.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }), arm)
+			values := blend.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }))
 			p.Values = append(p.Values, only(values, m.On))
 		}
 	}
@@ -127,11 +129,11 @@ func (m Model) armOf(i int32) int {
 
 // evidence gathers what each member predicted for the training rows.
 func (m Model) evidence(folds Folds, fits []Prediction) stack.Evidence {
-	ev := stack.Evidence{Members: len(fits), Arms: max(m.Arms, 1), Binary: m.Y.Kind() == table.Binary, Y: m.Y.Values(), W: m.W.Values(), Arm: m.armOf}
+	ev := stack.Evidence{Members: len(fits), Binary: m.Y.Kind() == table.Binary, Y: m.Y.Values(), W: m.W.Values()}
 	if fits[0].Values == nil {
 		return ev
 	}
-	settings := len(fits[0].Values) / ev.Arms
+	settings := len(fits[0].Values) / max(m.Arms, 1)
 	ev.Rows = m.training(folds, part{arm: -1}, -1)
 	ev.Predicted = func(member int, i int32) float64 { return fits[member].Values[(m.armOf(i)+1)*settings-1][i] }
 	return ev
@@ -154,6 +156,14 @@ func describeBlend(members []spec.Learner, shares []float64) string {
 	order := num.Map(len(members), func(k int) int { return k })
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
 	return strings.Join(num.Map(len(order), func(k int) string {
-		return fmt.Sprintf("%s %.0f%%", cmp.Or(members[order[k]].Kind, "auto"), 100*shares[order[k]])
+		return fmt.Sprintf("%s %.0f%%", memberName(members[order[k]]), 100*shares[order[k]])
 	}), ", ")
+}
+
+// memberName tells a member from another of its kind by its penalty, if it has one.
+func memberName(l spec.Learner) string {
+	if l.Penalty > 0 {
+		return fmt.Sprintf("%s (penalty %.2g)", l.Kind, l.Penalty)
+	}
+	return cmp.Or(l.Kind, "auto")
 }

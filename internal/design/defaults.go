@@ -30,7 +30,7 @@ func (s *Study) fillDefaults() {
 	sp.Version, sp.Missing, sp.Level = 1, cmp.Or(sp.Missing, "refuse"), cmp.Or(sp.Level, 0.95)
 	sp.Crossfit.Repeats, sp.Crossfit.Seed = cmp.Or(sp.Crossfit.Repeats, 1), cmp.Or(sp.Crossfit.Seed, new(1))
 	if sp.Crossfit.FoldColumn == "" {
-		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, 5)
+		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, s.defaultFolds(tuned))
 	}
 	sp.Propensity.Clip = cmp.Or(sp.Propensity.Clip, &clip)
 	sp.Propensity.Normalize = cmp.Or(sp.Propensity.Normalize, &tuned)
@@ -38,6 +38,16 @@ func (s *Study) fillDefaults() {
 	if !sp.Placebo.Off {
 		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(1))
 	}
+}
+
+// defaultFolds gives auto more folds on small data, where each fit is quick and
+// the rows that a fold holds out are missed.
+func (s Study) defaultFolds(tuned bool) int {
+	const fewest, small = 50, 1000
+	if tuned && s.Clusters == nil && s.Len() >= fewest && s.Len() < small {
+		return 10
+	}
+	return 5
 }
 
 // hasRole reports whether the study fits a model for the role.

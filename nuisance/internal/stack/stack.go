@@ -9,18 +9,17 @@ import (
 )
 
 // evenness is the pull towards equal shares, in rows' worth of error.
-const (
-	evenness = 2.0
-)
+const evenness = 2.0
 
 // Evidence is what the members predicted for rows that they did not learn from.
 type Evidence struct {
-	Members, Arms int
-	Binary        bool
-	Rows          []int32
-	Y, W          []float64 // by the table's row; W may be nil
-	Arm           func(row int32) int
-	Predicted     func(member int, row int32) float64
+	Members int
+	Binary  bool
+	Rows    []int32
+	Y, W    []float64 // by the table's row; W may be nil
+	// Allowance is, for each member, how much of its loss to overlook, in rows' worth of noise. It may be nil.
+	Allowance []float64
+	Predicted func(member int, row int32) float64
 }
 
 // A Blend is a weighted mean of the members.
@@ -49,6 +48,12 @@ func Weigh(ev Evidence) Blend {
 		noise := slices.Min(b.Loss) / float64(len(ev.Rows))
 		for k := range products {
 			products[k][k] += evenness * noise
+		}
+		for k, allowance := range ev.Allowance {
+			for j := range products { // Shares sum to 1, so this lowers the loss in proportion to the k-th.
+				products[j][k] -= allowance * noise / 2
+				products[k][j] -= allowance * noise / 2
+			}
 		}
 		b.Shares = onSimplex(products)
 	}
@@ -102,8 +107,8 @@ func onSimplex(a [][]float64) []float64 {
 	return s
 }
 
-// Apply blends the members' predictions under one arm.
-func (b Blend) Apply(members [][]float64, _ int) []float64 {
+// Apply blends the members' predictions.
+func (b Blend) Apply(members [][]float64) []float64 {
 	// Adding differences to one member leaves a value on which all agree, such as 0 or 1, exact.
 	lead := slices.Index(b.Shares, slices.Max(b.Shares))
 	out := slices.Clone(members[lead])

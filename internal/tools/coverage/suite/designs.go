@@ -57,7 +57,7 @@ func Designs() []Design {
 			draw:  normal,
 		},
 		{
-			Name: "binary", About: "a 0/1 outcome", Rows: 800, Columns: 10, mixed: true,
+			Name: "binary", About: "a 0/1 outcome", Rows: 1000, Columns: 10, mixed: true,
 			logit: func(x row) float64 { return 0.6*x[0] + 0.5*math.Log(x[1]) - 0.6*x[2] + 0.2 },
 			mean: func(x row, a float64) float64 {
 				return num.Sigmoid(x[0] + 0.7*math.Log(x[1]) - x[2] + 0.6*x[0]*x[5] + 0.5*is(x[3] == 1) - 0.5 + a*(0.6+0.4*x[2]))
@@ -98,7 +98,7 @@ func Designs() []Design {
 			draw: normal,
 		},
 		{
-			Name: "wide", About: "5 columns matter", Rows: 400, Columns: 100,
+			Name: "wide", About: "5 columns matter", Rows: 300, Columns: 60,
 			logit: func(x row) float64 { return 0.6*x[0] - 0.5*x[10] + 0.4*x[20] },
 			mean:  func(x row, a float64) float64 { return x[0] - 0.8*x[10] + max(x[20], 0) + 0.6*x[30] + 0.4*x[40] + a },
 			draw:  normal,

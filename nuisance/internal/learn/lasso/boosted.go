@@ -28,6 +28,7 @@ func (boosted) Bytes(rows, cols int) int64 {
 
 const (
 	smoothRows = 40_000 // the most rows that the lasso learns from; the trees have them all
+	relax      = 0.7    // the least penalty of the second lasso, as a share of the first's
 	mostPairs  = 20
 )
 
@@ -84,7 +85,7 @@ func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 // the survivors, their products with the arm, and the most promising pairs.
 func smooth(ctx context.Context, s *terms.Sample) (terms.Model, error) {
 	free, linear := s.Free(), s.Linear()
-	first := fit{sample: s, terms: slices.Concat(free, linear, s.Hinges(linear, 0.15, 0.38, 0.62, 0.85))}
+	first := fit{sample: s, quick: true, terms: slices.Concat(free, linear, s.Hinges(linear, 0.15, 0.38, 0.62, 0.85))}
 	m, err := first.run(ctx, s.Null())
 	if err != nil {
 		return m, err
@@ -101,7 +102,7 @@ func smooth(ctx context.Context, s *terms.Sample) (terms.Model, error) {
 	if err != nil || len(pairs) == 0 && len(free) == 1 {
 		return m, err
 	}
-	second := fit{sample: s, terms: terms.Union(free, survivors, terms.Products(free[1:], slices.Concat(linear, survivors)), pairs)}
+	second := fit{sample: s, quick: true, floor: relax * first.chosen, terms: terms.Union(free, survivors, terms.Products(free[1:], slices.Concat(linear, survivors)), pairs)}
 	return second.run(ctx, m)
 }
 

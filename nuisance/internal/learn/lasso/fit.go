@@ -12,8 +12,9 @@ import (
 const (
 	innerFolds = 5
 	decay      = 0.75  // from one penalty on the path to the next
-	patience   = 3     // penalties in a row that fail to improve before the path ends
+	patience   = 2     // penalties in a row that fail to improve before the path ends
 	slack      = 0.001 // how loosely each is solved, relative to the noise in its loss
+	curveCost  = 1.5   // the penalty on a hinge or a product, over that on a plain feature
 	mostTerms  = 400   // the largest working set that cross-validation explores
 )
 
@@ -22,14 +23,18 @@ type fit struct {
 	sample  *terms.Sample
 	terms   []terms.Term // the free terms come first
 	penalty float64      // 0 to choose one by cross-validation
-	scale   []float64
+	// floor is the least penalty that cross-validation may choose, and chosen the one it chose.
+	floor, chosen float64
+	// quick makes Newton's later steps choose only among the terms that the first looked at.
+	quick bool
+	scale []float64
 }
 
 // run fits the lasso, from a model on which the sample is centred. For a binary
 // target it solves one quadratic model of the deviance after another, and
 // cross-validates within each.
 func (f *fit) run(ctx context.Context, m terms.Model) (terms.Model, error) {
-	steps, enough := 8, 0.5
+	steps, enough := 8, 2.0
 	if f.penalty > 0 {
 		steps, enough = 50, 1e-7*float64(f.sample.Rows)
 	}
@@ -38,13 +43,17 @@ func (f *fit) run(ctx context.Context, m terms.Model) (terms.Model, error) {
 		if err != nil {
 			return m, err
 		}
-		next, penalty, err := f.follow(ctx, pool)
+		p, next, err := f.follow(ctx, pool)
 		if err != nil || !f.sample.Binary {
 			return next, err
 		}
 		var gain float64
-		if m, gain = f.sample.Step(m, next, func(m terms.Model) float64 { return 2 * penalty * f.norm(m) }); gain < enough {
+		if m, gain = f.sample.Step(m, next, func(m terms.Model) float64 { return 2 * f.chosen * f.norm(m) }); gain < enough {
 			break
+		}
+		if f.quick {
+			kept := num.Where(len(f.terms), func(j int) bool { return j == 0 || slices.Contains(p.set, j) })
+			f.terms, f.scale = num.Take(f.terms, kept), num.Take(f.scale, kept)
 		}
 	}
 	return m, nil
@@ -61,37 +70,38 @@ func (f *fit) norm(m terms.Model) float64 {
 	return total
 }
 
-// follow goes down the path, and returns the model and the penalty at which it stops.
-func (f *fit) follow(ctx context.Context, pool *terms.Pool) (terms.Model, float64, error) {
+// follow goes down the path, and returns the model at the penalty that it chooses.
+func (f *fit) follow(ctx context.Context, pool *terms.Pool) (*path, terms.Model, error) {
 	p, penalty, err := f.start(ctx, pool)
 	if err != nil {
-		return terms.Model{}, 0, err
+		return nil, terms.Model{}, err
 	}
 	if f.penalty > 0 {
-		for first := true; err == nil && (first || penalty > f.penalty); first = false {
-			penalty = max(penalty*decay, f.penalty)
-			_, err = p.solve(ctx, penalty)
+		for f.chosen = math.Inf(1); err == nil && f.chosen > f.penalty; {
+			f.chosen = max(min(penalty, f.chosen)*decay, f.penalty)
+			_, err = p.solve(ctx, f.chosen)
 		}
-		return p.model(), f.penalty, err
+		return p, p.model(), err
 	}
-	best, chosen, least := p.model(), penalty, p.loss()
-	for smallest, misses := 1e-5*penalty, 0; penalty > smallest && misses < patience && len(p.set) < mostTerms; {
-		penalty *= decay
+	best, least, rows := p.model(), p.loss(), float64(f.sample.Rows)
+	f.chosen = penalty
+	for smallest, misses := max(1e-5*penalty, f.floor), 0; penalty > smallest && misses < patience && len(p.set) < mostTerms; {
+		penalty = max(penalty*decay, smallest)
 		if !f.sample.Binary {
-			p.tolerance = max(slack*least/math.Sqrt(float64(f.sample.Rows)), 1e-10*pool.Energy)
+			p.tolerance = max(slack*least/math.Sqrt(rows), 1e-10*pool.Energy)
 		}
 		if _, err := p.solve(ctx, penalty); err != nil {
-			return terms.Model{}, 0, err
+			return nil, terms.Model{}, err
 		}
 		loss := p.loss()
-		if misses++; loss < least*(1-0.1/float64(f.sample.Rows)) {
+		if misses++; loss < least*(1-0.1/rows) {
 			misses = 0
 		}
 		if loss < least {
-			best, chosen, least = p.model(), penalty, loss
+			best, f.chosen, least = p.model(), penalty, loss
 		}
 	}
-	return best, chosen, nil
+	return p, best, nil
 }
 
 // start fits the free terms, and returns the least penalty that keeps all the others out.
@@ -100,7 +110,7 @@ func (f *fit) start(ctx context.Context, pool *terms.Pool) (*path, float64, erro
 	if f.scale == nil {
 		f.scale = make([]float64, len(f.terms))
 		for j := free; j < len(f.terms); j++ {
-			if f.scale[j] = math.Sqrt(pool.Spread(j) / pool.Gram[0][0]); f.scale[j] == 0 {
+			if f.scale[j] = surcharge(f.terms[j]) * math.Sqrt(pool.Spread(j)/pool.Gram[0][0]); f.scale[j] == 0 {
 				f.scale[j] = math.Inf(1)
 			}
 		}
@@ -115,4 +125,12 @@ func (f *fit) start(ctx context.Context, pool *terms.Pool) (*path, float64, erro
 	}
 	penalty, err := p.solve(ctx, math.MaxFloat64)
 	return p, penalty, err
+}
+
+// surcharge makes a hinge or a product dearer than a plain feature.
+func surcharge(t terms.Term) float64 {
+	if t == terms.Of(int(t[0].Feature)) {
+		return 1
+	}
+	return curveCost
 }

@@ -144,7 +144,7 @@ func (p *path) solve(ctx context.Context, penalty float64) (float64, error) {
 			return next, ctx.Err()
 		}
 		// Terms that are nearly due come along, to save passes over the rows.
-		if err := p.admit(ctx, terms.Best(pulls, max(12, len(p.set)/8*4))); err != nil {
+		if err := p.admit(ctx, terms.Best(pulls, max(8, len(p.set)/16*4))); err != nil {
 			return 0, err
 		}
 	}

@@ -66,7 +66,7 @@ func screen(ctx context.Context, d learn.Data, seed num.Seed) ([]bool, error) {
 	if s.Constant {
 		return keep, nil
 	}
-	f := fit{sample: s, terms: slices.Concat(s.Free(), s.Linear(), s.Hinges(s.Linear(), 0.3, 0.7))}
+	f := fit{sample: s, quick: true, terms: slices.Concat(s.Free(), s.Linear(), s.Hinges(s.Linear(), 0.3, 0.7))}
 	m, err := f.run(ctx, s.Null())
 	if err != nil {
 		return nil, err

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	firstSpread = 0.5       // of what a unit of the first layer receives at the start
+	firstSpread = 0.4       // of what a unit of the first layer receives at the start
 	units       = 32        // in each hidden layer; the last is the constant 1, which carries the next layer's biases
 	heads       = vec.Lanes // the level, then an effect for each feature of the arm
 )

@@ -17,9 +17,9 @@ const (
 	patience    = 5  // looks without a gain that end a fit
 
 	// The penalties, in units of the pull that chance gives a useless input.
-	groupPenalty = 1.0
-	groupEasing  = 1.0
-	layerDecay   = 0.3
+	groupPenalty = 1.25
+	groupEasing  = 3.0
+	layerDecay   = 0.1
 	effectDecay  = 1.0
 
 	shrinkEvery = 4    // steps between applications of the penalties

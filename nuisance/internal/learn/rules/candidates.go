@@ -11,9 +11,10 @@ import (
 // The parts of a term's price.
 const (
 	basePrice  = 1.0
-	firstPrice = 0.7 // for the choice of the first factor's feature, as a share of what chance gives the best of them
-	laterPrice = 0.7 // the same for each later factor
-	cutPrice   = 3.0 // for the choice of a cut
+	firstPrice = 0.6  // for the choice of the first factor's feature, as a share of what chance gives the best of them
+	laterPrice = 1.0  // the same for each later factor
+	crowding   = 20.0 // a plain feature costs at most this times the features for each row
+	cutPrice   = 4.0  // for the choice of a cut
 )
 
 // price returns the gain, in units of the noise variance, for which a term is
@@ -22,7 +23,10 @@ const (
 // one of them gains by chance.
 func price(t terms.Term, s *terms.Sample) float64 {
 	choice := 2 * math.Log(float64(s.Encoder.Width()+1))
-	factors := slices.DeleteFunc(t.Factors(), func(f terms.Factor) bool { return int(f.Feature) < s.Encoder.Arm })
+	factors := slices.DeleteFunc(slices.Clone(t.Factors()), func(f terms.Factor) bool { return int(f.Feature) < s.Encoder.Arm })
+	if t == terms.Of(int(t[0].Feature)) {
+		return min(basePrice+firstPrice*choice, crowding*float64(s.Encoder.Width())/float64(s.Rows))
+	}
 	total := basePrice
 	for k, f := range factors {
 		if k == 0 {
@@ -35,6 +39,22 @@ func price(t terms.Term, s *terms.Sample) float64 {
 		}
 	}
 	return total
+}
+
+// around returns candidates suggested by the chosen terms. The near ones resemble
+// those, so that their worth shows only beside them. The far ones can be judged alone.
+func around(s *terms.Sample, chosen []terms.Term) (near, far []terms.Term) {
+	if len(chosen) == 0 {
+		return nil, nil
+	}
+	features, factors := used(chosen)
+	linear := s.Linear()
+	near = slices.Concat(neighbours(s, chosen), terms.Products(s.Free()[1:], chosen), s.Hinges(features, 0.05, 0.15, 0.38, 0.62, 0.85, 0.95))
+	far = slices.Concat(terms.Products(first(chosen, 30), first(factors, 30)), terms.Products(first(features, 12), first(linear, 100)))
+	if len(linear) <= 32 {
+		far = append(far, terms.Products(linear, linear)...)
+	}
+	return near, far
 }
 
 // neighbours returns terms one change away from the chosen: with a factor taken
@@ -67,7 +87,7 @@ func variants(s *terms.Sample, f terms.Factor) []terms.Term {
 	}
 	out := []terms.Term{feature}
 	place, _ := slices.BinarySearch(sorted, f.Cut)
-	for _, shift := range []int{-16, -5, -1, 1, 5, 16} {
+	for _, shift := range []int{-12, -3, 3, 12} {
 		if k := place + shift; k > 0 && k < len(sorted) && sorted[k-1] < sorted[len(sorted)-1] {
 			out = append(out, terms.Term{{Shape: f.Shape, Feature: f.Feature, Cut: (sorted[k-1] + sorted[k]) / 2}})
 		}

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	scoutRounds = 30
-	scoutRate   = 0.3
+	scoutRounds = 15
+	scoutRate   = 0.5
 	mostRules   = 300 // in one pass
 )
 

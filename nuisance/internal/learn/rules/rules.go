@@ -17,8 +17,11 @@ import (
 )
 
 const (
-	passes     = 3
-	prior      = 0.5 // the precision of each coefficient of a binary target
+	passes     = 4
+	shortlist  = 150  // the candidates of a pass that are kept for their gain alone
+	batch      = 8    // rows of the Gram matrix fetched at once
+	enough     = 20.0 // a gain that is worth another pass
+	prior      = 0.5  // the precision of each coefficient of a binary target
 	mostTerms  = 120
 	searchRows = 16_000 // the most rows on which terms are chosen; all rows then fit them
 )
@@ -58,31 +61,30 @@ func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 // choose searches in passes. Each builds its candidates around the terms of the pass before.
 func choose(ctx context.Context, s *terms.Sample, scout scout, seed num.Seed) (terms.Model, error) {
 	free, linear := s.Free(), s.Linear()
-	basis := slices.Concat(linear, s.Hinges(linear, 0.15, 0.38, 0.62, 0.85), terms.Products(free[1:], linear))
+	basis := slices.Concat(s.Hinges(linear, 0.15, 0.38, 0.62, 0.85), terms.Products(free[1:], linear))
 	m := s.Null()
 	for pass := range passes {
-		candidates, err := scout.rules(ctx, m, seed.At(pass))
-		if err != nil {
-			return m, err
-		}
-		chosen := terms.Union(free, m.Terms)
+		var nodes []terms.Term
+		var err error
 		if pass > 0 {
-			own := chosen[len(free):]
-			features, factors := used(own)
-			products := slices.Concat(terms.Products(first(own, 40), first(factors, 30)), terms.Products(first(features, 20), first(linear, 100)))
-			if len(linear) <= 40 {
-				products = append(products, terms.Products(linear, linear)...)
-			}
-			if products, err = s.Screen(ctx, m, terms.Union(products), 100, 2); err != nil {
+			if nodes, err = scout.rules(ctx, m, seed.At(pass)); err != nil {
 				return m, err
 			}
-			candidates = slices.Concat(candidates, products, neighbours(s, own), terms.Products(free[1:], own),
-				s.Hinges(features, 0.04, 0.26, 0.5, 0.74, 0.96))
 		}
-		w, err := start(ctx, s, terms.Union(chosen, basis, candidates), len(chosen))
+		chosen := terms.Union(free, m.Terms)
+		near, far := around(s, chosen[len(free):])
+		if far, err = s.Screen(ctx, m, terms.Union(basis, nodes, far), shortlist, 0.5); err != nil {
+			return m, err
+		}
+		w, err := start(ctx, s, terms.Union(chosen, linear, near, far), len(chosen))
 		if err != nil {
 			return m, err
 		}
+		leads, err := s.Leads(ctx, m, w.pool.Terms)
+		if err != nil {
+			return m, err
+		}
+		w.price = num.Map(len(leads), func(j int) float64 { return price(w.pool.Terms[j], s) * leads[j].Noise })
 		before := w.rest
 		if err := w.search(ctx); err != nil {
 			return m, err
@@ -92,7 +94,7 @@ func choose(ctx context.Context, s *terms.Sample, scout scout, seed num.Seed) (t
 		} else if m, err = refit(ctx, s, m, next.Terms); err != nil {
 			return m, err
 		}
-		if pass > 0 && before-w.rest < 20*w.noise() {
+		if pass > 0 && before-w.rest < enough*w.noise() {
 			break
 		}
 	}
@@ -106,7 +108,6 @@ func start(ctx context.Context, s *terms.Sample, candidates []terms.Term, chosen
 		return nil, err
 	}
 	w := &stepwise{sample: s, pool: pool, free: len(s.Free())}
-	w.price = num.Map(len(candidates), func(j int) float64 { return price(candidates[j], s) })
 	return w, w.restart(ctx, indices(chosen))
 }
 

@@ -77,11 +77,11 @@ func (w *stepwise) add(j int) {
 // noise returns the variance against which gains are judged.
 func (w *stepwise) noise() float64 {
 	if w.sample.Binary {
-		return w.sample.Unequal
+		return 1
 	}
 	// Each chosen term has taken several times its share of the residual, having been chosen for that.
 	left := max(w.sample.Rows-3*len(w.chosen), w.sample.Rows/3, 1)
-	return w.sample.Unequal * max(w.rest, 1e-6*w.pool.Energy) / float64(left)
+	return max(w.rest, 1e-6*w.pool.Energy) / float64(left)
 }
 
 // forward adds the term that most exceeds its price, while there is one.
@@ -99,7 +99,7 @@ func (w *stepwise) forward(ctx context.Context) error {
 			break
 		}
 		if w.pool.Gram[best] == nil {
-			if err := w.pool.Fetch(ctx, terms.Best(surplus, 4)); err != nil {
+			if err := w.pool.Fetch(ctx, terms.Best(surplus, batch)); err != nil {
 				return err
 			}
 		}

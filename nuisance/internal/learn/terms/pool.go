@@ -154,28 +154,3 @@ func Best(merit []float64, count int) []int {
 	slices.SortFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(merit[b], merit[a]), a-b) })
 	return order[:min(count, len(order))]
 }
-
-// Screen returns at most count of the candidates: those that alone explain most
-// of what m leaves, and no less than least times the variance of what it leaves.
-func (s *Sample) Screen(ctx context.Context, m Model, candidates []Term, count int, least float64) ([]Term, error) {
-	residual, scratch := *s, make([]float32, 2*blockRows)
-	residual.blocks = slices.Clone(s.blocks)
-	for k, b := range s.blocks {
-		left := slices.Clone(m.score(scratch, s.features(b)))
-		vec.Times(left, left, b.root)
-		vec.Blend(left, b.response, -1, 1)
-		residual.blocks[k].response = left
-	}
-	p, err := NewPool(ctx, &residual, append([]Term{{}}, candidates...))
-	if err != nil {
-		return nil, err
-	}
-	best := Best(num.Map(len(p.Terms), func(j int) float64 {
-		if p.Spread(j) == 0 {
-			return 0
-		}
-		along := p.Target[j] - p.Target[0]*p.Gram[0][j]/p.Gram[0][0]
-		return along*along/p.Spread(j) - least*s.Unequal*p.Energy/float64(s.Rows)
-	}), count)
-	return num.Map(len(best), func(k int) Term { return p.Terms[best[k]] }), nil
-}

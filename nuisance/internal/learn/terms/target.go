@@ -13,7 +13,6 @@ import (
 type Target struct {
 	Constant bool    // every training row has the same value
 	Start    float64 // the best constant score
-	Unequal  float64 // the mean squared weight, by which unequal weights inflate chance findings
 
 	data            learn.Data
 	mean, spread    float64
@@ -24,13 +23,12 @@ type Target struct {
 // NewTarget learns the scale from the training rows of d.
 func NewTarget(d learn.Data) Target {
 	y, w := num.Take(d.Y, d.Train), num.Take(d.W, d.Train)
-	t := Target{data: d, unit: 1, Unequal: 1, lowest: y[0], highest: y[0], mean: y[0]}
+	t := Target{data: d, unit: 1, lowest: y[0], highest: y[0], mean: y[0]}
 	for _, v := range y {
 		t.lowest, t.highest = min(t.lowest, v), max(t.highest, v)
 	}
 	if w != nil {
 		t.unit = 1 / num.Mean(w, nil)
-		t.Unequal = num.MeanOf(len(w), nil, func(k int) float64 { return w[k] * t.unit * w[k] * t.unit })
 	}
 	reach := t.highest - t.lowest
 	if t.Constant = reach == 0; t.Constant {

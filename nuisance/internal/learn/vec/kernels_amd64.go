@@ -3,6 +3,9 @@
 package vec
 
 //go:noescape
+func tile8(c *float32, a *float32, b *float32, cDown int, aDown int, aAcross int, bDown int, inner int)
+
+//go:noescape
 func tile4(c *float32, a *float32, b *float32, cDown int, aDown int, aAcross int, bDown int, inner int)
 
 //go:noescape

@@ -2,6 +2,75 @@
 
 #include "textflag.h"
 
+// func tile8(c *float32, a *float32, b *float32, cDown int, aDown int, aAcross int, bDown int, inner int)
+// Requires: AVX, AVX512F
+TEXT ·tile8(SB), NOSPLIT, $0-64
+	MOVQ   c+0(FP), AX
+	MOVQ   a+8(FP), CX
+	MOVQ   b+16(FP), DX
+	MOVQ   inner+56(FP), BX
+	MOVQ   cDown+24(FP), SI
+	SHLQ   $0x02, SI
+	MOVQ   aDown+32(FP), DI
+	SHLQ   $0x02, DI
+	MOVQ   aAcross+40(FP), R8
+	SHLQ   $0x02, R8
+	MOVQ   bDown+48(FP), R9
+	SHLQ   $0x02, R9
+	LEAQ   (CX)(DI*4), R10
+	LEAQ   (DI)(DI*2), R11
+	LEAQ   (DI)(DI*2), R12
+	VPXORD Z0, Z0, Z0
+	VPXORD Z1, Z1, Z1
+	VPXORD Z2, Z2, Z2
+	VPXORD Z3, Z3, Z3
+	VPXORD Z4, Z4, Z4
+	VPXORD Z5, Z5, Z5
+	VPXORD Z6, Z6, Z6
+	VPXORD Z7, Z7, Z7
+
+loop:
+	VMOVUPS     (DX), Z8
+	VMULPS.BCST (CX), Z8, Z9
+	VADDPS      Z9, Z0, Z0
+	VMULPS.BCST (CX)(DI*1), Z8, Z9
+	VADDPS      Z9, Z1, Z1
+	VMULPS.BCST (CX)(DI*2), Z8, Z9
+	VADDPS      Z9, Z2, Z2
+	VMULPS.BCST (CX)(R11*1), Z8, Z9
+	VADDPS      Z9, Z3, Z3
+	VMULPS.BCST (R10), Z8, Z9
+	VADDPS      Z9, Z4, Z4
+	VMULPS.BCST (R10)(DI*1), Z8, Z9
+	VADDPS      Z9, Z5, Z5
+	VMULPS.BCST (R10)(DI*2), Z8, Z9
+	VADDPS      Z9, Z6, Z6
+	VMULPS.BCST (R10)(R12*1), Z8, Z8
+	VADDPS      Z8, Z7, Z7
+	ADDQ        R8, CX
+	ADDQ        R8, R10
+	ADDQ        R9, DX
+	DECQ        BX
+	JNZ         loop
+	VMOVUPS     Z0, (AX)
+	ADDQ        SI, AX
+	VMOVUPS     Z1, (AX)
+	ADDQ        SI, AX
+	VMOVUPS     Z2, (AX)
+	ADDQ        SI, AX
+	VMOVUPS     Z3, (AX)
+	ADDQ        SI, AX
+	VMOVUPS     Z4, (AX)
+	ADDQ        SI, AX
+	VMOVUPS     Z5, (AX)
+	ADDQ        SI, AX
+	VMOVUPS     Z6, (AX)
+	ADDQ        SI, AX
+	VMOVUPS     Z7, (AX)
+	ADDQ        SI, AX
+	VZEROUPPER
+	RET
+
 // func tile4(c *float32, a *float32, b *float32, cDown int, aDown int, aAcross int, bDown int, inner int)
 // Requires: AVX
 TEXT ·tile4(SB), NOSPLIT, $0-64

@@ -1,5 +1,5 @@
 // Package vec holds the single-precision arithmetic of the lasso, the rules
-// model and the neural network. Each operation is a plain Go loop, with an AVX2
+// model and the neural network. Each operation is a plain Go loop, with a vector
 // twin that does the same operations in the same order and so gives the same
 // bits. The conversions to float32 in the loops keep a compiler from fusing a
 // product into a sum, which would round once where the twin rounds twice.

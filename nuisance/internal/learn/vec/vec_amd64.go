@@ -4,7 +4,7 @@ import "golang.org/x/sys/cpu"
 
 //go:generate go run -C gen . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg vec
 
-var fast = cpu.X86.HasAVX2
+var fast, wide = cpu.X86.HasAVX2, cpu.X86.HasAVX512F
 
 func mul(c, a, b Matrix) {
 	if !fast || c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
@@ -15,6 +15,9 @@ func mul(c, a, b Matrix) {
 	_, _, _ = c.Row(c.Rows-1), b.Row(b.Rows-1), a.Data[(a.Rows-1)*a.Down+(a.Cols-1)*a.Across]
 	for j := 0; j < c.Cols; j += Lanes {
 		i := 0
+		for ; wide && i+8 <= c.Rows; i += 8 {
+			tile8(&c.Data[i*c.Down+j], &a.Data[i*a.Down], &b.Data[j], c.Down, a.Down, a.Across, b.Down, a.Cols)
+		}
 		for ; i+4 <= c.Rows; i += 4 {
 			tile4(&c.Data[i*c.Down+j], &a.Data[i*a.Down], &b.Data[j], c.Down, a.Down, a.Across, b.Down, a.Cols)
 		}

@@ -1,4 +1,4 @@
-// Command gen writes the AVX2 kernels of package vec. It is a module of its
+// Command gen writes the vector kernels of package vec. It is a module of its
 // own so that the product does not depend on the assembler.
 package main
 
@@ -12,6 +12,7 @@ import (
 )
 
 func main() {
+	tallTile()
 	tile(4)
 	tile(1)
 	dots()
@@ -23,9 +24,11 @@ func main() {
 	Generate()
 }
 
+const tileSignature = "func(c, a, b *float32, cDown, aDown, aAcross, bDown, inner int)"
+
 // tile sets rows by 16 cells of a product, which stay in registers throughout.
 func tile(rows int) {
-	TEXT(fmt.Sprint("tile", rows), NOSPLIT, "func(c, a, b *float32, cDown, aDown, aAcross, bDown, inner int)")
+	TEXT(fmt.Sprint("tile", rows), NOSPLIT, tileSignature)
 	Pragma("noescape")
 	c, a, b, inner := integer("c"), integer("a"), integer("b"), integer("inner")
 	cDown, aDown, aAcross, bDown := bytes(integer("cDown")), bytes(integer("aDown")), bytes(integer("aAcross")), bytes(integer("bDown"))
@@ -46,6 +49,41 @@ func tile(rows int) {
 	for i := range rows {
 		VMOVUPS(sums[2*i], Mem{Base: c})
 		VMOVUPS(sums[2*i+1], Mem{Base: c, Disp: 32})
+		ADDQ(cDown, c)
+	}
+	VZEROUPPER()
+	RET()
+}
+
+// tallTile is tile for eight rows, in AVX-512.
+func tallTile() {
+	TEXT("tile8", NOSPLIT, tileSignature)
+	Pragma("noescape")
+	c, a, b, inner := integer("c"), integer("a"), integer("b"), integer("inner")
+	cDown, aDown, aAcross, bDown := bytes(integer("cDown")), bytes(integer("aDown")), bytes(integer("aAcross")), bytes(integer("bDown"))
+	lower := GP64()
+	LEAQ(Mem{Base: a, Index: aDown, Scale: 4}, lower)
+	factors := append(fourRows(a, aDown), fourRows(lower, aDown)...)
+	sums := make([]reg.VecVirtual, len(factors))
+	for i := range sums {
+		sums[i] = ZMM()
+		VPXORD(sums[i], sums[i], sums[i])
+	}
+	Label("loop")
+	row := ZMM()
+	VMOVUPS(Mem{Base: b}, row)
+	for i, factor := range factors {
+		product := ZMM()
+		VMULPS_BCST(factor, row, product)
+		VADDPS(product, sums[i], sums[i])
+	}
+	ADDQ(aAcross, a)
+	ADDQ(aAcross, lower)
+	ADDQ(bDown, b)
+	DECQ(inner)
+	JNZ(LabelRef("loop"))
+	for _, sum := range sums {
+		VMOVUPS(sum, Mem{Base: c})
 		ADDQ(cDown, c)
 	}
 	VZEROUPPER()

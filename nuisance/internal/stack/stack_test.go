@@ -1,0 +1,55 @@
+package stack
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"github.com/causal/causal/internal/num"
+)
+
+// orthogonal is evidence in which member k's error is sizes[k] times a pattern of signs of its own.
+func orthogonal(rows int, sizes ...float64) Evidence {
+	return Evidence{
+		Members: len(sizes), Rows: num.Map(rows, func(i int) int32 { return int32(i) }), Y: make([]float64, rows),
+		Predicted: func(k int, i int32) float64 { return sizes[k] * float64(1-2*(i>>k&1)) },
+	}
+}
+
+func near(got, want []float64) bool {
+	return slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 0.002 })
+}
+
+func TestIndependentErrorsAreWeighedByTheirPrecision(t *testing.T) {
+	if got, want := Weigh(orthogonal(8000, 1, 2, 2)).Shares, []float64{4.0 / 6, 1.0 / 6, 1.0 / 6}; !near(got, want) {
+		t.Errorf("shares %v, want %v", got, want)
+	}
+}
+
+func TestNoShareIsNegative(t *testing.T) {
+	// Twice the first member less the second would be exact.
+	ev := orthogonal(8000, 1, 1)
+	ev.Predicted = func(k int, _ int32) float64 { return float64(k + 1) }
+	if got := Weigh(ev).Shares; !near(got, []float64{1, 0}) {
+		t.Errorf("shares %v, want 1 and 0", got)
+	}
+}
+
+func TestAnAllowanceMovesTheShares(t *testing.T) {
+	// Over n, the loss is s² + (1-s)² - s/2, which is least at 5/8.
+	ev := orthogonal(8000, 1, 1)
+	ev.Allowance = []float64{4000, 0}
+	if got := Weigh(ev).Shares; !near(got, []float64{0.625, 0.375}) {
+		t.Errorf("shares %v, want 0.625 and 0.375", got)
+	}
+}
+
+func TestRowsCountByTheirWeights(t *testing.T) {
+	// Each member is wrong on half the rows, and the second member's half weighs three times as much.
+	ev := orthogonal(8000, 1, 1)
+	ev.W = num.Map(8000, func(i int) float64 { return float64(1 + 2*(i%2)) })
+	ev.Predicted = func(k int, i int32) float64 { return float64(1 - (int(i)+k)%2) }
+	if got := Weigh(ev).Shares; !near(got, []float64{0.75, 0.25}) {
+		t.Errorf("shares %v, want 0.75 and 0.25", got)
+	}
+}
