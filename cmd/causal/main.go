@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/num"
 )
 
@@ -63,6 +64,7 @@ func writeJSON[T any](w io.Writer, v T) error {
 }
 
 func main() {
+	memory.KeepClose()
 	c := &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}
 	c.startLog(wantsJSONLog(os.Args[1:]))
 	ctx := untilSignal(func(cause stopped) { os.Exit(fail(c, cause)) })
