@@ -30,7 +30,7 @@ func Plain(b []byte, mark byte) (value float64, used int) {
 		return slowly(b, exponentEnd(b, end), mark)
 	}
 	switch {
-	case whole > 15 && mantissa != 0 && (fraction == 0 || whole > 19 || mantissa%10 == 0):
+	case whole > 15:
 		return 0, 0
 	case whole+fraction > 19 && !fits(b[start:end], fraction):
 		return slowly(b, end, mark)

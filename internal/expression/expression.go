@@ -37,10 +37,12 @@ const maxLength = 20_000
 type Expression struct {
 	root    ast.Node
 	columns []string
+	nodes   int
 }
 
-// quoted matches a text in quotation marks, or a column's name in backticks.
-var quoted = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|'(?:[^'\\\\]|\\\\.)*'|`[^`]*`")
+// quoted matches a text in quotation marks, and the names that the parser
+// cannot take as they are: one in backticks, and one like x.1.
+var quoted = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|'(?:[^'\\\\]|\\\\.)*'|`[^`]*`|\\b[A-Za-z_]\\w*(?:\\.\\w+)*\\.\\d\\w*(?:\\.\\w+)*")
 
 // Parse checks an expression's syntax and its functions' names.
 func Parse(text string) (*Expression, error) {
@@ -52,10 +54,10 @@ func Parse(text string) (*Expression, error) {
 		return nil, fault.New("cannot read %.80q: // and /* are not operators", text).Try("for division without a remainder, write floor(a / b)")
 	}
 	tree, err := parser.Parse(quoted.ReplaceAllStringFunc(text, func(token string) string {
-		if token[0] == '`' {
-			return "column(" + strconv.Quote(token[1:len(token)-1]) + ")"
+		if token[0] == '"' || token[0] == '\'' {
+			return token
 		}
-		return token
+		return "column(" + strconv.Quote(strings.Trim(token, "`")) + ")"
 	}))
 	if err != nil {
 		if located, ok := errors.AsType[*file.Error](err); ok {
@@ -70,6 +72,10 @@ func Parse(text string) (*Expression, error) {
 
 // collect notes the columns that a tree reads, and refuses what is not part of the language.
 func (e *Expression) collect(node ast.Node) error {
+	// The parser shares the middle of a < b < c, so a tree can be far larger than its text.
+	if e.nodes++; e.nodes > maxLength {
+		return fault.New("the expression has more than %s parts, which is the limit", num.Count(maxLength))
+	}
 	if name, ok := columnName(node); ok {
 		if !slices.Contains(e.columns, name) {
 			e.columns = append(e.columns, name)
@@ -90,7 +96,7 @@ func (e *Expression) collect(node ast.Node) error {
 	default:
 		name, arguments, ok := callOf(node)
 		if !ok {
-			return fault.New("%.80q is not something that an expression can do", node.String()).Try("use arithmetic, comparisons, logic and functions such as log(x)")
+			return fault.New("indexing, variables and maps are not something that an expression can use").Try("use arithmetic, comparisons, logic and functions such as log(x)")
 		}
 		if _, err := functionNamed(name, len(arguments)); err != nil {
 			return err
