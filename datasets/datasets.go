@@ -27,6 +27,7 @@ type Dataset struct {
 func All() []Dataset {
 	return []Dataset{
 		training,
+		checkout,
 		invitation,
 		fares,
 		refit,

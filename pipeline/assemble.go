@@ -42,6 +42,7 @@ func (b bound) assemble(found design.Findings) *result.Result {
 	r := &result.Result{
 		Format: result.Format, Title: s.Spec.Title, Question: design.Question(b.design, b.study, found.Analysis),
 		Data: b.describe(s), Estimates: found.Estimates, Nuisance: listed(found.Fits), Instrument: found.Instrument, TrendBreaks: found.TrendBreaks,
+		Experiment: found.Experiment, Answer: found.Answer,
 		Checks: []result.Check{}, Placebos: []result.Placebo{}, Sensitivity: []result.Sensitivity{},
 		Notes: listed(b.notes, s.Notes, found.Notes), Sections: listed(found.Sections), Study: string(studyfile.Marshal(portable)),
 	}

@@ -117,12 +117,8 @@ func readLog(ctx context.Context, c *console, s spec.Spec, choose func(available
 	if err != nil {
 		return log, err
 	}
-	files, err := dataFS(ctx, s.Data)
-	if err != nil {
-		return log, err
-	}
-	t, info, err := source.Read(ctx, s.Data, source.Options{
-		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: c.in, FS: files,
+	t, info, err := readData(ctx, s.Data, source.Options{
+		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: c.in,
 		Select: func(header []string) ([]string, error) {
 			log.Header = append(slices.Clone(header), num.Map(len(s.Derive), func(k int) string { return s.Derive[k].Name })...)
 			wanted := append(choose(log.Header), needs...)

@@ -30,6 +30,7 @@ type check struct {
 func checks() []check {
 	return []check{
 		{name: "graph", run: checkGraph},
+		{name: "sample_ratio", limits: limits{warn: 0.01, fail: 0.001, below: true}, run: sampleRatio},
 		{name: "instrument_strength", limits: instrumentLimits, run: instrumentStrength},
 		{name: "pretrend", limits: pretrendLimits, run: pretrend},
 		{name: "sensitivity", limits: limits{warn: 1, fail: never}, run: sensitivity, validate: validateGroups},

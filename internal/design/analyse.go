@@ -25,6 +25,9 @@ type Findings struct {
 	// Pretrends and TrendBreaks have an entry for each outcome that is seen in two periods before treatment.
 	Pretrends   []Pretrend
 	TrendBreaks []result.TrendBreak
+	// Experiment has an entry for each outcome of a randomised study, and Answer says which arm to choose.
+	Experiment []result.Experiment
+	Answer     []string
 
 	firstStages []*FirstStage // of each split
 }

@@ -36,6 +36,8 @@ type Study struct {
 
 	// Shares are the arms' known probabilities, used in place of a fitted propensity.
 	Shares []float64
+	// Allocation is the plan that the arms were drawn by, or nil if the study gives none.
+	Allocation *Allocation
 
 	// Strata are spread evenly over the folds. Nil is one stratum.
 	Strata []int32

@@ -9,7 +9,7 @@ const Format = 1
 type Result struct {
 	Format int    `json:"format"`
 	Title  string `json:"title"`
-	// Answer is the finding in plain sentences, for a result that is not a study of an effect.
+	// Answer is the finding in plain sentences, for a result that is not a study of an effect, or what to do about one that is.
 	Answer   []string  `json:"answer,omitempty"`
 	Question *Question `json:"question,omitempty"`
 	Data     Data      `json:"data,omitzero"`
@@ -17,6 +17,7 @@ type Result struct {
 	Estimates   []Estimate    `json:"estimates"`
 	Nuisance    []Nuisance    `json:"nuisance"`
 	Instrument  []Instrument  `json:"instrument,omitempty"`
+	Experiment  []Experiment  `json:"experiment,omitempty"`
 	Checks      []Check       `json:"checks"`
 	Placebos    []Placebo     `json:"placebos"`
 	Sensitivity []Sensitivity `json:"sensitivity"`

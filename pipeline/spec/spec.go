@@ -32,7 +32,8 @@ type Spec struct {
 	Weights     string    `key:"weights" doc:"The column of sampling weights."`
 	By          []string  `key:"by" doc:"Columns within whose levels effects are also estimated."`
 
-	Allocation []Share `key:"allocation" doc:"experiment: the planned share of each arm."`
+	Allocation []Share  `key:"allocation" doc:"experiment: the planned share of each arm."`
+	Minimize   []string `key:"minimize" doc:"experiment: the outcomes of which less is better."`
 
 	Instrument []string `key:"instrument" doc:"iv: the instrument's column, or a list."`
 

@@ -131,9 +131,9 @@ func (r *Result) describe(p problem, worlds int) {
 
 func (r *Result) showRegret(p problem, method string, worlds int) {
 	last := r.Regret[len(r.Regret)-1]
-	r.Say("Over %s of %s, allocating in this way after each is expected to fall %s short of always taking the best arm, in total %s. An even split would fall %s short.",
+	r.Say("Over %s of %s, allocating in this way after each is expected to leave the total of %q %s short of always taking the best arm. An even split would leave it %s short.",
 		strings.Replace(num.Counted(p.Batches, "batch"), "batchs", "batches", 1), num.Counted(p.Batch, "row"),
-		num.Format(float64(last.Adaptive.Estimate)), p.Reward, num.Format(float64(last.Even.Estimate)))
+		p.Reward, num.Format(float64(last.Adaptive.Estimate)), num.Format(float64(last.Even.Estimate)))
 	series := func(name string, of func(Regret) result.Interval) result.Series {
 		points := []result.Point{{Low: new(result.Number(0)), High: new(result.Number(0))}}
 		for _, step := range r.Regret {

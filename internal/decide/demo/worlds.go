@@ -9,7 +9,7 @@ import (
 func subjects(s *sheet) {
 	names, rates := []string{"plain", "question", "saving", "urgent"}, []float64{0.20, 0.22, 0.26, 0.15}
 	s.line("subject,opened")
-	for range 600 {
+	for range 2000 {
 		k := s.IntN(len(names))
 		s.line("%s,%d", names[k], s.chance(rates[k]))
 	}

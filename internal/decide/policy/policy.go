@@ -175,38 +175,52 @@ func (o Options) sign() float64 {
 	return 1
 }
 
-// learn chooses the depth by cross-validation within the rows that choose, then the rule on all of them.
+// learn finds the rule on the rows that choose it.
 func (r *Result) learn(ctx context.Context, p problem) error {
-	const folds = 4
 	w := p.study.Weights.Values()
 	d := data{x: p.x.Columns(), budget: p.Budget, minLeaf: float64(cmp.Or(p.MinLeaf, max(20, len(p.choose)/100)))}
 	d.cells = num.Map(len(p.gain), func(i int) cell { return cell{1, num.Weight(w, i), num.Weight(w, i) * p.gain[i]} })
-	fold := nuisance.NewFolds(folds, num.Take(p.study.Strata, p.choose), num.Take(p.study.Clusters, p.choose), uint64(p.study.Seed().For("depth"))).Of
-	earned := make([]float64, p.Depth+1)
-	for f := range int32(folds) {
-		s := d.newSearch(num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] != f })))
-		for depth := 0; depth <= p.Depth && len(s.rows) > 0; depth++ {
-			rule, err := s.best(ctx, depth)
-			if err != nil {
-				return err
-			}
-			for k, i := range p.choose {
-				if fold[k] == f && *rule.find(p.x, int(i)).Treat {
-					earned[depth] += d.cells[i].gain
-				}
-			}
-		}
+	depth, prune, err := p.crossValidate(ctx, d)
+	if err != nil {
+		return err
 	}
-	depth, s := slices.Index(earned, slices.Max(earned)), d.newSearch(p.choose)
+	s := d.newSearch(p.choose)
 	if depth < p.Depth {
 		r.Note("Trees deeper than %d did no better in cross-validation within the rows that chose the rule, so it stops there.", depth)
 	}
 	if s.screened {
 		r.Note("The search kept the %d ways of cutting a covariate along which the gain varies most. Choose the columns yourself with --split-on.", mostViews)
 	}
-	var err error
-	r.Rule, err = s.best(ctx, depth)
+	if r.Rule, err = s.best(ctx, depth); err == nil && prune {
+		r.Rule = s.prune(r.Rule, p.x, s.rows)
+	}
 	return err
+}
+
+// crossValidate returns the depth that gains the most, and whether pruning costs less than a standard error there.
+func (p problem) crossValidate(ctx context.Context, d data) (depth int, prune bool, err error) {
+	const folds = 4
+	type tally struct{ gain, lostByPruning, squares float64 }
+	tallies := make([]tally, p.Depth+1)
+	fold := nuisance.NewFolds(folds, num.Take(p.study.Strata, p.choose), num.Take(p.study.Clusters, p.choose), uint64(p.study.Seed().For("depth"))).Of
+	for f := range int32(folds) {
+		s := d.newSearch(num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] != f })))
+		for depth := 0; depth <= p.Depth && len(s.rows) > 0; depth++ {
+			whole, err := s.best(ctx, depth)
+			if err != nil {
+				return 0, false, err
+			}
+			pruned, t := s.prune(whole, p.x, s.rows), &tallies[depth]
+			for _, i := range num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] == f })) {
+				gain := d.cells[i].gain * whole.find(p.x, int(i)).treats()
+				lost := gain - d.cells[i].gain*pruned.find(p.x, int(i)).treats()
+				t.gain, t.lostByPruning, t.squares = t.gain+gain, t.lostByPruning+lost, t.squares+lost*lost
+			}
+		}
+	}
+	gains := num.Map(len(tallies), func(depth int) float64 { return max(tallies[depth].gain, tallies[depth].gain-tallies[depth].lostByPruning) })
+	depth = slices.Index(gains, slices.Max(gains))
+	return depth, tallies[depth].lostByPruning <= math.Sqrt(tallies[depth].squares), nil
 }
 
 // mean estimates the mean of f over some of the rows.

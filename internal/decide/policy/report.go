@@ -53,16 +53,10 @@ type Group struct {
 
 func (r *Result) describe(p problem) {
 	found := num.Map(len(p.gain), func(i int) *Node { return r.Rule.find(p.x, i) })
-	treats := func(i int) float64 {
-		if *found[i].Treat {
-			return 1
-		}
-		return 0
-	}
-	share := p.mean(p.value, treats)
+	share := p.mean(p.value, func(i int) float64 { return found[i].treats() })
 	none := p.mean(p.value, func(i int) float64 { return p.base[i] })
 	all := p.mean(p.value, func(i int) float64 { return p.gain[i] })
-	rule := p.mean(p.value, func(i int) float64 { return treats(i) * p.gain[i] })
+	rule := p.mean(p.value, func(i int) float64 { return found[i].treats() * p.gain[i] })
 	r.RowsHeldOut, r.ShareTreated = len(p.value), result.Number(share.Value)
 	r.Value, r.ValueAll, r.ValueNone = p.interval(none.Plus(rule.Scale(p.sign()))), p.interval(none.Plus(all.Scale(p.sign()))), p.interval(none)
 	r.GainOverNone, r.GainOverAll, r.GainOverRandom = p.interval(rule), p.interval(rule.Minus(all)), p.interval(rule.Minus(all.Times(share)))

@@ -242,3 +242,33 @@ func (s shape) rule(node int, leaves []cell, treated uint32) *Node {
 	}
 	return &Node{If: &test, Then: yes, Else: no}
 }
+
+// prune returns a rule without the last splits that gain no more, over treating
+// their rows alike, than the best of many cuts would by luck.
+func (s *search) prune(n *Node, x *table.Table, rows []int32) *Node {
+	const luck = 2.5 // standard errors
+	if n.If == nil {
+		return n
+	}
+	passes := func(i int32) bool { return n.If.passes(x.Column(n.If.Column), int(i)) }
+	yes, no := slices.DeleteFunc(slices.Clone(rows), func(i int32) bool { return !passes(i) }), slices.DeleteFunc(slices.Clone(rows), passes)
+	kept := &Node{If: n.If, Then: s.prune(n.Then, x, yes), Else: s.prune(n.Else, x, no)}
+	if kept.Then.If != nil || kept.Else.If != nil {
+		return kept
+	}
+	if *kept.Then.Treat == *kept.Else.Treat {
+		return kept.Then
+	}
+	alike, exceptions := kept.Else, yes
+	if treat := s.budget == 1 && s.total(rows).gain > 0; treat == *kept.Then.Treat { // Treating more might break a budget.
+		alike, exceptions = kept.Then, no
+	}
+	var gain, squares float64
+	for _, i := range exceptions {
+		gain, squares = gain+s.cells[i].gain, squares+s.cells[i].gain*s.cells[i].gain
+	}
+	if gain*gain < luck*luck*squares {
+		return alike
+	}
+	return kept
+}

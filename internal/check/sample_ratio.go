@@ -1,0 +1,77 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// sampleRatio asks whether the arms are as large as they were planned to be. Its
+// value is the p-value of Pearson's test, on the things that were assigned.
+func sampleRatio(_ context.Context, in Input, l limits) (finding, error) {
+	s := in.Study
+	if s.Allocation == nil {
+		return skipped("The study gives no planned allocation to compare the arms' sizes with."), nil
+	}
+	counts, unit := assigned(s)
+	total, statistic, worst, most := num.Sum(counts), 0.0, 0, 0.0
+	var rows [][]result.Value
+	for arm, count := range counts {
+		share := s.Allocation.Shares[arm]
+		term := (count - total*share) * (count - total*share) / (total * share)
+		if statistic += term; term > most {
+			worst, most = arm, term
+		}
+		rows = append(rows, []result.Value{
+			result.Text(s.Treatment.Arms[arm].String()), result.Text(num.Percent(share)), result.Text(num.Percent(count / total)), result.Num(total * share), result.Num(count),
+		})
+	}
+	f := l.verdict(distuv.ChiSquared{K: float64(len(counts) - 1)}.Survival(statistic),
+		fmt.Sprintf("The arm furthest from its plan, %s = %s, has %s of the %s, where %s would be expected.", s.Spec.Treatment, s.Treatment.Arms[worst],
+			num.Format(counts[worst]), num.Counted(int(total), unit), num.Format(total*s.Allocation.Shares[worst])),
+		"Chance hardly explains that. Rows may have been lost, repeated or filtered in a way that depends on the arm, which biases every estimate. Find the cause first.",
+		result.Section{ID: "sample-ratio", Title: "Are the arms the planned size?", Blocks: []result.Block{
+			tableBlock(fmt.Sprintf("The %ss used, without weights.", unit), []string{"Arm", "Planned share", "Actual share", "Expected", "Actual"}, rows),
+		}})
+	if lost := vanished(s); len(lost) > 0 && f.Status != result.Fail {
+		f.Status, f.Message = result.Warn, fmt.Sprintf("The data has no row of the planned arm %s. %s", fault.List(lost), f.Message)
+		f.Advice = "Find out where its rows went, or take it out of `allocation`."
+	}
+	return f, nil
+}
+
+// assigned counts each arm's clusters if no cluster mixes arms, and otherwise its rows.
+func assigned(s design.Study) (counts []float64, unit string) {
+	rows, clusters := make([]float64, len(s.Treatment.Arms)), make([]float64, len(s.Treatment.Arms))
+	armOf, whole := map[int32]float64{}, s.Clusters != nil
+	for i, arm := range s.Treatment.Column.Values() {
+		if rows[int(arm)]++; !whole {
+			continue
+		}
+		first, seen := armOf[s.Clusters[i]]
+		if whole = !seen || first == arm; !seen {
+			armOf[s.Clusters[i]] = arm
+			clusters[int(arm)]++
+		}
+	}
+	if whole {
+		return clusters, "cluster"
+	}
+	return rows, "row"
+}
+
+// vanished lists the planned arms that have no rows, though the study's filter did not remove them.
+func vanished(s design.Study) []string {
+	return slices.DeleteFunc(slices.Clone(s.Allocation.Empty), func(arm string) bool {
+		return slices.ContainsFunc(s.Dropped, func(d result.Dropped) bool {
+			return d.Reason == "where" && slices.ContainsFunc(d.Arms, func(c result.Count) bool { return c.Arm == arm && c.Rows > 0 })
+		})
+	})
+}
