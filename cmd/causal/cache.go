@@ -78,6 +78,29 @@ func (f *cacheFlags) open(ctx context.Context) (cache, error) {
 	return opened, nil
 }
 
+// openShared opens the cache of a run and its workers. A wrong bucket or key
+// should stop them now, and not every fit later.
+func (f *cacheFlags) openShared(ctx context.Context) (cache, error) {
+	opened, err := f.open(ctx)
+	if err != nil {
+		return opened, err
+	}
+	if _, err := opened.Get(ctx, "probe"); err != nil && !errors.Is(err, store.ErrNotFound) {
+		return opened, err
+	}
+	if err := opened.Put(ctx, "probe", nil); err != nil {
+		return opened, fmt.Errorf("the cache cannot be written: %w", err)
+	}
+	return opened, nil
+}
+
+// tidy trims the cache at the end of a run.
+func (fits cache) tidy(ctx context.Context, c *console) {
+	if err := fits.trim(ctx); err != nil && ctx.Err() == nil {
+		c.warn(fmt.Errorf("the cache cannot be trimmed: %w", err))
+	}
+}
+
 // A byteSize is a flag such as 500MB or 4GiB.
 type byteSize int64
 

@@ -221,3 +221,12 @@ func TestAReaderNeverFindsTheResultsMissing(t *testing.T) {
 		t.Errorf("%s was missing in %d of %d looks", Marker, misses, looks)
 	}
 }
+
+func TestAKeptFileOutlivesOneRunAndNoMore(t *testing.T) {
+	out := t.TempDir()
+	must(t, Write(t.Context(), out, files(run("a"))))
+	must(t, Write(t.Context(), out, append(files(run("b")), Keep("plots/a/own.svg"), Keep("absent"))))
+	expect(t, out, run("b"), contents{"plots/a/own.svg": "a"})
+	must(t, Write(t.Context(), out, files(run("c"))))
+	expect(t, out, run("c"))
+}

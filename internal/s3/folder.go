@@ -40,6 +40,10 @@ func (l *Location) Check(ctx context.Context, names ...string) error {
 	if len(names) == 0 {
 		names = runfolder.Standard
 	}
+	// Only a read tells of a missing bucket: some servers create it on a write.
+	if _, _, err := getJSON[[]string](ctx, l, manifestName); err != nil {
+		return err
+	}
 	if err := l.refuseForeign(ctx, names); err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	sdk "go.temporal.io/sdk/temporal"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/store"
 )
 
@@ -23,7 +24,7 @@ const (
 	mostInFlight = 512 // fits that one run has asked the server for
 	quiet        = 4 * time.Second
 	retryPause   = 500 * time.Millisecond
-	farewell     = time.Second // for withdrawing a fit, when a run is stopped
+	farewell     = 1200 * time.Millisecond // for withdrawing fits, when a run is stopped
 )
 
 // An Executor hands a run's fits to workers.
@@ -38,23 +39,60 @@ type Executor struct {
 	watching sync.Once
 	alive    context.Context // ends, with the reason, when workers or the server are given up on
 	giveUp   context.CancelCauseFunc
+
+	notice    string
+	mu        sync.Mutex
+	abandoned []string // the workflows to withdraw at the end
 }
 
-// Dial connects to the server. Fits fail once neither it nor any worker has answered for patience.
+// Dial connects to the server, for a run that lasts as long as ctx.
+// Fits fail once the server, or every worker, has been silent for patience.
 func Dial(ctx context.Context, config Config, patience time.Duration, log *slog.Logger) (*Executor, error) {
 	connection, err := config.dial(ctx)
 	if err != nil {
 		return nil, err
 	}
 	e := &Executor{config: config, client: connection, log: log, patience: patience, slots: make(chan struct{}, mostInFlight)}
-	e.alive, e.giveUp = context.WithCancelCause(context.WithoutCancel(ctx))
+	e.alive, e.giveUp = context.WithCancelCause(ctx)
+	e.notice = config.Queue + "/stopped/" + rand.Text()
 	return e, nil
 }
 
-// Close ends the connection.
+// Close withdraws the fits that a stopped run left, and ends the connection. No Run may be under way.
 func (e *Executor) Close() {
 	e.giveUp(nil)
-	e.client.Close()
+	defer e.client.Close()
+	if len(e.abandoned) == 0 {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), farewell)
+	defer cancel()
+	_, err := e.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: e.notice, TaskQueue: e.config.Queue, WorkflowExecutionTimeout: time.Minute}, pingWorkflow)
+	if err != nil {
+		e.log.Warn("the Temporal server did not answer in time, so workers may finish this run's fits into the cache", "event", "warning")
+	}
+	// As time allows, spare the workers the trouble of dropping them.
+	_ = num.Each(ctx, len(e.abandoned), 16, func(ctx context.Context, k int) error {
+		e.terminate(ctx, e.abandoned[k])
+		return nil
+	})
+}
+
+// terminate needs no worker, unlike a cancellation. A fit learns of it at its next heartbeat.
+func (e *Executor) terminate(ctx context.Context, id string) {
+	_ = e.client.TerminateWorkflow(ctx, id, "", "the run no longer wants this fit")
+}
+
+// abandon ends a fit now if the run goes on without it, and otherwise leaves it to Close.
+func (e *Executor) abandon(id string) {
+	ctx, cancel := context.WithTimeout(e.alive, farewell)
+	defer cancel()
+	e.terminate(ctx, id)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if ctx.Err() != nil {
+		e.abandoned = append(e.abandoned, id)
+	}
 }
 
 // Run returns when a worker has put the fit of key in the cache. If ctx ends first, the fit is stopped.
@@ -76,7 +114,7 @@ func (e *Executor) Run(ctx context.Context, key string) error {
 		WorkflowExecutionTimeout: 7 * longestFit, // The fits of a killed run do not queue for ever.
 	}
 	for ctx.Err() == nil {
-		run, err := e.client.ExecuteWorkflow(ctx, options, fitWorkflow, key)
+		run, err := e.client.ExecuteWorkflow(ctx, options, fitWorkflow, request{Key: key, Notice: e.notice})
 		if err == nil {
 			err = run.Get(ctx, nil)
 		}
@@ -86,16 +124,16 @@ func (e *Executor) Run(ctx context.Context, key string) error {
 		}
 		pause(ctx, retryPause)
 	}
-	last, stop := context.WithTimeout(context.WithoutCancel(ctx), farewell)
-	defer stop()
-	// Unlike a cancellation, this needs no worker. The fit learns of it at its next heartbeat.
-	_ = e.client.TerminateWorkflow(last, options.ID, "", "the run was stopped")
+	e.abandon(options.ID)
 	return context.Cause(ctx)
 }
 
 // passing reports whether to ask for a fit again: the server is restarting or
 // has forgotten it, or another run that shared it was stopped.
 func passing(err error) bool {
+	if failure, ok := errors.AsType[*sdk.ApplicationError](err); ok {
+		return failure.Type() == withdrawn
+	}
 	return is[*serviceerror.Unavailable](err) || is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.Canceled](err) ||
 		is[*serviceerror.ResourceExhausted](err) || is[*serviceerror.NotFound](err) || is[*serviceerror.Internal](err) ||
 		is[*sdk.TerminatedError](err) || errors.Is(err, context.DeadlineExceeded)

@@ -1,9 +1,13 @@
 // Package temporal hands fits to workers through a Temporal server, and is the
 // only home of its SDK.
 //
-// A fit is one workflow with one activity, and its only payload is the fit's
-// key: data moves through the cache. So no history or payload grows with the
-// study. The workflow's ID is the key, which lets runs that want the same fit share it.
+// A fit is one workflow with one activity, and its payload is little more than
+// the fit's key: data moves through the cache. So no history or payload grows with
+// the study. The workflow's ID is the key, which lets runs that want the same fit share it.
+//
+// A run that is stopped may have hundreds of fits out, and a second in which to
+// withdraw them. So it leaves one notice, a workflow that does nothing, and
+// workers drop any fit whose notice exists.
 package temporal
 
 import (
@@ -45,7 +49,15 @@ const (
 	badInput     = "BadInput"
 	missingInput = "MissingInput"
 	otherBuild   = "OtherBuild"
+	withdrawn    = "Withdrawn"
 )
+
+// A request is the payload of a fit.
+type request struct {
+	Key string
+	// Notice is the ID of the workflow that exists once the run has withdrawn its fits.
+	Notice string
+}
 
 func (c Config) dial(ctx context.Context) (client.Client, error) {
 	if _, _, err := net.SplitHostPort(c.Address); err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
 	sdk "go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
@@ -16,11 +17,13 @@ import (
 )
 
 const (
-	heartbeat = time.Second
+	// heartbeat is also how long the SDK gives the server to answer one, before it abandons the fit.
+	heartbeat  = 4 * time.Second
+	noticePoll = time.Second
 	// silence is how long a dead worker's fit waits before it starts again on another.
-	silence    = 8 * time.Second
+	silence    = 3 * heartbeat
 	longestFit = 24 * time.Hour
-	attempts   = 6
+	attempts   = 8
 )
 
 // A Worker takes fits from the queue.
@@ -32,6 +35,8 @@ type Worker struct {
 	// Slots is how many fits to take at once.
 	Slots int
 	Log   *slog.Logger
+
+	client client.Client
 }
 
 // Serve takes fits until ctx ends. It outlasts a restart of the server.
@@ -41,6 +46,7 @@ func (w Worker) Serve(ctx context.Context, config Config) error {
 		return err
 	}
 	defer connection.Close()
+	w.client = connection
 	failed := make(chan error, 1)
 	server := worker.New(connection, config.Queue, worker.Options{
 		MaxConcurrentActivityExecutionSize: w.Slots,
@@ -69,28 +75,41 @@ func (w Worker) Serve(ctx context.Context, config Config) error {
 	}
 }
 
-func fit(ctx workflow.Context, key string) error {
+func fit(ctx workflow.Context, r request) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: longestFit,
 		HeartbeatTimeout:    silence,
 		RetryPolicy:         &sdk.RetryPolicy{MaximumAttempts: attempts, MaximumInterval: 10 * time.Second},
 	})
-	return workflow.ExecuteActivity(ctx, fitActivity, key).Get(ctx, nil)
+	return workflow.ExecuteActivity(ctx, fitActivity, r).Get(ctx, nil)
 }
 
-func (w Worker) run(ctx context.Context, key string) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	go beat(ctx)
-	log, start := w.Log.With("fit", key[:min(len(key), 12)]), time.Now()
+func (w Worker) run(ctx context.Context, r request) error {
+	unwanted := sdk.NewNonRetryableApplicationError("the run was stopped", withdrawn, nil)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if w.noticed(ctx, r) {
+		return unwanted
+	}
+	go func() {
+		for pause(ctx, noticePoll) {
+			if activity.RecordHeartbeat(ctx); w.noticed(ctx, r) {
+				cancel(unwanted)
+			}
+		}
+	}()
+	log, start := w.Log.With("fit", r.Key[:min(len(r.Key), 12)]), time.Now()
 	log.Info("fit started", "event", "fit_started", "attempt", activity.GetInfo(ctx).Attempt)
-	err := w.Do(ctx, key)
+	err := w.Do(ctx, r.Key)
 	switch {
 	case err == nil:
 		log.Info("fit finished", "event", "fit_finished", "seconds", time.Since(start).Round(time.Millisecond).Seconds())
 		return nil
 	case ctx.Err() != nil:
 		log.Info("fit stopped", "event", "fit_stopped")
+		if errors.Is(context.Cause(ctx), unwanted) {
+			return unwanted
+		}
 		return errors.New("the worker was stopped") // A run that still wants the fit gets it from another.
 	}
 	log.Warn("fit failed: "+err.Error(), "event", "fit_failed")
@@ -102,16 +121,10 @@ func (w Worker) run(ctx context.Context, key string) error {
 	return errors.New(err.Error())
 }
 
-// beat tells the server that a fit is alive, and learns from the answer whether it is still wanted.
-func beat(ctx context.Context) {
-	ticker := time.NewTicker(heartbeat)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticker.C:
-			activity.RecordHeartbeat(ctx)
-		}
-	}
+// noticed reports whether the run that asked for a fit has withdrawn it.
+func (w Worker) noticed(ctx context.Context, r request) bool {
+	ctx, cancel := context.WithTimeout(ctx, heartbeat/2)
+	defer cancel()
+	_, err := w.client.DescribeWorkflowExecution(ctx, r.Notice, "")
+	return err == nil
 }
