@@ -3,6 +3,7 @@ package reports
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -40,7 +41,17 @@ func (s study) isRate(outcome string) bool {
 	return s.Question != nil && slices.Contains(s.Question.Outcomes, result.Outcome{Name: outcome, Rate: true})
 }
 
-func (s study) ruler(e result.Estimate) ruler { return newRuler(e.Interval, s.isRate(e.Outcome)) }
+// ruler gives all estimators of one overall effect the primary one's digits, so that they line up.
+func (s study) ruler(e result.Estimate) ruler {
+	if !e.Primary && overall(e) {
+		if k := slices.IndexFunc(s.Estimates, func(p result.Estimate) bool {
+			return p.Primary && p.Outcome == e.Outcome && maps.Equal(p.By, e.By) && finite(p.StdError)
+		}); k >= 0 {
+			e = s.Estimates[k]
+		}
+	}
+	return newRuler(e.Interval, s.isRate(e.Outcome))
+}
 
 // intervalName is "95% interval", or as much of that as is known.
 func (s study) intervalName() string {
@@ -155,16 +166,17 @@ func uncertainty(e result.Estimate, r ruler) []string {
 	low, high := result.Number(math.Abs(float64(e.CILow))), result.Number(math.Abs(float64(e.CIHigh)))
 	if excludesZero(e.CILow, e.CIHigh) {
 		said = append(said, fmt.Sprintf("Allowing for chance, it could be %s of anything from %s to %s.",
-			movement(e.Estimate), trimZeros(r.cell(min(low, high))), r.amount(max(low, high))))
+			movement(e.Estimate), r.word(min(low, high)), r.amount(max(low, high))))
 	} else {
 		said = append(said, fmt.Sprintf("Allowing for chance, it could be anything from a fall of %s to a rise of %s, so this is not proof of no effect.",
-			trimZeros(r.cell(low)), r.amount(high)))
+			r.word(low), r.amount(high)))
 	}
 	// A ratio to a baseline that is negative, or could be zero, means nothing.
 	if rel := e.Relative; rel != nil && e.MeanControl != nil && *e.MeanControl > 0 && rel.CILow >= -1 && rel.CIHigh-rel.CILow < 4 {
 		percent := newRuler(*rel, true)
+		percent.decimals = min(percent.decimals, max(1, percent.decimals-1))
 		said = append(said, fmt.Sprintf("Relative to the baseline, the change is %s%% (%s%% to %s%%).",
-			trimZeros(percent.signed(rel.Estimate)), trimZeros(percent.signed(rel.CILow)), trimZeros(percent.signed(rel.CIHigh))))
+			percent.signed(rel.Estimate), percent.signed(rel.CILow), percent.signed(rel.CIHigh)))
 	}
 	if excludesZero(e.CILow, e.CIHigh) && !settled(e) {
 		said = append(said, "Several effects were tested, and allowing for that, this one could be zero.")

@@ -1,8 +1,6 @@
 package reports
 
 import (
-	"cmp"
-	"maps"
 	"slices"
 	"strings"
 
@@ -102,7 +100,30 @@ func (s study) estimatesSection() result.Section {
 		}
 	}
 	section.Blocks = append(section.Blocks, result.Block{Table: s.estimatorTable(estimates)})
+	var glossary []string
+	for _, same := range groupBy(estimates, estimatorField.cell) {
+		if words, known := estimatorWords[same[0].Estimator]; known {
+			glossary = append(glossary, same[0].Estimator+" "+words)
+		}
+	}
+	if len(glossary) > 1 {
+		section.Blocks = append(section.Blocks, result.Block{Text: "Of these, " + strings.Join(glossary, "; ") + "."})
+	}
 	return section
+}
+
+// estimatorWords tells a reader what a name stands for. An estimator that is not here goes unexplained.
+var estimatorWords = map[string]string{
+	"aiptw":      "corrects a model of the outcome with weights, so that one poor model does little harm",
+	"tmle":       "is like aiptw but stays within the outcome's range",
+	"outcome":    "trusts the fitted predictions, with no correction",
+	"iptw":       "trusts the weights alone and is noisy",
+	"hajek":      "trusts the weights alone and rescales them",
+	"matching":   "compares each row with its nearest in the other arm",
+	"partial":    "is a slope, after taking out what the covariates predict",
+	"late":       "is the effect on those whom the instrument moves",
+	"2sls":       "is the classical linear estimate",
+	"difference": "adjusts for no covariates, and shows what adjusting changed",
 }
 
 func paragraph(text string) []result.Block { return []result.Block{{Text: text}} }
@@ -176,78 +197,4 @@ func (s study) outcomesFigure(estimates []result.Estimate) *result.Figure {
 		Series: forestSeries(estimates, outcomeField.cell, armField.cell,
 			func(e result.Estimate, x result.Number) float64 { return float64(x / e.StdError) }),
 	}
-}
-
-// groupKeys returns what an estimate is broken down by, with the arm last.
-func groupKeys(e result.Estimate) []string {
-	keys := filter(slices.Sorted(maps.Keys(e.By)), func(key string) bool { return key != armKey })
-	if _, isArm := e.By[armKey]; isArm {
-		keys = append(keys, armKey)
-	}
-	return keys
-}
-
-// overTime reports whether e belongs to a series in time, which its design draws itself.
-func overTime(e result.Estimate) bool {
-	for key, value := range e.By {
-		if !value.IsNumber || !slices.Contains([]string{"cohort", "time", "event_time"}, key) {
-			return false
-		}
-	}
-	return true
-}
-
-// groupSections gives a section to each way in which effects are broken down.
-func (s study) groupSections() []result.Section {
-	var sections []result.Section
-	grouped := filter(s.Estimates, func(e result.Estimate) bool { return !overall(e) })
-	for _, estimates := range groupBy(grouped, func(e result.Estimate) string { return strings.Join(groupKeys(e), "\x00") }) {
-		keys := groupKeys(estimates[0])
-		by := list(keys)
-		if overTime(estimates[0]) {
-			by = strings.ReplaceAll(by, "_", " ")
-		}
-		section := result.Section{ID: "by-" + by, Title: "Effects by " + by}
-		if slices.ContainsFunc(estimates, func(e result.Estimate) bool { return e.BandLow != nil }) && len(sections) == 0 {
-			section.Blocks = paragraph("Look at enough groups and one will stand out by chance. The simultaneous bands and Holm's adjusted " +
-				"p-values allow for that: judge a group that caught your eye by them, not by its own interval.")
-		}
-		if byOutcome := groupBy(estimates, outcomeField.cell); !overTime(estimates[0]) && len(byOutcome) <= mostFindings {
-			for _, same := range byOutcome {
-				section.Blocks = append(section.Blocks, result.Block{Figure: s.groupFigure(same, keys)})
-			}
-		}
-		section.Blocks = append(section.Blocks, result.Block{Table: s.groupTable(estimates, keys)})
-		sections = append(sections, section)
-	}
-	return sections
-}
-
-func (s study) groupFigure(estimates []result.Estimate, keys []string) *result.Figure {
-	if primary := filter(estimates, func(e result.Estimate) bool { return e.Primary }); len(primary) > 0 {
-		estimates = primary
-	}
-	label := func(e result.Estimate) string {
-		var levels []string
-		for _, key := range keys {
-			if key != armKey {
-				levels = append(levels, e.By[key].String())
-			}
-		}
-		return strings.Join(levels, ", ")
-	}
-	f := s.forest(estimates, label, func(e result.Estimate) string { return cmp.Or(armField.cell(e), e.Estimator) })
-	f.Name = "by-" + strings.Join(keys, "-") + "-" + estimates[0].Outcome
-	f.Title = "Effect on " + estimates[0].Outcome + ", by " + list(keys)
-	return f
-}
-
-func (s study) groupTable(estimates []result.Estimate, keys []string) *result.Table {
-	fields := []estimateField{ifVaried(estimates, outcomeField)}
-	for _, key := range keys {
-		fields = append(fields, estimateField{key, func(e result.Estimate) string { return e.By[key].String() }})
-	}
-	fields = append(fields, ifVaried(estimates, estimateField{"Estimator", func(e result.Estimate) string { return e.Estimator }}),
-		s.effectField(), s.intervalField(), s.bandField(), pField, adjustedField, rowsField)
-	return tabulate(s.unitNote(estimates), estimates, fields...)
 }

@@ -25,6 +25,8 @@ type column struct {
 // numeral matches numbers that were written as text: "−1.2", "<0.001", "12%", "0.4 to 1.9".
 var numeral = regexp.MustCompile(`^(|n/a|[-−+<>]? ?[\d∞][\d,.e+-]*%?( to [-−+]?[\d∞][\d,.e+-]*%?)?( pp| ?×)?)$`)
 
+var leadingHyphen = regexp.MustCompile(`(^| )-`)
+
 func newGrid(t *result.Table) grid {
 	g := grid{Caption: text.Clean(t.Caption), Rows: make([][]string, len(t.Rows))}
 	for j, name := range t.Columns {
@@ -66,6 +68,8 @@ func formatColumn(values []result.Value, first bool) []string {
 	cells := make([]string, len(values))
 	for i, v := range values {
 		switch x := float64(v.Number); {
+		case !v.IsNumber && !first && numeral.MatchString(v.Text):
+			cells[i] = leadingHyphen.ReplaceAllString(v.Text, "$1−")
 		case !v.IsNumber:
 			cells[i] = text.Clean(v.Text)
 		case whole && (first || years) && math.Abs(x) < 1e15:

@@ -38,7 +38,7 @@ func fixed(x float64, decimals int) string {
 	return digits
 }
 
-// trimZeros drops the zeros that end a fraction, which a sentence does without.
+// trimZeros drops the zeros that end a fraction.
 func trimZeros(s string) string {
 	if !strings.Contains(s, ".") || strings.Contains(s, "e") {
 		return s
@@ -110,9 +110,17 @@ func (r ruler) signed(x result.Number) string {
 	return r.cell(x)
 }
 
+// word writes x for a sentence, in which a whole percentage has no decimals.
+func (r ruler) word(x result.Number) string {
+	if whole := trimZeros(r.cell(x)); r.rate && !strings.Contains(whole, ".") {
+		return whole
+	}
+	return r.cell(x)
+}
+
 // amount writes an effect for a sentence, with its unit.
 func (r ruler) amount(x result.Number) string {
-	digits := trimZeros(r.cell(x))
+	digits := r.word(x)
 	if digits == "1" && r.rate {
 		return "1 percentage point"
 	}
@@ -129,7 +137,7 @@ func (r ruler) unit() string {
 // level writes a mean of the outcome for a sentence.
 func (r ruler) level(x result.Number) string {
 	if r.rate {
-		return trimZeros(r.cell(x)) + "%"
+		return r.word(x) + "%"
 	}
-	return trimZeros(r.cell(x))
+	return r.word(x)
 }

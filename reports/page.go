@@ -35,8 +35,9 @@ func newPage(r *result.Result) *page {
 		p.Assumptions = r.Question.Assumptions
 		s.answer(p)
 	}
-	before := append([]result.Section{s.estimatesSection()}, s.groupSections()...)
-	after := []result.Section{s.rowsSection(), s.modelsSection(), s.repeatsSection(), s.methodsSection(), s.studySection()}
+	// The tables of a series in time are for looking things up, so they follow the design's own plots.
+	before := append([]result.Section{s.estimatesSection()}, s.groupSections(false)...)
+	after := append(s.groupSections(true), s.rowsSection(), s.modelsSection(), s.repeatsSection(), s.methodsSection(), s.studySection())
 	// The result's own sections claim their IDs first, since its checks link to them.
 	ids := names{"checks": true, "answer": true}
 	for _, sections := range [][]result.Section{r.Sections, before, after} {

@@ -46,7 +46,7 @@ func Summary(w io.Writer, r *result.Result) error {
 	if r.Question == nil {
 		t.sections(r.Sections)
 	} else {
-		t.table(s.briefTable(filter(r.Estimates, func(e result.Estimate) bool { return e.Primary && !overall(e) && !overTime(e) })))
+		t.table(s.briefTable(filter(r.Estimates, func(e result.Estimate) bool { return e.Primary && !overall(e) && !s.overTime(e) })))
 	}
 	t.verdict(p.Verdict)
 	t.gap()

@@ -66,6 +66,16 @@ func (v *verdict) Concerns() []result.Check {
 	return filter(v.Checks, func(c result.Check) bool { return c.Status == result.Fail || c.Status == result.Warn })
 }
 
+// Ran returns the checks that reached a verdict.
+func (v *verdict) Ran() []result.Check {
+	return filter(v.Checks, func(c result.Check) bool { return c.Status != result.Skipped })
+}
+
+// Skipped returns the others.
+func (v *verdict) Skipped() []result.Check {
+	return filter(v.Checks, func(c result.Check) bool { return c.Status == result.Skipped })
+}
+
 // link forgets the evidence that the page doesn't hold, so that no link is dead.
 func (v *verdict) link(sections []result.Section) {
 	for i, c := range v.Checks {

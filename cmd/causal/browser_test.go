@@ -6,7 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/causal/causal/datasets"
 	"github.com/causal/causal/internal/chromium"
+	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/pipeline"
+	"github.com/causal/causal/reports"
 )
 
 func TestEveryDemoIsQuietOfflineAndFitsAPhone(t *testing.T) {
@@ -29,4 +33,30 @@ func TestEveryDemoIsQuietOfflineAndFitsAPhone(t *testing.T) {
 		runs = append(runs, check(name, "demo", name, "--no-cache"))
 	}
 	check("comparison", "compare", runs[0], runs[len(runs)-1])
+}
+
+func TestThePageDoesNotGrowWithTheRows(t *testing.T) {
+	d, size := datasets.All()[0], map[int]int{}
+	file, err := studyfile.Parse(d.Name, []byte("data: given\nlearners: linear\n"+d.Study))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, rows := range []int{1000, 10_000} {
+		data, _, err := d.Simulate(rows, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		out, err := pipeline.Run(t.Context(), file.Spec, pipeline.Options{Table: data})
+		if err != nil {
+			t.Fatal(err)
+		}
+		files, err := reports.Render(out.Result)
+		if err != nil {
+			t.Fatal(err)
+		}
+		size[rows] = len(files[0].Data)
+	}
+	if size[10_000] > size[1000]*11/10 {
+		t.Errorf("report.html has these bytes, by rows: %v", size)
+	}
 }

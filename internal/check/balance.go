@@ -49,12 +49,12 @@ func balance(ctx context.Context, in Input, l limits) (finding, error) {
 	if worst.name == "" {
 		return skipped("No covariate varies."), nil
 	}
-	message := fmt.Sprintf("After weighting, the arms differ most in %s, by %s standard deviations (%s before).",
-		worst.name, num.Format(math.Abs(worst.after)), num.Format(math.Abs(worst.before)))
+	message := fmt.Sprintf("After weighting, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
+		worst.name, math.Abs(worst.after), math.Abs(worst.before))
 	if math.Abs(worst.after) > l.warn && math.Abs(worst.after) <= chance {
 		message += " Chance alone would leave that much in a sample of this size."
 	}
-	l.warn, l.fail = max(l.warn, chance), max(l.fail, 2*chance)
+	l = l.atLeast(chance, 2*chance)
 	return l.verdict(math.Abs(worst.after), message,
 		"Try a more flexible treatment learner, or study the rows that overlap, with `propensity: {trim: 0.02}` or `estimand: ato`.", section), nil
 }
@@ -170,7 +170,7 @@ func lovePlot(g design.Assignment, gaps []gap) result.Block {
 		X: result.Axis{Label: "Treated minus control, in standard deviations", Guides: []result.Number{-0.1, 0.1}},
 		Series: []result.Series{
 			{Name: "After weighting", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].after, 0) })},
-			{Name: "Before", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].before, 0) })},
+			{Name: "Before weighting", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].before, 0) })},
 		},
 	}}
 }

@@ -2,9 +2,11 @@ package check
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -23,6 +25,41 @@ func number(x float64) *result.Number { return new(result.Number(x)) }
 
 func point(label string, x, y float64) result.Point {
 	return result.Point{Label: label, X: result.Number(x), Y: result.Number(y)}
+}
+
+// A unit writes effects on one column: for a 0/1 column, in percentage points.
+type unit struct {
+	factor       float64
+	long, suffix string
+}
+
+func (in Input) unitOf(column string) unit {
+	if c := in.Study.Rows().Table.Column(column); c != nil && c.Kind() == table.Binary {
+		return unit{100, " percentage points", " pp"}
+	}
+	return unit{factor: 1}
+}
+
+func (u unit) digits(x result.Number) string { return num.Format(u.factor * float64(x)) }
+
+// amount is for a sentence, and cell and span for a table.
+func (u unit) amount(x result.Number) string { return u.digits(x) + u.long }
+
+func (u unit) cell(x result.Number) result.Value { return result.Text(u.digits(x) + u.suffix) }
+
+func (u unit) span(low, high result.Number) result.Value {
+	return result.Text(u.digits(low) + " to " + u.digits(high) + u.suffix)
+}
+
+// percent writes a share as a percentage, with a decimal only near the ends.
+func percent(x float64) string {
+	if x >= 0.1 && x < 0.99 {
+		return fmt.Sprintf("%.0f%%", 100*x)
+	}
+	if x > 0 && x < 0.001 {
+		return "under 0.1%"
+	}
+	return num.Percent(math.Round(x*1000) / 1000)
 }
 
 // armName names an assignment's treated or control arm.

@@ -48,9 +48,9 @@ func calibration(_ context.Context, in Input, l limits) (finding, error) {
 		}
 		return f, nil
 	}
-	message := fmt.Sprintf("The propensities miss the share actually treated by %s percentage points, typically; chance alone could give %s.",
-		num.Format(100*worst.miss), num.Format(100*worst.chance))
-	l.warn, l.fail = l.warn+worst.chance, l.fail+worst.chance
+	message := fmt.Sprintf("The predicted chances of treatment miss the shares actually treated by about %.1f percentage points. Sampling noise alone could give %.1f.",
+		100*worst.miss, 100*worst.chance)
+	l = l.atLeast(l.warn+worst.chance, l.fail+worst.chance)
 	return l.verdict(worst.miss, message, "Set `propensity: {calibrate: true}`, or use a treatment learner that overfits less, such as auto or ridge.", section), nil
 }
 

@@ -66,17 +66,45 @@ type finding struct {
 type limits struct {
 	warn, fail float64 // fail is NaN for a check that only warns
 	below      bool    // a small value is the bad one
+	// A limit that the study states is obeyed exactly.
+	warnStated, failStated bool
 }
 
 var never = math.NaN()
 
+func (l limits) past(value, limit float64) bool {
+	return l.below && value < limit || !l.below && value > limit
+}
+
+// atLeast raises the default limits to what chance alone would give, so that a small study is not blamed for being small.
+func (l limits) atLeast(warn, fail float64) limits {
+	if !l.warnStated && warn > l.warn {
+		l.warn = warn
+	}
+	if !l.failStated && fail > l.fail {
+		l.fail = fail
+	}
+	return l.ordered()
+}
+
+// ordered moves a default limit out of the way of a stated one, so that no value fails without being past the warning.
+func (l limits) ordered() limits {
+	switch {
+	case !l.past(l.warn, l.fail):
+	case l.failStated:
+		l.warn = l.fail
+	default:
+		l.fail = l.warn
+	}
+	return l
+}
+
 // judge returns the verdict on a value, with the limit that it passed or, for a pass, the first.
 func (l limits) judge(value float64) result.Check {
-	past := func(limit float64) bool { return l.below && value < limit || !l.below && value > limit }
 	verdict := result.Check{Status: result.Pass, Value: result.Number(value), Threshold: result.Number(l.warn)}
-	if past(l.fail) {
+	if l.past(value, l.fail) {
 		verdict.Status, verdict.Threshold = result.Fail, result.Number(l.fail)
-	} else if past(l.warn) {
+	} else if l.past(value, l.warn) {
 		verdict.Status = result.Warn
 	}
 	return verdict
@@ -99,13 +127,13 @@ func (c check) limitsIn(s spec.Spec) limits {
 	l := c.limits
 	for _, t := range s.Thresholds {
 		if t.Check == c.name && t.Limits.Warn != nil {
-			l.warn = *t.Limits.Warn
+			l.warn, l.warnStated = *t.Limits.Warn, true
 		}
 		if t.Check == c.name && t.Limits.Fail != nil {
-			l.fail = *t.Limits.Fail
+			l.fail, l.failStated = *t.Limits.Fail, true
 		}
 	}
-	return l
+	return l.ordered()
 }
 
 // Names lists the checks.

@@ -46,9 +46,9 @@ func leakage(ctx context.Context, in Input, l limits) (finding, error) {
 		}
 	}
 	name, most := s.X[column].Name(), shares[column][of]
-	message := fmt.Sprintf("The covariate %s alone explains %s of the variation in %s.", name, num.Percent(most), targets[of].what)
+	message := fmt.Sprintf("The covariate %s alone explains %s of the variation in %s.", name, percent(most), targets[of].what)
 	if most <= l.warn {
-		message = fmt.Sprintf("No single covariate comes near fixing the treatment or the outcome. The nearest is %s, which explains %s of the variation in %s.", name, num.Percent(most), targets[of].what)
+		message = fmt.Sprintf("No single covariate comes near fixing the treatment or the outcome. The nearest is %s, which explains %s of the variation in %s.", name, percent(most), targets[of].what)
 	}
 	return l.verdict(most, message, fmt.Sprintf("If %s is an ID, a row number or anything recorded after treatment, remove it from the covariates. A good measurement from before treatment may stay.", name)), nil
 }

@@ -33,7 +33,7 @@ func overlap(_ context.Context, in Input, l limits) (finding, error) {
 		}
 	}
 	section.Blocks = append(section.Blocks,
-		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.", []string{"Arm", "Rows", "Effective rows", "Largest weight, % of arm"}, sizes),
+		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.", []string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes),
 		influentialRows(in))
 
 	f := l.verdict(worst.share, worst.describe(),
@@ -82,10 +82,10 @@ func (e extremes) describe() string {
 	case e.Estimand == estimators.ATO:
 		text = "The estimand already gives little weight to rows with little chance of an arm."
 	case e.rows == 0:
-		text = fmt.Sprintf("Every row had a fair chance of each arm of %s that the comparison needs.", e.Name)
+		text = fmt.Sprintf("Every row had some chance of each arm of %s that the comparison needs.", e.Name)
 	default:
 		text = fmt.Sprintf("%s (%s) had under a %s chance of an arm of %s that the comparison needs.",
-			num.Counted(e.rows, "row"), num.Percent(e.share), num.Percent(e.bound), e.Name)
+			num.Counted(e.rows, "row"), percent(e.share), percent(e.bound), e.Name)
 	}
 	if e.impossible > 0 {
 		text += fmt.Sprintf(" %s had no chance at all.", num.Count(e.impossible))
@@ -113,7 +113,7 @@ func armSizes(g design.Assignment, w []float64) (rows [][]result.Value) {
 				count, sum, squares, largest = count+1, sum+weight, squares+weight*weight, max(largest, weight)
 			}
 		}
-		rows = append(rows, []result.Value{result.Text(armName(g, arm)), result.Num(count), result.Num(math.Round(sum * sum / squares)), result.Num(100 * largest / sum)})
+		rows = append(rows, []result.Value{result.Text(armName(g, arm)), result.Num(count), result.Num(math.Round(sum * sum / squares)), result.Text(percent(largest / sum))})
 	}
 	return rows
 }
@@ -159,8 +159,8 @@ func influentialRows(in Input) result.Block {
 		return paragraph("The primary estimator gives no influence for each row.")
 	}
 	g := in.Assignments[0]
-	return tableBlock(fmt.Sprintf("The rows that move the effect on %s most. Leaving one out would shift it by about this much.", in.Effects[0].Outcome),
-		[]string{"Row of the data", "Arm", "Propensity", "Shift"}, num.Map(len(top), func(j int) []result.Value {
+	return tableBlock(fmt.Sprintf("The rows that move the effect on %s most.", in.Effects[0].Outcome),
+		[]string{"Row of the data", "Arm", "Propensity", "Shift if left out"}, num.Map(len(top), func(j int) []result.Value {
 			i := top[j]
 			if units != nil {
 				i = int(units[i])
@@ -169,6 +169,7 @@ func influentialRows(in Input) result.Block {
 			if g.A[i] >= 0 {
 				arm = armName(g, g.A[i])
 			}
-			return []result.Value{result.Num(in.Study.Position(i) + 1), result.Text(arm), result.Num(g.G[i]), result.Num(-infl[top[j]])}
+			return []result.Value{result.Num(in.Study.Position(i) + 1), result.Text(arm), result.Text(percent(g.G[i])),
+				in.unitOf(in.Effects[0].Outcome).cell(result.Number(-infl[top[j]]))}
 		}))
 }

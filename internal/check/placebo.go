@@ -40,7 +40,7 @@ func placebo(ctx context.Context, in Input, l limits) (finding, error) {
 	if err != nil {
 		return finding{}, err
 	}
-	f := judgeTrials(trials, l)
+	f := judgeTrials(in, trials, l)
 	for _, t := range trials {
 		f.placebos = append(f.placebos, t.found...)
 	}
@@ -82,7 +82,11 @@ func planTrials(in Input) (trials []*trial) {
 	}
 	for k := 0; k < *asked.Permutations && in.Design.Permute != nil; k++ {
 		name := fmt.Sprintf("permutation %d", k+1)
-		assignments = append(assignments, &trial{kind: "permutation", name: name, label: name, tested: "the effect of an assignment shuffled at random",
+		label := "shuffled assignment"
+		if *asked.Permutations > 1 {
+			label += fmt.Sprint(" ", k+1)
+		}
+		assignments = append(assignments, &trial{kind: "permutation", name: name, label: label, tested: "the effect of an assignment shuffled at random",
 			alter: func() (design.Study, error) {
 				shuffled := in.Design.Permute(in.Quick(), s.Seed().For("permutation").At(k))
 				shuffled.Spec.Crossfit.Repeats = 1
@@ -130,7 +134,7 @@ func (t *trial) run(ctx context.Context, in Input) error {
 	return nil
 }
 
-func judgeTrials(trials []*trial, l limits) finding {
+func judgeTrials(in Input, trials []*trial, l limits) finding {
 	count := 0
 	var skips []string
 	for _, t := range trials {
@@ -146,11 +150,15 @@ func judgeTrials(trials []*trial, l limits) finding {
 	gravity := []result.Status{result.Skipped, result.Pass, result.Warn, result.Fail}
 	for _, t := range trials {
 		for _, p := range t.found {
-			candidate := t.judge(p, count, l)
+			candidate := t.judge(in, p, count, l)
 			if graver := slices.Index(gravity, candidate.Status) - slices.Index(gravity, f.Status); graver > 0 || graver == 0 && candidate.Value < f.Value {
 				f = candidate
 			}
 		}
+	}
+	vague := func(t *trial) bool { return slices.ContainsFunc(t.found, in.showsLittle) }
+	if k := slices.IndexFunc(trials, vague); k >= 0 && f.Status == result.Pass {
+		f.Message += fmt.Sprintf(" The interval of the %s is wider than the real effect, so its pass shows little.", trials[k].label)
 	}
 	f.Message = strings.TrimSpace(f.Message + " " + strings.Join(skips, " "))
 	if slices.ContainsFunc(trials, func(t *trial) bool { return t.broken }) && f.Advice == "" {
@@ -160,7 +168,7 @@ func judgeTrials(trials []*trial, l limits) finding {
 }
 
 // judge gives the verdict on one of count placebo estimates, by Bonferroni's correction.
-func (t *trial) judge(p result.Placebo, count int, l limits) finding {
+func (t *trial) judge(in Input, p result.Placebo, count int, l limits) finding {
 	corrected := min(1, float64(p.PValue)*float64(count))
 	advice := "Something other than the treatment may separate the arms. Look for a missing covariate before trusting the effect."
 	switch {
@@ -170,10 +178,15 @@ func (t *trial) judge(p result.Placebo, count int, l limits) finding {
 	case t.kind == "permutation":
 		advice = "A shuffled assignment has no effect, so this is chance or an interval that is too narrow. Raise `placebo: {permutations: 20}` to tell which, and check whether rows come in clusters."
 	}
+	u := in.placeboUnit(p)
 	f := l.verdict(corrected, fmt.Sprintf("We estimated %s, and found %s (%s to %s), where there should be none.", t.tested,
-		num.Format(float64(p.Estimate)), num.Format(float64(p.CILow)), num.Format(float64(p.CIHigh))), advice)
+		u.amount(p.Estimate), u.digits(p.CILow), u.digits(p.CIHigh)), advice)
 	if f.Status == result.Pass {
-		f.Message = fmt.Sprintf("Of %s that should be zero, none is clearly otherwise. That neither proves the effect nor counts against it.", num.Counted(count, "effect"))
+		f.Message = fmt.Sprintf("We estimated %s, and as it should be, it is not clearly different from zero.", t.tested)
+		if count > 1 {
+			f.Message = fmt.Sprintf("We repeated the analysis for %d effects that should be zero and, allowing for their number, none is clearly otherwise.", count)
+		}
+		f.Message += " That neither proves the real effect nor counts against it."
 	}
 	return f
 }

@@ -32,8 +32,9 @@ func placeboSection(in Input, trials []*trial) result.Section {
 				label += " on " + p.Outcome
 			}
 			label = qualified(label, p.By)
+			u := in.placeboUnit(p)
 			verdict := map[bool]string{true: "holds zero", false: "excludes zero"}[p.Passed]
-			rows = append(rows, []result.Value{result.Text(label), result.Num(p.Estimate), result.Num(p.CILow), result.Num(p.CIHigh), result.Num(p.PValue), result.Text(verdict)})
+			rows = append(rows, []result.Value{result.Text(label), u.cell(p.Estimate), u.span(p.CILow, p.CIHigh), result.Text(pValue(p.PValue)), result.Text(verdict)})
 			// Placebos differ in their units, so the plot is in standard errors.
 			at := point(label, float64(p.Estimate/p.StdError), 0)
 			at.Low, at.High = new(p.CILow/p.StdError), new(p.CIHigh/p.StdError)
@@ -45,15 +46,22 @@ func placeboSection(in Input, trials []*trial) result.Section {
 		rows, points = rows[:mostRows], points[:mostRows]
 	}
 	if main := in.Estimates[0]; len(rows) > 0 {
-		real := point("the real effect on "+main.Outcome, float64(main.Estimate/main.StdError), 0)
-		real.Low, real.High = new(main.CILow/main.StdError), new(main.CIHigh/main.StdError)
+		actual := point("the real effect on "+main.Outcome, float64(main.Estimate/main.StdError), 0)
+		actual.Low, actual.High = new(main.CILow/main.StdError), new(main.CIHigh/main.StdError)
 		blocks = append(blocks, result.Block{Figure: &result.Figure{
 			Name: "placebos", Title: "Placebos beside the real effect", Layout: result.Rows,
 			X:      result.Axis{Label: "Estimate, in its own standard errors", Guides: []result.Number{0}},
-			Series: []result.Series{{Name: "Real", Mark: result.Dots, Points: []result.Point{real}}, {Name: "Placebo", Mark: result.Dots, Points: points}},
-		}}, tableBlock("", []string{"Placebo", "Estimate", "Low", "High", "p", "Interval"}, rows))
+			Series: []result.Series{{Name: "Real", Mark: result.Dots, Points: []result.Point{actual}}, {Name: "Placebo", Mark: result.Dots, Points: points}},
+		}}, tableBlock("", []string{"Placebo", "Estimate", "Interval", "p", "Reading"}, rows))
 	}
 	return result.Section{ID: "placebos", Title: "Placebos", Blocks: blocks}
+}
+
+func pValue(p result.Number) string {
+	if p < 0.001 {
+		return "<0.001"
+	}
+	return fmt.Sprintf("%.3f", p)
 }
 
 // caveats says what limits the meaning of a trial.
@@ -64,11 +72,21 @@ func (t *trial) caveats(in Input) (text string) {
 	if t.dropped > 0 {
 		text += fmt.Sprintf(" It leaves out %s without a value.", num.Counted(t.dropped, "row"))
 	}
-	for _, p := range t.found {
-		k := slices.IndexFunc(in.Estimates, func(e result.Estimate) bool { return e.Outcome == p.Outcome })
-		if k >= 0 && p.Passed && float64(p.CIHigh-p.CILow) > math.Abs(float64(in.Estimates[k].Estimate)) {
-			return text + " Its interval is wider than the real effect, so its pass shows little."
-		}
+	if slices.ContainsFunc(t.found, in.showsLittle) {
+		text += " Its interval is wider than the real effect, so its pass shows little."
 	}
 	return text
+}
+
+// showsLittle reports whether a placebo passed with an interval that could hide a bias as large as the real effect.
+func (in Input) showsLittle(p result.Placebo) bool {
+	k := slices.IndexFunc(in.Estimates, func(e result.Estimate) bool { return e.Outcome == p.Outcome && e.By.String() == p.By.String() })
+	return k >= 0 && p.Passed && float64(p.CIHigh-p.CILow) > math.Abs(float64(in.Estimates[k].Estimate))
+}
+
+func (in Input) placeboUnit(p result.Placebo) unit {
+	if p.Kind == "outcome" {
+		return in.unitOf(p.Name)
+	}
+	return in.unitOf(p.Outcome)
 }

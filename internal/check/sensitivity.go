@@ -20,10 +20,13 @@ import (
 type exposure struct {
 	result.Sensitivity
 	effect     result.Estimate
+	unit       unit
 	stated     bool      // the study gives the bias, which otherwise is the effect's size
 	plainRiesz bool      // see confound.Moments
 	reach      []float64 // for each group, the bias that a confounder like it would cause, over the plot's
 }
+
+func (x exposure) clearOfZero() bool { return x.effect.CILow > 0 || x.effect.CIHigh < 0 }
 
 // sensitivity asks how strong a hidden confounder must be to explain the effect
 // away. Its value is the largest bias that one as strong as an observed group of
@@ -45,7 +48,7 @@ func sensitivity(ctx context.Context, in Input, l limits) (finding, error) {
 		return finding{}, err
 	}
 	f := judgeExposures(exposures, l)
-	f.sections = []result.Section{sensitivitySection(exposures, omitted)}
+	f.sections = []result.Section{sensitivitySection(in, exposures, omitted)}
 	f.sensitivity = num.Map(len(exposures), func(k int) result.Sensitivity { return exposures[k].Sensitivity })
 	return f, nil
 }
@@ -108,7 +111,7 @@ func expose(in Input, k int, groups []spec.Group, refits [][]confound.Moments) e
 	e := in.Estimates[slices.IndexFunc(in.Estimates, func(e result.Estimate) bool { return e.Outcome == o.Name })]
 	moments, curve, stated := fit.Moments(), fit.Curve(), in.Study.Spec.Sensitivity.Bias
 	bias := math.Abs(cmp.Or(stated, float64(e.Estimate)))
-	x := exposure{effect: e, stated: stated != 0, plainRiesz: moments.PlainRiesz, Sensitivity: result.Sensitivity{
+	x := exposure{effect: e, unit: in.unitOf(o.Name), stated: stated != 0, plainRiesz: moments.PlainRiesz, Sensitivity: result.Sensitivity{
 		Outcome:            o.Name,
 		RobustnessValue:    result.Number(moments.RobustnessValue(float64(e.Estimate))),
 		RobustnessInterval: result.Number(moments.RobustnessValue(float64(max(0, e.CILow, -e.CIHigh)))),
@@ -168,10 +171,10 @@ func judgeExposures(exposures []exposure, l limits) finding {
 	most := -1.0
 	for _, x := range exposures {
 		switch {
-		case !(x.effect.CILow > 0 || x.effect.CIHigh < 0):
+		case !x.clearOfZero():
 		case len(x.reach) == 0:
 			f = skipped(fmt.Sprintf("No covariates can be refitted to compare a hidden confounder with. To undo the effect on %s, one would have to explain %s of what is left of both treatment and outcome.",
-				x.Outcome, num.Percent(float64(x.RobustnessValue))))
+				x.Outcome, percent(float64(x.RobustnessValue))))
 		case slices.Max(x.reach) > most:
 			most = slices.Max(x.reach)
 			f = l.verdict(most, x.resemblance(), "Ask someone who knows the subject whether anything unmeasured could matter that much, and measure it if so.")

@@ -78,7 +78,7 @@ const (
 	Dots  Mark = "dots"  // with whiskers from Low to High; on a Plane, labels are placed so that none collide
 	Line  Mark = "line"  // with a ribbon from Low to High
 	Bars  Mark = "bars"  // centred on X, as in a histogram
-	Above Mark = "above" // a Line with the region above it shaded
+	Above Mark = "above" // a Line with the region above it shaded; its first point's label names the region
 	Guide Mark = "guide" // a dashed grey line, such as the diagonal
 )
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/reports/internal/text"
 )
 
 const (
@@ -115,6 +116,7 @@ func (p *plane) drawLine(s series) {
 	}
 	if s.Mark == result.Above {
 		p.fill(p.regionAbove(line), s.style.colour, 0.1)
+		p.nameRegion(s, line)
 	}
 	p.fill(band, s.style.colour, 0.12)
 	p.fill(ribbon, s.style.colour, 0.2)
@@ -137,57 +139,31 @@ func (p *plane) widen(outline []point, x result.Number, ends []result.Number) []
 	return slices.Insert(outline, len(outline)/2, p.at(x, ends[0]), p.at(x, ends[1]))
 }
 
+// nameRegion writes the series' first label in the shaded region's top right corner, if it has room.
+func (p *plane) nameRegion(s series, line []point) {
+	lines := font.Wrap(text.Clean(s.Points[0].Label), min(170, p.width*0.33), 3)
+	right := min(p.frame.right, line[len(line)-1].x) - 8
+	b := box{right - font.Width(lines...), p.frame.top + 8, right, p.frame.top + 8 + lineHeight*float64(len(lines))}
+	if len(lines) == 0 || line[0].x > b.left {
+		return
+	}
+	for i := 1; i < len(line); i++ {
+		if crosses(line[i-1], line[i], box{b.left, math.Inf(-1), b.right, b.bottom + 4}) {
+			return
+		}
+	}
+	for _, other := range p.series {
+		if isDots(other) && slices.ContainsFunc(other.Points, func(pt result.Point) bool { return b.overlaps(around(p.at(pt.X, pt.Y), 20, 20)) }) {
+			return
+		}
+	}
+	p.text(point{right, (b.top + b.bottom) / 2}, "end", s.style.colour, lines...)
+	p.labels.obstacles = append(p.labels.obstacles, b)
+}
+
 func (p *plane) regionAbove(line []point) []point {
 	top := p.frame.top
 	return append(slices.Clone(line), point{line[len(line)-1].x, top}, point{line[0].x, top})
-}
-
-// barStep is the least distance between bars, or zero if there are none.
-func (p *plane) barStep() result.Number {
-	var xs []result.Number
-	for _, s := range p.series {
-		for _, pt := range s.Points {
-			if s.Mark == result.Bars {
-				xs = append(xs, pt.X)
-			}
-		}
-	}
-	slices.Sort(xs)
-	xs = slices.Compact(xs)
-	step := result.Number(len(xs))
-	for i := 1; i < len(xs); i++ {
-		if gap := xs[i] - xs[i-1]; i == 1 || gap < step {
-			step = gap
-		}
-	}
-	return step
-}
-
-// drawBars sets a series' bars beside those of any other that would hide them.
-func (p *plane) drawBars(index int) {
-	s, half := p.series[index], p.barStep()/2
-	place, count := p.rivals(index, func(a, b result.Point) bool { return a.X == b.X && a.Y*b.Y > 0 })
-	for _, pt := range s.Points {
-		left, right := p.x.at(pt.X-half), p.x.at(pt.X+half)
-		gap := (right - left) * 0.08
-		width := (right - left - 2*gap) / count
-		left += gap + place*width
-		base, end := p.y.within(0), p.y.at(pt.Y)
-		if base != end {
-			p.bar(box{left, min(base, end), left + width, max(base, end)}, s.style)
-		}
-		p.interval(pt, s.style, func(v result.Number) point { return point{left + width/2, p.y.within(v)} })
-	}
-}
-
-// bar is solid, or for every other series pale with an outline.
-func (c *canvas) bar(b box, s style) {
-	opacity := 0.85
-	if s.shape%2 == 1 {
-		opacity = 0.3
-	}
-	c.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" fill="%s" fill-opacity="%g" stroke="%[5]s" stroke-width=".8"/>`,
-		b.left, b.top, math.Abs(b.right-b.left), b.bottom-b.top, s.colour, opacity)
 }
 
 // rivals counts the series of one mark that clash with this one, and gives its place among them.

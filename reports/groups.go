@@ -1,0 +1,95 @@
+package reports
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/pipeline/result"
+)
+
+// groupKeys returns what an estimate is broken down by, with the arm last.
+func groupKeys(e result.Estimate) []string {
+	keys := filter(slices.Sorted(maps.Keys(e.By)), func(key string) bool { return key != armKey })
+	if _, isArm := e.By[armKey]; isArm {
+		keys = append(keys, armKey)
+	}
+	return keys
+}
+
+// overTime reports whether e belongs to a series in time, which its design
+// draws itself. Without event times, a key such as cohort is just a column's name.
+func (s study) overTime(e result.Estimate) bool {
+	for key := range e.By {
+		if !slices.Contains([]string{"cohort", "time", "event_time"}, key) {
+			return false
+		}
+	}
+	return slices.ContainsFunc(s.Estimates, func(other result.Estimate) bool {
+		_, found := other.By["event_time"]
+		return found
+	})
+}
+
+// groupSections gives a section to each way in which effects are broken down, either over time or not.
+func (s study) groupSections(overTime bool) []result.Section {
+	var sections []result.Section
+	grouped := filter(s.Estimates, func(e result.Estimate) bool { return !overall(e) })
+	for _, all := range groupBy(grouped, func(e result.Estimate) string { return strings.Join(groupKeys(e), "\x00") }) {
+		if s.overTime(all[0]) != overTime {
+			continue
+		}
+		keys, estimates := groupKeys(all[0]), all
+		if primary := filter(all, func(e result.Estimate) bool { return e.Primary }); len(primary) > 0 {
+			estimates = primary
+		}
+		by := list(keys)
+		if overTime {
+			by = strings.ReplaceAll(by, "_", " ")
+		}
+		section := result.Section{ID: "by-" + by, Title: "Effects by " + by}
+		if slices.ContainsFunc(estimates, func(e result.Estimate) bool { return e.BandLow != nil }) && len(sections) == 0 {
+			section.Blocks = paragraph("Look at enough groups and one will stand out by chance. The simultaneous bands and Holm's adjusted " +
+				"p-values allow for that: judge a group that caught your eye by them, not by its own interval.")
+		}
+		if byOutcome := groupBy(estimates, outcomeField.cell); !overTime && len(byOutcome) <= mostFindings {
+			for _, same := range byOutcome {
+				section.Blocks = append(section.Blocks, result.Block{Figure: s.groupFigure(same, keys)})
+			}
+		}
+		table := s.groupTable(estimates, keys)
+		if len(estimates) < len(all) {
+			table.Caption = strings.TrimSpace("By " + estimates[0].Estimator + "; estimates.csv has the other estimators. " + table.Caption)
+		}
+		section.Blocks = append(section.Blocks, result.Block{Table: table})
+		sections = append(sections, section)
+	}
+	return sections
+}
+
+func (s study) groupFigure(estimates []result.Estimate, keys []string) *result.Figure {
+	label := func(e result.Estimate) string {
+		var levels []string
+		for _, key := range keys {
+			if key != armKey {
+				levels = append(levels, e.By[key].String())
+			}
+		}
+		return strings.Join(levels, ", ")
+	}
+	f := s.forest(estimates, label, func(e result.Estimate) string { return cmp.Or(armField.cell(e), e.Estimator) })
+	f.Name = "by-" + strings.Join(keys, "-") + "-" + estimates[0].Outcome
+	f.Title = "Effect on " + estimates[0].Outcome + ", by " + list(keys)
+	return f
+}
+
+func (s study) groupTable(estimates []result.Estimate, keys []string) *result.Table {
+	fields := []estimateField{ifVaried(estimates, outcomeField)}
+	for _, key := range keys {
+		fields = append(fields, estimateField{key, func(e result.Estimate) string { return e.By[key].String() }})
+	}
+	fields = append(fields, ifVaried(estimates, estimatorField),
+		s.effectField(), s.intervalField(), s.bandField(), pField, adjustedField, rowsField)
+	return tabulate(s.unitNote(estimates), estimates, fields...)
+}
