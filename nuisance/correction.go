@@ -15,7 +15,7 @@ import (
 // are asymptotically one vector, so it treats them as one fit on all training
 // rows, at the out-of-fold predictions. With one fold that is exact.
 func (m Model) correction(ctx context.Context, folds Folds, parts []part, values [][]float64, kind learnerKind) func([][]float64) ([]float64, error) {
-	if parts[0].Pooled || slices.ContainsFunc(folds.split(m.Train, func(int32) bool { return true }), func(i int32) bool { return math.IsNaN(values[0][i]) }) {
+	if parts[0].Pooled || slices.ContainsFunc(folds.list(m.Train), func(i int32) bool { return math.IsNaN(values[0][i]) }) {
 		return nil // A training row has no prediction, and so no residual.
 	}
 	// Fit has ended, and its context with it, by the time an estimator asks.

@@ -57,10 +57,14 @@ func (m Model) columnIndex(name string) int {
 
 // training returns the rows that p learns from when a fold is held out; -1 holds out none.
 func (m Model) training(folds Folds, p part, heldOut int) []int32 {
-	arms, w := m.Arm.Values(), m.W.Values()
-	return folds.split(m.Train, func(i int32) bool {
-		return int(folds.Of[i]) != heldOut && (p.arm < 0 || int(arms[i]) == p.arm) && num.Weight(w, i) > 0
-	})
+	rows := sift(folds.list(m.Train), func(i int32) bool { return int(folds.Of[i]) != heldOut })
+	if arms := m.Arm.Values(); p.arm >= 0 {
+		rows = sift(rows, func(i int32) bool { return int(arms[i]) == p.arm })
+	}
+	if w := m.W.Values(); w != nil {
+		rows = sift(rows, func(i int32) bool { return w[i] > 0 })
+	}
+	return rows
 }
 
 // crossfit fits a single learner: one task for each part and fold.
@@ -76,7 +80,7 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 		if folds.Count == 1 {
 			heldOut = -1
 		}
-		t.Query.Rows = folds.split(m.On, func(i int32) bool { return int(folds.Of[i]) == fold })
+		t.Query.Rows = slices.Clone(sift(folds.list(m.On), func(i int32) bool { return int(folds.Of[i]) == fold }))
 		if len(t.Query.Rows) == 0 {
 			e.count(0, -1)
 			return nil
@@ -151,7 +155,7 @@ func (m Model) validate(folds Folds) error {
 			return fault.New("column %q is of kind %s with %d rows, where the folds have %d", c.Name(), c.Kind(), c.Len(), n)
 		}
 	}
-	if y := m.Y.Values(); m.Y.Missing() > 0 && len(folds.split(m.Train, func(i int32) bool { return math.IsNaN(y[i]) })) > 0 {
+	if y := m.Y.Values(); m.Y.Missing() > 0 && slices.ContainsFunc(folds.list(m.Train), func(i int32) bool { return math.IsNaN(y[i]) }) {
 		return fault.New("%q is missing in rows to learn from", m.Y.Name())
 	}
 	for _, set := range m.At {

@@ -67,23 +67,28 @@ func clusterStrata(strata, clusters []int32) []int32 {
 	return rarest
 }
 
-// split returns those of rows, where nil is all, that keep accepts.
-func (f Folds) split(rows []int32, keep func(i int32) bool) []int32 {
-	visit := func(yield func(i int32)) {
-		for _, i := range rows {
-			if keep(i) {
-				yield(i)
-			}
-		}
-		for i := int32(0); rows == nil && int(i) < len(f.Of); i++ {
-			if keep(i) {
-				yield(i)
-			}
-		}
+// list returns a copy of rows, or every row if it is nil.
+func (f Folds) list(rows []int32) []int32 {
+	if rows != nil {
+		return slices.Clone(rows)
 	}
-	size := 0
-	visit(func(int32) { size++ })
-	kept := make([]int32, 0, size)
-	visit(func(i int32) { kept = append(kept, i) })
-	return kept
+	rows = make([]int32, len(f.Of))
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
+// sift keeps, in place, the rows that keep accepts. It has no branch, since folds and arms would mislead one.
+func sift(rows []int32, keep func(i int32) bool) []int32 {
+	kept := 0
+	for _, i := range rows {
+		rows[kept] = i
+		step := 0
+		if keep(i) {
+			step = 1
+		}
+		kept += step
+	}
+	return rows[:kept]
 }

@@ -53,9 +53,12 @@ func Parquet(w io.Writer, t *table.Table, whole ...string) error {
 		for j, column := range out.ColumnWriters() {
 			values, present := columns[j].Values(), min(columns[j].Missing(), 1)
 			for i := start; i < end; i++ {
-				if math.IsNaN(values[i]) {
+				switch {
+				case present == 0: // A required column's values need no levels.
+					batch = append(batch, cells[j](i))
+				case math.IsNaN(values[i]):
 					batch = append(batch, parquet.NullValue().Level(0, 0, j))
-				} else {
+				default:
 					batch = append(batch, cells[j](i).Level(0, present, j))
 				}
 				if len(batch) == cap(batch) || i == end-1 {

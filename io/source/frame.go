@@ -69,7 +69,7 @@ func (fr *frame) reserve(rows int) error {
 		fr.room += rows / 32 // The count is a guess, and a little too much is cheaper than a copy.
 	}
 	for _, v := range fr.vectors {
-		v.values = append(make([]float64, 0, fr.room), v.values...)
+		v.values = append(num.Large(fr.room), v.values...)
 	}
 	return nil
 }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package num
+
+func adviseHugePages([]float64) {}
