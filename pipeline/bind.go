@@ -35,6 +35,9 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 
 	o.start("reading")
 	t, available, notes, err := read(ctx, s, o, needs)
+	if err == nil {
+		err = prepare.CheckColumns(s, available)
+	}
 	if err != nil || badExpression != nil {
 		return b, errors.Join(invalid, err)
 	}
@@ -90,6 +93,11 @@ func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table
 	if s.Data == "" {
 		return nil, nil, nil, fault.New("`data` is missing").In("data").Try("add `data:` with the table's path, or give --data")
 	}
-	t, info, err := source.Read(ctx, s.Data, source.Options{Select: choose, NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: o.Stdin, FS: o.FS})
+	names := slices.DeleteFunc(design.Named(s), func(name string) bool {
+		return slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
+	})
+	t, info, err := source.Read(ctx, s.Data, source.Options{
+		Select: choose, Names: append(names, needs...), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: o.Stdin, FS: o.FS,
+	})
 	return t, available, info.Notes, err
 }

@@ -85,6 +85,23 @@ func Needs(s spec.Spec) ([]string, error) {
 	return needs, nil
 }
 
+// CheckColumns reports each column that an expression reads and that is not available.
+func CheckColumns(s spec.Spec, available []string) error {
+	steps, _ := parse(s) // Needs reports what cannot be parsed.
+	var problems []error
+	for _, st := range steps {
+		if st.Expression == nil {
+			continue
+		}
+		for _, name := range st.Columns() {
+			if !slices.Contains(available, name) {
+				problems = append(problems, within(st.key, fault.New("there is no column %q", name).Try("%s", fault.Suggest(name, available))))
+			}
+		}
+	}
+	return errors.Join(problems...)
+}
+
 // Apply prepares t, which must hold the columns of [Needs].
 func Apply(ctx context.Context, t *table.Table, s spec.Spec) (Prepared, error) {
 	steps, err := parse(s)

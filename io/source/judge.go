@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 	"unicode/utf8"
@@ -232,7 +233,7 @@ func (t *trial) try(how string, parse func(*term) bool) fit {
 // numbers or dates, rather than signs of a column of categories.
 func (t *trial) mostly(fits int, f fit) bool {
 	const few = 20
-	if fits == 0 || slices.Contains(t.frame.Categorical, t.name) {
+	if fits == 0 || slices.ContainsFunc(t.frame.Categorical, t.isNamedBy) {
 		return false
 	}
 	all := t.answered + t.plain
@@ -252,6 +253,11 @@ func (t *trial) mostly(fits int, f fit) bool {
 		return share > 0.5 || f.misfits <= 5
 	}
 	return share > 0.8
+}
+
+func (t *trial) isNamedBy(pattern string) bool {
+	matched, _ := path.Match(pattern, t.name)
+	return matched || pattern == t.name
 }
 
 // stray is the error for a word that is not what the rest of its column is.

@@ -30,7 +30,7 @@ type Options struct {
 	Names []string
 
 	NAValues    []string  // more spellings of a missing value
-	Categorical []string  // columns in which numbers and words may mix
+	Categorical []string  // names or globs of columns in which numbers and words may mix
 	Read        spec.Read // settles what the file leaves ambiguous
 
 	// Lenient makes a column that cannot be judged Unsupported, and lists the
