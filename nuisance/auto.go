@@ -59,17 +59,17 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 // the trial's fits, so they are not run again.
 func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, members []spec.Learner, allowance []float64) ([]spec.Learner, []float64, []string, error) {
 	inFirst := func(i int32) bool { return folds.Of[i] == 0 }
-	if folds.Count == 1 || len(members) == 1 || len(folds.split(m.Train, inFirst)) < trialRows {
+	if folds.Count == 1 || len(members) == 1 || len(sift(folds.list(m.Train), inFirst)) < trialRows {
 		return members, allowance, nil, nil
 	}
 	trial := m.observed()
-	trial.On = folds.split(trial.On, inFirst)
+	trial.On = sift(folds.list(trial.On), inFirst)
 	fits, err := e.fitMembers(ctx, folds, trial, members)
 	if err != nil {
 		return nil, nil, nil, err
 	}
 	evidence := m.evidence(folds, fits)
-	evidence.Rows = folds.split(evidence.Rows, inFirst)
+	evidence.Rows = sift(folds.list(evidence.Rows), inFirst)
 	evidence.Allowance = num.Map(len(allowance), func(k int) float64 { return allowance[k] / float64(folds.Count) })
 	shares := stack.Weigh(evidence).Shares
 	var beaten []string
