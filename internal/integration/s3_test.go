@@ -4,6 +4,7 @@ package integration
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -108,4 +109,53 @@ func TestACacheInS3MissesOnDamageAndDeletesOnlyItsOwn(t *testing.T) {
 	}
 	must(t, cache.Clear(ctx))
 	expectObjects(t, url, map[string]string{"notes.txt": "mine"})
+}
+
+func TestAStudyRunsFromS3ToS3(t *testing.T) {
+	url := needS3(t)
+	t.Parallel()
+	const parts = 1100 // A listing gives 1,000 objects at a time.
+	s, lines := newStudy(t, 2*parts, 10), rows(2*parts)
+	s.run(t, "local", "--no-cache").exits(t, 0)
+	must(t, num.Each(t.Context(), parts, 16, func(ctx context.Context, k int) error {
+		return upload(ctx, fmt.Sprintf("%s/data/part-%d.csv", url, k), header+lines[2*k]+lines[2*k+1])
+	}))
+	must(t, upload(t.Context(), url+"/data/_SUCCESS", ""))
+
+	var logs string
+	for k, data := range []string{"/data", "/data/part-*.csv"} {
+		run := causal(t, "run", s.path("study.yaml"), "--data", url+data, "--out", url+"/out", "--cache", url+"/cache", "--log-format", "json").exits(t, 0)
+		out := download(t, url+"/out")
+		if got, want := parseEstimates(t, []byte(out["results.json"])), parseEstimates(t, readFile(t, s.path("local"), "results.json")); got != want {
+			t.Errorf("%s gave the estimates\n%s, want\n%s", data, got, want)
+		}
+		if got := parseFits(t, []byte(out["run.json"])); got != (fitCounts{Run: 15 * (1 - k), Cached: 15 * k}) {
+			t.Errorf("fits of run %d: %+v", k, got)
+		}
+		if !strings.Contains(out["study.yaml"], url+data) {
+			t.Errorf("study.yaml does not name %s", url+data)
+		}
+		logs += fmt.Sprint(out, &run.stdout, &run.stderr)
+	}
+	causal(t, "report", url+"/out").exits(t, 0)
+	if got := causal(t, "inspect", url+"/out/rows.parquet", "--json").exits(t, 0).stdout.String(); !strings.Contains(got, `"rows": 2200`) {
+		t.Errorf("inspect of a Parquet object: %s", got)
+	}
+
+	causal(t, "inspect", url+"/absent.csv").exits(t, 2, url+"/absent.csv")
+	causal(t, "inspect", "s3://no-such-bucket/data.csv").exits(t, 2, "no such bucket")
+	causal(t, "run", s.path("study.yaml"), "--out", "s3://no-such-bucket/out").exits(t, 2, "no such bucket")
+	s.run(t, "uncached", "--cache", "s3://no-such-bucket/cache").exits(t, 0, "warning: the cache cannot be read")
+	causal(t, "inspect", url+"/data?endpoint=http://127.0.0.1:"+freePort()).exits(t, 1, "refused")
+	logs += start(t, "env", "AWS_SECRET_ACCESS_KEY=wrong-"+secretKey, binary(t), "inspect", url+"/data").exits(t, 1, "refuses access").stderr.String()
+	if strings.Contains(logs, secretKey) || strings.Contains(logs, accessKey) {
+		t.Error("a key reached a log or an artifact")
+	}
+}
+
+func parseEstimates(t *testing.T, results []byte) string {
+	t.Helper()
+	var parsed struct{ Estimates json.RawMessage }
+	must(t, json.Unmarshal(results, &parsed))
+	return string(parsed.Estimates)
 }
