@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/hetero"
+	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/prepare"
 	"github.com/causal/causal/internal/studygraph"
 	"github.com/causal/causal/io/source"
@@ -24,6 +25,7 @@ type bound struct {
 	data        result.Data // what was read
 	notes       []string
 	filterReads []string
+	memory      memory.Study // what it needs, within the limit
 }
 
 // bind runs the stages before fitting. It reads the data even for a study that
@@ -44,6 +46,9 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if badGraph == nil {
 		s, _, err = studygraph.Resolve(s, available)
 		invalid = errors.Join(invalid, err)
+	}
+	if b.memory, err = demandOf(ctx, s, t).Within(o.memoryLimit()); err != nil {
+		return b, errors.Join(invalid, err)
 	}
 	if b.data, err = identify(ctx, t); err != nil {
 		return b, err
@@ -96,8 +101,12 @@ func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table
 	names := slices.DeleteFunc(design.Named(s), func(name string) bool {
 		return slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
 	})
+	admit := func(rows int, columns []string) error {
+		_, err := demand(ctx, s, rows, len(columns)).Within(o.memoryLimit())
+		return err
+	}
 	t, info, err := source.Read(ctx, s.Data, source.Options{
-		Select: choose, Names: append(names, needs...), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: o.Stdin, FS: o.FS,
+		Select: choose, Admit: admit, Names: append(names, needs...), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: o.Stdin, FS: o.FS,
 	})
 	return t, available, info.Notes, err
 }

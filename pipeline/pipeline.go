@@ -37,6 +37,9 @@ type Options struct {
 
 	// Threads limits the threads at work. Zero is GOMAXPROCS.
 	Threads int
+	// Memory is the bytes that a run may use. A study that needs more is
+	// refused before its data is decoded. Zero is what the machine or container has.
+	Memory int64
 	// Fits sets up the fitting: its cache, its workers and its progress.
 	Fits nuisance.Options
 	// Stage, if not nil, is told as each stage starts.
@@ -82,6 +85,9 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 	if o.Fits.Remote != nil {
 		const remoteStudies = 16 // of some 15 fits each
 		ctx = num.WithWidth(ctx, remoteStudies)
+	}
+	if b.memory.Fits < num.Threads(ctx) && o.Fits.Memory == 0 {
+		o.Fits.Memory = int64(b.memory.Fits) * int64(b.memory.Scratch)
 	}
 	engine := nuisance.NewEngine(o.Fits)
 	found, r, err := b.analyse(ctx, engine, o)

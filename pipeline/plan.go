@@ -22,6 +22,9 @@ type Outline struct {
 	// as after trimming or in the refits of auto.
 	Fits  int      `json:"fits"`
 	Notes []string `json:"notes"`
+	// PeakMemory predicts the most bytes that the run will hold, and MemoryLimit is how many it may; 0 is no limit.
+	PeakMemory  int64 `json:"peak_memory"`
+	MemoryLimit int64 `json:"memory_limit"`
 	// Study is the study as YAML, with every default filled in.
 	Study string `json:"study"`
 }
@@ -50,6 +53,7 @@ func Plan(ctx context.Context, s spec.Spec, o Options) (*Outline, error) {
 	}
 	outline := &Outline{Data: b.describe(b.study), Models: p.models(), Notes: listed(b.notes, b.study.Notes), Study: string(studyfile.Marshal(b.study.Spec))}
 	outline.Fits, _ = p.engine.Fits()
+	outline.PeakMemory, outline.MemoryLimit = int64(b.memory.Peak()), int64(o.memoryLimit())
 	return outline, nil
 }
 

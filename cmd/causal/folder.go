@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/internal/s3"
 	"github.com/causal/causal/io/source"
@@ -64,6 +65,7 @@ func readData(ctx context.Context, data string, options source.Options) (_ *tabl
 	if options.FS, err = dataFS(ctx, data); err != nil {
 		return nil, source.Info{}, err
 	}
+	options.Admit = memory.AdmitTable
 	return source.Read(ctx, data, options)
 }
 

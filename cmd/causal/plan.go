@@ -8,18 +8,24 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline"
 )
 
 func planCommand(c *console) *cobra.Command {
 	var asJSON bool
+	var machine machineFlags
 	cmd := &cobra.Command{
 		Use:     "plan STUDY.yaml | DATA",
 		Short:   "Check a study against its data and list its fits, without fitting",
 		Example: "  causal plan study.yaml\n  causal plan data.csv --treatment treat --outcome earnings --covariates '*'",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, err := machine.apply(cmd.Context())
+			if err != nil {
+				return err
+			}
 			file, err := loadStudy(cmd, c, args[0])
 			if err != nil {
 				return err
@@ -28,7 +34,7 @@ func planCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			outline, err := pipeline.Plan(cmd.Context(), file.Spec, pipeline.Options{Stdin: c.in, FS: files})
+			outline, err := pipeline.Plan(ctx, file.Spec, pipeline.Options{Stdin: c.in, FS: files, Memory: int64(machine.memory)})
 			if err != nil {
 				return file.Locate(err)
 			}
@@ -39,6 +45,7 @@ func planCommand(c *console) *cobra.Command {
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
+	machine.add(cmd.Flags())
 	addStudyFlags(cmd.Flags())
 	return cmd
 }
@@ -53,7 +60,11 @@ func printOutline(out io.Writer, o *pipeline.Outline) error {
 		fmt.Fprintf(w, "  %s in the arm %s\n", num.Count(arm.Rows), printable(arm.Arm))
 	}
 	fmt.Fprintf(w, "Covariates (%d): %s\n", len(o.Data.Covariates), printable(strings.Join(o.Data.Covariates, ", ")))
-	fmt.Fprintf(w, "Fits: about %s\n\nstage\tmodel\tlearner\tfolds\ttimes\n", num.Count(o.Fits))
+	fmt.Fprintf(w, "Memory: about %v at peak", memory.Size(o.PeakMemory))
+	if o.MemoryLimit > 0 {
+		fmt.Fprintf(w, ", of %v", memory.Size(o.MemoryLimit))
+	}
+	fmt.Fprintf(w, "\nFits: about %s\n\nstage\tmodel\tlearner\tfolds\ttimes\n", num.Count(o.Fits))
 	for _, m := range o.Models {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%d\n", m.Stage, printable(m.Model), m.Learner, m.Folds, m.Times)
 	}

@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/internal/studyfile"
@@ -24,7 +22,7 @@ import (
 type runFlags struct {
 	out         string
 	json, quiet bool
-	threads     int
+	machine     machineFlags
 	fits        fitFlags
 }
 
@@ -33,7 +31,7 @@ func (f *runFlags) add(cmd *cobra.Command) {
 	flags.StringVar(&f.out, "out", "causal-out", "write the results to this `DIR`")
 	flags.BoolVar(&f.json, "json", false, "print results.json, and nothing else, on standard output")
 	flags.BoolVar(&f.quiet, "quiet", false, "print no progress and no summary")
-	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
+	f.machine.add(flags)
 	f.fits.add(cmd)
 }
 
@@ -63,7 +61,7 @@ func runCommand(c *console) *cobra.Command {
 
 // run runs a study, writes its folder, with any extra files, and prints its result.
 func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, options pipeline.Options, extra ...runfolder.File) error {
-	ctx, err := f.limitThreads(ctx)
+	ctx, err := f.machine.apply(ctx)
 	if err != nil {
 		return err
 	}
@@ -85,6 +83,7 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	started, progress := time.Now(), newProgress(c, f.quiet)
 	fits.Progress = progress.fits
 	options.Threads, options.Stage, options.Fits = num.Threads(ctx), progress.stage, fits
+	options.Memory = int64(f.machine.memory)
 	out, err := pipeline.Run(ctx, file.Spec, options)
 	if err == nil {
 		progress.stage("writing")
@@ -100,17 +99,6 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 		return err
 	}
 	return failedChecks(out.Result.Checks, out.Study.FailOn)
-}
-
-func (f *runFlags) limitThreads(ctx context.Context) (context.Context, error) {
-	const mostThreads = 4096
-	if f.threads < 0 || f.threads > mostThreads {
-		return ctx, fault.New("%d is not a number of threads", f.threads).At("--threads").Try("give 1 to %d, or leave the flag out", mostThreads)
-	}
-	if f.threads > 0 {
-		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.
-	}
-	return num.WithThreads(ctx, f.threads), nil
 }
 
 // print gives the summary or the JSON on standard output. Without a summary, warnings go to standard error.

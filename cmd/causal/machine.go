@@ -1,0 +1,37 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+
+	"github.com/spf13/pflag"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/memory"
+	"github.com/causal/causal/internal/num"
+)
+
+// machineFlags say how much of the machine a run may take. Neither changes a result.
+type machineFlags struct {
+	threads int
+	memory  byteSize
+}
+
+func (f *machineFlags) add(flags *pflag.FlagSet) {
+	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
+	flags.Var(&f.memory, "memory", "refuse a study that needs more than this (default: all that the machine or container has)")
+}
+
+// apply sets the process's limits.
+func (f *machineFlags) apply(ctx context.Context) (context.Context, error) {
+	const mostThreads = 4096
+	if f.threads < 0 || f.threads > mostThreads {
+		return ctx, fault.New("%d is not a number of threads", f.threads).At("--threads").Try("give 1 to %d, or leave the flag out", mostThreads)
+	}
+	if f.threads > 0 {
+		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.
+	}
+	memory.Hold(cmp.Or(memory.Size(f.memory), memory.Available()))
+	return num.WithThreads(ctx, f.threads), nil
+}
