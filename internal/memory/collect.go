@@ -10,8 +10,8 @@ import (
 // The garbage allowed between collections: a share of the live data, but at
 // least enough that small studies seldom collect.
 const (
-	garbagePercent = 8
-	leastGarbage   = 32 << 20
+	garbagePercent = 4
+	leastGarbage   = 16 << 20
 )
 
 // KeepClose makes the garbage collector hold the process near its live data,
