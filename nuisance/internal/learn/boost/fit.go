@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
+	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // A problem is everything that [Options.Fit] was given, with the columns binned.
@@ -115,9 +116,7 @@ func (f *fit) advance(leafOf []uint8, leaves []leaf, rate, penalty float64) {
 		}
 	}
 	f.loss.advance(leafOf[:f.train], steps[:len(leaves)], rate)
-	for i, l := range leafOf[f.train:][:len(f.scores)] {
-		f.scores[i] += steps[l]
-	}
+	kernel.Step(f.scores, leafOf[f.train:], &steps)
 }
 
 // levelArms gives each arm of a pooled fit a full step, so that stopping early

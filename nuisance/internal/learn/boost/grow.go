@@ -140,14 +140,14 @@ func (g *grower) shiftsRoot() bool {
 	return g.shift < 32 && g.options.Depth >= g.options.Leaves && len(g.packed) > 100*g.options.Leaves
 }
 
-// shiftRoot finds the next root's histogram, given the packed step that each leaf's residuals took.
-func (g *grower) shiftRoot(steps []int64) {
+// shiftRoot finds the next root's histogram, given what was added to each leaf's packed residuals.
+func (g *grower) shiftRoot(changes []int64) {
 	if !g.shiftsRoot() {
 		return
 	}
 	g.root = g.acquire()
 	clear(g.root)
-	for l, step := range steps {
-		kernel.AddShifted(g.root, g.leaves[l].histogram, g.mask(), step)
+	for l, change := range changes {
+		kernel.AddShifted(g.root, g.leaves[l].histogram, g.mask(), -change)
 	}
 }

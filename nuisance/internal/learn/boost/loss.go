@@ -156,7 +156,7 @@ func (c *counted) advance(leafOf []uint8, steps []float64, rate float64) {
 	var packed [MaxLeaves]int64
 	for l := range steps {
 		units := math.RoundToEven(steps[l] * rate / c.gUnit)
-		packed[l], steps[l] = int64(units)<<c.shift, units*c.gUnit
+		packed[l], steps[l] = -int64(units)<<c.shift, units*c.gUnit
 		g, rows := c.unpack(c.leaves[l].sum)
 		c.budget -= math.Abs(units) * rows
 		c.noise = max(0, c.noise-steps[l]*(2*g-steps[l]*rows)/float64(len(leafOf)))
@@ -168,10 +168,7 @@ func (c *counted) advance(leafOf []uint8, steps []float64, rate float64) {
 		c.rescale()
 		return
 	}
-	residuals := c.packed[:len(leafOf)]
-	for i, l := range leafOf {
-		residuals[i] -= packed[l]
-	}
+	kernel.Step(c.packed, leafOf, &packed)
 	c.shiftRoot(packed[:len(steps)])
 }
 

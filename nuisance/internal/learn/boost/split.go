@@ -124,17 +124,12 @@ func (g *grower) lighterSide(index int) (split, int64) {
 	for last+1 < c.segment.end && l.histogram[last+1] == c.sum {
 		last++
 	}
-	first := 0
-	if c.segment.skipsGaps {
+	heavier, first := g.heavier(l, c.sum), uint8(0)
+	// With no gap here to learn from, gaps go with the heavier side.
+	if unseen := feature.Gaps && l.histogram[c.segment.start] == 0; c.segment.skipsGaps || unseen && !heavier {
 		first = 1
 	}
-	for b := first; b <= (c.at+last)/2-c.segment.start; b++ {
-		s.bins.Add(uint8(b))
-	}
-	heavier := g.heavier(l, c.sum)
-	if feature.Gaps && !c.segment.skipsGaps && l.histogram[c.segment.start] == 0 && !heavier {
-		s.bins.Remove(0) // With no gap here to learn from, gaps go with the heavier side.
-	}
+	s.bins = kernel.Range(first, uint8((c.at+last)/2-c.segment.start))
 	if heavier {
 		s.bins.Invert()
 		return s, l.sum - c.sum

@@ -20,7 +20,10 @@ func addShiftedAVX2(sums []int64, part []int64, mask int64, step int64)
 func bestCutAVX2(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)
 
 //go:noescape
-func routeAVX2(moved []uint64, leaves []uint8, codes []uint8, set *[32]uint8, from uint64, change uint64)
+func routeRangeAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, shift uint64, end uint64)
+
+//go:noescape
+func routeTableAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, table *[32]uint8)
 
 //go:noescape
 func rowsAVX2(out []int32, a []uint64, b []uint64, expected int, positions *[256][8]uint8) int

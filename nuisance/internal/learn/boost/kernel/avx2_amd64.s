@@ -1445,29 +1445,84 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func routeAVX2(moved []uint64, leaves []uint8, codes []uint8, set *[32]uint8, from uint64, change uint64)
+// func routeRangeAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, shift uint64, end uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·routeAVX2(SB), NOSPLIT, $0-96
+TEXT ·routeRangeAVX2(SB), NOSPLIT, $0-104
+	MOVQ         shift+88(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         end+96(FP), AX
+	VMOVQ        AX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         moved_base+0(FP), AX
+	MOVQ         moved_len+8(FP), CX
+	MOVQ         leaves_base+24(FP), DX
+	MOVQ         codes_base+48(FP), BX
+	MOVQ         from+72(FP), SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         change+80(FP), SI
+	VMOVQ        SI, X3
+	VPBROADCASTQ X3, Y3
+	XORQ         SI, SI
+	JMP          next_test
+
+next:
+	PREFETCHT0 1024(BX)
+	PREFETCHT0 1024(DX)
+	VMOVDQU    (DX), Y4
+	VPADDB     (BX), Y0, Y5
+	VPCMPGTB   Y5, Y1, Y5
+	VPCMPEQB   Y2, Y4, Y6
+	VPAND      Y6, Y5, Y5
+	VPAND      Y3, Y5, Y6
+	VPXOR      Y6, Y4, Y4
+	VMOVDQU    Y4, (DX)
+	VPMOVMSKB  Y5, DI
+	MOVL       DI, (AX)(SI*8)
+	VMOVDQU    32(DX), Y4
+	VPADDB     32(BX), Y0, Y5
+	VPCMPGTB   Y5, Y1, Y5
+	VPCMPEQB   Y2, Y4, Y6
+	VPAND      Y6, Y5, Y5
+	VPAND      Y3, Y5, Y6
+	VPXOR      Y6, Y4, Y4
+	VMOVDQU    Y4, 32(DX)
+	VPMOVMSKB  Y5, DI
+	MOVL       DI, 4(AX)(SI*8)
+	ADDQ       $0x40, BX
+	ADDQ       $0x40, DX
+	ADDQ       $0x01, SI
+
+next_test:
+	CMPQ SI, CX
+	JLT  next
+	VZEROUPPER
+	RET
+
+// func routeTableAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, table *[32]uint8)
+// Requires: AVX, AVX2, MMX+
+TEXT ·routeTableAVX2(SB), NOSPLIT, $0-96
+	MOVQ           table+88(FP), AX
+	VBROADCASTI128 (AX), Y0
+	VBROADCASTI128 16(AX), Y1
+	MOVQ           $0x8080808080808080, AX
+	VMOVQ          AX, X2
+	VPBROADCASTQ   X2, Y2
+	MOVQ           $0x0f0f0f0f0f0f0f0f, AX
+	VMOVQ          AX, X3
+	VPBROADCASTQ   X3, Y3
+	MOVQ           $0x8040201008040201, AX
+	VMOVQ          AX, X4
+	VPBROADCASTQ   X4, Y4
 	MOVQ           moved_base+0(FP), AX
 	MOVQ           moved_len+8(FP), CX
 	MOVQ           leaves_base+24(FP), DX
 	MOVQ           codes_base+48(FP), BX
-	MOVQ           set+72(FP), SI
-	MOVQ           from+80(FP), DI
-	VMOVQ          DI, X0
-	VPBROADCASTQ   X0, Y0
-	MOVQ           change+88(FP), DI
-	VMOVQ          DI, X1
-	VPBROADCASTQ   X1, Y1
-	VBROADCASTI128 (SI), Y2
-	VBROADCASTI128 16(SI), Y3
-	MOVQ           $0x8080808080808080, SI
-	VMOVQ          SI, X4
-	VPBROADCASTQ   X4, Y4
-	MOVQ           $0x0f0f0f0f0f0f0f0f, SI
+	MOVQ           from+72(FP), SI
 	VMOVQ          SI, X5
 	VPBROADCASTQ   X5, Y5
-	MOVQ           $0x8040201008040201, SI
+	MOVQ           change+80(FP), SI
 	VMOVQ          SI, X6
 	VPBROADCASTQ   X6, Y6
 	XORQ           SI, SI
@@ -1476,41 +1531,41 @@ TEXT ·routeAVX2(SB), NOSPLIT, $0-96
 next:
 	PREFETCHT0 1024(BX)
 	PREFETCHT0 1024(DX)
-	VMOVDQU    (BX), Y7
-	VMOVDQU    (DX), Y8
-	VPSHUFB    Y7, Y2, Y9
-	VPXOR      Y4, Y7, Y10
-	VPSHUFB    Y10, Y3, Y10
+	VMOVDQU    (DX), Y7
+	VMOVDQU    (BX), Y8
+	VPSHUFB    Y8, Y0, Y9
+	VPXOR      Y2, Y8, Y10
+	VPSHUFB    Y10, Y1, Y10
 	VPOR       Y10, Y9, Y9
-	VPSRLW     $0x04, Y7, Y7
-	VPAND      Y5, Y7, Y7
-	VPSHUFB    Y7, Y6, Y7
-	VPAND      Y7, Y9, Y9
-	VPCMPEQB   Y7, Y9, Y7
-	VPCMPEQB   Y0, Y8, Y9
-	VPAND      Y9, Y7, Y7
-	VPAND      Y1, Y7, Y9
-	VPXOR      Y9, Y8, Y8
-	VMOVDQU    Y8, (DX)
-	VPMOVMSKB  Y7, DI
+	VPSRLW     $0x04, Y8, Y8
+	VPAND      Y3, Y8, Y8
+	VPSHUFB    Y8, Y4, Y8
+	VPAND      Y8, Y9, Y9
+	VPCMPEQB   Y8, Y9, Y8
+	VPCMPEQB   Y5, Y7, Y9
+	VPAND      Y9, Y8, Y8
+	VPAND      Y6, Y8, Y9
+	VPXOR      Y9, Y7, Y7
+	VMOVDQU    Y7, (DX)
+	VPMOVMSKB  Y8, DI
 	MOVL       DI, (AX)(SI*8)
-	VMOVDQU    32(BX), Y7
-	VMOVDQU    32(DX), Y8
-	VPSHUFB    Y7, Y2, Y9
-	VPXOR      Y4, Y7, Y10
-	VPSHUFB    Y10, Y3, Y10
+	VMOVDQU    32(DX), Y7
+	VMOVDQU    32(BX), Y8
+	VPSHUFB    Y8, Y0, Y9
+	VPXOR      Y2, Y8, Y10
+	VPSHUFB    Y10, Y1, Y10
 	VPOR       Y10, Y9, Y9
-	VPSRLW     $0x04, Y7, Y7
-	VPAND      Y5, Y7, Y7
-	VPSHUFB    Y7, Y6, Y7
-	VPAND      Y7, Y9, Y9
-	VPCMPEQB   Y7, Y9, Y7
-	VPCMPEQB   Y0, Y8, Y9
-	VPAND      Y9, Y7, Y7
-	VPAND      Y1, Y7, Y9
-	VPXOR      Y9, Y8, Y8
-	VMOVDQU    Y8, 32(DX)
-	VPMOVMSKB  Y7, DI
+	VPSRLW     $0x04, Y8, Y8
+	VPAND      Y3, Y8, Y8
+	VPSHUFB    Y8, Y4, Y8
+	VPAND      Y8, Y9, Y9
+	VPCMPEQB   Y8, Y9, Y8
+	VPCMPEQB   Y5, Y7, Y9
+	VPAND      Y9, Y8, Y8
+	VPAND      Y6, Y8, Y9
+	VPXOR      Y9, Y7, Y7
+	VMOVDQU    Y7, 32(DX)
+	VPMOVMSKB  Y8, DI
 	MOVL       DI, 4(AX)(SI*8)
 	ADDQ       $0x40, BX
 	ADDQ       $0x40, DX

@@ -65,3 +65,19 @@ func logisticBlock(pairs []int64, odds, weights []float32, leaves []uint8, facto
 }
 
 func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }
+
+// Step adds to each row's value the step of its leaf.
+func Step[T int64 | float64](values []T, leaves []uint8, steps *[256]T) {
+	leaves = leaves[:len(values)]
+	i := 0
+	for ; i+4 <= len(values); i += 4 {
+		v, l := (*[4]T)(values[i:i+4]), (*[4]uint8)(leaves[i:i+4])
+		v[0] += steps[l[0]]
+		v[1] += steps[l[1]]
+		v[2] += steps[l[2]]
+		v[3] += steps[l[3]]
+	}
+	for ; i < len(values); i++ {
+		values[i] += steps[leaves[i]]
+	}
+}

@@ -5,33 +5,40 @@ import (
 	"math/bits"
 )
 
-// A Set is a set of bins, laid out for lookup by byte shuffles.
-type Set [32]uint8
+// A Set is a set of bins: a [Range], or those given to [Set.Add].
+type Set struct {
+	first, count uint8     // of a range, which may wrap around; count is 0 in any other set
+	table        [32]uint8 // a bit for each bin, laid out for lookup by byte shuffles
+}
+
+// Range returns the bins from first to last, which must leave some out.
+func Range(first, last uint8) Set { return Set{first: first, count: last - first + 1} }
 
 func place(bin uint8) (entry, bit uint8) { return bin&15 | bin>>7<<4, 1 << (bin >> 4 & 7) }
 
-// Add puts a bin in the set.
+// Add puts a bin in a set that is not a range.
 func (s *Set) Add(bin uint8) {
 	entry, bit := place(bin)
-	s[entry] |= bit
-}
-
-// Remove takes a bin out of the set.
-func (s *Set) Remove(bin uint8) {
-	entry, bit := place(bin)
-	s[entry] &^= bit
+	s.table[entry] |= bit
 }
 
 // Has reports whether a bin is in the set.
 func (s *Set) Has(bin uint8) bool {
+	if s.count > 0 {
+		return bin-s.first < s.count
+	}
 	entry, bit := place(bin)
-	return s[entry]&bit != 0
+	return s.table[entry]&bit != 0
 }
 
 // Invert swaps the bins in the set for those outside it.
 func (s *Set) Invert() {
-	for i := range s {
-		s[i] = ^s[i]
+	if s.count > 0 {
+		s.first, s.count = s.first+s.count, -s.count
+		return
+	}
+	for i := range s.table {
+		s.table[i] = ^s.table[i]
 	}
 }
 
@@ -41,8 +48,12 @@ const everyByte = 0x0101010101010101
 // marks them in moved. Leaves and codes have 64 rows for each word of moved.
 func Route(moved []uint64, leaves, codes []uint8, set *Set, from, to uint8) {
 	leaves, codes = leaves[:64*len(moved)], codes[:64*len(moved)]
-	if AVX2 {
-		routeAVX2(moved, leaves, codes, (*[32]uint8)(set), everyByte*uint64(from), everyByte*uint64(from^to))
+	if from, change := everyByte*uint64(from), everyByte*uint64(from^to); AVX2 {
+		if s := set; s.count > 0 { // Bytes compare as signed, so the range is moved to start at -128.
+			routeRangeAVX2(moved, leaves, codes, from, change, everyByte*uint64(128-s.first), everyByte*uint64(128+s.count))
+		} else {
+			routeTableAVX2(moved, leaves, codes, from, change, &s.table)
+		}
 		return
 	}
 	var member [256]uint8

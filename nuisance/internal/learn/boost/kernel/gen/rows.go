@@ -6,23 +6,37 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func route() {
-	function("route", "func(moved []uint64, leaves, codes []uint8, set *[32]uint8, from, change uint64)")
-	moved, words, leaves, codes, set := base("moved"), length("moved"), base("leaves"), base("codes"), value("set")
-	from, change := spread(value("from")), spread(value("change"))
-	below, above := YMM(), YMM()
-	VBROADCASTI128(Mem{Base: set}, below)
-	VBROADCASTI128(Mem{Base: set, Disp: 16}, above)
+func routeRange() {
+	function("routeRange", "func(moved []uint64, leaves, codes []uint8, from, change, shift, end uint64)")
+	shift, end := spread(value("shift")), spread(value("end"))
+	route(func(codes Mem) reg.VecVirtual { return op(VPCMPGTB, end, op(VPADDB, shift, codes)) })
+}
+
+func routeTable() {
+	function("routeTable", "func(moved []uint64, leaves, codes []uint8, from, change uint64, table *[32]uint8)")
+	table, below, above := Mem{Base: value("table")}, YMM(), YMM()
+	VBROADCASTI128(table, below)
+	VBROADCASTI128(table.Offset(16), above)
 	top, nibble, bitOf := constant32(0x80808080), constant32(0x0f0f0f0f), constant(0x8040201008040201)
+	route(func(codes Mem) reg.VecVirtual {
+		code := load(codes)
+		// A shuffle gives zero where the index has its top bit set.
+		entry := op(VPOR, op(VPSHUFB, below, code), op(VPSHUFB, above, op(VPXOR, code, top)))
+		bit := op(VPSHUFB, bitOf, op(VPAND, op(VPSRLW, code, U8(4)), nibble))
+		return op(VPCMPEQB, op(VPAND, entry, bit), bit)
+	})
+}
+
+// route ends a function, given its test of 32 codes.
+func route(inSet func(codes Mem) reg.VecVirtual) {
+	moved, words, leaves, codes := base("moved"), length("moved"), base("leaves"), base("codes")
+	from, change := spread(value("from")), spread(value("change"))
 	loop("next", words, 1, func(w reg.GPVirtual) {
 		PREFETCHT0(Mem{Base: codes, Disp: 1024})
 		PREFETCHT0(Mem{Base: leaves, Disp: 1024})
 		for half := range 2 {
-			code, leaf := load(Mem{Base: codes, Disp: 32 * half}), load(Mem{Base: leaves, Disp: 32 * half})
-			// A shuffle gives zero where the index has its top bit set.
-			entry := op(VPOR, op(VPSHUFB, below, code), op(VPSHUFB, above, op(VPXOR, code, top)))
-			bit := op(VPSHUFB, bitOf, op(VPAND, op(VPSRLW, code, U8(4)), nibble))
-			moves := op(VPAND, op(VPCMPEQB, op(VPAND, entry, bit), bit), op(VPCMPEQB, leaf, from))
+			leaf := load(Mem{Base: leaves, Disp: 32 * half})
+			moves := op(VPAND, inSet(Mem{Base: codes, Disp: 32 * half}), op(VPCMPEQB, leaf, from))
 			VMOVDQU(op(VPXOR, leaf, op(VPAND, moves, change)), Mem{Base: leaves, Disp: 32 * half})
 			marks := GP32()
 			VPMOVMSKB(moves, marks)
