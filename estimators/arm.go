@@ -30,7 +30,8 @@ type dual struct{ v, dG, dG0 float64 }
 // A recipe says which of the arm's terms an estimator keeps.
 type recipe struct{ model, residual, normalize bool }
 
-func (a arm) propensities(i int) (g, g0 float64) {
+// The methods called for every unit take a pointer, since an arm is too large to copy so often.
+func (a *arm) propensities(i int) (g, g0 float64) {
 	if a.p.G0 != nil {
 		return a.p.G[i], a.p.G0[i]
 	}
@@ -45,7 +46,7 @@ func indicator(holds bool) float64 {
 }
 
 // count returns d.
-func (a arm) count(i int) dual {
+func (a *arm) count(i int) dual {
 	switch a.estimand {
 	case ATT:
 		return dual{v: indicator(a.A[i] == 1)}
@@ -61,7 +62,7 @@ func (a arm) count(i int) dual {
 }
 
 // tilt returns the r that unit i would have if it were in the arm.
-func (a arm) tilt(i int) dual {
+func (a *arm) tilt(i int) dual {
 	own, other := a.propensities(i)
 	if a.level == 0 {
 		own, other = other, own
@@ -85,14 +86,14 @@ func (a arm) tilt(i int) dual {
 }
 
 // weight returns r.
-func (a arm) weight(i int) dual {
+func (a *arm) weight(i int) dual {
 	if a.A[i] != a.level {
 		return dual{}
 	}
 	return a.tilt(i)
 }
 
-func (a arm) predicted(i int) float64 {
+func (a *arm) predicted(i int) float64 {
 	if a.q == nil {
 		return 0
 	}

@@ -50,11 +50,12 @@ func runCells(ctx context.Context, f Fitter, s Study) (a Analysis, err error) {
 	groups := s.groups()
 	err = num.Each(ctx, len(cells), s.Breadth(ctx), func(ctx context.Context, k int) error {
 		r := &results[k]
-		err := r.run(ctx, f, s, cells[k], groups)
-		if len(r.Assignments) > 0 {
-			r.clipped = r.Assignments[0].Clipped > 0
-		}
-		if opens := cells[k].Lag() >= 0 && (k == 0 || cells[k-1].Cohort != cells[k].Cohort || cells[k-1].Lag() < 0); !opens || s.Rerun {
+		// A cohort's first cell from adoption on stands for it in the checks and the models' scores.
+		opens := cells[k].Lag() >= 0 && (k == 0 || cells[k-1].Cohort != cells[k].Cohort || cells[k-1].Lag() < 0)
+		own := s
+		own.Rerun = s.Rerun || !opens
+		err := r.run(ctx, f, own, cells[k], groups)
+		if r.clipped = len(r.Assignments) > 0 && r.Assignments[0].Clipped > 0; own.Rerun {
 			r.Assignments = nil
 		}
 		for _, problem := range fault.All(err) {
@@ -226,7 +227,7 @@ func (s Study) covariatesAt(units, rows []int32) []*table.Column {
 	})
 }
 
-// meanFits averages each model's loss over the cells.
+// meanFits averages each model's loss over the cells that measured it.
 func meanFits(results []cellResult) (fits []result.Nuisance) {
 	var all []result.Nuisance
 	for _, r := range results {
@@ -250,7 +251,7 @@ func meanFits(results []cellResult) (fits []result.Nuisance) {
 		fit.RMSE, fit.R2 = mean(func(f result.Nuisance) *result.Number { return f.RMSE }), mean(func(f result.Nuisance) *result.Number { return f.R2 })
 		fit.LogLoss = mean(func(f result.Nuisance) *result.Number { return f.LogLoss })
 		if slices.ContainsFunc(all, func(other result.Nuisance) bool { return same(other) && other.Chosen != fit.Chosen }) {
-			fit.Chosen = "differs between comparisons"
+			fit.Chosen = "differs between cohorts"
 		}
 		fits, all = append(fits, fit), slices.DeleteFunc(all, same)
 	}

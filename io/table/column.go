@@ -207,6 +207,10 @@ func (c *Column) Groups() (codes, first []int32) {
 			codes[i] = -1
 			continue
 		}
+		if i > 0 && c.digits == nil && v == c.values[i-1] { // Sorted data comes in runs.
+			codes[i] = codes[i-1]
+			continue
+		}
 		code, seen := index[keyOf(int32(i))]
 		if !seen {
 			code = int32(len(first))
