@@ -101,6 +101,9 @@ func (a *arm) predicted(i int) float64 {
 }
 
 func (a arm) mean(how recipe) (Estimate, error) {
+	if a.estimand == ATT && a.level == 1 && how.model && a.p.Q1 == nil {
+		return a.observed(), nil
+	}
 	var model, residual Estimate
 	if how.model {
 		model = a.ratio(func(i int) (b, d float64) { d = a.count(i).v; return d * a.q[i], d })
@@ -122,6 +125,11 @@ func (a arm) mean(how recipe) (Estimate, error) {
 	correction, err := a.p.Correction(a.gradient(how, scale, model.Value, residual.Value))
 	correction.Basis = Sandwich
 	return sum.Plus(correction), err
+}
+
+// observed is the arm's plain mean, which reads no prediction.
+func (a arm) observed() Estimate {
+	return a.ratio(func(i int) (b, d float64) { d = indicator(a.A[i] == a.level); return d * a.Y[i], d })
 }
 
 // gradient differentiates the arm's mean, whose terms came to model and

@@ -57,6 +57,9 @@ func (b bound) describe(s design.Study) result.Data {
 	data := b.data
 	data.RowsUsed, data.Arms = s.Rows().Len(), s.CountArms(nil)
 	data.Covariates, data.Dropped = listed(s.Spec.Covariates), listed(s.Dropped)
+	if s.Panel != nil {
+		data.Arms = s.Panel.Counts()
+	}
 	if s.Long != nil {
 		data.Units = s.Len()
 	}

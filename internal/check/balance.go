@@ -28,7 +28,11 @@ func balance(ctx context.Context, in Input, l limits) (finding, error) {
 		w := weigh(g, in.Study)
 		byColumn := make([][]gap, len(in.Study.X))
 		if err := num.For(ctx, len(byColumn), func(_ context.Context, j int) error {
-			byColumn[j] = w.gaps(in.Study.X[j])
+			c := in.Study.X[j]
+			if g.X != nil {
+				c = g.X[j]
+			}
+			byColumn[j] = w.gaps(c)
 			return nil
 		}); err != nil {
 			return finding{}, err

@@ -108,7 +108,8 @@ func (t *trial) run(ctx context.Context, in Input) error {
 	s, err := t.alter()
 	var found design.Findings
 	if err == nil {
-		found, err = design.Analyse(ctx, in.Fitter, in.Design, s)
+		d, _ := design.Of(s.Spec) // A placebo instrument is studied as a treatment. Binding has checked the name.
+		found, err = design.Analyse(ctx, in.Fitter, d, s)
 	}
 	if problems := fault.All(err); len(problems) > 0 {
 		t.skip, t.broken = problems[0].What, t.kind != "permutation"

@@ -21,6 +21,8 @@ type Analysis struct {
 	Doses       []DoseFit    // the same for a continuous treatment
 	FirstStage  *FirstStage  // for the strength of an instrument
 	Trends      []Trend      // for trends before treatment
+	// Thin, if not empty, says that some comparison rests on a single unit or cluster, or very few.
+	Thin string
 
 	Fits    []result.Nuisance
 	Refit   spec.Learners   // stand-ins for the study's learners in many small refits

@@ -197,19 +197,23 @@ func (s *Study) countDropped(reason, detail string, lost []int32) {
 // CountArms counts the given units, where nil is all, by the treatment as the
 // data spells it. It returns nil if the treatment has too many values to be arms.
 func (s Study) CountArms(units []int32) []result.Count {
-	if s.Panel != nil && units == nil {
-		return s.Panel.Counts()
-	}
-	c := s.Table.Column(s.Spec.Treatment)
-	if c == nil || s.Spec.Treatment == "" || !fewValues(c, maxArms) {
+	name := s.Spec.Treatment + s.Spec.FirstTreated // A study has only one of them.
+	c := s.Table.Column(name)
+	if c == nil || name == "" || !fewValues(c, maxArms) {
 		return nil
 	}
 	codes, first := c.Groups()
 	counts := num.Map(len(first), func(k int) result.Count { return result.Count{Arm: c.Text(int(first[k]))} })
+	unnamed := 0
 	for _, code := range num.Take(codes, units) {
 		if code >= 0 {
 			counts[code].Rows++
+		} else {
+			unnamed++
 		}
+	}
+	if s.Spec.FirstTreated != "" && unnamed > 0 {
+		counts = append(counts, result.Count{Arm: "never", Rows: unnamed})
 	}
 	return counts
 }

@@ -43,7 +43,9 @@ func runCells(ctx context.Context, f Fitter, s Study) (a Analysis, err error) {
 	}
 	results := make([]cellResult, len(cells))
 	for k, c := range cells {
-		if results[k].census, err = s.admit(c); err != nil {
+		if k > 0 && s.Panel.Rows != nil && c.Cohort == cells[k-1].Cohort && slices.Equal(c.Units, cells[k-1].Units) {
+			results[k].census = results[k-1].census
+		} else if results[k].census, err = s.admit(c); err != nil {
 			return a, err
 		}
 	}
@@ -176,11 +178,13 @@ func (a *Analysis) gatherEvidence(cells []panel.Cell, results []cellResult) {
 	if clip := *a.Study.Spec.Propensity.Clip; clipped > 0 {
 		a.note(fmt.Sprintf("Some propensities were clipped to between %s and %s in %d of %s.", num.Format(clip), num.Format(1-clip), clipped, num.Counted(len(cells), "comparison")))
 	}
-	if lone != nil {
-		a.note(fmt.Sprintf("There is a single treated %s in %s, whose own noise cannot be measured. It is taken to be as noisy as a control, so the intervals are approximate.", unit, p.Names(slices.Compact(lone))))
-	}
 	if few != nil {
-		a.note(fmt.Sprintf("Some comparisons of %s have fewer than 10 treated or 10 control %ss, so their intervals may be too narrow.", p.Names(slices.Compact(few)), unit))
+		a.Thin = fmt.Sprintf("Some comparisons of %s have fewer than 10 treated or 10 control %ss, so their intervals may be too narrow.", p.Names(slices.Compact(few)), unit)
+		a.note(a.Thin)
+	}
+	if lone != nil {
+		a.Thin = fmt.Sprintf("There is a single treated %s in %s, whose own noise cannot be measured. It is taken to be as noisy as a control, so the intervals are approximate.", unit, p.Names(slices.Compact(lone)))
+		a.note(a.Thin)
 	}
 }
 

@@ -63,6 +63,11 @@ func bindLong(s Study) (Study, error) {
 		return s, s.withLosses(err)
 	}
 	s.Dropped, s.Notes = slices.Concat(s.Dropped, layout.Dropped), slices.Concat(s.Notes, s.lostCohorts(layout), layout.Notes, notes)
+	if len(layout.Periods) > 2 && !layout.Even {
+		s.note(fmt.Sprintf("Event time counts %s, whatever the distance between them.", layout.Unit()))
+	} else if len(layout.Periods) > 2 && layout.Step != 1 {
+		s.note(fmt.Sprintf("Event time counts %s, and so moves in steps of %v.", layout.Unit(), num.Format(layout.Step)))
+	}
 	if layout.RowsUsed() < s.Len() {
 		var rows []int32
 		layout, rows = layout.Take(nil)

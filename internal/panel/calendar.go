@@ -27,10 +27,10 @@ type Calendar struct {
 	// Step is the event time from one period to the next: their distance if they
 	// are evenly spaced numbers, and otherwise 1.
 	Step float64
+	Even bool
 
 	kind   table.Kind
 	values []float64 // each period's place on the line that parse maps to
-	even   bool
 }
 
 // NewCalendar orders the values of c, which has no gaps.
@@ -51,12 +51,12 @@ func NewCalendar(c *table.Column) (Calendar, error) {
 		return cal, cal.orderTexts()
 	}
 	step := cal.values[1] - cal.values[0]
-	cal.even = cal.numeric()
+	cal.Even = cal.numeric()
 	for p, v := range cal.values {
-		cal.even = cal.even && math.Abs(v-cal.values[0]-float64(p)*step) <= 1e-9*step
+		cal.Even = cal.Even && math.Abs(v-cal.values[0]-float64(p)*step) <= 1e-9*step
 	}
 	// Two codes such as 202312 and 202401 are no evidence of a step of 89.
-	if cal.even = cal.even && (len(first) > 2 || step == 1); cal.even {
+	if cal.Even = cal.Even && (len(first) > 2 || step == 1); cal.Even {
 		cal.Step = step
 	}
 	return cal, nil
@@ -99,7 +99,7 @@ func (c Calendar) span() string {
 
 // Unit says what event time counts.
 func (c Calendar) Unit() string {
-	if c.even {
+	if c.Even {
 		return fmt.Sprintf("units of %q", c.Name)
 	}
 	return fmt.Sprintf("observed periods of %q", c.Name)
