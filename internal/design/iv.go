@@ -190,7 +190,7 @@ func describeIV(s Study) Description {
 		given = ", among rows with the same covariates"
 	}
 	d := Description{
-		Population: fmt.Sprintf("those whose %s is moved by %s, with more weight where it is moved more", a, z),
+		Population: fmt.Sprintf("those whose treatment responds to %s, with more weight where it responds more", z),
 		Assumptions: []string{
 			fmt.Sprintf("The instrument, %s, is as good as randomly assigned%s. The data cannot confirm this.", z, given),
 			fmt.Sprintf("The instrument reaches the outcome only through %s. The data cannot confirm this either.", a),
@@ -204,7 +204,7 @@ func describeIV(s Study) Description {
 		twoStage:         "the slope of %s by two-stage least squares, in sample, instrumenting it with %s",
 	}[s.Spec.Estimators[0]]
 	if s.Spec.Estimand == late {
-		d.Population = fmt.Sprintf("the compliers, whose %s is decided by %s", a, z)
+		d.Population = fmt.Sprintf("the compliers: those whom the instrument, %s, moves into or out of treatment", z)
 	}
 	d.Method = fmt.Sprintf("We estimated "+how+", from %s with %s. We also report the Anderson-Rubin (1949) confidence set, which stays valid when the instrument is weak.",
 		a, z, num.Counted(s.Len(), "row"), num.Counted(len(s.X), "covariate"))
