@@ -77,13 +77,13 @@ func (d *decider) finish(cmd *cobra.Command, work func(ctx context.Context, args
 	flags.StringVar(&d.out, "out", "", "also write the report and results.json to this `DIR`")
 	flags.BoolVar(&d.json, "json", false, "print results.json, and nothing else, on standard output")
 	flags.BoolVar(&d.quiet, "quiet", false, "print no progress and no summary")
-	flags.IntVar(&d.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
+	flags.IntVar(&d.machine.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
 	for _, name := range required {
 		flags.Lookup(name).Usage += " (required)"
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, err := d.limitThreads(cmd.Context())
+		ctx, err := d.machine.apply(cmd.Context())
 		if err = errors.Join(err, d.loadKeys(cmd, args)); err != nil {
 			return err
 		}
