@@ -3,11 +3,14 @@ package nuisance
 import (
 	"cmp"
 	"context"
+	"math"
 	"strings"
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
+	"github.com/causal/causal/nuisance/internal/learn/terms"
 	"github.com/causal/causal/nuisance/internal/stack"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -16,9 +19,9 @@ import (
 // two models' shares multiply into a bias. An unshrunk model's errors are mostly
 // noise, which averages out. So auto overlooks part of an unshrunk member's loss.
 const (
-	linearAllowance = 1.0  // in rows' worth of noise, for each feature
+	linearAllowance = 0.6  // in rows' worth of noise, for each feature
 	rulesLinear     = 0.5  // the same for the rules model, which keeps only some of the features
-	rulesAllowance  = 40.0 // for its other terms
+	rulesAllowance  = 30.0 // for its other terms
 )
 
 const (
@@ -90,6 +93,7 @@ type shape struct {
 	// assignment says that the model is a propensity, which need only be good
 	// enough to cancel the outcome model's small errors.
 	assignment bool
+	skewed     bool
 }
 
 func shapeOf(m Model, folds Folds) shape {
@@ -101,6 +105,8 @@ func shapeOf(m Model, folds Folds) shape {
 	if m.Y.Kind() == table.Binary {
 		ones := int(num.Sum(num.Take(m.Y.Values(), rows)))
 		s.informative, s.assignment = min(ones, s.rows-ones), m.Arm == nil
+	} else if len(rows) > 0 {
+		s.skewed = math.Abs(terms.NewTarget(learn.Data{Y: m.Y.Values(), W: m.W.Values(), Train: rows}).Skew) > 0.5
 	}
 	return s
 }
@@ -124,6 +130,7 @@ func (s shape) members() (members []spec.Learner, allowances []float64) {
 	add(linear && room > 0, spec.Learner{Kind: "ridge", Penalty: 1 / float64(max(s.rows, 1))}, linearAllowance*room*float64(s.width))
 	add(!curved || s.width > 150, spec.Learner{Kind: "lasso"}, 0)
 	add(curved, spec.Learner{Kind: "lasso_boost"}, 0)
+	add(curved && s.skewed, spec.Learner{Kind: "log_lasso"}, 0)
 	add(curved && !s.assignment, spec.Learner{Kind: "rules"}, rulesAllowance+rulesLinear*room*float64(s.width))
 	add(curved && !s.assignment && s.width <= 300, spec.Learner{Kind: "mlp"}, 0)
 	return members, allowances

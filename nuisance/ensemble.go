@@ -65,15 +65,22 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []sp
 	settings, asked := max(len(m.observed().At), 1), max(len(m.At), 1)
 	p := Prediction{Chosen: describeBlend(members, blend.Shares)}
 	for arm := range max(m.Arms, 1) {
+		within, own := blend, false
+		if m.Arms > 1 && len(members) > 1 && evidence.Rows != nil {
+			within, own = stack.Within(evidence, m.training(folds, part{arm: arm}, -1), blend)
+		}
+		if own {
+			p.Chosen += fmt.Sprintf("; in arm %d: %s", arm, describeBlend(members, within.Shares))
+		}
 		for k := range asked {
-			values := blend.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }))
+			values := within.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }))
 			p.Values = append(p.Values, only(values, m.On))
 		}
-	}
-	for j, fit := range fits {
-		for _, note := range fit.Notes {
-			if blend.Shares[j] > 0 && !slices.Contains(p.Notes, note) {
-				p.Notes = append(p.Notes, note)
+		for j, fit := range fits {
+			for _, note := range fit.Notes {
+				if within.Shares[j] > 0 && !slices.Contains(p.Notes, note) {
+					p.Notes = append(p.Notes, note)
+				}
 			}
 		}
 	}
@@ -151,10 +158,10 @@ func only(values []float64, rows []int32) []float64 {
 	return out
 }
 
-// describeBlend lists the members with their shares, the greatest first.
+// describeBlend lists the members that have a share, the greatest first.
 func describeBlend(members []spec.Learner, shares []float64) string {
-	order := num.Map(len(members), func(k int) int { return k })
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(shares[b], shares[a]) })
+	order := num.Where(len(members), func(k int) bool { return shares[k] > 0.005 })
+	slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(shares[b], shares[a]) })
 	return strings.Join(num.Map(len(order), func(k int) string {
 		return fmt.Sprintf("%s %.0f%%", memberName(members[order[k]]), 100*shares[order[k]])
 	}), ", ")

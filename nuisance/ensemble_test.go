@@ -154,7 +154,7 @@ func TestAwkwardDataGetSanePredictions(t *testing.T) {
 		},
 	}
 	for name, alter := range cases {
-		for n, kinds := range map[int][]string{6: flexibleKinds, 100: {"auto"}} {
+		for n, kinds := range map[int][]string{6: append(flexibleKinds, "log_lasso"), 100: {"auto"}} {
 			m, folds := newSurface(n, false).Model, alternating(n, 2)
 			alter(&m, &folds)
 			mean, reach := num.Mean(m.Y.Values(), nil), 10*math.Sqrt(num.Variance(m.Y.Values(), nil))
@@ -184,7 +184,7 @@ func TestAStackAnswersOnlyWhatWasAsked(t *testing.T) {
 		Learner: spec.Learner{Members: []spec.Learner{{Kind: "mean"}, {Kind: "linear"}}},
 	}
 	p := fitKind(t, 1, alternating(60, 2), m, "stack")
-	if p.Chosen != "linear 100%, mean 0%" || len(p.Values) != 4 {
+	if p.Chosen != "linear 100%" || len(p.Values) != 4 {
 		t.Fatalf("chose %q, with %d vectors", p.Chosen, len(p.Values))
 	}
 	for k, want := range []float64{0, 20, 5, 25} {

@@ -46,6 +46,7 @@ func learnerKinds() []learnerKind {
 		{name: "mlp", build: mlp.New},
 		{name: "stack", ensemble: fitStack, options: []string{"members"}},
 		{name: "rules", build: rules.New, internal: true},
+		{name: "log_lasso", build: lasso.NewLogged, internal: true},
 		{name: "lasso_boost", build: lasso.NewBoosted, internal: true},
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 )
 
 const autoLearner = "auto"
@@ -21,8 +22,8 @@ func (s *Study) fillDefaults() {
 	}
 	tuned := !slices.ContainsFunc(learnerRoles, func(role Role) bool { return s.hasRole(role) && role.of(&sp.Learners).Kind != autoLearner })
 	clip := 0.01
-	if n := float64(s.Len()); tuned {
-		clip = min(0.1, 5/(math.Sqrt(n)*math.Log(n))) // Gruber, Phillips, Lee and van der Laan (2022)
+	if tuned {
+		clip = s.tunedClip()
 	}
 	if s.Shares != nil {
 		clip = 0
@@ -38,6 +39,23 @@ func (s *Study) fillDefaults() {
 	if !sp.Placebo.Off {
 		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(1))
 	}
+}
+
+// tunedClip keeps any one row from moving the estimate by much of its standard
+// error, which takes a bound of order 1/√n. The bound stays well below the share
+// of the smallest arm, whose ordinary propensities it would otherwise flatten.
+func (s Study) tunedClip() float64 {
+	n := float64(s.Len())
+	clip := min(0.05, 1.5/math.Sqrt(n))
+	sizes := map[int32]float64{}
+	for _, stratum := range s.Strata {
+		sizes[stratum]++
+	}
+	for _, size := range sizes {
+		clip = min(clip, size/n/5)
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(clip, 'e', 1, 64), 64)
+	return rounded
 }
 
 // defaultFolds gives auto more folds on small data, where each fit is quick and

@@ -1,6 +1,7 @@
 // Command coverage runs the simulation suite and prints a Markdown table: how
 // often a learner's intervals cover, and its error and width as multiples of
-// those of AIPTW given the true functions.
+// those of AIPTW given the true functions. Interrupted, it reports the seeds that
+// it has finished.
 package main
 
 import (
@@ -8,8 +9,10 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"os/signal"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/tools/coverage/suite"
@@ -36,16 +39,26 @@ func run() error {
 	if *seeds < 1 {
 		return fmt.Errorf("-seeds is %d, and must be at least 1", *seeds)
 	}
-	ctx := num.WithThreads(context.Background(), *threads)
-	fmt.Println("| design | size | coverage | oracle's | RMSE | width | bias | gap | outcome error |\n|---|---|---|---|---|---|---|---|---|")
-	var scores []suite.Score
-	for _, d := range designs {
-		s, err := d.Score(ctx, *learner, *first, *seeds)
+	ctx, stop := signal.NotifyContext(num.WithThreads(context.Background(), *threads), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	var rounds [][]suite.Trial
+	for seed := *first; seed < *first+*seeds; seed++ {
+		trials, err := suite.Round(ctx, designs, *learner, seed)
+		if ctx.Err() != nil && len(rounds) > 0 {
+			break
+		}
 		if err != nil {
 			return err
 		}
-		scores = append(scores, s)
-		printRow(d.Name, fmt.Sprintf("%s × %d", num.Count(d.Rows), d.Columns), s)
+		rounds = append(rounds, trials)
+		fmt.Fprintf(os.Stderr, "\r%d of %d seeds", len(rounds), *seeds)
+	}
+	fmt.Fprintln(os.Stderr)
+	fmt.Printf("Seeds %d to %d.\n\n", *first, *first+len(rounds)-1)
+	fmt.Println("| design | size | coverage | oracle's | RMSE | width | bias | gap | outcome error |\n|---|---|---|---|---|---|---|---|---|")
+	scores := suite.Scores(designs, rounds)
+	for k, d := range designs {
+		printRow(d.Name, fmt.Sprintf("%s × %d", num.Count(d.Rows), d.Columns), scores[k])
 	}
 	printRow("all", "", suite.Overall(scores))
 	return nil

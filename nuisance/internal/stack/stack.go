@@ -2,6 +2,7 @@
 package stack
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -60,20 +61,49 @@ func Weigh(ev Evidence) Blend {
 	return b
 }
 
+// Within returns the blend for a part of the rows, such as an arm: one of its own
+// if that is plainly better there than the whole's, and otherwise the whole's.
+func Within(ev Evidence, part []int32, whole Blend) (b Blend, own bool) {
+	const fewest, plainly = 30, 2.5 // rows, and standard errors
+	if len(part) < fewest {
+		return whole, false
+	}
+	share, allowance := float64(len(part))/float64(len(ev.Rows)), ev.Allowance
+	ev.Rows, ev.Allowance = part, num.Map(len(allowance), func(k int) float64 { return share * allowance[k] })
+	b = Weigh(ev)
+	errors, unit := make([]float64, ev.Members), ev.unit()
+	gains := num.Map(len(part), func(j int) float64 {
+		ev.errorsAt(errors, part[j], unit)
+		before, after := num.Dot(whole.Shares, errors), num.Dot(b.Shares, errors)
+		return num.Weight(ev.W, part[j]) * (before*before - after*after)
+	})
+	if num.Mean(gains, nil) > plainly*math.Sqrt(num.Variance(gains, nil)/float64(len(gains))) {
+		return b, true
+	}
+	return whole, false
+}
+
+// unit returns a scale for errors that keeps their squares within a float64.
+func (ev Evidence) unit() float64 {
+	unit := 0.0
+	for _, i := range ev.Rows {
+		unit = max(unit, math.Abs(ev.Y[i]-ev.Y[ev.Rows[0]]))
+	}
+	return cmp.Or(unit, 1)
+}
+
+func (ev Evidence) errorsAt(errors []float64, row int32, unit float64) {
+	for k := range errors {
+		errors[k] = (ev.Predicted(k, row) - ev.Y[row]) / unit
+	}
+}
+
 // errorProducts returns the weighted sums of products of the members' errors.
 func (ev Evidence) errorProducts(shares []float64) [][]float64 {
 	products := num.Map(ev.Members, func(int) []float64 { return make([]float64, ev.Members) })
-	errors, unit := make([]float64, ev.Members), 0.0
+	errors, unit := make([]float64, ev.Members), ev.unit()
 	for _, i := range ev.Rows {
-		unit = max(unit, math.Abs(ev.Y[i]-ev.Y[ev.Rows[0]])) // keeps the squares within a float64
-	}
-	if unit == 0 {
-		unit = 1
-	}
-	for _, i := range ev.Rows {
-		for k := range errors {
-			errors[k] = (ev.Predicted(k, i) - ev.Y[i]) / unit
-		}
+		ev.errorsAt(errors, i, unit)
 		w := num.Weight(ev.W, i)
 		if ev.Binary {
 			p := ev.Y[i] + num.Dot(shares, errors)

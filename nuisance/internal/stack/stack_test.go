@@ -53,3 +53,20 @@ func TestRowsCountByTheirWeights(t *testing.T) {
 		t.Errorf("shares %v, want 0.75 and 0.25", got)
 	}
 }
+
+func TestAPartGetsItsOwnBlendOnlyWhereThatIsPlainlyBetter(t *testing.T) {
+	ev := orthogonal(8000, 1, 1)
+	part, same := ev.Rows[:400], ev.Predicted
+	if _, own := Within(ev, part, Weigh(ev)); own {
+		t.Error("a part like the whole got a blend of its own")
+	}
+	ev.Predicted = func(k int, i int32) float64 {
+		if k == 1 && i < 400 {
+			return 0
+		}
+		return same(k, i)
+	}
+	if b, own := Within(ev, part, Weigh(ev)); !own || !near(b.Shares, []float64{0, 1}) {
+		t.Errorf("where the second member is exact, the shares are %v", b.Shares)
+	}
+}

@@ -18,16 +18,26 @@ type Score struct {
 	OutcomeError float64 // the root of the trials' mean
 }
 
-// Score runs the trials whose seeds start at first.
-func (d Design) Score(ctx context.Context, learner string, first, seeds int) (Score, error) {
-	trials := make([]Trial, seeds)
-	err := num.Each(ctx, seeds, num.Threads(ctx), func(ctx context.Context, k int) (err error) {
-		trials[k], err = d.Run(ctx, learner, first+k)
+// Round runs one seed of every design.
+func Round(ctx context.Context, designs []Design, learner string, seed int) ([]Trial, error) {
+	trials := make([]Trial, len(designs))
+	return trials, num.Each(ctx, len(designs), num.Threads(ctx), func(ctx context.Context, k int) (err error) {
+		trials[k], err = designs[k].Run(ctx, learner, seed)
 		return err
 	})
+}
+
+// Scores sums up each design's trials over the rounds.
+func Scores(designs []Design, rounds [][]Trial) []Score {
+	return num.Map(len(designs), func(k int) Score {
+		return designs[k].score(num.Map(len(rounds), func(r int) Trial { return rounds[r][k] }))
+	})
+}
+
+func (d Design) score(trials []Trial) Score {
 	truth := d.Truth()
 	mean := func(f func(Trial) float64) float64 {
-		return num.MeanOf(seeds, nil, func(k int) float64 { return f(trials[k]) })
+		return num.MeanOf(len(trials), nil, func(k int) float64 { return f(trials[k]) })
 	}
 	both := func(f func(estimators.Interval) float64) (fitted, oracle float64) {
 		return mean(func(t Trial) float64 { return f(t.Fitted) }), mean(func(t Trial) float64 { return f(t.Oracle) })
@@ -41,7 +51,7 @@ func (d Design) Score(ctx context.Context, learner string, first, seeds int) (Sc
 	s.Bias = mean(func(t Trial) float64 { return t.Fitted.Estimate - t.Oracle.Estimate }) / unit
 	s.Gap = math.Sqrt(mean(func(t Trial) float64 { return square(t.Fitted.Estimate - t.Oracle.Estimate) })) / unit
 	s.OutcomeError = math.Sqrt(mean(func(t Trial) float64 { return t.OutcomeError }))
-	return s, err
+	return s
 }
 
 // Overall averages designs' scores: the coverages and the size of the bias plainly, and the rest geometrically.

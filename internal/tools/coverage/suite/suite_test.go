@@ -1,37 +1,44 @@
 package suite
 
-import "testing"
+import (
+	"math"
+	"slices"
+	"testing"
+)
+
+func scoresOf(t *testing.T, designs []Design, learner string, seeds int) []Score {
+	t.Helper()
+	var rounds [][]Trial
+	for seed := range seeds {
+		trials, err := Round(t.Context(), designs, learner, 2001+seed)
+		if err != nil {
+			t.Fatal(err)
+		}
+		rounds = append(rounds, trials)
+	}
+	return Scores(designs, rounds)
+}
 
 // A slice of the suite. Two seeds say little about coverage, but the distance from
 // the oracle's estimate on the same sample is steady enough to catch a regression.
 func TestAutoStaysNearTheOracle(t *testing.T) {
-	var scores []Score
-	for _, d := range Designs() {
-		if d.Rows > 5000 {
-			continue
-		}
-		s, err := d.Score(t.Context(), "auto", 2001, 2)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if s.Gap > 1.5 || s.Width > 1.6 {
-			t.Errorf("%s: %+v", d.Name, s)
-		}
-		scores = append(scores, s)
-	}
+	designs := slices.DeleteFunc(Designs(), func(d Design) bool { return d.Rows > 5000 })
+	scores := scoresOf(t, designs, "auto", 2)
 	if s := Overall(scores); s.Coverage < 0.85 || s.Gap > 0.55 || s.Width > 1.2 {
 		t.Errorf("overall: %+v", s)
+	}
+	for k, s := range scores {
+		if s.Gap > 1.5 || s.Width > 1.6 {
+			t.Errorf("%s: %+v", designs[k].Name, s)
+		}
 	}
 }
 
 func TestEveryDesignIsConfounded(t *testing.T) {
-	for _, d := range Designs() {
-		s, err := d.Score(t.Context(), "mean", 2001, 6)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if s.Bias > -1 && s.Bias < 1 {
-			t.Errorf("%s: ignoring the covariates costs only %.2f standard errors", d.Name, s.Bias)
+	designs := Designs()
+	for k, s := range scoresOf(t, designs, "mean", 6) {
+		if math.Abs(s.Bias) < 1 {
+			t.Errorf("%s: ignoring the covariates costs only %.2f standard errors", designs[k].Name, s.Bias)
 		}
 	}
 }

@@ -47,7 +47,7 @@ func trees(rows int) boost.Options {
 
 func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	few := d.Thin(smoothRows, seed.For("rows"))
-	s := terms.NewSample(few, dense.New(few), 4, seed)
+	s := terms.NewSample(few, terms.NewTarget(few), dense.New(few), 4, seed)
 	if s.Constant {
 		if len(few.Train) == len(d.Train) {
 			return s.Flat(q), nil
@@ -63,7 +63,7 @@ func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 		if d.Binary {
 			return num.Clamp(score, -12, 12)
 		}
-		return s.Value(s.Tame(score))
+		return s.Tame(score)
 	}
 	start, err := s.Answer(ctx, m, q, offset)
 	if err != nil {

@@ -25,18 +25,19 @@ type fit struct {
 	penalty float64      // 0 to choose one by cross-validation
 	// floor is the least penalty that cross-validation may choose, and chosen the one it chose.
 	floor, chosen float64
+	enough        float64 // the least gain for which Newton's method takes another step
 	// quick makes Newton's later steps choose only among the terms that the first looked at.
 	quick bool
 	scale []float64
 }
 
-// run fits the lasso, from a model on which the sample is centred. For a binary
-// target it solves one quadratic model of the deviance after another, and
+// run fits the lasso, from a model on which the sample is centred. Under a curved
+// link it solves one quadratic model of the deviance after another, and
 // cross-validates within each.
 func (f *fit) run(ctx context.Context, m terms.Model) (terms.Model, error) {
-	steps, enough := 8, 2.0
+	steps := 8
 	if f.penalty > 0 {
-		steps, enough = 50, 1e-7*float64(f.sample.Rows)
+		steps, f.enough = 50, 1e-7*float64(f.sample.Rows)
 	}
 	for range steps {
 		pool, err := terms.NewPool(ctx, f.sample, f.terms)
@@ -44,11 +45,11 @@ func (f *fit) run(ctx context.Context, m terms.Model) (terms.Model, error) {
 			return m, err
 		}
 		p, next, err := f.follow(ctx, pool)
-		if err != nil || !f.sample.Binary {
+		if err != nil || f.sample.Link == terms.Identity {
 			return next, err
 		}
 		var gain float64
-		if m, gain = f.sample.Step(m, next, func(m terms.Model) float64 { return 2 * f.chosen * f.norm(m) }); gain < enough {
+		if m, gain = f.sample.Step(m, next, func(m terms.Model) float64 { return 2 * f.chosen * f.norm(m) }); gain < f.enough {
 			break
 		}
 		if f.quick {
@@ -87,9 +88,7 @@ func (f *fit) follow(ctx context.Context, pool *terms.Pool) (*path, terms.Model,
 	f.chosen = penalty
 	for smallest, misses := max(1e-5*penalty, f.floor), 0; penalty > smallest && misses < patience && len(p.set) < mostTerms; {
 		penalty = max(penalty*decay, smallest)
-		if !f.sample.Binary {
-			p.tolerance = max(slack*least/math.Sqrt(rows), 1e-10*pool.Energy)
-		}
+		p.tolerance = max(slack*least/math.Sqrt(rows), 1e-10*pool.Energy)
 		if _, err := p.solve(ctx, penalty); err != nil {
 			return nil, terms.Model{}, err
 		}
@@ -101,6 +100,7 @@ func (f *fit) follow(ctx context.Context, pool *terms.Pool) (*path, terms.Model,
 			best, f.chosen, least = p.model(), penalty, loss
 		}
 	}
+	f.enough = 2 * least / rows
 	return p, best, nil
 }
 
@@ -115,11 +115,7 @@ func (f *fit) start(ctx context.Context, pool *terms.Pool) (*path, float64, erro
 			}
 		}
 	}
-	tolerance := 0.02
-	if f.penalty > 0 || !f.sample.Binary {
-		tolerance = 1e-11 * float64(f.sample.Rows)
-	}
-	p := newPath(pool, f.scale, f.penalty == 0, tolerance)
+	p := newPath(pool, f.scale, f.penalty == 0, 1e-11*float64(f.sample.Rows))
 	if err := p.admit(ctx, num.Map(free-1, func(j int) int { return j + 1 })); err != nil {
 		return nil, 0, err
 	}

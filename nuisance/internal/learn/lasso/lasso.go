@@ -24,11 +24,11 @@ type plain struct{ penalty float64 }
 func (plain) Bytes(rows, cols int) int64 { return terms.Bytes(rows, cols) }
 
 func (l plain) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	s := terms.NewSample(d, dense.New(d), innerFolds, seed)
+	s := terms.NewSample(d, terms.NewTarget(d), dense.New(d), innerFolds, seed)
 	if s.Constant {
 		return s.Flat(q), nil
 	}
-	f := fit{sample: s, terms: slices.Concat(s.Free(), s.Linear()), penalty: l.penalty * float64(s.Rows) / s.Unit()}
+	f := fit{sample: s, terms: slices.Concat(s.Free(), s.Linear()), penalty: l.penalty * float64(s.Rows) / s.Unit}
 	m, err := f.run(ctx, s.Null())
 	if err != nil {
 		return learn.Output{}, err

@@ -87,3 +87,17 @@ func TestScreeningKeepsTheColumnsThatMatterOrAreSet(t *testing.T) {
 		t.Errorf("the squared error is %v, of a signal of 1.5", mse)
 	}
 }
+
+func TestTheLogLinkFindsAProductUnderAnyShiftOrSign(t *testing.T) {
+	const n = 2000
+	x, r := noise(n, 5, 8), num.Seed(9).Rand()
+	truth := func(i int) float64 { return math.Exp(0.5*x[0].Values()[i] - 0.4*x[1].Values()[i]) }
+	spending := num.Map(n, func(i int) float64 { return 2 * float64(r.IntN(2)) * truth(i) })
+	for _, scale := range []float64{1, -3} {
+		d := learn.Data{X: x, Train: all(n), Y: num.Map(n, func(i int) float64 { return 100 + scale*spending[i] })}
+		got := predict(t, logged{}, d, d.Train)
+		if miss := num.MeanOf(n, nil, func(i int) float64 { return math.Abs((got[i]-100)/scale/truth(i) - 1) }); miss > 0.08 {
+			t.Errorf("at the scale %v, predictions miss by %v of the truth", scale, miss)
+		}
+	}
+}

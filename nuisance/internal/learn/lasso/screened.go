@@ -62,7 +62,7 @@ func (l screened) Predict(ctx context.Context, d learn.Data, q learn.Query, seed
 // screen marks the columns that weigh most in a lasso on the features and their hinges.
 func screen(ctx context.Context, d learn.Data, seed num.Seed) ([]bool, error) {
 	keep := make([]bool, len(d.X))
-	s := terms.NewSample(d, dense.New(d), 3, seed)
+	s := terms.NewSample(d, terms.NewTarget(d), dense.New(d), 3, seed)
 	if s.Constant {
 		return keep, nil
 	}

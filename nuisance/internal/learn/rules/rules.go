@@ -37,7 +37,7 @@ func (learner) Bytes(rows, cols int) int64 {
 
 func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	encoder, few := dense.New(d), d.Thin(searchRows, seed.For("rows"))
-	s := terms.NewSample(few, encoder, 1, seed)
+	s := terms.NewSample(few, terms.NewTarget(few), encoder, 1, seed)
 	m, err := terms.Model{Terms: s.Free()}, error(nil)
 	if !s.Constant {
 		if m, err = choose(ctx, s, newScout(s, few), seed); err != nil {
@@ -45,7 +45,7 @@ func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 		}
 	}
 	if len(few.Train) < len(d.Train) {
-		if s = terms.NewSample(d, encoder, 1, seed); !s.Constant {
+		if s = terms.NewSample(d, terms.NewTarget(d), encoder, 1, seed); !s.Constant {
 			if m, err = refit(ctx, s, s.Null(), m.Terms); err != nil {
 				return learn.Output{}, err
 			}
@@ -55,7 +55,7 @@ func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 		return s.Flat(q), nil
 	}
 	s.Fence()
-	return s.Answer(ctx, m, q, func(score float64) float64 { return s.Value(s.Tame(score)) })
+	return s.Answer(ctx, m, q, s.Tame)
 }
 
 // choose searches in passes. Each builds its candidates around the terms of the pass before.
@@ -89,7 +89,7 @@ func choose(ctx context.Context, s *terms.Sample, scout scout, seed num.Seed) (t
 		if err := w.search(ctx); err != nil {
 			return m, err
 		}
-		if next := w.model(); !s.Binary {
+		if next := w.model(); s.Link == terms.Identity {
 			m = next
 		} else if m, err = refit(ctx, s, m, next.Terms); err != nil {
 			return m, err
@@ -127,7 +127,7 @@ func refit(ctx context.Context, s *terms.Sample, m terms.Model, chosen []terms.T
 		if err != nil {
 			return m, err
 		}
-		if !s.Binary {
+		if s.Link == terms.Identity {
 			return w.model(), nil
 		}
 		if step == 0 && slices.ContainsFunc(m.Terms, func(t terms.Term) bool { return !slices.Contains(chosen, t) }) {

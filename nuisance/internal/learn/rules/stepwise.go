@@ -31,7 +31,7 @@ type stepwise struct {
 // ridge is a weak prior on each coefficient of a binary target, which keeps a rule that holds only one class finite.
 func (w *stepwise) ridge(j int) float64 {
 	switch {
-	case !w.sample.Binary || j == 0:
+	case w.sample.Link == terms.Identity || j == 0:
 		return 0
 	case j < w.free:
 		return 0.02
@@ -76,7 +76,7 @@ func (w *stepwise) add(j int) {
 
 // noise returns the variance against which gains are judged.
 func (w *stepwise) noise() float64 {
-	if w.sample.Binary {
+	if w.sample.Link == terms.Logit {
 		return 1
 	}
 	// Each chosen term has taken several times its share of the residual, having been chosen for that.

@@ -24,7 +24,6 @@ const (
 type Sample struct {
 	Target
 	Encoder *dense.Encoder
-	Binary  bool
 	Rows    int
 	Folds   int // the parts that the rows are dealt into, for cross-validation
 
@@ -45,10 +44,10 @@ type block struct {
 }
 
 // NewSample deals the training rows of d into at most that many folds. It is centred on the constant fit.
-func NewSample(d learn.Data, encoder *dense.Encoder, folds int, seed num.Seed) *Sample {
+func NewSample(d learn.Data, target Target, encoder *dense.Encoder, folds int, seed num.Seed) *Sample {
 	width := encoder.Width()
 	s := &Sample{
-		Target: NewTarget(d), Encoder: encoder, Binary: d.Binary, Rows: len(d.Train),
+		Target: target, Encoder: encoder, Rows: len(d.Train),
 		low: slices.Repeat([]float32{-farthest}, width), high: slices.Repeat([]float32{farthest}, width),
 	}
 	parts := [][]int32{d.Train}
@@ -173,12 +172,9 @@ func (s *Sample) Fence() {
 // centre expands the deviance of row j of b around a score, and returns the deviance there.
 func (s *Sample) centre(b block, j int, score float64) float64 {
 	y, w := s.Row(b.rows[j])
-	curvature, response := 1.0, y
-	if s.Binary {
-		p := s.Mean(score)
-		curvature = max(p*(1-p), 1e-6)
-		response = score + (y-p)/curvature
-	}
+	mean := s.Mean(score)
+	curvature := s.Curvature(mean)
+	response := score + (y-mean)/curvature
 	root := math.Sqrt(w * curvature)
 	b.root[j], b.response[j] = float32(root), float32(root*response)
 	return w * s.Deviance(y, score)

@@ -1,0 +1,41 @@
+package lasso
+
+import (
+	"context"
+	"slices"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/dense"
+	"github.com/causal/causal/nuisance/internal/learn/terms"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// NewLogged returns a lasso for a skewed target, such as spending or a count,
+// on which the features act by multiplying. It minimises the Poisson deviance,
+// which estimates the mean whatever the target's distribution, zeros included.
+func NewLogged(s spec.Learner) (learn.Learner, error) { return Screened(logged{}), learn.Takes(s) }
+
+type logged struct{}
+
+func (logged) Bytes(rows, cols int) int64 { return terms.Bytes(rows, cols) }
+
+func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+	d = d.Thin(smoothRows, seed.For("rows"))
+	s := terms.NewSample(d, terms.NewTarget(d).Logged(), dense.New(d), 4, seed)
+	if s.Constant {
+		return s.Flat(q), nil
+	}
+	s.Fence()
+	var arms []terms.Term // in and out of each arm, so that a feature may act in one alone
+	for f := range int32(s.Encoder.Arm) {
+		arms = append(arms, terms.Term{{Shape: terms.Above, Feature: f}}, terms.Term{{Shape: terms.Below, Feature: f}})
+	}
+	linear := s.Linear()
+	f := fit{sample: s, terms: slices.Concat(s.Free(), linear, s.Hinges(linear, 0.3, 0.7), terms.Products(arms, linear))}
+	m, err := f.run(ctx, s.Null())
+	if err != nil {
+		return learn.Output{}, err
+	}
+	return s.Answer(ctx, m, q, s.Tame)
+}
