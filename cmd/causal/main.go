@@ -33,6 +33,7 @@ var commands = []func(*console) *cobra.Command{
 	compareCommand,
 	decideCommand,
 	cacheCommand,
+	schemaCommand,
 	versionCommand,
 }
 

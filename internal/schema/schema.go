@@ -1,0 +1,55 @@
+// Package schema derives the JSON Schemas of the study file and of results.json
+// from the types that read and write them, so that the two cannot drift apart.
+package schema
+
+import (
+	"encoding/json"
+	"reflect"
+)
+
+// A Schema is the part of JSON Schema 2020-12 that is needed here.
+type Schema struct {
+	Dialect     string `json:"$schema,omitempty"`
+	Title       string `json:"title,omitempty"`
+	Description string `json:"description,omitempty"`
+	Ref         string `json:"$ref,omitempty"`
+
+	Type    []string    `json:"type,omitempty"`
+	Enum    []string    `json:"enum,omitempty"`
+	Minimum json.Number `json:"minimum,omitempty"`
+	Maximum json.Number `json:"maximum,omitempty"`
+	AnyOf   []*Schema   `json:"anyOf,omitempty"`
+	Items   *Schema     `json:"items,omitempty"`
+
+	Properties map[string]*Schema `json:"properties,omitempty"`
+	Required   []string           `json:"required,omitempty"`
+	Others     *Schema            `json:"additionalProperties,omitempty"`
+	// Open, when false, forbids keys that Properties does not list.
+	Open *bool `json:"unevaluatedProperties,omitempty"`
+
+	Definitions map[string]*Schema `json:"$defs,omitempty"`
+}
+
+const dialect = "https://json-schema.org/draft/2020-12/schema"
+
+func typed(types ...string) *Schema { return &Schema{Type: types} }
+
+// definitions holds one schema for each struct type, by its name.
+type definitions map[string]*Schema
+
+// refer returns a reference to t's schema, and builds that if it is new.
+func (d definitions) refer(t reflect.Type, build func() *Schema) *Schema {
+	if _, known := d[t.Name()]; !known {
+		d[t.Name()] = nil // A type may hold itself.
+		d[t.Name()] = build()
+	}
+	return &Schema{Ref: "#/$defs/" + t.Name()}
+}
+
+// document makes t's definition the root.
+func (d definitions) document(t reflect.Type, title string) *Schema {
+	root := d[t.Name()]
+	delete(d, t.Name())
+	root.Dialect, root.Title, root.Definitions = dialect, title, d
+	return root
+}
