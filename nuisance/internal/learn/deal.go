@@ -51,3 +51,11 @@ func (d Data) Thin(most int, seed num.Seed) Data {
 	d.Train = kept
 	return d
 }
+
+// Thinned returns the note, if one is due, that a learner saw only few of the rows of all.
+func Thinned(learner string, few, all Data) []Note {
+	if len(few.Train) == len(all.Train) {
+		return nil
+	}
+	return []Note{{Column: -1, Text: learner + " learned from a random " + num.Count(len(few.Train)) + " rows"}}
+}

@@ -46,8 +46,9 @@ func trees(rows int) boost.Options {
 }
 
 func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	few := d.Thin(smoothRows, seed.For("rows"))
-	s := terms.NewSample(few, terms.NewTarget(few), dense.New(few), 4, seed)
+	encoder := dense.New(d)
+	few := terms.Few(d, encoder, smoothRows, seed)
+	s := terms.NewSample(few, terms.NewTarget(few), encoder, 4, seed)
 	if s.Constant {
 		if len(few.Train) == len(d.Train) {
 			return s.Flat(q), nil

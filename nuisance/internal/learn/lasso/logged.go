@@ -21,8 +21,9 @@ type logged struct{}
 func (logged) Bytes(rows, cols int) int64 { return terms.Bytes(rows, cols) }
 
 func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	d = d.Thin(smoothRows, seed.For("rows"))
-	s := terms.NewSample(d, terms.NewTarget(d).Logged(), dense.New(d), 4, seed)
+	encoder := dense.New(d)
+	few := terms.Few(d, encoder, smoothRows, seed)
+	s := terms.NewSample(few, terms.NewTarget(few).Logged(), encoder, 4, seed)
 	if s.Constant {
 		return s.Flat(q), nil
 	}
@@ -37,5 +38,7 @@ func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num
 	if err != nil {
 		return learn.Output{}, err
 	}
-	return s.Answer(ctx, m, q, s.Tame)
+	out, err := s.Answer(ctx, m, q, s.Tame)
+	out.Notes = append(out.Notes, learn.Thinned("the log-link lasso", few, d)...)
+	return out, err
 }

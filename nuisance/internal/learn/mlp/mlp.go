@@ -9,8 +9,8 @@ package mlp
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/causal/causal/internal/num"
@@ -45,7 +45,7 @@ func (learner) Bytes(rows, cols int) int64 {
 
 func (l learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	encoder := dense.New(d)
-	all := len(d.Train)
+	all := d
 	d = d.Thin(min(mostRows, mostCells/(1+encoder.Width())), seed.For("rows"))
 	target := terms.NewTarget(d)
 	if target.Constant || encoder.Width() == 0 {
@@ -55,29 +55,28 @@ func (l learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed 
 	e := newExamples(encoder, &target, slices.Concat(dealt...))
 	networks := make([]weights, min(nets, len(dealt)))
 	err := num.For(ctx, len(networks), func(ctx context.Context, k int) (err error) {
-		places, start := num.Map(len(d.Train), func(i int) int32 { return int32(i) }), 0
-		for _, part := range dealt[:k] {
-			start += len(part)
-		}
-		var heldOut []int32
 		r := seed.At(k).Rand()
+		train, heldOut := num.Map(len(d.Train), func(i int) int32 { return int32(i) }), []int32(nil)
 		if l.stop {
-			heldOut = slices.Clone(places[start:][:len(dealt[k])])
-			places = slices.Delete(places, start, start+len(heldOut))
-			r.Shuffle(len(heldOut), func(i, j int) { heldOut[i], heldOut[j] = heldOut[j], heldOut[i] })
+			train, heldOut = holdOut(train, dealt, k, r)
 		}
-		networks[k], err = newTrainer(e, places, heldOut, l.rate, r).run(ctx)
+		networks[k], err = newTrainer(e, train, heldOut, l.rate, r).run(ctx)
 		return err
 	})
-	out := learn.Output{Notes: encoder.Notes}
-	if len(d.Train) < all {
-		out.Notes = append(out.Notes, learn.Note{Column: -1, Text: fmt.Sprintf("the neural network learned from a random %s rows", num.Count(len(d.Train)))})
-	}
+	out := learn.Output{Notes: append(encoder.Notes, learn.Thinned("the neural network", d, all)...)}
 	for k := 0; k < len(q.At) && err == nil; k++ {
 		out.Values = append(out.Values, make([]float64, len(q.Rows)))
 		err = e.predict(ctx, out.Values[k], networks, q.Rows, q.At[k])
 	}
 	return out, err
+}
+
+// holdOut takes the k-th part, in a random order, out of places that run through the parts in turn.
+func holdOut(places []int32, parts [][]int32, k int, r *rand.Rand) (train, heldOut []int32) {
+	start := len(slices.Concat(parts[:k]...))
+	heldOut = slices.Clone(places[start:][:len(parts[k])])
+	r.Shuffle(len(heldOut), func(i, j int) { heldOut[i], heldOut[j] = heldOut[j], heldOut[i] })
+	return slices.Delete(places, start, start+len(heldOut)), heldOut
 }
 
 // Examples are the training rows as a network reads them.

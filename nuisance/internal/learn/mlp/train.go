@@ -12,6 +12,7 @@ import (
 const (
 	defaultRate = 0.01
 	smallBatch  = 32
+	largeBatch  = 128
 	mostSteps   = 3000
 	checkEvery  = 50 // the fewest steps between looks at the held-out rows
 	patience    = 5  // looks without a gain that end a fit
@@ -41,7 +42,7 @@ type trainer struct {
 
 func newTrainer(e *examples, train, heldOut []int32, rate float64, r *rand.Rand) *trainer {
 	size := smallBatch
-	for size < 128 && size*100 < len(train) {
+	for size < largeBatch && size*100 < len(train) {
 		size *= 2
 	}
 	t := &trainer{
@@ -78,7 +79,7 @@ func (t *trainer) run(ctx context.Context) (weights, error) {
 // advance takes one step.
 func (t *trainer) advance() {
 	b := t.batch
-	var rows [128]int32
+	var rows [largeBatch]int32
 	for k := range b.x.Rows {
 		if t.next == len(t.train) {
 			t.random.Shuffle(len(t.train), func(i, j int) { t.train[i], t.train[j] = t.train[j], t.train[i] })

@@ -36,7 +36,8 @@ func (learner) Bytes(rows, cols int) int64 {
 }
 
 func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	encoder, few := dense.New(d), d.Thin(searchRows, seed.For("rows"))
+	encoder := dense.New(d)
+	few := terms.Few(d, encoder, searchRows, seed)
 	s := terms.NewSample(few, terms.NewTarget(few), encoder, 1, seed)
 	m, err := terms.Model{Terms: s.Free()}, error(nil)
 	if !s.Constant {

@@ -236,3 +236,8 @@ func (s *Sample) Answer(ctx context.Context, m Model, q learn.Query, value func(
 	}
 	return out, nil
 }
+
+// Few returns d thinned to at most that many rows, and to fewer if a sample could not store their features.
+func Few(d learn.Data, encoder *dense.Encoder, most int, seed num.Seed) learn.Data {
+	return d.Thin(min(most, max(most/8, keptCells/(1+encoder.Width()))), seed.For("rows"))
+}
