@@ -99,7 +99,11 @@ func (s study) forWhom() string {
 	if s.Question.Population == "" {
 		return ""
 	}
-	return " for " + s.Question.Population
+	words := " for " + s.Question.Population
+	if d := s.Data; d.RowsUsed < d.RowsRead {
+		words += fmt.Sprintf(" (counting only the %s rows used, of %s)", num.Count(d.RowsUsed), num.Count(d.RowsRead))
+	}
+	return words
 }
 
 func (s study) finding(e result.Estimate) finding {
@@ -273,8 +277,11 @@ func (s study) tally(headlines []result.Estimate) string {
 }
 
 func (s study) overview(headlines []result.Estimate) *result.Table {
-	interval := s.intervalField()
-	return tabulate(s.unitNote(headlines), headlines,
+	interval, caption := s.intervalField(), s.unitNote(headlines)
+	if headlines[0].BandLow != nil {
+		caption = "Each interval stands alone, but the reading allows for how many effects were tested. " + caption
+	}
+	return tabulate(strings.TrimSpace(caption), headlines,
 		outcomeField, armField, s.effectField(),
 		estimateField{interval.name, func(e result.Estimate) string {
 			if weak := s.weakInstrument(e); weak != nil {

@@ -10,10 +10,14 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-func armCounts(arms []result.Count) string {
+func (s study) armCounts(arms []result.Count) string {
+	treatment := "arm"
+	if s.Question != nil {
+		treatment = s.Question.Treatment
+	}
 	var parts []string
 	for _, arm := range arms {
-		parts = append(parts, fmt.Sprintf("%s in arm %s", num.Count(arm.Rows), arm.Arm))
+		parts = append(parts, fmt.Sprintf("%s with %s = %s", num.Count(arm.Rows), treatment, arm.Arm))
 	}
 	return strings.Join(parts, "; ")
 }
@@ -26,7 +30,7 @@ func (s study) rowsSection() result.Section {
 	}
 	dropped := filter(d.Dropped, func(step result.Dropped) bool { return step.Rows > 0 })
 	if len(dropped) == 0 && d.RowsRead == d.RowsUsed {
-		section.Blocks = paragraph("All " + num.Counted(d.RowsRead, "row") + " read were used" + parenthesis(armCounts(d.Arms)) + ".")
+		section.Blocks = paragraph("All " + num.Counted(d.RowsRead, "row") + " read were used" + parenthesis(s.armCounts(d.Arms)) + ".")
 		return section
 	}
 	type step struct{ name, lost, left, arms string }
@@ -34,9 +38,9 @@ func (s study) rowsSection() result.Section {
 	steps := []step{{name: "Read", left: num.Count(left)}}
 	for _, drop := range dropped {
 		left -= drop.Rows
-		steps = append(steps, step{strings.TrimSuffix(drop.Reason+": "+drop.Detail, ": "), num.Count(drop.Rows), num.Count(left), armCounts(drop.Arms)})
+		steps = append(steps, step{strings.TrimSuffix(drop.Reason+": "+drop.Detail, ": "), num.Count(drop.Rows), num.Count(left), s.armCounts(drop.Arms)})
 	}
-	steps = append(steps, step{name: "Used", left: num.Count(d.RowsUsed), arms: armCounts(d.Arms)})
+	steps = append(steps, step{name: "Used", left: num.Count(d.RowsUsed), arms: s.armCounts(d.Arms)})
 	section.Blocks = append(paragraph("The answer is about the rows that remain, which may differ from those lost."),
 		result.Block{Table: tabulate("", steps,
 			field[step]{"Step", func(s step) string { return s.name }},

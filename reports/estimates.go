@@ -100,14 +100,16 @@ func (s study) estimatesSection() result.Section {
 		}
 	}
 	section.Blocks = append(section.Blocks, result.Block{Table: s.estimatorTable(estimates)})
-	var glossary []string
+	var explained []string
 	for _, same := range groupBy(estimates, estimatorField.cell) {
-		if words, known := estimatorWords[same[0].Estimator]; known {
-			glossary = append(glossary, same[0].Estimator+" "+words)
+		if estimatorWords[same[0].Estimator] != "" {
+			explained = append(explained, same[0].Estimator)
 		}
 	}
-	if len(glossary) > 1 {
-		section.Blocks = append(section.Blocks, result.Block{Text: "Of these, " + strings.Join(glossary, "; ") + "."})
+	if len(explained) > 1 {
+		section.Blocks = append(section.Blocks, result.Block{Table: tabulate("", explained,
+			field[string]{"Estimator", func(name string) string { return name }},
+			field[string]{"In plain words", func(name string) string { return estimatorWords[name] }})})
 	}
 	return section
 }

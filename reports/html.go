@@ -33,6 +33,7 @@ func (p *page) html() ([]byte, error) {
 		"checkName": checkName,
 		"measure":   measure,
 		"table":     newHTMLTable,
+		"paired":    paired,
 		"figure":    newHTMLFigure,
 	}).Parse(pageSource)
 	if err != nil {
@@ -66,7 +67,7 @@ func (g grid) leastWidth() float64 {
 		width := min(font.Width(strings.Fields(c.Name)...)*1.08, 120)
 		for _, row := range g.Rows {
 			cell := font.Width(row[j])
-			if !c.Numeric {
+			if !c.Numeric && len(row[j]) > 14 {
 				cell = min(max(font.Width(strings.Fields(row[j])...), cell/3), 130)
 			}
 			width = max(width, cell)
@@ -77,6 +78,7 @@ func (g grid) leastWidth() float64 {
 }
 
 // An htmlFigure is drawn twice; the style sheet shows the drawing that suits the screen.
+// One that takes half a row has only the narrow drawing.
 type htmlFigure struct {
 	*result.Figure
 	Wide, Narrow template.HTML
@@ -84,7 +86,19 @@ type htmlFigure struct {
 	Whole        *htmlFigure // if this is only the start
 }
 
-func newHTMLFigure(f *result.Figure) htmlFigure {
+// paired reports whether a block is one of a run of like plots, which share rows of the page so that they can be compared.
+func paired(blocks []result.Block, i int) bool {
+	like := func(j int) bool {
+		return j >= 0 && j < len(blocks) && blocks[j].Figure != nil && blocks[j].Figure.Layout == result.Plane &&
+			blocks[j].Figure.Y.Label == blocks[i].Figure.Y.Label
+	}
+	return like(i) && (like(i-1) || like(i+1))
+}
+
+func newHTMLFigure(f *result.Figure, half bool) htmlFigure {
+	if half {
+		return htmlFigure{Figure: f, Narrow: template.HTML(plot.SVG(*f, plot.Options{Width: plot.Narrow}))}
+	}
 	draw := func(most int) htmlFigure {
 		svg := func(width float64) template.HTML {
 			// The plot package escapes all text.

@@ -71,6 +71,9 @@ func newRuler(e result.Interval, rate bool) ruler {
 	} else {
 		r.decimals = decimalsFor(size, 3)
 	}
+	if rate {
+		r.decimals = max(r.decimals, 1)
+	}
 	return r
 }
 

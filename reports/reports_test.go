@@ -67,6 +67,7 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 		"continuous":  {func(r *result.Result) { r.Question.Treated, r.Question.Control = "", "" }, []string{"one more unit of coupon raises"}},
 		"an arm":      {func(r *result.Result) { r.Estimates[0].By = result.By{"arm": result.Text("large")} }, []string{"coupon = large (rather than no)"}},
 		"no estimate": {func(r *result.Result) { r.Estimates[0] = effect("bought", math.NaN(), 1) }, []string{"could not be estimated", "!NaN"}},
+		"rows lost":   {func(r *result.Result) { r.Data.RowsUsed = 1500 }, []string{"only the 1,500 rows used, of 2,000"}},
 		"a note":      {func(r *result.Result) { r.Notes = []string{"12 rows were clipped."} }, []string{"12 rows were clipped."}},
 		"many outcomes": {
 			func(r *result.Result) {

@@ -7,14 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports/internal/text"
 )
 
 const (
-	terminalWidth    = 88
-	mostTerminalRows = 30
-	widestCell       = 44
+	terminalWidth      = 88
+	mostTerminalRows   = 30
+	mostTerminalGroups = 12
+	narrowestCell      = 24 // to which a column is squeezed, to fit a table in
 )
 
 // Summary writes a result for a terminal, as plain text. For a study that is
@@ -45,8 +47,10 @@ func Summary(w io.Writer, r *result.Result) error {
 	}
 	if r.Question == nil {
 		t.sections(r.Sections)
+	} else if groups := filter(r.Estimates, func(e result.Estimate) bool { return e.Primary && !overall(e) && !s.overTime(e) }); len(groups) <= mostTerminalGroups {
+		t.table(s.briefTable(groups))
 	} else {
-		t.table(s.briefTable(filter(r.Estimates, func(e result.Estimate) bool { return e.Primary && !overall(e) && !s.overTime(e) })))
+		t.wrap("", fmt.Sprintf("The report has %d effects within groups.", len(groups)))
 	}
 	t.verdict(p.Verdict)
 	t.gap()
@@ -116,7 +120,7 @@ func (t *terminal) sections(sections []result.Section) {
 
 func (t *terminal) table(table *result.Table) {
 	g := newGrid(table)
-	if len(g.Rows) == 0 {
+	if len(g.Rows) == 0 || len(g.Columns) == 0 {
 		return
 	}
 	rows := append([][]string{nil}, g.Rows[:min(len(g.Rows), mostTerminalRows)]...)
@@ -126,8 +130,11 @@ func (t *terminal) table(table *result.Table) {
 	widths := make([]float64, len(g.Columns))
 	for _, row := range rows {
 		for j, cell := range row {
-			widths[j] = min(max(widths[j], text.Cells.Width(cell)), widestCell)
+			widths[j] = max(widths[j], text.Cells.Width(cell))
 		}
+	}
+	for num.Sum(widths)+2*float64(len(widths)) > terminalWidth && slices.Max(widths) > narrowestCell {
+		widths[slices.Index(widths, slices.Max(widths))]--
 	}
 	t.gap()
 	t.wrap("  ", g.Caption)

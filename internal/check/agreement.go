@@ -23,7 +23,7 @@ func agreement(_ context.Context, in Input, l limits) (finding, error) {
 		for _, other := range compared[:k] {
 			gap := math.Abs(float64(e.Estimate-other.Estimate)) / float64(max(e.StdError, other.StdError))
 			if e.Outcome == other.Outcome && e.Estimand == other.Estimand && e.By.String() == other.By.String() && gap > widest {
-				widest, message = gap, fmt.Sprintf("The estimators differ by at most %.1f standard errors: for %s, %s gives %s and %s gives %s.", gap,
+				widest, message = gap, fmt.Sprintf("The estimators differ by up to %.1f standard errors: for %s, %s gives %s and %s gives %s.", gap,
 					qualified(e.Outcome, e.By), other.Estimator, in.unitOf(e.Outcome).digits(other.Estimate), e.Estimator, in.unitOf(e.Outcome).amount(e.Estimate))
 			}
 		}

@@ -25,7 +25,7 @@ func calibration(_ context.Context, in Input, l limits) (finding, error) {
 			worst, judged = r, true
 		}
 		if k < mostFigures {
-			section.Blocks = append(section.Blocks, r.figure(qualified("calibration "+g.Name, g.By), armName(g, 1), true))
+			section.Blocks = append(section.Blocks, r.figure(qualified("calibration "+g.Name, g.By), qualified(armName(g, 1), g.By), true))
 		}
 	}
 	for _, o := range in.Outcomes[:min(len(in.Outcomes), mostFigures)] {
@@ -102,7 +102,7 @@ func (r reliability) figure(name, target string, share bool) result.Block {
 		low, high = min(low, float64(p.X), float64(p.Y)), max(high, float64(p.X), float64(p.Y))
 	}
 	return result.Block{Figure: &result.Figure{
-		Name: name, Title: "Calibration of the model of " + target, Layout: result.Plane, Caption: "Whiskers are two standard errors.",
+		Name: name, Title: "Predictions of " + target, Layout: result.Plane, Caption: "Whiskers are two standard errors.",
 		X: result.Axis{Label: "Predicted", Percent: share}, Y: result.Axis{Label: "Observed", Percent: share},
 		Series: []result.Series{{Mark: result.Guide, Points: []result.Point{point("", low, low), point("", high, high)}}, {Mark: result.Dots, Points: r.points}},
 	}}

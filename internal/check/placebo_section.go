@@ -52,7 +52,7 @@ func placeboSection(in Input, trials []*trial) result.Section {
 			Name: "placebos", Title: "Placebos beside the real effect", Layout: result.Rows,
 			X:      result.Axis{Label: "Estimate, in its own standard errors", Guides: []result.Number{0}},
 			Series: []result.Series{{Name: "Real", Mark: result.Dots, Points: []result.Point{actual}}, {Name: "Placebo", Mark: result.Dots, Points: points}},
-		}}, tableBlock("", []string{"Placebo", "Estimate", "Interval", "p", "Reading"}, rows))
+		}}, tableBlock("", []string{"Test", "Estimate", "Interval", "p", "Reading"}, rows))
 	}
 	return result.Section{ID: "placebos", Title: "Placebos", Blocks: blocks}
 }

@@ -58,7 +58,7 @@ func whyNoSensitivity(in Input) string {
 		return "The sensitivity analysis is turned off."
 	}
 	if len(in.Outcomes) == 0 {
-		return "There is no sensitivity analysis for hidden confounding in a study of this kind: it needs one outcome column, adjusted between two arms."
+		return "A study of this kind has no Austen plot or robustness value. They are for an outcome column compared between two arms by adjustment."
 	}
 	switch g := in.Outcomes[0].Assignment; {
 	case g.Known:
@@ -104,7 +104,9 @@ func refitWithout(ctx context.Context, in Input, groups []spec.Group) ([][]confo
 }
 
 // alphas are the influences on the treatment at which the curve is drawn.
-var alphas = append([]float64{0.001, 0.002, 0.003, 0.005, 0.007}, num.Map(99, func(k int) float64 { return float64(k+1) / 100 })...)
+// It bends most near zero, where they are closer together.
+var alphas = slices.Sorted(slices.Values(append(num.Map(99, func(k int) float64 { return float64(k+1) / 100 }),
+	0.001, 0.002, 0.003, 0.005, 0.007, 0.012, 0.015, 0.025, 0.035)))
 
 func expose(in Input, k int, groups []spec.Group, refits [][]confound.Moments) exposure {
 	o, fit := in.Outcomes[k], fitOf(in.Analysis, k)

@@ -130,7 +130,7 @@ func (x exposure) austenPlot(named bool) result.Block {
 func (x exposure) boundsTable() result.Block {
 	return tableBlock(fmt.Sprintf("The effect on %s in the worst case, if a hidden confounder were as strong as each group. "+
 		"These bounds assume no model for it, so they can be harsher than the plot.", x.Outcome),
-		[]string{"As strong as", "On the treatment", "On the outcome", "Effect could be", "Allowing for chance too"},
+		[]string{"As strong as", "On the treatment", "On the outcome", "Effect could be", "Adding chance"},
 		num.Map(len(x.Bounds), func(j int) []result.Value {
 			b, g := x.Bounds[j], x.Austen.Groups[j]
 			return []result.Value{result.Text(b.Group), result.Text(percent(float64(g.Alpha))), result.Text(percent(float64(g.R2))),
