@@ -28,7 +28,7 @@ func All() []Dataset {
 	return []Dataset{
 		training,
 		checkout,
-		invitation,
+		tutoring,
 		fares,
 		refit,
 		rollout,

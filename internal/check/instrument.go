@@ -28,7 +28,7 @@ func instrumentStrength(_ context.Context, in Input, l limits) (finding, error) 
 		f.Message = fmt.Sprintf("The instrument is weak (F = %s), so the estimate may lean toward the confounded one, and its usual interval may be too narrow.", num.Format(strength))
 	}
 	disagree := func(i result.Instrument) bool {
-		return i.Overidentification != nil && i.Overidentification.PValue < 0.05/result.Number(len(in.Instrument))
+		return i.Overidentification != nil && i.Overidentification.PValue < 0.01/result.Number(len(in.Instrument))
 	}
 	if k := slices.IndexFunc(in.Instrument, disagree); k >= 0 {
 		f.Message += fmt.Sprintf(" The instruments disagree about the effect on %s (over-identification p = %s).", in.Instrument[k].Outcome, num.Format(float64(in.Instrument[k].Overidentification.PValue)))

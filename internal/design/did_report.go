@@ -111,7 +111,7 @@ func describeEvents(s Study) string {
 }
 
 func (found Findings) eventBlocks(t Trend) []result.Block {
-	const mostLabelled = 12
+	const mostLabelled = 16
 	s, p := found.Study, found.Study.Panel
 	base := result.Number(p.EventTime(-1 - p.Anticipation))
 	series := []result.Series{{Name: "Before adoption", Mark: result.Dots}, {Name: "From adoption on", Mark: result.Dots}}

@@ -70,8 +70,11 @@ func rawTrends(s Study, k int) []result.Block {
 	const mostLines, mostTicks, mostRows = 7, 8, 60
 	all, periods := s.courses(k)
 	name := s.Outcomes[k].Name
+	if s.Panel == nil {
+		name = s.Spec.OutcomeBefore[k] + " and " + name
+	}
 	figure := &result.Figure{
-		Name: suffixed("trends", name, len(s.Outcomes) > 1), Title: "Mean " + name + " over time", Layout: result.Plane,
+		Name: suffixed("trends", s.Outcomes[k].Name, len(s.Outcomes) > 1), Title: "Mean " + name + " over time", Layout: result.Plane,
 		Caption: "The means are not adjusted for covariates. The lines need not be level with each other, only parallel until treatment.",
 		X:       result.Axis{Label: s.Spec.Time}, Y: result.Axis{Label: "Mean " + name},
 	}
@@ -104,8 +107,23 @@ func rawTrends(s Study, k int) []result.Block {
 		}
 		figure.Series, values.Columns = append(figure.Series, line), append(values.Columns, c.name)
 	}
+	if len(periods) == 2 {
+		return []result.Block{{Figure: figure}, {Table: fourMeans(all, periods)}}
+	}
 	if balanced || k > 0 || len(periods) > mostRows {
 		return []result.Block{{Figure: figure}}
 	}
 	return []result.Block{{Figure: figure}, {Table: values}}
+}
+
+// fourMeans is the classic table of two groups in two periods.
+func fourMeans(all []course, periods []result.Value) *result.Table {
+	return &result.Table{
+		Columns: []string{"Group", "Mean, " + periods[0].String(), "Mean, " + periods[1].String(), "Change", "Units, " + periods[0].String(), "Units, " + periods[1].String()},
+		Rows: num.Map(len(all), func(k int) []result.Value {
+			before, after := all[k].tallies[0], all[k].tallies[1]
+			return append([]result.Value{result.Text(all[k].name)},
+				numbers(before.sum/before.mass, after.sum/after.mass, after.sum/after.mass-before.sum/before.mass, float64(before.units), float64(after.units))...)
+		}),
+	}
 }
