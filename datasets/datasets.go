@@ -28,7 +28,7 @@ func All() []Dataset {
 	return []Dataset{
 		training,
 		checkout,
-		tutoring,
+		lottery,
 		fares,
 		refit,
 		rollout,

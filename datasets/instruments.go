@@ -6,9 +6,9 @@ import (
 	"github.com/causal/causal/internal/num"
 )
 
-// tutoring has a hidden confounder, keenness, that makes attending look twice as good as it is.
-var tutoring = Dataset{
-	Name:  "tutoring",
+// lottery has a hidden confounder, keenness, that makes attending look twice as good as it is.
+var lottery = Dataset{
+	Name:  "lottery",
 	About: "iv: does tutoring raise scores, when only the invitation to it was drawn by lot?",
 	Rows:  3000,
 	Study: `title: Does tutoring raise exam scores?

@@ -185,17 +185,19 @@ func (l *Layout) Counts() []result.Count {
 	for u, cohort := range l.First {
 		rows[cohort] += l.rowsOf(u)
 	}
-	return num.Map(len(cohorts), func(k int) result.Count { return result.Count{Arm: l.Names(cohorts[k : k+1]), Rows: rows[cohorts[k]]} })
+	return num.Map(len(cohorts), func(k int) result.Count {
+		return result.Count{Arm: strings.TrimPrefix(l.Names(cohorts[k:k+1]), "the "), Rows: rows[cohorts[k]]}
+	})
 }
 
 // Names lists cohorts for a sentence.
 func (l *Layout) Names(cohorts []int32) string {
-	return strings.Join(num.Map(len(cohorts), func(k int) string {
+	return Some(num.Map(len(cohorts), func(k int) string {
 		if cohorts[k] == l.Never() {
 			return "the never treated"
 		}
 		return "cohort " + l.Labels[cohorts[k]].String()
-	}), ", ")
+	}))
 }
 
 // Varies returns the name of a unit within which c changes, or "" if there is none.
