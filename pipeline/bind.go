@@ -108,5 +108,8 @@ func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table
 	t, info, err := source.Read(ctx, s.Data, source.Options{
 		Select: choose, Admit: admit, Names: append(names, needs...), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: o.Stdin, FS: o.FS,
 	})
+	if err == nil && t.Len() == 0 && len(t.Names()) > 0 {
+		err = fault.New("%s has a header but no rows", s.Data).In("data")
+	}
 	return t, available, info.Notes, err
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -147,5 +148,20 @@ func TestLargeClusterIDsStayApart(t *testing.T) {
 	data, _ = table.New(append(data.Columns(), ids)...)
 	if r := runOn(t, data, pipeline.Options{}, "cluster=id").Result; r.Data.Clusters != 100 || !agree(r.Estimates, estimatesOn(t, data, "cluster=cluster"), 1, 0) {
 		t.Errorf("there are %d clusters, want 100", r.Data.Clusters)
+	}
+}
+
+func TestACovariateWithFiftyThousandLevelsTakesLittleMemory(t *testing.T) {
+	const rows, levels = 60_000, 50_000
+	data := world{rows: rows}.draw(8)
+	data, _ = table.New(append(data.Columns(), table.Texts("shop", num.Map(rows, func(i int) string { return fmt.Sprint("s", i%levels) })))...)
+	for _, learner := range []string{"linear", "{kind: boost, rounds: 20, rate: 0.3}"} {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		e := estimatesOn(t, data, "covariates=[x, z, shop]", "learners="+learner, "crossfit.folds=2", "estimators=[aiptw]")[0]
+		// One column for each level would be 24 GB.
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<30 || math.Abs(float64(e.Estimate-2)) > 0.06 {
+			t.Errorf("%s estimates %v, having allocated %d bytes", learner, e.Estimate, after.TotalAlloc-before.TotalAlloc)
+		}
 	}
 }

@@ -3,6 +3,7 @@ package studyfile
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -53,8 +54,12 @@ func plainText(data []byte) string {
 	case !utf8.Valid(data):
 		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
+	return lineStart.ReplaceAllStringFunc(text, func(start string) string { return strings.ReplaceAll(start, "\u00a0", " ") })
 }
+
+// lineStart matches a line's indent and key, where text pasted from a web page has no-break spaces.
+var lineStart = regexp.MustCompile(`(?m)^[- \x{a0}]*(\w+:[ \x{a0}]*)?`)
 
 // parseYAML reads one document. Its errors have the line in Where, and lack the file's name.
 func parseYAML(text string) (root *node, problem *fault.Error) {
