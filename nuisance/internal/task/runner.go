@@ -11,6 +11,7 @@ import (
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/store"
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -38,7 +39,7 @@ type Runner struct {
 	mu      sync.Mutex
 	flights map[string]*flight // the tasks under way, and those whose output is kept
 	seen    map[string]bool
-	kept    int64
+	kept    map[shelf]int64 // bytes
 	scratch *semaphore.Weighted
 }
 
@@ -92,7 +93,7 @@ func (r *Runner) join(key string) (f *flight, leads, repeat bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if r.flights == nil {
-		r.flights, r.seen = map[string]*flight{}, map[string]bool{}
+		r.flights, r.seen, r.kept = map[string]*flight{}, map[string]bool{}, map[shelf]int64{}
 	}
 	if f = r.flights[key]; f != nil {
 		return f, false, true
@@ -102,20 +103,33 @@ func (r *Runner) join(key string) (f *flight, leads, repeat bool) {
 	return f, true, r.seen[key]
 }
 
+// A shelf has room for the outputs of one kind of learner on one kind of target:
+// a propensity and two arms' outcomes, for every row. It fills first come, first
+// served, since it is the main fits that placebos and refits ask for again.
+type shelf struct {
+	learner string
+	target  table.Kind
+}
+
+// keep reports whether there is room for a task's output, and takes it.
+func (r *Runner) keep(t Task, out learn.Output) bool {
+	const vectors, slack = 3, 1 << 20
+	s, size := shelf{t.Learner.Kind, t.Y.Kind()}, sizeOf(out)
+	if r.kept[s]+size > slack+vectors*8*int64(t.Y.Len()) {
+		return false
+	}
+	r.kept[s] += size
+	return true
+}
+
 // lead gets the output for all who wait on f, and keeps it if the cache did not.
-//
-// Outputs are kept first come, first served: it is the main fits, which come
-// first, that placebos and refits ask for again.
 func (r *Runner) lead(ctx context.Context, f *flight, j job) (learn.Output, error) {
-	const vectors, floor = 4, 32 << 20
 	stored := false
 	defer func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.seen[j.key] = j.repeat || f.err == nil
-		if size := sizeOf(f.out); f.err == nil && !stored && r.kept+size <= max(floor, vectors*8*int64(j.Y.Len())) {
-			r.kept += size
-		} else {
+		if f.err != nil || stored || !r.keep(j.Task, f.out) {
 			delete(r.flights, j.key)
 		}
 		close(f.done)
