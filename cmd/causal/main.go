@@ -34,6 +34,7 @@ var commands = []func(*console) *cobra.Command{
 	decideCommand,
 	cacheCommand,
 	schemaCommand,
+	workerCommand,
 	versionCommand,
 }
 

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"cmp"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/causal/causal/internal/build"
+	"github.com/causal/causal/internal/memory"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/temporal"
+	"github.com/causal/causal/nuisance"
+)
+
+// addTemporalFlags adds the flags that a run and its workers share.
+func addTemporalFlags(flags *pflag.FlagSet, config *temporal.Config, purpose string) {
+	config.APIKey = os.Getenv("TEMPORAL_API_KEY") // Never a flag, which any user of the machine could read.
+	flags.StringVar(&config.Address, "temporal", "", purpose+" the Temporal server at `HOST:PORT`")
+	flags.StringVar(&config.Namespace, "temporal-namespace", "default", "the Temporal `NAMESPACE`")
+	flags.StringVar(&config.Queue, "temporal-queue", "causal", "the Temporal task `QUEUE`")
+	flags.BoolVar(&config.TLS, "temporal-tls", false, "connect over TLS, as do the other TLS flags and $TEMPORAL_API_KEY")
+	flags.StringVar(&config.CA, "temporal-tls-ca", "", "trust the certificates in this PEM `FILE`")
+	flags.StringVar(&config.Cert, "temporal-tls-cert", "", "the client certificate's PEM `FILE`")
+	flags.StringVar(&config.Key, "temporal-tls-key", "", "the client key's PEM `FILE`")
+	flags.StringVar(&config.ServerName, "temporal-tls-server-name", "", "the `NAME` in the server's certificate, if not its host's")
+}
+
+func workerCommand(c *console) *cobra.Command {
+	var (
+		config  temporal.Config
+		cache   cacheFlags
+		machine machineFlags
+	)
+	cmd := &cobra.Command{
+		Use:     "worker --temporal HOST:PORT --cache DIR_OR_URL",
+		Short:   "Take fits from a Temporal queue",
+		Long:    "Take fits from a Temporal queue, until stopped.\nRuns and their workers need the same executable and the same --cache.",
+		Example: "  causal worker --temporal temporal.internal:7233 --cache s3://bucket/cache",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			ctx, err := machine.apply(cmd.Context())
+			if err != nil {
+				return err
+			}
+			fits, err := cache.openShared(ctx)
+			if err != nil {
+				return err
+			}
+			c.log.Info("starting a worker", "event", "worker_started", "build", build.Identity(), "cache", fits.name)
+			scratch := cmp.Or(int64(machine.memory), int64(memory.Available())) / 2 // The rest is for columns.
+			return temporal.Worker{
+				Do: nuisance.NewWorker(fits.managedStore, scratch).Do, Refusal: nuisance.ErrOtherBuild,
+				Slots: num.Threads(ctx), Log: c.log,
+			}.Serve(ctx, config)
+		},
+	}
+	addTemporalFlags(cmd.Flags(), &config, "take fits from")
+	cache.add(cmd.Flags())
+	machine.add(cmd.Flags())
+	cmd.Flags().Lookup("memory").Usage = "start no more fits at once than this has room for (default: all that the machine or container has)"
+	_ = cmd.MarkFlagRequired("temporal")
+	return cmd
+}
