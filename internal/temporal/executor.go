@@ -170,7 +170,11 @@ func (e *Executor) watch() {
 	for pause(e.alive, min(quiet, e.patience/4)) {
 		var absent error
 		if !e.answered.Swap(false) && len(e.slots) > 0 {
-			absent = e.ping()
+			wait := min(quiet, e.patience)
+			if warned { // A server or a worker that is merely slow gets all the time there is.
+				wait = max(wait, e.patience-time.Since(heard))
+			}
+			absent = e.ping(wait)
 		}
 		switch {
 		case e.alive.Err() != nil:
@@ -187,8 +191,7 @@ func (e *Executor) watch() {
 	}
 }
 
-func (e *Executor) ping() error {
-	wait := min(quiet, e.patience)
+func (e *Executor) ping(wait time.Duration) error {
 	ctx, cancel := context.WithTimeout(e.alive, wait)
 	defer cancel()
 	run, err := e.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
