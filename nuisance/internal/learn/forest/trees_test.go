@@ -230,3 +230,15 @@ func TestATreeTakesItsBestSplitsFirst(t *testing.T) {
 		t.Errorf("the tree predicts %v, want %v", got, want)
 	}
 }
+
+func BenchmarkForest(b *testing.B) {
+	random := num.Seed(1).Rand()
+	x := num.Map(30, func(int) *table.Column { return table.Numbers("", draw(20_000, random.NormFloat64)) })
+	d, q := split(noisy(20_000, random, 1, func(i int) float64 { return x[0].Values()[i] * (1 + x[1].Values()[i]) }), x...)
+	l, _ := forest.New(spec.Learner{Rounds: 20})
+	for b.Loop() {
+		if _, err := l.Predict(num.WithThreads(b.Context(), 1), d, q, 1); err != nil {
+			b.Fatal(err)
+		}
+	}
+}

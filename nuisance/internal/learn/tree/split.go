@@ -65,7 +65,7 @@ func (g *Grower) search(n *node) cut {
 // try improves best with the cuts of one feature, and reports whether the feature varies in the node.
 func (g *Grower) try(n *node, feature int, noise float64, best *cut) bool {
 	f := g.features[feature]
-	levels := g.tally(n, f.Codes)
+	levels := g.tally(n, f)
 	switch {
 	case len(levels) < 2:
 	case f.Unordered:
@@ -89,24 +89,48 @@ func (g *Grower) try(n *node, feature int, noise float64, best *cut) bool {
 }
 
 // tally sums the node's examples into g.bins, and returns the bins that have any, in order.
-func (g *Grower) tally(n *node, codes []uint8) []uint8 {
-	var seen binSet
-	for _, e := range n.examples {
-		b := codes[e.row]
-		s := &g.bins[b]
-		s.weight += e.weight
-		s.target += e.weight * e.target
-		s.rows++
-		seen.add(b)
+func (g *Grower) tally(n *node, f bin.Feature) []uint8 {
+	bins, codes, levels := &g.bins, f.Codes, g.levels[:0]
+	if g.data.W == nil { // The weights are then the counts, which saves a store in three.
+		for _, e := range n.examples {
+			s := &bins[codes[e.row]]
+			s.target += e.target
+			s.weight++
+		}
+	} else {
+		for _, e := range n.examples {
+			s := &bins[codes[e.row]]
+			s.target += e.weight * e.target
+			s.weight += e.weight
+			s.rows++
+		}
 	}
-	levels := g.levels[:0]
-	for w, word := range seen {
+	for w, word := range g.occupied(n, f) {
 		for ; word != 0; word &= word - 1 {
-			levels = append(levels, uint8(w*64+bits.TrailingZeros64(word)))
+			b := uint8(w*64 + bits.TrailingZeros64(word))
+			if levels = append(levels, b); g.data.W == nil {
+				bins[b].rows = int(bins[b].weight)
+			}
 		}
 	}
 	g.levels = levels
 	return levels
+}
+
+// occupied finds the bins just tallied, from the examples or from the bins, whichever are fewer.
+func (g *Grower) occupied(n *node, f bin.Feature) (set binSet) {
+	if len(n.examples) < f.Count {
+		for _, e := range n.examples {
+			set.add(f.Codes[e.row])
+		}
+		return set
+	}
+	for b := range f.Count {
+		if s := &g.bins[b]; s.weight > 0 || s.rows > 0 {
+			set.add(uint8(b))
+		}
+	}
+	return set
 }
 
 // sweep tries the first few of the levels as one side. Each cut pays [bin.Choices] times the price.
@@ -124,7 +148,11 @@ func (g *Grower) sweep(n *node, feature int, levels []uint8, price float64, best
 			break
 		}
 		excess := left.target - mean*left.weight
-		gain := excess * excess * total.weight / (left.weight * right)
+		above, below := excess*excess*total.weight, left.weight*right
+		if above <= best.gain*below { // Most cuts lose, and need no division.
+			continue
+		}
+		gain := above / below
 		if price > 0 {
 			gain -= price * bin.Choices(len(levels), k+1)
 		}
