@@ -213,3 +213,14 @@ func BenchmarkMillionRows(b *testing.B) {
 		})
 	}
 }
+
+func TestALargeFitKeepsAColumnThatItsSampleMisses(t *testing.T) {
+	// The column marks rows 100 to 139, which lie between two runs of the sample. Their residuals must sum to zero.
+	const n = 40_000
+	for _, binary := range []bool{false, true} {
+		d := simulated(n, 2, binary)
+		d.W, d.X = nil, append(d.X, table.Numbers("rare", slices.Replace(make([]float64, n), 100, 140, num.Filled(40, 1)...)))
+		fitted := predict(t, regression{}, d).Values[0]
+		near(t, "their fitted mean", num.Mean(fitted[100:140], nil), num.Mean(d.Y[100:140], nil), 1e-5)
+	}
+}
