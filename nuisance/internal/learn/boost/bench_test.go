@@ -5,6 +5,8 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
@@ -52,8 +54,8 @@ func BenchmarkFit(b *testing.B) {
 					if err != nil {
 						b.Fatal(err)
 					}
-					loss := num.MeanOf(len(q.Rows), nil, func(j int) float64 { return math.Pow(out.Values[0][j]-d.Y[q.Rows[j]], 2) })
-					b.ReportMetric(loss, "mse")
+					miss := floats.Distance(out.Values[0], num.Take(d.Y, q.Rows), 2)
+					b.ReportMetric(miss*miss/float64(len(q.Rows)), "mse")
 				}
 			})
 		}

@@ -122,8 +122,8 @@ func (f *fit) advance(leafOf []uint8, leaves []leaf, rate, penalty float64) {
 // levelArms gives each arm of a pooled fit a full step, so that stopping early
 // does not leave part of the treatment's effect unlearned.
 func (f *fit) levelArms() {
-	arm := bin.Arm(f.data, f.problem.features)
-	if arm < 0 || f.problem.features[arm].Count > bin.MaxArms {
+	arm := bin.Arm(f.data, f.features)
+	if arm < 0 || f.features[arm].Count > bin.MaxArms {
 		return
 	}
 	var arms [bin.MaxArms]leaf
@@ -156,14 +156,14 @@ func (f *fit) draw() {
 		f.bag[len(f.bag)-1] &= lastWord(f.train)
 	}
 	if f.ColumnShare < 1 {
-		others := len(f.problem.features)
+		others := len(f.features)
 		var chosen []int
-		if arm := bin.Arm(f.data, f.problem.features); arm >= 0 {
+		if arm := bin.Arm(f.data, f.features); arm >= 0 {
 			chosen, others = []int{arm}, arm
 		}
 		chosen = append(chosen, f.random.Perm(others)[:int(math.Ceil(f.ColumnShare*float64(others)))]...)
 		slices.Sort(chosen)
-		f.layout.arrange(f.problem.features, chosen)
+		f.layout.arrange(f.features, chosen)
 	}
 }
 

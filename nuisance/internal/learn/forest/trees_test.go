@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
@@ -68,7 +70,7 @@ func predict(t *testing.T, l learn.Learner, d learn.Data, q learn.Query) learn.O
 func checkError(t *testing.T, l learn.Learner, d learn.Data, q learn.Query, truth func(i int) float64, most float64) {
 	t.Helper()
 	got := predict(t, l, d, q).Values[0]
-	rmse := math.Sqrt(num.MeanOf(len(got), nil, func(j int) float64 { return math.Pow(got[j]-truth(int(q.Rows[j])), 2) }))
+	rmse := floats.Distance(got, num.Map(len(got), func(j int) float64 { return truth(int(q.Rows[j])) }), 2) / math.Sqrt(float64(len(got)))
 	if !(rmse <= most) {
 		t.Errorf("the predictions are %.4g from the truth, want at most %g", rmse, most)
 	}
