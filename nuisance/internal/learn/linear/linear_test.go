@@ -174,7 +174,7 @@ func TestRidgeBeatsNoPenaltyWhenColumnsAreMany(t *testing.T) {
 		d.Train = all(100)
 		loss := func(r regression) float64 {
 			fitted := predict(t, r, d).Values[0]
-			return num.MeanOf(1900, nil, func(i int) float64 { return math.Pow(d.Y[100+i]-fitted[100+i], 2) })
+			return num.MeanOf(1900, nil, func(i int) float64 { return (d.Y[100+i] - fitted[100+i]) * (d.Y[100+i] - fitted[100+i]) })
 		}
 		if chosen, none, flat := loss(regression{ridge: true}), loss(regression{}), loss(regression{ridge: true, penalty: 1e6}); chosen > 0.85*min(none, flat) {
 			t.Errorf("binary %v: loss %v, against %v without a penalty and %v with a huge one", binary, chosen, none, flat)
