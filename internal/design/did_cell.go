@@ -58,37 +58,52 @@ func (s Study) admit(c panel.Cell) (census, error) {
 	return n, nil
 }
 
-// cell returns the study of one cell's units alone. Its outcomes are changes in a panel, and levels in cross-sections.
-func (s Study) cell(c panel.Cell) Study {
-	p, whole := s.Panel, s
-	before, after, earlier := c.Units, c.Units, c.Units
-	if p.Rows != nil {
-		before, after, earlier = num.Take(p.Rows[c.Base], c.Units), num.Take(p.Rows[c.Period], c.Units), num.Take(p.Rows[min(c.Base, c.Period)], c.Units)
-	}
-	s.Treatment.Column = table.Numbers(s.Treatment.Column.Name(), num.Map(len(c.Units), func(j int) float64 { return indicator(p.First[c.Units[j]] == c.Cohort) }))
-	none, _ := table.New(s.Treatment.Column)
-	s.Frame, s.Long, s.Panel = Frame{none, num.Map(len(after), func(j int) int32 { return int32(whole.Rows().Position(int(after[j]))) })}, nil, nil
-	if s.X = nil; s.needsFits() {
-		s.X = whole.covariatesAt(c.Units, earlier)
+// cellUnits returns the study of one cell's units alone, without its covariates that change and its outcomes.
+func (s Study) cellUnits(c panel.Cell) Study {
+	first := s.Panel.First
+	s.Treatment.Column = table.Numbers(s.Treatment.Column.Name(), num.Map(len(c.Units), func(j int) float64 { return indicator(first[c.Units[j]] == c.Cohort) }))
+	arms, _ := table.New(s.Treatment.Column)
+	s.Frame = Frame{arms, num.Map(len(c.Units), func(j int) int32 { return int32(s.Position(int(c.Units[j]))) })}
+	if s.needsFits() {
+		s.X = num.Map(len(s.X), func(j int) *table.Column { return s.X[j].Take(c.Units) })
 	}
 	s.Weights, s.Clusters = s.Weights.Take(c.Units), num.Take(s.Clusters, c.Units)
 	s.Folds.Of, s.Folds.Clusters = num.Take(s.Folds.Of, c.Units), s.Clusters
-	s.Outcomes = num.Map(len(s.Outcomes), func(k int) Outcome {
-		y := whole.Rows().Table.Column(whole.Outcomes[k].Name)
-		o := Outcome{Name: y.Name(), After: y.Take(after)}
-		if o.Y = o.After; p.Rows != nil {
-			o.Y = change(o.Name, num.Take(y.Values(), before), o.After.Values())
-		}
-		return o
-	})
+	s.Long, s.Panel = nil, nil
 	return s
+}
+
+// cell completes cellUnits, which cells of the same units share. Its outcomes are changes in a panel, and levels in cross-sections.
+func (s Study) cell(c panel.Cell, own Study) Study {
+	p := s.Panel
+	if len(p.x) > 0 && s.needsFits() {
+		own.X = p.covariatesAt(own.X, num.Take(p.Rows[min(c.Base, c.Period)], c.Units))
+	}
+	own.Rerun, own.Outcomes = s.Rerun, num.Map(len(s.Outcomes), func(k int) Outcome {
+		y := s.Rows().Table.Column(s.Outcomes[k].Name)
+		if p.Rows == nil {
+			return Outcome{Name: y.Name(), Y: y.Take(c.Units)}
+		}
+		values, before, after := y.Values(), p.Rows[c.Base], p.Rows[c.Period]
+		return Outcome{Name: y.Name(), Y: table.Numbers(y.Name(), num.Map(len(c.Units), func(j int) float64 { return values[after[c.Units[j]]] - values[before[c.Units[j]]] }))}
+	})
+	return own
+}
+
+// level returns the mean of the k-th outcome over a cohort's units in the cell's period.
+func (s Study) level(c panel.Cell, k int, treated []int32) estimators.Estimate {
+	rows := treated
+	if s.Panel.Rows != nil {
+		rows = num.Take(s.Panel.Rows[c.Period], treated)
+	}
+	return lift(estimators.Mean(num.Take(s.Rows().Table.Column(s.Outcomes[k].Name).Values(), rows), num.Take(s.Weights.Values(), treated), nil), treated)
 }
 
 // A cellFit applies the named estimator to the k-th outcome, over some of a cell's units.
 type cellFit func(k int, estimator string, sample estimators.Sample) (estimators.Estimate, error)
 
 func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, groups []group) error {
-	r.Study = s.cell(c)
+	r.Study = s.cell(c, r.units())
 	var after []float64 // marks the later of two cross-sections
 	if s.Panel.Rows == nil {
 		after = num.Map(len(c.Units), func(j int) float64 { return indicator(s.Panel.Of[c.Units[j]] == c.Period) })
@@ -106,10 +121,10 @@ func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, g
 				continue
 			}
 		}
-		treated := slices.DeleteFunc(num.Where(len(c.Units), func(j int) bool { return sample.A[j] == 1 && (after == nil || after[j] == 1) }), func(j int32) bool {
-			_, in := slices.BinarySearch(sample.Units, j)
-			return !in && g.by != nil
-		})
+		treated := num.Take(c.Units, num.Where(len(c.Units), func(j int) bool {
+			_, in := slices.BinarySearch(sample.Units, int32(j))
+			return sample.A[j] == 1 && (after == nil || after[j] == 1) && (in || g.by == nil)
+		}))
 		for k, o := range r.Study.Outcomes {
 			sample.Y = o.Y.Values()
 			effects := make([]estimators.Estimate, len(s.Spec.Estimators))
@@ -121,10 +136,10 @@ func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, g
 					effects[e] = s.borrowNoise(effects[e], c, n)
 				}
 			}
-			r.effects[j], r.levels[j] = append(r.effects[j], effects), append(r.levels[j], lift(estimators.Mean(o.After.Values(), sample.W, treated), c.Units))
+			r.effects[j], r.levels[j] = append(r.effects[j], effects), append(r.levels[j], s.level(c, k, treated))
 		}
 	}
-	r.Study = Study{}
+	r.Study, r.units = Study{}, nil
 	return nil
 }
 
@@ -188,6 +203,9 @@ func (s Study) compareChanges(name string, sample estimators.Sample, g Assignmen
 	c := comparison{study: s, assignment: g, sample: sample, q0: q.Values[0]}
 	if q.Correction != nil {
 		c.correctQ = func(dQ0, _ []float64) ([]float64, error) { return q.Correction([][]float64{dQ0}) }
+	}
+	if o := c.options(); name == "aiptw" && sample.Units == nil && !o.Floor {
+		return panel.DoublyRobust(sample, c.predictions(s.Folds.Count == 1 && q.Correction != nil && g.correct != nil), o.Normalize)
 	}
 	estimator, _ := armEstimatorNamed(name)
 	effect, err := estimator.estimate(c)

@@ -1,10 +1,12 @@
 package design
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/fault"
@@ -30,6 +32,7 @@ type cellResult struct {
 	effects  [][][]estimators.Estimate // by group, outcome and estimator; nil for a group that lacks an arm
 	levels   [][]estimators.Estimate   // by group and outcome: the cohort's mean in the cell's period
 	census   census
+	units    func() Study
 	clipped  bool
 }
 
@@ -44,8 +47,11 @@ func runCells(ctx context.Context, f Fitter, s Study) (a Analysis, err error) {
 	results := make([]cellResult, len(cells))
 	for k, c := range cells {
 		if k > 0 && s.Panel.Rows != nil && c.Cohort == cells[k-1].Cohort && slices.Equal(c.Units, cells[k-1].Units) {
-			results[k].census = results[k-1].census
-		} else if results[k].census, err = s.admit(c); err != nil {
+			results[k] = results[k-1]
+			continue
+		}
+		results[k].units = sync.OnceValue(func() Study { return s.cellUnits(c) })
+		if results[k].census, err = s.admit(c); err != nil {
 			return a, err
 		}
 	}
@@ -215,20 +221,15 @@ func (a *Analysis) keepAssignment(c panel.Cell, g Assignment) {
 		for _, u := range c.Units {
 			rows[u] = s.Panel.Rows[c.Base][u]
 		}
-		g.X = s.covariatesAt(nil, rows)
+		g.X = s.Panel.covariatesAt(s.X, rows)
 	}
 	a.Assignments = append(a.Assignments, g)
 	a.keep(suffixed("propensity", s.Panel.Labels[c.Cohort].String(), g.By != nil), g.G)
 }
 
-// covariatesAt returns the covariates of units, with those that change taken from rows.
-func (s Study) covariatesAt(units, rows []int32) []*table.Column {
-	return num.Map(len(s.X), func(j int) *table.Column {
-		if c := s.Panel.x[s.X[j].Name()]; c != nil {
-			return c.Take(rows)
-		}
-		return s.X[j].Take(units)
-	})
+// covariatesAt returns x, with the covariates that change over time taken from rows.
+func (p *Panel) covariatesAt(x []*table.Column, rows []int32) []*table.Column {
+	return num.Map(len(x), func(j int) *table.Column { return cmp.Or(p.x[x[j].Name()].Take(rows), x[j]) })
 }
 
 // meanFits averages each model's loss over the cells that measured it.

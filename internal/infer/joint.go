@@ -49,10 +49,7 @@ func NewFamily(es []estimators.Estimate, clusters []int32) Family {
 		}
 		for l := range k + 1 {
 			units, infl := es[l].Influence()
-			sum := 0.0
-			for j, v := range infl {
-				sum += v * totals[group(j, units, clusters)]
-			}
+			sum := against(totals, infl, units, clusters)
 			sum *= inflation[k] * inflation[l]
 			f.Covariance[k*size+l], f.Covariance[l*size+k] = sum, sum
 		}
@@ -76,6 +73,23 @@ func (f Family) Restate(intervals []estimators.Interval) {
 		}
 		f.Values[k], f.Covariance[k*size+k] = i.Estimate, i.Variance
 	}
+}
+
+// against sums each unit's influence times its group's total. The loops without clusters are the hot ones.
+func against(totals, infl []float64, units, clusters []int32) (sum float64) {
+	switch {
+	case clusters != nil:
+		for j, v := range infl {
+			sum += v * totals[group(j, units, clusters)]
+		}
+	case units != nil:
+		for j, u := range units[:len(infl)] {
+			sum += infl[j] * totals[u]
+		}
+	default:
+		sum = num.Dot(infl, totals)
+	}
+	return sum
 }
 
 func group(j int, units, clusters []int32) int {

@@ -8,6 +8,8 @@ import (
 	"github.com/causal/causal/internal/num"
 )
 
+var errWeights = errors.New("a weight is infinite, or a group has none in one period: keep every G strictly between 0 and 1")
+
 // Sections are two repeated cross-sections: different units before and after.
 // The estimators are those of Sant'Anna and Zhao (2020), and assume that the
 // mix of units in each group is the same in both.
@@ -179,7 +181,7 @@ func (s Sections) mean(p SectionPredictions, t term, gradient *SectionPrediction
 
 func corrected(e estimators.Estimate, p, gradient SectionPredictions) (estimators.Estimate, error) {
 	if !num.Finite(e.Value) {
-		return e, errors.New("a weight is infinite, or a group has none in one period: keep every G strictly between 0 and 1")
+		return e, errWeights
 	}
 	if p.Correction == nil {
 		return e, nil

@@ -203,8 +203,9 @@ func (l *Layout) Names(cohorts []int32) string {
 // Varies returns the name of a unit within which c changes, or "" if there is none.
 func (l *Layout) Varies(c *table.Column) string {
 	values := c.Values()
-	for _, rows := range l.Rows {
-		for u, row := range rows {
+	for u := range l.Head { // Long data mostly comes a unit at a time.
+		for _, rows := range l.Rows {
+			row := rows[u]
 			if row < 0 {
 				continue
 			}

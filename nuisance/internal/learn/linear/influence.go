@@ -54,7 +54,12 @@ func (in *Influence) slope(i int32) float64 {
 func (in *Influence) Of(gradient []float64) []float64 {
 	// A pool of its own keeps the sweeps on the caller's thread, and with no deadline they cannot fail.
 	ctx, m := num.WithThreads(context.Background(), 1), in.model
-	used := num.Where(len(gradient), func(i int) bool { return gradient[i] != 0 })
+	used := make([]int32, 0, len(gradient))
+	for i, g := range gradient {
+		if g != 0 {
+			used = append(used, int32(i))
+		}
+	}
 	pull, _ := m.sweep(ctx, used, nil, m.width, func(b block, totals []float64) {
 		for j, i := range b.rows {
 			b.u[j] = gradient[i] * in.slope(i)
