@@ -2,7 +2,6 @@ package fittedq
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/decide"
@@ -13,8 +12,8 @@ import (
 
 // holdOut learns a policy on half of the episodes, and values it and the
 // logging policy on the other half by fitted Q evaluation, which takes no
-// maximum and so has no optimism. The standard errors come from the spread
-// over separate parts of that half. It returns nil for a small log.
+// maximum and so has no optimism. The standard errors are the jackknife's,
+// leaving out a part of that half at a time. It returns nil for a small log.
 func (p problem) holdOut(ctx context.Context) (*decide.HeldOut, error) {
 	const parts, fewestRows = 5, 200
 	first, second := p.log.Halves(p.Seed)
@@ -28,7 +27,11 @@ func (p problem) holdOut(ctx context.Context) (*decide.HeldOut, error) {
 	// The first sample is the whole half.
 	samples := append([][][]int32{second}, make([][][]int32, parts)...)
 	for k, e := range p.Seed.For("parts").Rand().Perm(len(second)) {
-		samples[1+k%parts] = append(samples[1+k%parts], second[e])
+		for part := range parts {
+			if part != k%parts {
+				samples[1+part] = append(samples[1+part], second[e])
+			}
+		}
 	}
 	values, gains := make([]float64, len(samples)), make([]float64, len(samples))
 	err = num.Each(ctx, len(samples), num.Threads(ctx), func(ctx context.Context, k int) error {
@@ -45,7 +48,7 @@ func (p problem) holdOut(ctx context.Context) (*decide.HeldOut, error) {
 		return nil, err
 	}
 	interval := func(x []float64) result.Interval {
-		return infer.Reported(infer.Around(x[0], math.Max(0, num.Variance(x[1:], nil))/(parts-1), parts-1, p.Level))
+		return infer.Reported(infer.Around(x[0], num.Variance(x[1:], nil)*(parts-1), parts-1, p.Level))
 	}
 	return &decide.HeldOut{Value: interval(values), Gain: interval(gains), N: len(second)}, nil
 }

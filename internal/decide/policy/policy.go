@@ -218,7 +218,9 @@ func (p problem) crossValidate(ctx context.Context, d data) (depth int, prune bo
 			}
 		}
 	}
-	gains := num.Map(len(tallies), func(depth int) float64 { return max(tallies[depth].gain, tallies[depth].gain-tallies[depth].lostByPruning) })
+	gains := num.Map(len(tallies), func(depth int) float64 {
+		return max(tallies[depth].gain, tallies[depth].gain-tallies[depth].lostByPruning)
+	})
 	depth = slices.Index(gains, slices.Max(gains))
 	return depth, tallies[depth].lostByPruning <= math.Sqrt(tallies[depth].squares), nil
 }
