@@ -121,10 +121,10 @@ func (d *decoder) decodeList(n *node, s slot) {
 	key, value, isMap := entryFields(s.Type())
 	items := n.items
 	switch {
-	case isMap && n.shape != mapping && (n.shape != list || !keyOptional(key)):
+	case isMap && n.shape != mapping && !keyOptional(key):
 		d.mismatch(n, s, "a map from names to values")
 		return
-	case !isMap && n.shape != list:
+	case n.shape != list && (!isMap || n.shape != mapping):
 		items = []*node{n} // One value stands for a list of one.
 	}
 	s.Set(reflect.MakeSlice(s.Type(), len(items), len(items)))

@@ -134,6 +134,9 @@ func (r *Result) showRegret(p problem, method string, worlds int) {
 	r.Say("Over %s of %s, allocating in this way after each is expected to leave the total of %q %s short of always taking the best arm. An even split would leave it %s short.",
 		strings.Replace(num.Counted(p.Batches, "batch"), "batchs", "batches", 1), num.Counted(p.Batch, "row"),
 		p.Reward, num.Format(float64(last.Adaptive.Estimate)), num.Format(float64(last.Even.Estimate)))
+	if slices.ContainsFunc(r.Arms, func(a Arm) bool { return a.Rows < 10*p.set.Width() }) {
+		r.Note("An arm with few rows is known mostly by its wide prior, so it is explored freely, and the simulated regrets are likely too large.")
+	}
 	series := func(name string, of func(Regret) result.Interval) result.Series {
 		points := []result.Point{{Low: new(result.Number(0)), High: new(result.Number(0))}}
 		for _, step := range r.Regret {

@@ -36,7 +36,7 @@ func offers(s *sheet) {
 func calls(s *sheet) {
 	plans := []string{"basic", "family", "plus"}
 	s.line("customer,tenure,usage,plan,age,called,revenue")
-	for i := range 6000 {
+	for i := range 12000 {
 		tenure, usage, plan, age := 1+s.IntN(60), math.Round(300*s.Float64())/10, s.IntN(len(plans)), 18+s.IntN(60)
 		called, effect := s.chance(num.Sigmoid(0.06*(usage-15)-0.3*float64(plan))), 5.0
 		if tenure <= 24 && usage > 10 {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
-	"github.com/causal/causal/internal/num"
 )
 
 func run(t *testing.T, log decide.Log, o Options) *Result {

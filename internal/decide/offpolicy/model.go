@@ -38,6 +38,22 @@ func (p problem) stages() []stage {
 	return stages
 }
 
+// everyRow returns all the steps as one stage, with each row in its episode's fold.
+func (p problem) everyRow(g decide.Regression, dealt nuisance.Folds) stage {
+	s := stage{Regression: g, rows: num.Where(len(p.reward), func(int) bool { return true }), episodes: make([]int32, len(p.reward))}
+	for e, rows := range p.episodes {
+		for _, i := range rows {
+			s.episodes[i] = int32(e)
+		}
+	}
+	s.X, s.Taken, s.Folds = p.x, p.Actions.Of, dealt
+	s.Folds.Of, s.Folds.Clusters = num.Take(dealt.Of, s.episodes), num.Take(p.clusters, s.episodes)
+	if p.clusters == nil && p.Episode != "" {
+		s.Folds.Clusters = s.episodes
+	}
+	return s
+}
+
 // underTarget returns the target's mean of the predictions for a stage's k-th row.
 func (p problem) underTarget(s stage, q [][]float64, k int) float64 {
 	total := 0.0
@@ -49,28 +65,30 @@ func (p problem) underTarget(s stage, q [][]float64, k int) float64 {
 
 // fit predicts, out of fold, what each row's episode earns from there on under
 // the target: q after the logged action, and v before any.
-func (p problem) fit(ctx context.Context, f decide.Fitter, r *Result, returns []float64) (q, v []float64, err error) {
-	stages := p.stages()
-	first := stages[0]
-	first.Folds = nuisance.NewFolds(p.Folds, first.Taken, p.clusters, uint64(p.Seed))
-	fitted, err := first.Fit(ctx, f, returns, num.Where(len(returns), func(int) bool { return true }))
+func (p problem) fit(ctx context.Context, f decide.Fitter, r *Result) (q, v []float64, err error) {
+	stages, n := p.stages(), len(p.reward)
+	dealt := nuisance.NewFolds(p.Folds, stages[0].Taken, p.clusters, uint64(p.Seed))
+	all := p.everyRow(stages[0].Regression, dealt)
+	fitted, err := all.Fit(ctx, f, p.reward, all.rows)
 	if err != nil {
 		return nil, nil, err
 	}
-	q, v = make([]float64, len(p.reward)), make([]float64, len(p.reward))
+	q, v = make([]float64, n), make([]float64, n)
 	if len(stages) > 1 {
-		// The fit of whole returns has settled which learner to use at every step.
+		// The fit of single rewards has settled which learner to use at every step. An action
+		// may matter later though it does not now, so only the user can ask for a pooled model.
+		fitted.Refit.Pooled = p.Learner.Pooled
 		for t := range stages {
 			stages[t].Learner = fitted.Refit
 		}
-		r.Note("The reward to come was modelled by %s at each of %d steps, from the last back. An action with fewer than %d rows at a step gets that step's model of all rows.",
+		r.Note("The reward to come was modelled by the %s learner at each of %d steps, from the last back. An action with fewer than %d rows at a step gets that step's model of all rows.",
 			cmp.Or(fitted.Refit.Kind, fitted.Learner), len(stages), decide.FewestRows)
 		return q, v, num.Each(ctx, p.Folds, num.Threads(ctx), func(ctx context.Context, fold int) error {
-			return p.recurse(ctx, f, stages, func(e int32) bool { return int(first.Folds.Of[e]) == fold }, q, v)
+			return p.recurse(ctx, f, stages, func(e int32) bool { return int(dealt.Of[e]) == fold }, q, v)
 		})
 	}
-	for k, i := range first.rows {
-		q[i], v[i] = fitted.Values[first.Taken[k]][k], p.underTarget(first, fitted.Values, k)
+	for i, action := range p.Actions.Of {
+		q[i], v[i] = fitted.Values[action][i], p.underTarget(all, fitted.Values, i)
 	}
 	mse := num.MeanOf(len(q), nil, func(i int) float64 { return (p.reward[i] - q[i]) * (p.reward[i] - q[i]) })
 	r.Nuisance = append(r.Nuisance, result.Nuisance{

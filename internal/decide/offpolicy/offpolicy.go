@@ -68,6 +68,9 @@ func bind(log decide.Log, o Options) (problem, error) {
 	switch {
 	case len(p.episodes) < 2:
 		return p, fault.New("the log has a single %s, which gives no interval", p.unit()).At("%s", log.Name).Try("log more")
+	case slices.Max(p.Ratio) == 0:
+		return p, fault.New("the target never takes the logged action, so the log says nothing of what it would earn").At("%s", log.Name).
+			Try("the log's actions are %s; check that the target spells them alike", fault.List(p.Actions.Names[:p.Logged]))
 	case o.Covariates != nil && len(p.Actions.Names) > 200:
 		return p, fault.New("a model for each of %s is too many", num.Counted(len(p.Actions.Names), "action")).
 			Try("leave out --covariates, or group the actions")
@@ -140,7 +143,7 @@ func Run(ctx context.Context, f decide.Fitter, log decide.Log, o Options) (*Resu
 	// The first is primary.
 	var all []named
 	if o.Covariates != nil {
-		q, v, err := p.fit(ctx, f, r, returns)
+		q, v, err := p.fit(ctx, f, r)
 		if err != nil {
 			return nil, err
 		}
@@ -155,10 +158,6 @@ func Run(ctx context.Context, f decide.Fitter, log decide.Log, o Options) (*Resu
 	}
 	is := mean(num.Map(len(returns), func(e int) float64 { return weights[e] * returns[e] }))
 	all = append(all, named{"snis", is.Over(mean(weights))}, named{"is", is})
-	if slices.Max(p.Ratio) == 0 {
-		return nil, fault.New("the target never takes the logged action, so the log says nothing of what it would earn").At("%s", log.Name).
-			Try("the log's actions are %s; check that the target spells them alike", fault.List(p.Actions.Names[:p.Logged]))
-	}
 	r.fill(p, all, mean(returns), weights)
 	return r, nil
 }

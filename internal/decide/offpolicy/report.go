@@ -41,6 +41,9 @@ func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weigh
 	if p.Target != nil && p.Covariates == nil {
 		r.Note("With --covariates, a model of the reward would add the direct and dr estimators; dr is usually the most precise.")
 	}
+	if r.EffectiveSampleSize == 0 {
+		r.Note("The target would have taken no logged episode to its end, so snis has no value, and is counts no reward.")
+	}
 	p.Check(&r.Report, weights, p.unit())
 	r.answer(p)
 	r.Show("gains", "Gain over the logging policy",

@@ -197,10 +197,10 @@ func (r *Result) learn(ctx context.Context, p problem) error {
 	return err
 }
 
-// crossValidate returns the depth that gains the most, and whether pruning costs less than a standard error there.
+// crossValidate returns the depth that gains the most, and whether pruning loses nothing there.
 func (p problem) crossValidate(ctx context.Context, d data) (depth int, prune bool, err error) {
 	const folds = 4
-	type tally struct{ gain, lostByPruning, squares float64 }
+	type tally struct{ whole, pruned float64 }
 	tallies := make([]tally, p.Depth+1)
 	fold := nuisance.NewFolds(folds, num.Take(p.study.Strata, p.choose), num.Take(p.study.Clusters, p.choose), uint64(p.study.Seed().For("depth"))).Of
 	for f := range int32(folds) {
@@ -212,17 +212,16 @@ func (p problem) crossValidate(ctx context.Context, d data) (depth int, prune bo
 			}
 			pruned, t := s.prune(whole, p.x, s.rows), &tallies[depth]
 			for _, i := range num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] == f })) {
-				gain := d.cells[i].gain * whole.find(p.x, int(i)).treats()
-				lost := gain - d.cells[i].gain*pruned.find(p.x, int(i)).treats()
-				t.gain, t.lostByPruning, t.squares = t.gain+gain, t.lostByPruning+lost, t.squares+lost*lost
+				t.whole += d.cells[i].gain * whole.find(p.x, int(i)).treats()
+				t.pruned += d.cells[i].gain * pruned.find(p.x, int(i)).treats()
 			}
 		}
 	}
 	gains := num.Map(len(tallies), func(depth int) float64 {
-		return max(tallies[depth].gain, tallies[depth].gain-tallies[depth].lostByPruning)
+		return max(tallies[depth].whole, tallies[depth].pruned)
 	})
 	depth = slices.Index(gains, slices.Max(gains))
-	return depth, tallies[depth].lostByPruning <= math.Sqrt(tallies[depth].squares), nil
+	return depth, tallies[depth].pruned >= tallies[depth].whole, nil
 }
 
 // mean estimates the mean of f over some of the rows.

@@ -246,7 +246,7 @@ func (s shape) rule(node int, leaves []cell, treated uint32) *Node {
 // prune returns a rule without the last splits that gain no more, over treating
 // their rows alike, than the best of many cuts would by luck.
 func (s *search) prune(n *Node, x *table.Table, rows []int32) *Node {
-	const luck = 2.5 // standard errors
+	const luck = 2 // standard errors
 	if n.If == nil {
 		return n
 	}
