@@ -5,6 +5,7 @@ Needs pyarrow, and R with grf. Each world in worlds/ is a structural model, so e
 """
 
 import argparse
+import hashlib
 import math
 import resource
 import statistics
@@ -35,14 +36,15 @@ def squared_error(got: list[float], want: list[float]) -> float:
 
 def trial(options: argparse.Namespace, world: Path, seed: int, folder: Path) -> tuple[float, float, float, float]:
     """Return our mean squared error and grf's, then our CPU seconds and grf's."""
-    data, truth, theirs = folder / "data.csv", folder / "truth.parquet", folder / "grf.txt"
+    data, truth = folder / "data.csv", folder / "truth.parquet"
     run(options.binary, "simulate", world, "--rows", options.rows, "--seed", seed, "--out", data, "--counterfactuals", truth)
     our_time = run(
         *(options.binary, "run", data, "--treatment", "a", "--outcome", "y", "--covariates", "x*", "--out", folder / "run"),
         *("--set", "heterogeneity=true", "--set", "placebo=false", "--set", "sensitivity=false"),
         *("--threads", 1, "--no-cache", "--quiet"),
     )
-    their_time = run(options.rscript, HERE / "causal_forest.R", data, theirs)
+    theirs = (options.keep or folder) / f"{hashlib.sha256(data.read_bytes()).hexdigest()}.txt"
+    their_time = math.nan if theirs.exists() else run(options.rscript, HERE / "causal_forest.R", data, theirs)
     want = column(truth, "true_effect")
     ours = squared_error(column(folder / "run" / "rows.parquet", "effect"), want)
     return ours, squared_error([float(line) for line in theirs.read_text().split()], want), our_time, their_time
@@ -53,7 +55,8 @@ def main() -> int:
     parser.add_argument("binary", type=Path)
     parser.add_argument("--rscript", default="Rscript")
     parser.add_argument("--rows", type=int, default=2000)
-    parser.add_argument("--draws", type=int, default=5)
+    parser.add_argument("--draws", type=int, default=3)
+    parser.add_argument("--keep", type=Path, help="a folder in which to keep grf's answers for the next run")
     options = parser.parse_args()
     print("| world | RMSE | grf's RMSE | ratio | CPU time, as a ratio |\n|---|--:|--:|--:|--:|")
     ratios = []

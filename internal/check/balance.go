@@ -53,14 +53,18 @@ func balance(ctx context.Context, in Input, l limits) (finding, error) {
 	if worst.name == "" {
 		return skipped("No covariate varies."), nil
 	}
-	message := fmt.Sprintf("After weighting, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
-		worst.name, math.Abs(worst.after), math.Abs(worst.before))
+	method, sections := "weighting", []result.Section{section}
+	advice := "Try a more flexible treatment learner, or study the rows that overlap, with `propensity: {trim: 0.02}` or `estimand: ato`."
+	if in.Assignments[0].Matched != nil { // Matching draws its own plot.
+		method, sections, advice = "matching", nil, "Set a `caliper`, match exactly on that covariate, or turn on `bias_correction`."
+	}
+	message := fmt.Sprintf("After %s, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
+		method, worst.name, math.Abs(worst.after), math.Abs(worst.before))
 	if math.Abs(worst.after) > l.warn && math.Abs(worst.after) <= chance {
 		message += " Chance alone would leave that much in a sample of this size."
 	}
 	l = l.atLeast(chance, 2*chance)
-	return l.verdict(math.Abs(worst.after), message,
-		"Try a more flexible treatment learner, or study the rows that overlap, with `propensity: {trim: 0.02}` or `estimand: ato`.", section), nil
+	return l.verdict(math.Abs(worst.after), message, advice, sections...), nil
 }
 
 // A gap is the difference between the arms' means of one covariate or level, in standard deviations.
@@ -78,7 +82,9 @@ type weighting struct {
 func weigh(g design.Assignment, s design.Study) weighting {
 	w := weighting{a: g.A, before: s.Weights.Values()}
 	w.after = num.Map(len(g.A), func(i int) float64 {
-		if weight := g.Weight(i); num.Finite(weight) {
+		if g.Matched != nil {
+			return g.Matched[i]
+		} else if weight := g.Weight(i); num.Finite(weight) {
 			return num.Weight(w.before, i) * weight
 		}
 		return 0

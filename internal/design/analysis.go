@@ -30,6 +30,8 @@ type Analysis struct {
 
 	Notes    []string
 	Sections []result.Section
+
+	unmatched bool // the primary estimator matches, and left rows out
 }
 
 // An OutcomeFit is an outcome with its predictions under the two arms of an assignment.

@@ -68,6 +68,9 @@ func Question(d Design, s Study, a Analysis) *result.Question {
 	if a.Study.Len() < s.Len() {
 		q.Population += ", among the rows left after trimming"
 	}
+	if a.unmatched {
+		q.Population += ", among the rows that found a match"
+	}
 	for _, o := range s.Spec.Outcome {
 		q.Outcomes = append(q.Outcomes, result.Outcome{Name: o.Name, Rate: o.Numerator == "" && s.Rows().Table.Column(o.Name).Kind() == table.Binary})
 	}

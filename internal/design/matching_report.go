@@ -26,6 +26,10 @@ func (a *Analysis) reportMatching(g Assignment, r *matching.Result, columns int)
 	for _, i := range r.Unmatched {
 		unmatched[i] = 1
 	}
+	if s.Spec.Estimators[0] == matchingEstimator {
+		k := slices.IndexFunc(a.Assignments, func(other Assignment) bool { return other.Treated == g.Treated })
+		a.Assignments[k].Matched, a.unmatched = weights, a.unmatched || len(r.Unmatched) > 0
+	}
 	a.keep(suffixed("match_weight", g.Treated, several), weights)
 	a.keep(suffixed("unmatched", g.Treated, several), unmatched)
 

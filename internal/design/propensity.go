@@ -26,6 +26,7 @@ type Assignment struct {
 	G, G0     []float64 // clipped; G0, the control's, is nil where it is 1-G
 	Raw, Raw0 []float64 // the same before clipping
 	Clipped   int       // the units whose propensity was moved
+	Matched   []float64 // where the primary estimator matches, each unit's weight in it
 	Known     bool      // the propensity is a constant of the design
 
 	// correct is the sandwich term of the propensity's model, or nil if it has none.

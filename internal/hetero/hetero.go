@@ -114,6 +114,7 @@ func Analyse(ctx context.Context, f design.Fitter, a design.Analysis) (Findings,
 		h, projected := e.summary(x, column)
 		found.Heterogeneity = append(found.Heterogeneity, h)
 		found.Sections = append(found.Sections, e.section(id, h, projected))
+		found.Notes = append(found.Notes, e.brief(h))
 		found.Columns = append(found.Columns, table.Numbers(column, learned.effects))
 	}
 	return found, nil

@@ -54,6 +54,15 @@ func (e evidence) verdict(h result.Heterogeneity) string {
 	return text + fmt.Sprintf(" Of %d groups sorted by predicted effect, the highest less the lowest is %s.", e.groups, e.span(h.Gap))
 }
 
+// brief is the verdict in one sentence.
+func (e evidence) brief(h result.Heterogeneity) string {
+	verdict, subject := "really differ", strings.TrimSuffix(e.outcome+", "+e.by.String(), ", ")
+	if h.PValue >= testLevel {
+		verdict = "show no real difference"
+	}
+	return fmt.Sprintf("Rows' effects on %s %s (%s); each row's is the column %s of rows.parquet.", subject, verdict, pText(h.PValue), h.Column)
+}
+
 func point(x result.Number, i result.Interval) result.Point {
 	return result.Point{X: x, Y: i.Estimate, Low: &i.CILow, High: &i.CIHigh}
 }
@@ -91,7 +100,7 @@ func (e evidence) projectionBlocks(id string, p projection) []result.Block {
 	}
 	text := "In a linear summary, no covariate clearly changes the effect, after Holm's adjustment for trying them all."
 	if len(clear) > 0 {
-		text = "In a linear summary, and after Holm's adjustment, the effect " + strings.Join(clear, ", ") +
+		text = "In a linear summary, and after Holm's adjustment, the effect " + strings.Join(clear, " and ") +
 			". That describes who gains; it does not say that changing a covariate would change the effect."
 	}
 	if p.separate {
