@@ -52,7 +52,7 @@ func (s Study) Covariates(key string, patterns []string) ([]*table.Column, error
 	names, chosen := columnNames(s.X), map[string]bool{}
 	for _, pattern := range patterns {
 		matched := Match(pattern, names)
-		if len(matched) == 0 && !s.Rerun { // A rerun may have left it out.
+		if len(matched) == 0 {
 			return nil, fault.New("%s: %q is not among the covariates", key, pattern).In(key).Try("%s", fault.Suggest(pattern, names))
 		}
 		for _, name := range matched {

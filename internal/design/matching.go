@@ -97,6 +97,7 @@ func (s Study) matchOptions(g Assignment) (matching.Options, error) {
 	case m.Distance == onPropensity:
 		o.Columns = [][]float64{num.Map(s.Len(), func(i int) float64 { return g.Raw[i] / max(g.Raw[i]+g.Raw0[i], math.SmallestNonzeroFloat64) })}
 	}
+	o.Pool = m.Distance == onPropensity
 	if m.BiasCorrection {
 		o.Regressors = loose
 	}

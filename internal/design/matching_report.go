@@ -71,6 +71,7 @@ func (s Study) matchingRule(r *matching.Result, columns int) string {
 	say(gaps && m.Distance == onCovariates, "A missing covariate counts as its mean, and being missing as one more covariate.")
 	say(m.BiasCorrection, "A linear regression corrects for the differences that remain.")
 	say(!m.BiasCorrection && columns > 1 && r.Farthest > 0, "Inexact matches on several covariates leave a bias that the interval does not count; bias_correction reduces it.")
+	say(r.Pooled, "Many rows share a propensity, so it is rounded to %v standard deviations, which lets each kind of row count by how common it is.", matching.PoolWidth)
 	say(m.Distance == onPropensity, "The interval treats the propensity as known.")
 	return strings.Join(sentences, " ")
 }
@@ -137,7 +138,7 @@ func (s Study) matchBalance(g Assignment, r *matching.Result, weights, unmatched
 		who.Rows = append(who.Rows, []result.Value{result.Text(f.name), result.Num(f.matched), result.Num(f.leftOver)})
 	}
 	blocks := []result.Block{{Table: who}, {Text: text}, {Figure: &result.Figure{
-		Name: "matching-balance", Title: "Balance before and after matching", Layout: result.Rows, Series: []result.Series{before, after},
+		Name: "matching-balance", Title: "Balance before and after matching", Layout: result.Rows, Series: []result.Series{after, before},
 		X: result.Axis{Label: "Treated minus control, in standard deviations", Guides: []result.Number{-balanceLimit, 0, balanceLimit}},
 	}}}
 	if len(r.Unmatched) == 0 {

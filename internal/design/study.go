@@ -127,6 +127,7 @@ func (s Study) Take(units []int32) Study {
 func (s Study) Without(names ...string) Study {
 	s.X = slices.DeleteFunc(slices.Clone(s.X), func(c *table.Column) bool { return slices.Contains(names, c.Name()) })
 	s.Spec.Covariates = columnNames(s.X)
+	s.Spec.Matching.Exact = slices.DeleteFunc(slices.Clone(s.Spec.Matching.Exact), func(p string) bool { return len(Match(p, s.Spec.Covariates)) == 0 })
 	return s
 }
 

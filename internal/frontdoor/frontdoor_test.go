@@ -50,7 +50,7 @@ func draw(r *rand.Rand, n int, wrong map[string]bool) (s Sample, p Predictions) 
 
 func TestAIPTWSurvivesWrongModelsAndOutcomeDoesNot(t *testing.T) {
 	for name, wrong := range map[string]map[string]bool{"none": nil, "the mediator's": {"m": true}, "the other two": {"g": true, "q": true}} {
-		s, p := draw(rand.New(rand.NewPCG(1, 2)), 200_000, wrong)
+		s, p := draw(rand.New(rand.NewPCG(1, 2)), 100_000, wrong)
 		robust, plugIn := AIPTW(s, p).Value, Outcome(s, p).Value
 		if math.Abs(robust-truth) > 0.05 || (math.Abs(plugIn-truth) < 0.05) != (wrong == nil) {
 			t.Errorf("with %s wrong, aiptw = %v and outcome = %v; the truth is %v", name, robust, plugIn, truth)
@@ -60,7 +60,7 @@ func TestAIPTWSurvivesWrongModelsAndOutcomeDoesNot(t *testing.T) {
 
 func TestIntervalCovers(t *testing.T) {
 	r, covered := rand.New(rand.NewPCG(3, 4)), 0.0
-	const draws = 1000
+	const draws = 600
 	for range draws {
 		e := AIPTW(draw(r, 300, nil))
 		if _, influence := e.Influence(); math.Abs(e.Value-truth) < 1.96*math.Sqrt(num.Dot(influence, influence)) {

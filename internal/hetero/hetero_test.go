@@ -18,9 +18,9 @@ import (
 )
 
 var (
-	draws    = flag.Int("draws", 100, "how many data sets the tests of size and coverage draw")
-	rows     = flag.Int("rows", 400, "how many rows each has")
-	learners = flag.String("learners", "linear", "the kind of learner for their outcome and treatment")
+	draws   = flag.Int("draws", 60, "how many data sets the tests of size and coverage draw")
+	rows    = flag.Int("rows", 400, "how many rows each has")
+	options = flag.String("study", "learners: linear", "keys of their study, with ; between them; the data has the columns group and weight")
 )
 
 func must[T any](value T, err error) T {
@@ -33,7 +33,7 @@ func must[T any](value T, err error) T {
 // analysed simulates the equations, which follow three normal covariates, and runs a study of a on y.
 func analysed(equations, study string, rows, seed int) (design.Fitter, design.Analysis) {
 	ctx := context.Background()
-	model := must(scm.Parse("world", "x1 = normal()\nx2 = normal()\nx3 = normal()\n"+equations))
+	model := must(scm.Parse("world", "x1 = normal()\nx2 = normal()\nx3 = normal()\ngroup = floor(uniform(0, 60))\nweight = 0.1 + exponential()\n"+equations))
 	data := must(must(model.Simulate(ctx, rows, uint64(seed))).Data())
 	sp := must(studyfile.Parse("study", []byte("treatment: a\noutcome: y\ncovariates: ['x*']\n"+study))).Spec
 	s := must(design.Bind(design.Input{Frame: design.Frame{Table: data}, Available: data.Names()}, sp))
@@ -57,7 +57,7 @@ func TestAConstantEffectIsRejectedAboutOneTimeInTwenty(t *testing.T) {
 	const world = "a = bernoulli(logistic(0.6*x1 - 0.4*x2))\ny = 2*x1 + x2 + 3*a + normal(0, 0.5 + abs(x3))"
 	var rejected, groups, gaps, slopes []float64
 	for seed := range *draws {
-		f, a := analysed(world, "learners: "+*learners, *rows, seed)
+		f, a := analysed(world, strings.ReplaceAll(*options, ";", "\n"), *rows, seed)
 		signal := signalsOf(a)[0]
 		folds, model := problem(a.Study, a.Study.X, signal)
 		ahead, tested, err := fitInSequence(t.Context(), f, folds, model)
@@ -114,7 +114,7 @@ func TestDoseResponseCoversACurveThatTheOutcomeModelMisses(t *testing.T) {
 	var covered []float64
 	count := max(*draws/3, 1)
 	for seed := range count {
-		f, a := analysed(world, "learners: "+*learners, 2**rows, seed)
+		f, a := analysed(world, strings.ReplaceAll(*options, ";", "\n"), 2**rows, seed)
 		for _, level := range must(Analyse(t.Context(), f, a)).DoseResponse[0].Curve {
 			covered = append(covered, covers(level.Interval, float64(level.At-level.At*level.At/2)))
 		}

@@ -18,8 +18,8 @@ const blocks = 5
 // members returns the learners whose predictions of the scores are blended.
 func members(rows int) []spec.Learner {
 	return []spec.Learner{
-		{Kind: "lasso"},
-		{Kind: "forest", MinLeaf: int(math.Sqrt(float64(rows)))},
+		{Kind: "lasso_boost"},
+		{Kind: "forest", Rounds: 60, MinLeaf: int(math.Sqrt(float64(rows)))},
 		{Kind: "boost", Leaves: 4, Rate: 0.05, MinLeaf: 30},
 	}
 }
@@ -71,7 +71,8 @@ func learn(ctx context.Context, f design.Fitter, s design.Study, x []*table.Colu
 		return l, err
 	}
 	// The outcome models see every covariate, so they may speak only if the effect may vary along all.
-	if signal.plugIn != nil && len(x) == len(s.X) {
+	// In sample they have also seen the scores, which would flatter them.
+	if signal.plugIn != nil && len(x) == len(s.X) && s.Folds.Count > 1 {
 		candidates = append(candidates, signal.plugIn)
 	}
 	l.effects = blend(candidates, signal, folds)
@@ -110,9 +111,10 @@ func fitInSequence(ctx context.Context, f design.Fitter, folds nuisance.Folds, m
 
 // blend returns the mean score plus the non-negative combination of the
 // candidates that best predicts the scores. Scores are noisy, so the weights
-// are drawn toward equal shares of a little less than one.
+// are drawn toward equal shares, and then toward zero as far as the evidence
+// for the blend is weak.
 func blend(candidates [][]float64, signal signal, folds nuisance.Folds) []float64 {
-	const priorTotal, priorSpread = 0.9, 0.25
+	const priorSpread = 0.25
 	k, w := len(candidates), signal.precision
 	// A fold's predictions lean away from that fold's own mean, which is no evidence against them.
 	target := centred(signal.score, w, folds)
@@ -124,19 +126,26 @@ func blend(candidates [][]float64, signal signal, folds nuisance.Folds) []float6
 		return num.Map(k, func(b int) float64 { return product(columns[a], columns[b]) })
 	})
 	moments := num.Map(k, func(j int) float64 { return product(columns[j], target) })
-	penalty := product(target, target) / float64(len(w)) / (priorSpread * priorSpread)
+	noise := product(target, target) / float64(len(w))
+	penalty := noise / (priorSpread * priorSpread)
 	shares := make([]float64, k)
 	for sweep := 0; sweep < 500 && penalty > 0; sweep++ {
 		for j := range shares {
 			shares[j] = 0
-			shares[j] = max(0, (moments[j]-num.Dot(gram[j], shares)+penalty*priorTotal/float64(k))/(gram[j][j]+penalty))
+			shares[j] = max(0, (moments[j]-num.Dot(gram[j], shares)+penalty/float64(k))/(gram[j][j]+penalty))
 		}
 	}
 	effects := num.Filled(len(w), num.Mean(signal.score, w))
+	covariance, variance := num.Dot(shares, moments), num.Dot(shares, num.Map(k, func(j int) float64 { return num.Dot(gram[j], shares) }))
+	if !(covariance > 0 && variance > 0) {
+		return effects
+	}
+	evidence := covariance * covariance / variance / noise // a squared t statistic
+	trust := evidence / (evidence + 2)
 	for j, candidate := range candidates {
 		mean := num.Mean(candidate, w)
 		for i, value := range candidate {
-			effects[i] += shares[j] * (value - mean)
+			effects[i] += trust * shares[j] * (value - mean)
 		}
 	}
 	return effects

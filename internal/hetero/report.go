@@ -56,9 +56,9 @@ func (e evidence) verdict(h result.Heterogeneity) string {
 
 // brief is the verdict in one sentence.
 func (e evidence) brief(h result.Heterogeneity) string {
-	verdict, subject := "really differ", strings.TrimSuffix(e.outcome+", "+e.by.String(), ", ")
+	verdict, subject := "differ", strings.TrimSuffix(e.outcome+", "+e.by.String(), ", ")
 	if h.PValue >= testLevel {
-		verdict = "show no real difference"
+		verdict = "do not clearly differ"
 	}
 	return fmt.Sprintf("Rows' effects on %s %s (%s); each row's is the column %s of rows.parquet.", subject, verdict, pText(h.PValue), h.Column)
 }

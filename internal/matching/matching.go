@@ -17,6 +17,9 @@ import (
 // ErrNoMatch says that no row found a match.
 var ErrNoMatch = errors.New("no row has a match")
 
+// PoolWidth is what [Options.Pool] rounds to, in standard deviations.
+const PoolWidth = 0.003
+
 // Options say who may be matched with whom.
 type Options struct {
 	Estimand estimators.Estimand // ATT and ATC match one arm, and anything else both
@@ -26,6 +29,11 @@ type Options struct {
 	Strata  []int32 // rows match only within one; nil is a single stratum
 	Matches int     // how many neighbours each row takes, beside ties; 0 is 1
 	Caliper float64 // the greatest distance of a match; 0 is no limit
+	// Pool rounds a single column to [PoolWidth] if many rows share its values. It
+	// is for a score of coarse covariates. There each value is a clump of like
+	// rows, and a rare clump is as often the nearest as a common one, which
+	// biases the estimate. Among tied rows each clump counts by its size.
+	Pool bool
 	// Regressors, if any, correct the bias left by inexact matches: each match's
 	// outcome moves along a least-squares fit to where the row that it stands in
 	// for lies (Abadie and Imbens, 2011).
@@ -42,6 +50,7 @@ type Result struct {
 	Unmatched []int32 // the rows that sought a match and found none
 	Short     int     // how many found some, but fewer than were asked for
 	Farthest  float64 // the greatest distance of a match
+	Pooled    bool    // the column was rounded
 
 	outcome [2][]float64 // each matched row's outcome under each arm, seen or imputed
 }
@@ -65,7 +74,7 @@ type matcher struct {
 // fades more slowly than its interval narrows, unless Regressors correct it.
 func Match(ctx context.Context, s estimators.Sample, o Options) (*Result, error) {
 	m := newMatcher(s, o)
-	r := &Result{Own: make([]float64, len(s.Y)), Lent: make([]float64, len(s.Y))}
+	r := &Result{Pooled: m.Pool, Own: make([]float64, len(s.Y)), Lent: make([]float64, len(s.Y))}
 	var links [2][]link
 	for arm := range 2 {
 		if o.Estimand == estimators.ATT && arm == 0 || o.Estimand == estimators.ATC && arm == 1 {
@@ -101,6 +110,7 @@ func newMatcher(s estimators.Sample, o Options) *matcher {
 	}
 	units = slices.DeleteFunc(slices.Clone(units), func(i int32) bool { return s.A[i] != 0 && s.A[i] != 1 || num.Weight(s.W, i) == 0 })
 	m.Columns = standardize(o.Columns, units, s.W)
+	m.Pool = o.Pool && len(m.Columns) == 1 && pool(m.Columns[0], units)
 	strata := map[int32][2][]int32{}
 	for _, i := range units {
 		arm, stratum := int(s.A[i]), int32(0)
@@ -128,6 +138,17 @@ func standardize(columns [][]float64, rows []int32, w []float64) [][]float64 {
 		}
 	}
 	return out
+}
+
+// pool rounds x, and reports that it did, if over a tenth of the rows repeat a value.
+func pool(x []float64, rows []int32) bool {
+	if distinct := slices.Compact(slices.Sorted(slices.Values(num.Take(x, rows)))); 10*len(distinct) >= 9*len(rows) {
+		return false
+	}
+	for i := range x {
+		x[i] = math.Round(x[i]/PoolWidth) * PoolWidth
+	}
+	return true
 }
 
 // eachSite calls body, in parallel, with every site of an arm, numbered in a fixed order.

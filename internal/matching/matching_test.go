@@ -133,6 +133,26 @@ func TestBiasCorrectionIsExactForALinearOutcome(t *testing.T) {
 	}
 }
 
+// A score has 400 values in close pairs. Nine rows in ten have the first of a
+// pair, and an outcome of 0; the rest have the second, and 10. Treated rows
+// have both values, and controls lie between them, nearer the rare one.
+func TestPoolingWeighsClumpsByTheirSize(t *testing.T) {
+	var s estimators.Sample
+	var score []float64
+	for pair := range 200 {
+		for row := range 20 {
+			arm, rare := float64(row/10), float64(row%10/9)
+			s.A, s.Y, score = append(s.A, arm), append(s.Y, 10*rare), append(score, float64(pair)+1e-2*(arm*rare+(1-arm)*0.9))
+		}
+	}
+	o := Options{Estimand: estimators.ATC, Columns: [][]float64{score}}
+	nearest := match(t, s, o)
+	o.Pool = true
+	if pooled := match(t, s, o); !pooled.Pooled || math.Abs(pooled.Effect) > 0.7 || nearest.Effect < 8 {
+		t.Errorf("%v pooled and %v not, where the truth is 0", pooled.Effect, nearest.Effect)
+	}
+}
+
 func TestIntervalCovers(t *testing.T) {
 	r, covered := rand.New(rand.NewPCG(5, 6)), 0
 	const draws = 400

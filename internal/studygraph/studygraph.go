@@ -4,6 +4,7 @@ package studygraph
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -47,8 +48,9 @@ type Bound struct {
 	Treatment  string
 	Outcomes   []string
 
-	effects []*graph.Effect // one for each of Outcomes
-	study   spec.Spec
+	effects   []*graph.Effect // one for each of Outcomes
+	study     spec.Spec
+	available []string
 }
 
 // Bind matches the inlined graph of s with the columns that the data has.
@@ -57,7 +59,7 @@ func Bind(s spec.Spec, available []string) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bound{Treatment: cmp.Or(s.Treatment, s.FirstTreated), study: s}
+	b := &Bound{Treatment: cmp.Or(s.Treatment, s.FirstTreated), study: s, available: available}
 	if s.Treatment == "" && !g.Has(b.Treatment) && len(g.Exposures) == 1 {
 		b.Treatment = g.Exposures[0] // A panel may have no column for the treatment itself.
 	}
@@ -176,6 +178,13 @@ func (b *Bound) refusal(obstacle *graph.Finding) error {
 		hint = "try `design: frontdoor` with `mediator: " + a.FrontdoorSets[0][0] + "`; " + hint
 	case len(a.Instruments) > 0:
 		hint = "try `design: iv` with `instrument: " + a.Instruments[0].Name + "`; " + hint
+	}
+	spare := slices.DeleteFunc(slices.Clone(b.available), b.Graph.Has)
+	for _, name := range b.Unmeasured {
+		if nearest := fault.Nearest(name, spare); nearest != "" && (len(name) > 3 || strings.EqualFold(name, nearest)) {
+			hint = fmt.Sprintf("is the node %q the column %q? If not, %s", name, nearest, hint)
+			break
+		}
 	}
 	return fault.New("%s", what).In(key).Try("%s", hint)
 }
