@@ -56,7 +56,7 @@ func sum(over set, product []*term) []*term {
 		case len(with) == 1 && slices.Equal(with[0].head, only):
 			product = rest
 		case len(with) == 1 && with[0].over != nil:
-			product = append(rest, sum(with[0].over.with(v), with[0].above)...)
+			product = slices.Concat(rest, sum(with[0].over.with(v), with[0].above))
 		default:
 			left.add(v)
 		}

@@ -70,7 +70,7 @@ func conditionals(joint []*term, nodes, wanted set) []*term {
 		if wanted.has(v) {
 			factors = append(factors, conditional(only, with, margin)...)
 		}
-		joint = append(rest, margin...)
+		joint = slices.Concat(rest, margin)
 	}
 	slices.Reverse(factors)
 	return factors

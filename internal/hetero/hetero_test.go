@@ -80,7 +80,7 @@ func TestRowEffectsFollowTheTruth(t *testing.T) {
 		f, a := analysed("a = "+treatment+"\ny = 2*x1 + a*(1 + 2*x2) + normal()", "learners: linear\nheterogeneity: true", 1500, 1)
 		found := must(Analyse(t.Context(), f, a))
 		h, effects, x2 := found.Heterogeneity[0], found.Columns[0].Values(), a.Study.X[1].Values()
-		rmse := math.Sqrt(num.MeanOf(len(x2), nil, func(i int) float64 { return math.Pow(effects[i]-1-2*x2[i], 2) }))
+		rmse := math.Sqrt(num.MeanOf(len(x2), nil, func(i int) float64 { return (effects[i] - 1 - 2*x2[i]) * (effects[i] - 1 - 2*x2[i]) }))
 		// The top fifth of a standard normal has a mean of 1.4.
 		near := func(i result.Interval, truth result.Number) bool {
 			return math.Abs(float64((i.Estimate-truth)/i.StdError)) < 3.5

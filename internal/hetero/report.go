@@ -87,7 +87,7 @@ func (e evidence) projectionBlocks(id string, p projection) []result.Block {
 	order := num.Map(len(p.slopes), func(j int) int { return j })
 	strength := func(j int) float64 { return math.Abs(float64(p.slopes[j].Estimate / p.slopes[j].StdError)) }
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(strength(b), strength(a)) })
-	series, clear := result.Series{Mark: result.Dots}, []string{}
+	series, found := result.Series{Mark: result.Dots}, []string{}
 	slopes := &result.Table{Caption: "The change in the effect for each unit of a covariate", Columns: []string{"Covariate", "Slope", "Low", "High", "Adjusted p"}}
 	for _, j := range order[:min(len(order), shownSlopes)] {
 		s, spread := p.slopes[j], result.Number(p.spreads[j])
@@ -95,12 +95,12 @@ func (e evidence) projectionBlocks(id string, p projection) []result.Block {
 		adjusted := result.Text(strings.TrimPrefix(strings.TrimPrefix(pText(s.PAdjusted), "p = "), "p "))
 		slopes.Rows = append(slopes.Rows, []result.Value{result.Text(s.Covariate), result.Num(s.Estimate), result.Num(s.CILow), result.Num(s.CIHigh), adjusted})
 		if s.PAdjusted < testLevel {
-			clear = append(clear, map[bool]string{true: "rises with ", false: "falls with "}[s.Estimate > 0]+s.Covariate)
+			found = append(found, map[bool]string{true: "rises with ", false: "falls with "}[s.Estimate > 0]+s.Covariate)
 		}
 	}
 	text := "In a linear summary, no covariate clearly changes the effect, after Holm's adjustment for trying them all."
-	if len(clear) > 0 {
-		text = "In a linear summary, and after Holm's adjustment, the effect " + strings.Join(clear, " and ") +
+	if len(found) > 0 {
+		text = "In a linear summary, and after Holm's adjustment, the effect " + strings.Join(found, " and ") +
 			". That describes who gains; it does not say that changing a covariate would change the effect."
 	}
 	if p.separate {

@@ -73,9 +73,10 @@ func plain(s estimators.Sample, o Options) (effect, variance float64) {
 			rows = nearest(j, a, 1, 1e300, false)
 		}
 		sigma := num.Variance(num.Take(s.Y, append(rows, int32(j))), nil) * float64(len(rows)+1) / float64(len(rows))
-		variance += math.Pow(own[j]*(tau[j]-effect), 2) + (lent[j]*lent[j]-squares[j]+2*own[j]*lent[j])*sigma
+		gap := own[j] * (tau[j] - effect)
+		variance += gap*gap + (lent[j]*lent[j]-squares[j]+2*own[j]*lent[j])*sigma
 	}
-	return effect, variance / math.Pow(num.Sum(own), 2)
+	return effect, variance / num.Sum(own) / num.Sum(own)
 }
 
 // draw confounds through every column. The effect is 1 + x0/2, whose mean is 1.

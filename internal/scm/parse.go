@@ -68,7 +68,7 @@ func (e equation) written() bool { return !e.latent && !e.constant }
 
 func located(err error, where string) error {
 	for _, problem := range fault.All(err) {
-		problem.At("%s", where)
+		problem.Where = where
 	}
 	return err
 }

@@ -87,7 +87,7 @@ func Bind(s spec.Spec, available []string) (*Bound, error) {
 
 func keyed(err error) error {
 	for _, problem := range fault.All(err) {
-		problem.In(key)
+		problem.Key = key
 	}
 	return err
 }
