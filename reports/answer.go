@@ -209,6 +209,9 @@ func (s study) weakInstrument(e result.Estimate) *result.Instrument {
 func (s study) weakFinding(f finding, e result.Estimate, weak *result.Instrument) finding {
 	r := s.ruler(e)
 	f.Figure, f.Range = describeSet(weak.AndersonRubin, r), s.intervalName()+" that allows for a weak instrument"
+	if !slices.ContainsFunc(weak.AndersonRubin, func(piece result.Range) bool { return finite(piece.Low) || finite(piece.High) }) {
+		f.Unit = "" // "any value" and "no value" have none
+	}
 	f.Sentence = fmt.Sprintf("The instrument moves %s too little to give one number for its effect on %s. ", s.Question.Treatment, e.Outcome)
 	if len(weak.AndersonRubin) == 0 {
 		f.Sentence += "No size of effect fits the data, which casts doubt on the instruments."

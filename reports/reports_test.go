@@ -64,6 +64,12 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 			},
 			[]string{"could be below -50.0 or above 1.0", "not reliable", "!raises bought"},
 		},
+		"useless instrument": {
+			func(r *result.Result) {
+				r.Instrument = []result.Instrument{{Outcome: "bought", Weak: true, AndersonRubin: []result.Range{{Low: *at(math.Inf(-1)), High: *at(math.Inf(1))}}}}
+			},
+			[]string{"could be any value.", "!value percentage points"},
+		},
 		"continuous":  {func(r *result.Result) { r.Question.Treated, r.Question.Control = "", "" }, []string{"one more unit of coupon raises"}},
 		"an arm":      {func(r *result.Result) { r.Estimates[0].By = result.By{"arm": result.Text("large")} }, []string{"coupon = large (rather than no)"}},
 		"no estimate": {func(r *result.Result) { r.Estimates[0] = effect("bought", math.NaN(), 1) }, []string{"could not be estimated", "!NaN"}},

@@ -1,6 +1,7 @@
 package plot
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -162,7 +163,8 @@ func (p *plane) nameRegion(s series, line []point) {
 }
 
 func (p *plane) regionAbove(line []point) []point {
-	top := p.frame.top
+	top := slices.MinFunc(line, func(a, b point) int { return cmp.Compare(a.y, b.y) }).y
+	top = min(top, p.frame.top)
 	return append(slices.Clone(line), point{line[len(line)-1].x, top}, point{line[0].x, top})
 }
 
