@@ -47,9 +47,6 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 		s, _, err = studygraph.Resolve(s, available)
 		invalid = errors.Join(invalid, err)
 	}
-	if b.memory, err = demandOf(ctx, s, t).Within(o.memoryLimit()); err != nil {
-		return b, errors.Join(invalid, err)
-	}
 	if b.data, err = identify(ctx, t); err != nil {
 		return b, err
 	}
@@ -62,6 +59,9 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	in := design.Input{Frame: design.Frame{Table: prepared.Table}, Available: available, Keep: prepared.Keep}
 	if invalid != nil {
 		return b, errors.Join(invalid, design.CheckColumns(in, s))
+	}
+	if b.memory, err = demandOf(ctx, s, t, keptBy(prepared, s)).Within(o.memoryLimit()); err != nil {
+		return b, err
 	}
 	if b.study, err = design.Bind(in, s); err != nil {
 		return b, err
@@ -102,7 +102,7 @@ func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table
 		return slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
 	})
 	admit := func(rows int, columns []string) error {
-		_, err := demand(ctx, s, rows, len(columns)).Within(o.memoryLimit())
+		_, err := demand(ctx, s, rows, surelyKept(s, rows), len(columns)).Within(o.memoryLimit())
 		return err
 	}
 	t, info, err := source.Read(ctx, s.Data, source.Options{

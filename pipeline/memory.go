@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/prepare"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -13,30 +14,52 @@ import (
 
 func (o Options) memoryLimit() memory.Size { return cmp.Or(memory.Size(o.Memory), memory.Available()) }
 
-// demand describes a study's need for memory, from what is known before its data is decoded.
-func demand(ctx context.Context, s spec.Spec, rows, columns int) memory.Study {
+// surelyKept returns how many of the rows read are known to be analysed, before any has been looked at.
+func surelyKept(s spec.Spec, rows int) int {
+	if s.Where != "" {
+		return 0
+	}
+	return rows
+}
+
+// demand describes a study's need for memory, from the shape of its data.
+func demand(ctx context.Context, s spec.Spec, rows, kept, columns int) memory.Study {
 	const rowsAtOnce = 4_000_000 // as in design.Study.Breadth
 	m := memory.Study{
-		Rows: rows, Columns: columns + len(s.Derive) + len(s.Categorical), Copied: s.Where != "" || s.Missing == "drop" || s.Propensity.Trim > 0,
+		Rows: rows, Kept: kept, Columns: columns + len(s.Derive) + len(s.Categorical), Trimmed: s.Propensity.Trim > 0,
 		Outcomes: max(1, len(s.Outcome)), Estimators: cmp.Or(len(s.Estimators), 5), Fits: num.Threads(ctx),
 	}
 	if !s.Placebo.Off || !s.Sensitivity.Off || s.Bootstrap > 0 || s.Crossfit.Repeats > 1 {
-		m.Reruns = max(1, min(num.Threads(ctx), rowsAtOnce/max(rows, 1)))
+		m.Reruns = max(1, min(num.Threads(ctx), rowsAtOnce/max(kept, 1)))
 	}
 	for _, l := range []spec.Learner{s.Learners.Outcome, s.Learners.Treatment} {
-		m.Scratch = max(m.Scratch, memory.Size(nuisance.Bytes(l, rows, columns)))
+		m.Scratch = max(m.Scratch, memory.Size(nuisance.Bytes(l, kept, columns)))
 	}
 	return m
 }
 
 // demandOf is [demand] for a table that has been read.
-func demandOf(ctx context.Context, s spec.Spec, t *table.Table) memory.Study {
+func demandOf(ctx context.Context, s spec.Spec, t *table.Table, kept int) memory.Study {
 	const header = 16
-	m := demand(ctx, s, t.Len(), len(t.Names()))
+	m := demand(ctx, s, t.Len(), kept, len(t.Names()))
 	for _, c := range t.Columns() {
 		for _, level := range c.Levels() {
 			m.Text += memory.Size(header + len(level))
 		}
 	}
 	return m
+}
+
+// keptBy counts the rows that will be analysed, allowing for those that lack a treatment or an outcome.
+func keptBy(p prepare.Prepared, s spec.Spec) int {
+	if p.Keep != nil {
+		return len(p.Keep)
+	}
+	lost := 0
+	for _, o := range append([]spec.Outcome{{Name: s.Treatment}}, s.Outcome...) {
+		if c := p.Table.Column(o.Name); c != nil && s.Missing == "drop" {
+			lost = max(lost, c.Missing())
+		}
+	}
+	return p.Table.Len() - lost
 }

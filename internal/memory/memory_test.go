@@ -43,10 +43,18 @@ func TestAvailableIsTheLeastLimit(t *testing.T) {
 }
 
 func TestFitsTakeTurnsBeforeAStudyIsRefused(t *testing.T) {
-	s := Study{Rows: 10_000_000, Columns: 32, Outcomes: 1, Estimators: 1, Fits: 16, Scratch: 1 << 30}
+	s := Study{Rows: 10_000_000, Kept: 10_000_000, Columns: 32, Outcomes: 1, Estimators: 1, Fits: 16, Scratch: 1 << 30}
 	fewer, err := s.Within(8 << 30)
 	if err != nil || fewer.Fits < 2 || fewer.Fits >= 16 || fewer.Peak() > 8<<30 {
 		t.Errorf("within 8 GiB: %d fits at once, %v", fewer.Fits, err)
+	}
+	// A filter that keeps few rows needs little more than the table, and one that keeps most needs it twice.
+	const table = 10_000_000 * 32 * 8
+	for kept, tables := range map[int]Size{1000: 1, 9_999_000: 2} {
+		filtered := Study{Rows: s.Rows, Kept: kept, Columns: s.Columns, Outcomes: 1, Estimators: 1}
+		if peak := filtered.Peak(); peak < tables*table || peak > tables*table*12/10 {
+			t.Errorf("keeping %d rows takes %v", kept, peak)
+		}
 	}
 	// The table alone is 2.4 GiB.
 	if _, err := s.Within(2 << 30); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "the limit is 2.0 GiB") {

@@ -21,7 +21,8 @@ const (
 type Study struct {
 	Rows, Columns int
 	Text          Size // the distinct texts, once they are known
-	Copied        bool // rows are dropped, so for a moment the table is held twice
+	Kept          int  // the rows left to analyse; if some are dropped, these are copied
+	Trimmed       bool // trimming holds one more copy beside them
 
 	Outcomes, Estimators int
 	Reruns               int  // placebos, refits, repeats or resamples under way at once
@@ -31,16 +32,19 @@ type Study struct {
 
 // Peak predicts the most memory that the process will hold.
 func (s Study) Peak() Size {
-	rows := Size(s.Rows)
-	table := rows*Size(s.Columns)*cellBytes + s.Text
+	rows := Size(s.Kept)
+	read, kept := Size(s.Rows)*Size(s.Columns)*cellBytes, rows*Size(s.Columns)*cellBytes
 	work := rows * Size(s.Outcomes*(outcomeBytes+s.Estimators*effectBytes)+s.Reruns*rerunBytes)
 	if s.Outcomes > 0 {
 		work += rows*unitBytes + s.Scratch*Size(s.Fits)*scratchPercent/100
 	}
-	if s.Copied {
-		work = max(work, table)
+	if s.Trimmed {
+		work += kept
 	}
-	live := table + work
+	live := kept + work + s.Text
+	if s.Kept < s.Rows {
+		live = max(live, read+kept+s.Text)
+	}
 	return program + live + max(min(leastGarbage, 4*live), live*garbagePercent/100)
 }
 

@@ -35,6 +35,11 @@ func (r record) values() int {
 	return n
 }
 
+// hasGaps reports whether a cell spells a missing value, as no column's name would.
+func (r record) hasGaps() bool {
+	return slices.ContainsFunc(r.cells, func(text string) bool { return text != "" && cell.MissingNumber(text) })
+}
+
 func isValue(text string) bool {
 	if text = cell.Trim(text); !strings.ContainsAny(text, "0123456789") {
 		return false
@@ -85,7 +90,7 @@ func (r *reading) findHeader(f *file, rows []record) (int, error) {
 		above, below := rows[header], rows[next]
 		apart := below.line > above.line+1 && (next > header+1 || rows[next-1].line < below.line-1)
 		lesser := above.filled() < below.filled() || strings.HasPrefix(above.cells[0], "#") || above.values() > 0
-		if below.values() > 0 || !apart && !lesser || !slices.ContainsFunc(rows[next+1:min(next+3, len(rows))], func(row record) bool { return row.values() > 0 }) {
+		if below.values() > 0 || below.hasGaps() || !apart && !lesser || !slices.ContainsFunc(rows[next+1:min(next+3, len(rows))], func(row record) bool { return row.values() > 0 }) {
 			break
 		}
 		header = next

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -64,8 +65,13 @@ func (t *trial) mergeCases(levels []string) {
 	if len(t.answers) > mostLevels {
 		return
 	}
-	byCount := slices.Clone(t.answers)
-	slices.SortStableFunc(byCount, func(a, b *term) int { return b.count - a.count })
+	var byCount []*term
+	for i, a := range t.terms {
+		if a.count > 0 && !math.IsNaN(a.value) {
+			byCount = append(byCount, &t.terms[i])
+		}
+	}
+	slices.SortFunc(byCount, func(a, b *term) int { return cmp.Or(b.count-a.count, a.first-b.first) })
 	commonest := map[string]*term{}
 	var merged, apart bool
 	for _, a := range byCount {

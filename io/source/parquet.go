@@ -45,7 +45,7 @@ func openParquet(f *file, _ *reading) (part, error) {
 		}
 		p.shape.rows += int(group.NumRows)
 	}
-	if int64(p.shape.rows) != meta.NumRows {
+	if int64(p.shape.rows) != meta.NumRows && meta.NumRows != 0 { // Some writers leave the total out.
 		return nil, fmt.Errorf("it claims %d rows, but its row groups hold %d", meta.NumRows, p.shape.rows)
 	}
 	return p, nil
