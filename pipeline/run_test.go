@@ -121,3 +121,13 @@ func TestPlanCountsTheFitsThatARunMakes(t *testing.T) {
 		t.Errorf("planned %+v and ran %d, with error %v; want %d fits", outline, out.FitsRun, err, want)
 	}
 }
+
+func TestCovariatesThatComputeTheOutcomeAreALeak(t *testing.T) {
+	data := world{rows: 300}.draw(11)
+	for covariates, want := range map[string]result.Status{"[x, before]": result.Pass, "[x, before, y]": result.Warn, "[before, high]": result.Warn} {
+		checks := runOn(t, data, pipeline.Options{}, "derive={gain: y - before, high: y > 6}", "outcome=gain", "covariates="+covariates).Result.Checks
+		if got := checks[slices.IndexFunc(checks, func(c result.Check) bool { return c.Name == "leakage" })]; got.Status != want {
+			t.Errorf("with %s, leakage is %s (%s), want %s", covariates, got.Status, got.Message, want)
+		}
+	}
+}

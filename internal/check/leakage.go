@@ -9,10 +9,10 @@ import (
 	"github.com/causal/causal/io/table"
 )
 
-// leakage asks whether one covariate nearly fixes the treatment or an outcome,
+// leakageOfOne asks whether one covariate nearly fixes the treatment or an outcome,
 // as a row number in a sorted file or a copy of the outcome would. Its value is
 // the largest share of either's variance that a single covariate explains.
-func leakage(ctx context.Context, in Input, l limits) (finding, error) {
+func leakageOfOne(ctx context.Context, in Input, l limits) (finding, error) {
 	type target struct {
 		what   string
 		values []float64

@@ -128,6 +128,8 @@ func (a *Analysis) compareArms(ctx context.Context, fits armFits, g group, o Out
 		a.note(fmt.Sprintf("The group %s has %d treated and %d control rows, too few to estimate its effect.", g.by, treated, control))
 	} else if g.by != nil && smaller < few {
 		a.note(fmt.Sprintf("The group %s has only %d treated and %d control rows, so its interval may be too narrow.", g.by, treated, control))
+	} else if smaller < few {
+		a.note(fmt.Sprintf("There are only %d treated and %d control rows, so the interval may be too narrow.", treated, control))
 	}
 	for _, name := range s.Spec.Estimators {
 		e := g.effect(s, o.Name, name, assignment.By)

@@ -1,0 +1,21 @@
+package prepare
+
+import (
+	"slices"
+
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Sources returns the columns of the data that the named columns are computed
+// from. A column that is not derived is its own source.
+func Sources(s spec.Spec, names ...string) []string {
+	steps, _ := parse(s) // Needs reports what cannot be parsed.
+	sources := slices.Clone(names)
+	for _, st := range slices.Backward(steps) {
+		if st.Expression != nil && slices.Contains(sources, st.name) {
+			sources = append(slices.DeleteFunc(sources, func(name string) bool { return name == st.name }), st.Columns()...)
+		}
+	}
+	slices.Sort(sources)
+	return slices.Compact(sources)
+}
