@@ -62,6 +62,9 @@ func (s study) intervalName() string {
 }
 
 func (s study) answer(p *page) {
+	if len(p.Answer) > 0 && s.failed() {
+		p.Answer = slices.Insert(p.Answer, 0, "A check failed, so do not act on what follows until you know why.")
+	}
 	headlines := s.headlines()
 	if len(headlines) > mostFindings {
 		p.Answer, p.Overview = append(p.Answer, s.tally(headlines)), s.overview(headlines)
@@ -72,9 +75,13 @@ func (s study) answer(p *page) {
 	}
 }
 
+func (s study) failed() bool {
+	return slices.ContainsFunc(s.Checks, func(c result.Check) bool { return c.Status == result.Fail })
+}
+
 // condition opens a claim with no more confidence than the checks allow.
 func (s study) condition() string {
-	if slices.ContainsFunc(s.Checks, func(c result.Check) bool { return c.Status == result.Fail }) {
+	if s.failed() {
 		return "Taken at face value, despite a failed check,"
 	}
 	return "If the assumptions hold,"
@@ -274,9 +281,17 @@ func (s study) tally(headlines []result.Estimate) string {
 	if s.Question.Treated == "" && s.Question.Control != "" {
 		cause += " (each arm against " + s.Question.Control + ")"
 	}
-	return fmt.Sprintf("%s of the %d effects of %s, the data show %s and %s, and leave %d unsettled%s. Each is the average effect%s.",
-		s.condition(), len(headlines), cause, num.Counted(count["raises"], "rise"), num.Counted(count["lowers"], "fall"),
-		len(headlines)-count["raises"]-count["lowers"], allowing, s.forWhom())
+	count["other"] = len(headlines) - count["raises"] - count["lowers"]
+	var parts []string
+	for _, kind := range [][3]string{{"raises", "a rise", "rises"}, {"lowers", "a fall", "falls"}, {"other", "not settled", "not settled"}} {
+		if n := count[kind[0]]; n == 1 {
+			parts = append(parts, "1 is "+kind[1])
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d are %s", n, kind[2]))
+		}
+	}
+	return fmt.Sprintf("%s of the %d effects of %s, %s%s. Each is the average effect%s.",
+		s.condition(), len(headlines), cause, list(parts), allowing, s.forWhom())
 }
 
 func (s study) overview(headlines []result.Estimate) *result.Table {

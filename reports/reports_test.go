@@ -51,6 +51,10 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 			func(r *result.Result) { r.Checks[0].Status, r.Checks[0].Advice = result.Fail, "Set trim." },
 			[]string{"Do not rely on this result", "despite a failed check", "Set trim.", "!found no problem"},
 		},
+		"advice despite a failure": {
+			func(r *result.Result) { r.Answer, r.Checks[0].Status = []string{"Choose yes."}, result.Fail },
+			[]string{"do not act on what follows"},
+		},
 		"all skipped": {func(r *result.Result) { r.Checks[0].Status = result.Skipped }, []string{"unchecked", "!found no problem"}},
 		"one of many": {
 			func(r *result.Result) { r.Estimates[0].BandLow, r.Estimates[0].BandHigh = at(-0.001), at(0.041) },
@@ -79,7 +83,7 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 			func(r *result.Result) {
 				r.Estimates = append(r.Estimates, effect("b", 5, 1), effect("c", -5, 1), effect("d", 1, 1))
 			},
-			[]string{"2 rises and 1 fall, and leave 1 unsettled"},
+			[]string{"2 are rises, 1 is a fall and 1 is not settled"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
