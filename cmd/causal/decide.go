@@ -107,7 +107,10 @@ func (d *decider) finish(cmd *cobra.Command, work func(ctx context.Context, args
 				return err
 			}
 		}
-		return d.show(decision)
+		if err := d.show(decision); err != nil {
+			return err
+		}
+		return failedChecks(decision.Common().Checks, d.study.Spec.FailOn)
 	}
 	return cmd
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/internal/studygraph"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 func policyCommand(d *decider) *cobra.Command {
@@ -37,7 +39,7 @@ func policyCommand(d *decider) *cobra.Command {
 	flags.Float64Var(&o.Holdout, "holdout", 0.5, "the `SHARE` of rows that value the rule and do not choose it")
 	flags.Var((*nameList)(&o.SplitOn), "split-on", "the `COLUMNS` or globs that the rule may use (default: all the covariates)")
 	addStudyFlags(flags)
-	for _, name := range []string{"estimand", "estimators", "by", "instrument", "outcome-before", "time", "unit", "first-treated", "mediator", "fail-on"} {
+	for _, name := range []string{"estimand", "estimators", "by", "instrument", "outcome-before", "time", "unit", "first-treated", "mediator"} {
 		flags.Lookup(name).Hidden = true // They come with the study's flags, and a rule has no use for them.
 	}
 	d.fits.add(cmd)
@@ -47,7 +49,7 @@ func policyCommand(d *decider) *cobra.Command {
 			return nil, err
 		}
 		d.study = study
-		log, err := readLog(ctx, d.c, study.Spec, func(available []string) []string { return design.Select(study.Spec, available) })
+		s, log, err := readStudy(ctx, d.c, study.Spec)
 		if err != nil {
 			return nil, err
 		}
@@ -56,8 +58,24 @@ func policyCommand(d *decider) *cobra.Command {
 			return nil, err
 		}
 		defer done()
-		return policy.Run(ctx, d.engine(options), log, study.Spec, o)
+		return policy.Run(ctx, d.engine(options), log, s, o)
 	})
+}
+
+// readStudy returns a study, with any graph's choice of covariates, and its data.
+func readStudy(ctx context.Context, c *console, s spec.Spec) (spec.Spec, decide.Log, error) {
+	s, err := studygraph.Inline(s)
+	if err != nil {
+		return s, decide.Log{}, err
+	}
+	log, err := readLog(ctx, c, s, func(available []string) []string {
+		_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported below.
+		return append(design.Select(s, available), nodes...)
+	})
+	if err == nil {
+		s, _, err = studygraph.Resolve(s, log.Available())
+	}
+	return s, log, err
 }
 
 func applyCommand(d *decider) *cobra.Command {

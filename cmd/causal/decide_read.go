@@ -132,6 +132,9 @@ func readLog(ctx context.Context, c *console, s spec.Spec, choose func(available
 	if err != nil {
 		return log, err
 	}
+	if err := prepare.CheckColumns(s, log.Header); err != nil {
+		return log, err
+	}
 	prepared, err := prepare.Apply(ctx, t, s)
 	if err != nil {
 		return log, err
