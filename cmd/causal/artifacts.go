@@ -38,6 +38,7 @@ func writeRun(ctx context.Context, destination folder, out *pipeline.Output, opt
 			return err
 		}
 		extra = append(extra, keepInput(destination, study.Data)...)
+		study.Data = portable(study.Data, destination.String())
 	}
 	files := extra
 	for _, file := range rendered {
@@ -62,4 +63,25 @@ func inFolder(dir, name string) string {
 		return strings.TrimSuffix(dir, "/") + "/" + name
 	}
 	return filepath.Join(dir, name)
+}
+
+// portable returns how a run folder's study names its data, given its absolute
+// path. Data in or under the folder's parent is named relative to the folder,
+// so that the two can be moved or shared together.
+func portable(data, dir string) string {
+	if !studyfile.IsPath(dir) {
+		return data
+	}
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return data
+	}
+	if below, err := filepath.Rel(filepath.Dir(dir), data); err != nil || !filepath.IsLocal(below) {
+		return data
+	}
+	relative, err := filepath.Rel(dir, data)
+	if err != nil {
+		return data
+	}
+	return filepath.ToSlash(relative)
 }

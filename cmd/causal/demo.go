@@ -26,7 +26,7 @@ func demoCommand(c *console) *cobra.Command {
 		Use:   "demo [NAME]",
 		Short: "Run a built-in study, with no files needed",
 		Long: "Run a built-in study on simulated data, whose true effect is known. The output folder also gets\n" +
-			"the data, so its study.yaml can be edited and run again.\n\n" + describeDatasets() + describeDecisionDemos(),
+			"the data, so its study.yaml can be edited and run with another --out.\n\n" + describeDatasets() + describeDecisionDemos(),
 		Example:   "  causal demo\n  causal demo training --set estimand=att --out demo",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: demoNames(),

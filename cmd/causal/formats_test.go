@@ -1,0 +1,164 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/goccy/go-yaml"
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"github.com/causal/causal/datasets"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/pipeline/result"
+)
+
+func exitCode(t *testing.T, args ...string) (code int, log string) {
+	t.Helper()
+	var b strings.Builder
+	return execute(t.Context(), &console{out: io.Discard, err: &b}, args), b.String()
+}
+
+func succeeds(t *testing.T, args ...string) {
+	t.Helper()
+	if code, log := exitCode(t, args...); code != 0 {
+		t.Fatalf("causal %s exits %d:\n%s", strings.Join(args, " "), code, log)
+	}
+}
+
+func contents(t *testing.T, path ...string) []byte {
+	t.Helper()
+	data, err := os.ReadFile(filepath.Join(path...))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return data
+}
+
+func decoded[T any](t *testing.T, data []byte) (value T) {
+	t.Helper()
+	if err := json.Unmarshal(data, &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+// violation returns how a YAML or JSON document breaks one of the published schemas, or nil.
+func violation(t *testing.T, name string, document []byte) error {
+	t.Helper()
+	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(root, "docs", name+".schema.json"))
+	if err == nil && !json.Valid(document) {
+		document, err = yaml.YAMLToJSON(document)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return schema.Validate(decoded[any](t, document))
+}
+
+func TestTheSchemasAcceptTheDemosAndRefuseMistakes(t *testing.T) {
+	for _, d := range datasets.All() {
+		if err := violation(t, "study", []byte(d.Study)); err != nil {
+			t.Errorf("%s: %v", d.Name, err)
+		}
+	}
+	for _, wrong := range []string{"tretment: a", "crossfit: {folds: 2.5}", "estimand: all", "learners: {outcome: {round: 3}}", "level: 95"} {
+		if violation(t, "study", []byte(wrong)) == nil {
+			t.Errorf("the study schema accepts %q", wrong)
+		}
+	}
+	if violation(t, "results", []byte(`{"format": 1}`)) == nil {
+		t.Error("the results schema accepts a result with nothing in it")
+	}
+}
+
+// holds reports whether everything in stored is in read too.
+func holds(read, stored any) bool {
+	switch stored := stored.(type) {
+	case map[string]any:
+		fields, _ := read.(map[string]any)
+		for key, value := range stored {
+			if found, present := fields[key]; !present || !holds(found, value) {
+				return false
+			}
+		}
+		return true
+	case []any:
+		items, _ := read.([]any)
+		for k, value := range stored {
+			if len(items) != len(stored) || !holds(items[k], value) {
+				return false
+			}
+		}
+		return true
+	}
+	return reflect.DeepEqual(read, stored)
+}
+
+// The folders in testdata/format1 were written by the first release, and stand for what users keep.
+func TestStoredStudiesAndRunsOfFormat1StillOpen(t *testing.T) {
+	for _, name := range design.Names() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir := t.TempDir()
+			if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "format1", name))); err != nil {
+				t.Fatal(err)
+			}
+			old, stored := filepath.Join(dir, "run"), contents(t, dir, "run", "results.json")
+			was := decoded[result.Result](t, stored)
+			if again, err := json.Marshal(was); err != nil || !holds(decoded[any](t, again), decoded[any](t, stored)) {
+				t.Errorf("part of results.json is lost in reading it (%v)", err)
+			}
+			succeeds(t, "report", old)
+
+			for k, study := range []string{filepath.Join(dir, "study.yaml"), filepath.Join(old, "study.yaml")} {
+				out := filepath.Join(dir, "new", string(rune('a'+k)))
+				succeeds(t, "run", study, "--out", out, "--no-cache")
+				succeeds(t, "compare", old, out, "--out", filepath.Join(dir, "comparison"))
+				sameEstimates(t, decoded[result.Result](t, contents(t, out, "results.json")), was)
+				for schema, file := range map[string]string{"results": "results.json", "study": "study.yaml"} {
+					for _, folder := range []string{old, out} {
+						if err := violation(t, schema, contents(t, folder, file)); err != nil {
+							t.Errorf("%s: %v", filepath.Join(folder, file), err)
+						}
+					}
+				}
+			}
+		})
+	}
+}
+
+// The stored studies use linear learners, whose estimates differ between processors only in the last digits.
+func sameEstimates(t *testing.T, now, was result.Result) {
+	t.Helper()
+	if len(now.Estimates) != len(was.Estimates) {
+		t.Fatalf("%d estimates, where there were %d", len(now.Estimates), len(was.Estimates))
+	}
+	for k, e := range now.Estimates {
+		if old := was.Estimates[k]; math.Abs(float64(e.Estimate-old.Estimate))+math.Abs(float64(e.StdError-old.StdError)) > 1e-5*float64(old.StdError) {
+			t.Errorf("%s %v is %v ± %v, and was %v ± %v", e.Estimator, e.By, e.Estimate, e.StdError, old.Estimate, old.StdError)
+		}
+	}
+}
+
+func TestANewerFormatIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	newer := bytes.Replace(contents(t, "testdata", "format1", "adjustment", "run", "results.json"), []byte(`"format": 1`), []byte(`"format": 2`), 1)
+	study := filepath.Join(dir, "study.yaml")
+	for path, data := range map[string][]byte{filepath.Join(dir, "results.json"): newer, study: []byte("version: 2\n")} {
+		if err := os.WriteFile(path, data, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range [][]string{{"report", dir}, {"compare", dir, dir}, {"run", study}} {
+		if code, log := exitCode(t, args...); code != exitInvalid || !strings.Contains(log, "upgrade") {
+			t.Errorf("%v exits %d with %q, want 2 and advice to upgrade", args, code, log)
+		}
+	}
+}
