@@ -25,8 +25,8 @@ const (
 )
 
 const (
-	trialRows  = 2000 // a fold of this many rows is enough to judge members by
-	trialShare = 0.1  // the share on that fold for which a member is fitted on the others
+	trialRows  = 800 // a fold of this many rows is enough to judge members by
+	trialShare = 0.1 // the share on that fold for which a member is fitted on the others
 )
 
 // fitAuto chooses learners to suit the model, and combines them. Its stand-in
