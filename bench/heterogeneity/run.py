@@ -37,11 +37,12 @@ def squared_error(got: list[float], want: list[float]) -> float:
 def trial(options: argparse.Namespace, world: Path, seed: int, folder: Path) -> tuple[float, float, float, float]:
     """Return our mean squared error and grf's, then our CPU seconds and grf's."""
     data, truth = folder / "data.csv", folder / "truth.parquet"
-    run(options.binary, "simulate", world, "--rows", options.rows, "--seed", seed, "--out", data, "--counterfactuals", truth)
+    draw = ("--rows", options.rows, "--seed", seed)
+    run(options.binary, "simulate", world, *draw, "--out", data, "--counterfactuals", truth)
     our_time = run(
-        *(options.binary, "run", data, "--treatment", "a", "--outcome", "y", "--covariates", "x*", "--out", folder / "run"),
+        *(options.binary, "run", data, "--treatment", "a", "--outcome", "y", "--covariates", "x*"),
         *("--set", "heterogeneity=true", "--set", "placebo=false", "--set", "sensitivity=false"),
-        *("--threads", 1, "--no-cache", "--quiet"),
+        *("--threads", 1, "--no-cache", "--quiet", "--out", folder / "run"),
     )
     theirs = (options.keep or folder) / f"{hashlib.sha256(data.read_bytes()).hexdigest()}.txt"
     their_time = math.nan if theirs.exists() else run(options.rscript, HERE / "causal_forest.R", data, theirs)
@@ -65,9 +66,12 @@ def main() -> int:
         for seed in range(1, options.draws + 1):
             with tempfile.TemporaryDirectory() as folder:
                 trials.append(trial(options, world, seed, Path(folder)))
-        ours, theirs, our_time, their_time = (statistics.fmean(values) for values in zip(*trials))
+        ours, theirs, our_time, their_time = (statistics.fmean(values) for values in zip(*trials, strict=True))
         ratios.append(math.sqrt(ours / theirs))
-        print(f"| {world.stem} | {ours**0.5:.3f} | {theirs**0.5:.3f} | {ratios[-1]:.2f} | {our_time / their_time:.2f} |", flush=True)
+        print(
+            f"| {world.stem} | {ours**0.5:.3f} | {theirs**0.5:.3f} | {ratios[-1]:.2f} | {our_time / their_time:.2f} |",
+            flush=True,
+        )
     overall = statistics.geometric_mean(ratios)
     print(f"| geometric mean | | | {overall:.2f} | |")
     return 0 if overall <= 1 else 1

@@ -1,6 +1,6 @@
 """Write a study with 30 covariates, in which the effect of a on y is 1.
 
-    python bench/scale/make_data.py ROWS FILE.parquet
+python bench/scale/make_data.py ROWS FILE.parquet
 """
 
 import sys
