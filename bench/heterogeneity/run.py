@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-import pyarrow.parquet  # type: ignore[import-untyped, import-not-found, unused-ignore]
+import pyarrow.parquet
 
 HERE = Path(__file__).parent
 

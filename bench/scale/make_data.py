@@ -6,8 +6,8 @@ python bench/scale/make_data.py ROWS FILE.parquet
 import sys
 
 import numpy as np
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 GROUP = 500_000
 

@@ -3,13 +3,13 @@
 from datetime import date, datetime, time
 from decimal import Decimal
 
-import pandas as pd  # type: ignore[import-untyped]
-import pyarrow as pa  # type: ignore[import-untyped]
-import pyarrow.parquet as pq  # type: ignore[import-untyped]
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 
 def write_typed() -> None:
-    columns = {
+    columns: dict[str, tuple[list[object], pa.DataType]] = {
         "small": ([Decimal("12.34"), Decimal("-0.05")], pa.decimal128(9, 2)),
         "medium": ([Decimal("1234567890.12"), Decimal("-12.34")], pa.decimal128(18, 2)),
         "large": ([Decimal("123456789012345678901.23"), Decimal("-12.34")], pa.decimal128(38, 2)),
