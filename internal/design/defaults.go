@@ -46,11 +46,16 @@ func (s *Study) fillDefaults() {
 // of the smallest arm, whose ordinary propensities it would otherwise flatten.
 func (s Study) tunedClip() float64 {
 	n := float64(s.Len())
-	clip := min(0.05, 1.5/math.Sqrt(n))
 	sizes := map[int32]float64{}
 	for _, stratum := range s.Strata {
 		sizes[stratum]++
 	}
+	// An effect on one arm divides by that arm's rows, so the same weight moves it further.
+	averaged := n
+	if arm, narrow := map[string]int32{"atc": 0, "att": 1}[s.Spec.Estimand]; narrow && len(sizes) == 2 && sizes[arm] > 0 {
+		averaged = sizes[arm]
+	}
+	clip := min(0.05, 1.5*math.Sqrt(n)/averaged)
 	for _, size := range sizes {
 		clip = min(clip, size/n/5)
 	}
