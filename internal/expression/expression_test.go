@@ -88,6 +88,10 @@ func TestExpressionsMatchHandArithmetic(t *testing.T) {
 		`day - date("1970-01-03")`:         "19780|-2.25|-2|",
 		"day + 1":                          "2024-03-01|1970-01-01 18:00:00|1970-01-02|",
 		"id":                               "9007199254740992|9007199254740993|012|",
+		"id % 2":                           "0|1|0|",
+		"id % -10":                         "-8|-7|-8|",
+		"(id - 9007199254740990) > 2":      "0|1|0|",
+		`city == "OSLO"`:                   "0|1|0|",
 		"id == 9007199254740993":           "0|1|0|",
 		`id in ["9007199254740992", "12"]`: "1|0|1|",
 		"band(x, [-1, 100])":               "1: under -1|2: -1 to under 100|3: 100 or more|",
@@ -105,7 +109,9 @@ func TestExpressionsMatchHandArithmetic(t *testing.T) {
 func TestSurprisesAreNoted(t *testing.T) {
 	for text, want := range map[string]string{
 		"log(x)":              "2 undefined results",
-		`city != "oslo"`:      `did you mean "Oslo"`,
+		`city != "Olso"`:      `did you mean "Oslo"`,
+		`city != "oslo"`:      `taken as the level "Oslo"`,
+		"floor(id / 10)":      "last digits",
 		"quantiles(count, 4)": "2 groups in place of 4",
 		"x > 0 ? log(x) : 0":  "",
 	} {

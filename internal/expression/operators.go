@@ -9,6 +9,7 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/io/table"
 )
@@ -114,10 +115,19 @@ func (c *compiler) calculate(operator string, left, right operand) (operand, err
 		return operand{}, err
 	}
 	a, b, apply := sides[0].number, sides[1].number, arithmetic[operator]
+	exact := wholeArithmetic[operator]
+	if exact == nil {
+		c.noteRounding(sides...)
+	}
 	return operand{kind: result, constant: left.constant && right.constant, number: func(row int) float64 {
 		x, y := a(row), b(row)
 		if math.IsNaN(x) || math.IsNaN(y) {
 			return math.NaN()
+		}
+		if exact != nil && (isRounded(x) || isRounded(y)) {
+			if value, ok := exact.apply(sides[0], sides[1], row); ok {
+				return c.defined(value)
+			}
 		}
 		return c.defined(apply(x, y))
 	}}, nil
@@ -140,8 +150,7 @@ func (c *compiler) compare(results [3]float64, sides []operand) (operand, error)
 		return operand{}, err
 	}
 	if equality {
-		c.checkLevel(sides[0], sides[1])
-		c.checkLevel(sides[1], sides[0])
+		sides = []operand{c.asLevel(sides[1], sides[0]), c.asLevel(sides[0], sides[1])}
 	}
 	a, b := sides[0], sides[1]
 	if k == text {
@@ -158,21 +167,29 @@ func (c *compiler) compare(results [3]float64, sides []operand) (operand, error)
 			return math.NaN()
 		}
 		order := cmp.Compare(x, y)
-		if order == 0 && math.Abs(x) >= 1<<53 && a.text != nil && b.text != nil {
+		if order == 0 && isRounded(x) && a.text != nil && b.text != nil {
 			order = int(math.Copysign(1, x)) * cmp.Compare(a.text(row), b.text(row)) // Identifiers that differ only in their last digits.
 		}
 		return results[1+order]
 	}}, nil
 }
 
-// checkLevel notes a comparison that can never be equal, which is usually a misspelling.
-func (c *compiler) checkLevel(column, value operand) {
+// asLevel returns value as the column spells it, since the reader merges a word's
+// spellings. It notes a value that can never be equal, which is usually a slip.
+func (c *compiler) asLevel(column, value operand) operand {
 	if column.column == nil || column.column.Kind() != table.Category || !value.constant {
-		return
+		return value
 	}
-	if _, found := slices.BinarySearch(column.column.Levels(), value.text(0)); !found {
-		c.note("no row of %q has the value %q (%s)", column.name(), value.text(0), fault.Suggest(value.text(0), column.column.Levels()))
+	levels, given := column.column.Levels(), value.text(0)
+	if _, found := slices.BinarySearch(levels, given); found {
+		return value
 	}
+	if same := slices.DeleteFunc(slices.Clone(levels), func(level string) bool { return !cell.SameWord(level, given) }); len(same) == 1 {
+		c.note("%q is taken as the level %q of %q", given, same[0], column.name())
+		return constantText(same[0])
+	}
+	c.note("no row of %q has the value %q (%s)", column.name(), given, fault.Suggest(given, levels))
+	return value
 }
 
 // logic joins conditions. One that equals decider settles the result, even if others are missing.

@@ -28,6 +28,9 @@ func (p *csvPart) parse(fr *frame, b *block) {
 		case !filled || p.repeatsHeader(scan.data[start:scan.at]):
 			b.dropRow(filled)
 			continue
+		case scan.line > line+1 && p.swallowsRows(scan.data[start:scan.at], width):
+			problem = fault.New("a quoted cell starts here and runs over %d lines, each of which looks like a whole row", scan.line-line).
+				Try("remove the stray quotation marks; if it truly is one cell, save the table with another separator")
 		case cells < width:
 			problem = fault.New("this row has %s, but the header has %d", num.Counted(cells, "cell"), width).
 				Try("if the file is cut short, copy it again; if the header or separator was misjudged, set `read.header_row` or `read.separator`")
@@ -72,6 +75,19 @@ func (p *csvPart) parseRow(scan *scanner, b *block, mark byte) (cells int, fille
 		}
 	}
 	return cells, filled, nil
+}
+
+// swallowsRows reports whether a row that spans lines is likelier to be whole
+// rows between two stray quotation marks. Among a few separators, chance could give the same pattern.
+func (p *csvPart) swallowsRows(row []byte, width int) bool {
+	const fewestSeparators = 10
+	separator := []byte{p.separator}
+	for line := range bytes.Lines(bytes.TrimRight(row, "\r\n")) {
+		if bytes.Count(line, separator) != width-1 {
+			return false
+		}
+	}
+	return p.separator != ' ' && bytes.Count(row, separator) >= fewestSeparators
 }
 
 func cellTooLong() *fault.Error {

@@ -5,9 +5,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -76,13 +73,13 @@ func (t *trial) mergeCases(levels []string) {
 	var merged, apart bool
 	for _, a := range byCount {
 		level := &levels[int(a.value)]
-		folded := fold(*level)
+		folded := cell.Fold(*level)
 		usual, ok := commonest[folded]
 		switch {
 		case !ok:
 			commonest[folded] = a
 		case *level == levels[int(usual.value)]:
-		case isWord(a.text) && isWord(usual.text):
+		case cell.IsWord(a.text) && cell.IsWord(usual.text):
 			if *level = levels[int(usual.value)]; !merged {
 				t.note("words that differ only in case, spacing or a full stop, such as %q and %q, are one level (`read.types` with `text` keeps them apart)", usual.text, a.text)
 			}
@@ -92,23 +89,4 @@ func (t *trial) mergeCases(levels []string) {
 			apart = true
 		}
 	}
-}
-
-// fold removes the differences that typing makes between two spellings of one word.
-func fold(text string) string {
-	return strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " "), ".")
-}
-
-// isWord reports whether text is written as language is: no digits, and each word in capitals, in small letters or capitalized.
-func isWord(text string) bool {
-	if utf8.RuneCountInString(text) < 3 || strings.ContainsFunc(text, unicode.IsDigit) {
-		return false
-	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) }) {
-		_, size := utf8.DecodeRuneInString(word)
-		if word != strings.ToUpper(word) && word[size:] != strings.ToLower(word[size:]) {
-			return false
-		}
-	}
-	return true
 }

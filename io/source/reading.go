@@ -127,7 +127,7 @@ func (r *reading) respell(names []string) {
 }
 
 func nameKey(name string) string {
-	return strings.Join(strings.FieldsFunc(fold(name), func(r rune) bool { return r == ' ' || r == '_' || r == '.' }), "_")
+	return strings.Join(strings.FieldsFunc(cell.Fold(name), func(r rune) bool { return r == ' ' || r == '_' || r == '.' }), "_")
 }
 
 func checkColumns(n int, where string) error {

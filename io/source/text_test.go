@@ -194,6 +194,7 @@ func TestRefusalsSayWhereAndWhatToDo(t *testing.T) {
 		"a short row":            {many + "5", []string{"data.csv:52", "1 cell", "header has 2"}},
 		"a long row":             {many + "5,0,7\n", []string{"data.csv:52", "more cells"}},
 		"an open quote":          {many + "\"5,0\n6,1\n", []string{"data.csv:52", "never closes"}},
+		"two stray quotes":       {"a,b\n1,\"x\n" + strings.Repeat("2,y\n", 20) + "3,z\"\n4,x\n", []string{"data.csv:2", "22 lines"}},
 		"no header":              {"1,2.5\n3,4.5\n", []string{"data.csv:1", "header_row"}},
 		"a name twice":           {"a,a\n1,2\n", []string{`two columns are named "a"`}},
 		"nothing":                {"", []string{"data.csv", "empty"}},
