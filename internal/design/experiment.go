@@ -26,6 +26,8 @@ func experiment() Design {
 type Allocation struct {
 	Shares []float64 // in the order of the treatment's arms, summing to one
 	Empty  []string  // planned arms that have no rows, and no part in Shares
+
+	EmptyShares []float64 // what was planned for those, on the scale of Shares
 }
 
 func validateExperiment(s spec.Spec) error {
@@ -101,7 +103,7 @@ func (s *Study) bindAllocation() error {
 		arm, err := findLevel(c, levels, "allocation", p.Arm)
 		switch {
 		case err != nil:
-			a.Empty = append(a.Empty, p.Arm)
+			a.Empty, a.EmptyShares = append(a.Empty, p.Arm), append(a.EmptyShares, p.Share)
 			continue
 		case arm < 0:
 			arm = k + len(levels) - len(plan)
@@ -118,6 +120,9 @@ func (s *Study) bindAllocation() error {
 	total := num.Sum(a.Shares)
 	for arm := range a.Shares {
 		a.Shares[arm] /= total
+	}
+	for k := range a.EmptyShares {
+		a.EmptyShares[k] /= total
 	}
 	s.Allocation = a
 	switch {
