@@ -93,7 +93,7 @@ func allocateCommand(d *decider) *cobra.Command {
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
 		log, err := d.read(ctx, o.Covariates, []string{o.Action, o.Reward})
 		if err == nil {
-			o.Apply, err = d.target(ctx, o.Covariates)
+			o.Apply, err = d.target(ctx, log, o.Covariates)
 		}
 		if err != nil {
 			return nil, err
@@ -211,7 +211,7 @@ func fittedQCommand(d *decider) *cobra.Command {
 		o.ID = d.study.Spec.ID
 		log, err := d.readSteps(ctx, o.Steps, o.ID)
 		if err == nil {
-			o.Apply, err = d.target(ctx, o.State)
+			o.Apply, err = d.target(ctx, log, o.State)
 		}
 		if err != nil {
 			return nil, err

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -33,7 +32,7 @@ func policyCommand(d *decider) *cobra.Command {
 	flags := cmd.Flags()
 	flags.Float64Var(&o.Cost, "cost", 0, "the `COST` of one treatment, in the outcome's units")
 	flags.Float64Var(&o.Budget, "budget", 1, "the largest `SHARE` of rows to treat")
-	flags.BoolVar(&o.Minimize, "minimize", false, "a lower outcome is better")
+	flags.BoolVar(&o.Minimize, "minimize", false, "a lower outcome is better (default: as the study's minimize says)")
 	flags.IntVar(&o.Depth, "depth", 2, "at most `N` questions for any row, from 1 to 4")
 	flags.IntVar(&o.MinLeaf, "min-leaf", 0, "the fewest `ROWS` in a leaf (default: 20, or 1% if that is more)")
 	flags.Float64Var(&o.Holdout, "holdout", 0.5, "the `SHARE` of rows that value the rule and do not choose it")
@@ -58,6 +57,9 @@ func policyCommand(d *decider) *cobra.Command {
 			return nil, err
 		}
 		defer done()
+		if flags.Changed("minimize") {
+			s.Minimize = nil
+		}
 		return policy.Run(ctx, d.engine(options), log, s, o)
 	})
 }
@@ -68,7 +70,7 @@ func readStudy(ctx context.Context, c *console, s spec.Spec) (spec.Spec, decide.
 	if err != nil {
 		return s, decide.Log{}, err
 	}
-	log, err := readLog(ctx, c, s, func(available []string) []string {
+	log, err := readLog(ctx, c, s, nil, func(available []string) []string {
 		_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported below.
 		return append(design.Select(s, available), nodes...)
 	})
@@ -110,10 +112,7 @@ func applyCommand(d *decider) *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		s := d.study.Spec
-		s.Derive = slices.Concat(s.Derive, learned.Derived())
-		s.NAValues = slices.Concat(s.NAValues, learned.NAValues)
-		target, err := readTarget(ctx, d.c, s, columns)
+		target, err := readTarget(ctx, d.c, learned.Under(d.study.Spec), learned.Spellings, columns)
 		if err != nil {
 			return nil, err
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -72,30 +73,43 @@ func (d *decider) seed() num.Seed { return num.Seed(*cmp.Or(d.study.Spec.Crossfi
 
 // read returns the columns of the command's data that the names or globs take.
 func (d *decider) read(ctx context.Context, patterns ...[]string) (decide.Log, error) {
-	return readLog(ctx, d.c, d.study.Spec, taking(slices.Concat(patterns...)))
+	return readLog(ctx, d.c, d.study.Spec, nil, taking(slices.Concat(patterns...)))
 }
 
 // target returns the table named by --apply, or nil if there is none.
-func (d *decider) target(ctx context.Context, patterns []string) (*decide.Target, error) {
+func (d *decider) target(ctx context.Context, log decide.Log, patterns []string) (*decide.Target, error) {
 	if d.apply == "" {
 		return nil, nil
 	}
 	s := d.study.Spec
 	s.Data, s.Where, s.Winsorize, s.Read.Format, s.Read.Sheet = d.apply, "", nil, "", ""
-	return readTarget(ctx, d.c, s, patterns)
+	return readTarget(ctx, d.c, s, log.Spellings(log.Names(), 1), patterns)
 }
 
 // readTarget reads a table that lacks the log's outcomes, and so derives only the columns that are asked for.
-func readTarget(ctx context.Context, c *console, s spec.Spec, patterns []string) (*decide.Target, error) {
-	wanted, derive := append(slices.Clone(patterns), s.ID), s.Derive
-	s.Derive = nil
-	for _, derived := range slices.Backward(derive) {
-		if len(taking(wanted)([]string{derived.Name})) > 0 {
-			needs, _ := prepare.Needs(spec.Spec{Derive: []spec.Derived{derived}}) // Reading reports a bad expression.
-			wanted, s.Derive = append(wanted, needs...), slices.Insert(s.Derive, 0, derived)
+// Its levels are matched to the known ones, but in a column that is to be read as text.
+func readTarget(ctx context.Context, c *console, s spec.Spec, known decide.Spellings, patterns []string) (*decide.Target, error) {
+	needed, _ := decide.Behind(s.Derive, patterns)
+	if err := decide.CheckPortable(needed, s.Data); err != nil {
+		return nil, err
+	}
+	filtered, _ := prepare.Needs(spec.Spec{Where: s.Where}) // Reading reports a bad expression.
+	var wanted []string
+	s.Derive, wanted = decide.Behind(s.Derive, slices.Concat(patterns, filtered, []string{s.ID}))
+	known, types := maps.Clone(known), s.Read.Types
+	s.Read.Types = nil
+	for _, t := range types { // The others may be of columns that the table lacks.
+		if len(taking(wanted)([]string{t.Column})) > 0 {
+			s.Read.Types = append(s.Read.Types, t)
+		}
+		if t.Type == "text" {
+			delete(known, t.Column)
 		}
 	}
-	log, err := readLog(ctx, c, s, taking(wanted))
+	if len(taking(patterns)([]string{s.ID})) == 0 {
+		delete(known, s.ID) // It is copied as it is.
+	}
+	log, err := readLog(ctx, c, s, known, taking(wanted))
 	return &decide.Target{Log: log, ID: s.ID}, err
 }
 
@@ -108,7 +122,7 @@ func taking(patterns []string) func(available []string) []string {
 }
 
 // readLog reads the columns that choose picks, derives more, and keeps the rows that the study's filter accepts.
-func readLog(ctx context.Context, c *console, s spec.Spec, choose func(available []string) []string) (decide.Log, error) {
+func readLog(ctx context.Context, c *console, s spec.Spec, known decide.Spellings, choose func(available []string) []string) (decide.Log, error) {
 	log := decide.Log{Name: s.Data}
 	if s.Data == "-" {
 		log.Name = "standard input"
@@ -135,12 +149,29 @@ func readLog(ctx context.Context, c *console, s spec.Spec, choose func(available
 	if err := prepare.CheckColumns(s, log.Header); err != nil {
 		return log, err
 	}
+	log.Read, log.Notes = t.Len(), info.Notes
+	// Expressions must see the known spellings of words, and numbers as numbers; the rest are matched afterwards.
+	match := func(kinds ...table.Kind) error {
+		var notes []string
+		t, notes, err = known.Match(t, kinds...)
+		log.Notes = append(log.Notes, notes...)
+		return err
+	}
+	if err := match(table.Category, table.Binary); err != nil {
+		return log, err
+	}
 	prepared, err := prepare.Apply(ctx, t, s)
 	if err != nil {
 		return log, err
 	}
-	log.Origin, log.Read, log.Notes = prepared.Keep, t.Len(), append(info.Notes, prepared.Notes...)
-	if log.Table, err = asLevels(prepared.Table.Take(prepared.Keep), s.Categorical); err == nil && log.Len() == 0 {
+	log.Origin, log.FilterReads, log.Notes = prepared.Keep, prepared.FilterReads, append(log.Notes, prepared.Notes...)
+	if t, err = asLevels(prepared.Table, s.Categorical); err != nil {
+		return log, err
+	}
+	if err := match(table.Category, table.Binary, table.Number); err != nil {
+		return log, err
+	}
+	if log.Unfiltered, log.Table = t, t.Take(prepared.Keep); log.Len() == 0 {
 		err = fault.New("no rows are left of the %s read", num.Count(t.Len())).At("%s", log.Name).Try("look at the data with `causal inspect`")
 	}
 	return log, errors.Join(err, ctx.Err())

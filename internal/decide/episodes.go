@@ -68,6 +68,7 @@ type Steps struct {
 	State, NextState                    []string
 	Action, Reward, Episode, Step, Done string
 	Discount                            float64
+	Discrete                            bool // numbers too are names of states, not features
 }
 
 // The values of Transitions.Next that are not rows.
@@ -140,8 +141,13 @@ func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions,
 			Try("name at least one state column, and its next value in the same place of the other list")
 	}
 	t := &Transitions{State: slices.Clone(state), Reward: reward, Discount: s.Discount, Next: make([]int32, l.Len()), Ordered: s.Episode != ""}
-	for j := range next {
-		t.State[j] = Stack(state[j], next[j])
+	for j, c := range next {
+		if state[j].Kind() == table.Category || c.Kind() == table.Category {
+			var notes []string
+			c, notes = Respell(c, LevelsOf(state[j]).Names)
+			l.Notes = slices.Concat(l.Notes, notes)
+		}
+		t.State[j] = Stack(state[j], c)
 	}
 	for _, rows := range episodes {
 		if err := t.link(l, rows, next, done); err != nil {
@@ -152,8 +158,24 @@ func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions,
 	if len(t.Episodes) == 0 {
 		return nil, r, fault.New("no row has a known next state").At("%s", l.Name).Try("check --done, --episode and --step")
 	}
+	for j, c := range next {
+		if (s.Discrete || t.State[j].Kind() == table.Category) && t.strays(t.State[j]) {
+			return nil, r, fault.New("no next state is ever a state: %q has %s, and %q has %s", c.Name(), fault.List(LevelsOf(c).Names), state[j].Name(), fault.List(LevelsOf(state[j]).Names)).
+				At("%s", l.Name).Try("spell the two columns alike, or mark the rows where the process ends with --done")
+		}
+	}
 	t.describe(&r, s, next)
 	return t, r, nil
+}
+
+// strays reports whether some steps go on, but none to a value that a column of State has in the log's own rows.
+func (t *Transitions) strays(c *table.Column) bool {
+	codes, _ := c.Groups()
+	logged := map[int32]bool{}
+	for _, code := range codes[:len(t.Next)] {
+		logged[code] = true
+	}
+	return slices.Max(t.Next) >= 0 && !slices.ContainsFunc(t.Next, func(next int32) bool { return next >= 0 && logged[codes[next]] })
 }
 
 // flags returns a column of 0 and 1, or nil if it has no name.

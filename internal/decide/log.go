@@ -23,6 +23,9 @@ type Log struct {
 	Origin []int32  // each row's place in the file; nil if no row was left out
 	Read   int      // the file's rows, where Origin is set
 	Notes  []string
+
+	Unfiltered  *table.Table // all of the file's rows; it may be nil if Origin is
+	FilterReads []string     // the columns that the filter depends on
 }
 
 // Row returns the number, from 1, that row i has in the file.

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/causal/causal/internal/fault"
@@ -87,32 +86,6 @@ func (l Log) Weigh(action string, p Policies) (*Weights, error) {
 // rounding is how far probabilities written to three decimals may miss what they should be.
 const rounding = 0.002
 
-// Code returns the place of a name, which it adds if it is new. Names that
-// differ only in how a number or a truth value is written are the same.
-func (v *Levels) Code(name string) int32 {
-	k := slices.Index(v.Names, name)
-	if k < 0 {
-		k = slices.IndexFunc(v.Names, func(known string) bool { return plain(known) == plain(name) })
-	}
-	if k < 0 {
-		k, v.Names = len(v.Names), append(v.Names, name)
-	}
-	return int32(k)
-}
-
-func plain(name string) string {
-	if number, err := strconv.ParseFloat(name, 64); err == nil && math.Abs(number) < 1<<53 {
-		return strconv.FormatFloat(number, 'g', -1, 64)
-	}
-	switch strings.ToLower(name) {
-	case "true":
-		return "1"
-	case "false":
-		return "0"
-	}
-	return name
-}
-
 func (w *Weights) readAction(l Log, column string) error {
 	c, err := l.Complete("--target-action", column)
 	if err != nil {
@@ -123,7 +96,10 @@ func (w *Weights) readAction(l Log, column string) error {
 		return fault.New("column %q, for --target-action, has %s distinct values, but the log has %s", column, num.Count(len(chosen.Names)), num.Counted(w.Logged, "action")).
 			At("%s", l.Name).Try("for a column of probabilities, use --target-prob or --target-probs")
 	}
-	codes := num.Map(len(chosen.Names), func(k int) int32 { return w.Actions.Code(chosen.Names[k]) })
+	codes := w.Actions.Codes(chosen.Names)
+	if err := w.needLogged(l, "--target-action", codes); err != nil {
+		return err
+	}
 	w.Target = func(row, action int32) float64 {
 		if codes[chosen.Of[row]] == action {
 			return 1
@@ -135,7 +111,11 @@ func (w *Weights) readAction(l Log, column string) error {
 
 func (w *Weights) readProbabilities(l Log, pairs []string) error {
 	byAction, totals := make([][]float64, w.Logged+len(pairs)), make([]float64, l.Len())
-	for _, pair := range pairs {
+	codes := w.Actions.Codes(num.Map(len(pairs), func(k int) string {
+		action, _, _ := strings.Cut(pairs[k], "=")
+		return action
+	}))
+	for k, pair := range pairs {
 		action, column, ok := strings.Cut(pair, "=")
 		if !ok || action == "" {
 			return fault.New("--target-probs has %q, which is not ACTION=COLUMN", pair).Try("write it as left=p_left,right=p_right")
@@ -144,7 +124,7 @@ func (w *Weights) readProbabilities(l Log, pairs []string) error {
 		if err != nil {
 			return err
 		}
-		code := w.Actions.Code(action)
+		code := codes[k]
 		if byAction[code] != nil {
 			return fault.New("--target-probs names the action %q twice", action)
 		}
@@ -162,7 +142,16 @@ func (w *Weights) readProbabilities(l Log, pairs []string) error {
 		}
 		return byAction[action][row]
 	}
-	return nil
+	return w.needLogged(l, "--target-probs", codes)
+}
+
+// needLogged refuses a target that has no action in common with the log.
+func (w *Weights) needLogged(l Log, flag string, codes []int32) error {
+	if w.Logged == 0 || int(slices.Min(codes)) < w.Logged {
+		return nil
+	}
+	return fault.New("no action of %s is ever in the log: it has %s, and the log %s", flag, fault.List(w.Actions.Names[w.Logged:]), fault.List(w.Actions.Names[:w.Logged])).
+		At("%s", l.Name).Try("spell the actions as --action does")
 }
 
 // Unlogged returns the target's probability, in a row, of the actions that the log never took.

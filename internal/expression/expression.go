@@ -38,6 +38,7 @@ type Expression struct {
 	root    ast.Node
 	columns []string
 	nodes   int
+	pooled  bool
 }
 
 // quoted matches a text in quotation marks, and the names that the parser
@@ -101,7 +102,7 @@ func (e *Expression) collect(node ast.Node) error {
 		if _, err := functionNamed(name, len(arguments)); err != nil {
 			return err
 		}
-		children = arguments
+		children, e.pooled = arguments, e.pooled || name == "quantiles"
 	}
 	for _, child := range children {
 		if err := e.collect(child); err != nil {
@@ -144,6 +145,9 @@ func callOf(node ast.Node) (name string, arguments []ast.Node, ok bool) {
 
 // Columns returns the names of the columns that the expression reads, in order of first use.
 func (e *Expression) Columns() []string { return slices.Clone(e.columns) }
+
+// Pooled reports whether a row's value depends on the other rows, and so means something else in another table.
+func (e *Expression) Pooled() bool { return e.pooled }
 
 // A Result is an evaluated expression.
 type Result struct {

@@ -132,9 +132,7 @@ func Run(ctx context.Context, log decide.Log, o Options) (*Result, error) {
 }
 
 func (p *problem) fit(log decide.Log, x []*table.Column, r *decide.Report) (err error) {
-	for _, name := range slices.DeleteFunc(slices.Clone(p.NewActions), func(name string) bool { return name == "" }) {
-		p.actions.Code(name)
-	}
+	p.actions.Codes(slices.DeleteFunc(slices.Clone(p.NewActions), func(name string) bool { return name == "" }))
 	count := len(p.actions.Names)
 	if count < 2 || count > mostArms {
 		return fault.New("there must be from 2 to %d arms to share a batch among, but there is %s", mostArms, fault.List(p.actions.Names)).

@@ -87,6 +87,7 @@ func Run(ctx context.Context, log decide.Log, o Options) (*Result, error) {
 	if how.control {
 		title = "What should be done in each state?"
 	}
+	o.Discrete = true
 	t, report, err := log.Transitions(title, o.Steps)
 	actions, actionErr := log.Actions(o.Action, 1000)
 	if err := errors.Join(err, actionErr); err != nil {

@@ -62,14 +62,17 @@ type problem struct {
 
 // Run learns a rule from a study of the log, whose derived columns and filter are already in place.
 func Run(ctx context.Context, f decide.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
-	r := &Result{NAValues: s.NAValues, Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
-	r.Derive = num.Map(len(s.Derive), func(k int) Derived { return Derived(s.Derive[k]) })
-	s.Where, s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = "", []string{"aiptw"}, nil, 0, 1
+	r := &Result{Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
+	o.Minimize = o.Minimize || len(s.Outcome) == 1 && slices.Contains(s.Minimize, s.Outcome[0].Name)
+	s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = []string{"aiptw"}, nil, 0, 1
 	s.Placebo, s.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}
 	if err := errors.Join(o.validate(s), design.Validate(s), check.Validate(s)); err != nil {
 		return nil, err
 	}
-	study, err := design.Bind(design.Input{Frame: design.Frame{Table: log.Table, Source: log.Origin}, Available: log.Available()}, s)
+	study, err := design.Bind(design.Input{Frame: design.Frame{Table: cmp.Or(log.Unfiltered, log.Table)}, Available: log.Available(), Keep: log.Origin}, s)
+	if err == nil {
+		err = check.ValidateBound(study)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -88,21 +91,20 @@ func Run(ctx context.Context, f decide.Fitter, log decide.Log, s spec.Spec, o Op
 	}
 	p.score(found.Outcomes[0])
 	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
-	if err := r.inherit(ctx, check.Input{Fitter: f, Design: d, Findings: found}); err != nil {
+	if err := r.inherit(ctx, check.Input{Fitter: f, Design: d, Findings: found, FilterReads: log.FilterReads}); err != nil {
 		return nil, err
 	}
 	if err := r.learn(ctx, p); err != nil {
 		return nil, err
 	}
+	r.remember(log, s)
 	r.describe(p)
 	return r, nil
 }
 
 // inherit takes over the study's account of its rows and models, and the verdicts of its checks.
 func (r *Result) inherit(ctx context.Context, in check.Input) error {
-	for _, d := range in.Study.Dropped {
-		r.Data.Dropped, r.Data.RowsUsed = append(r.Data.Dropped, d), r.Data.RowsUsed-d.Rows
-	}
+	r.Data.Dropped, r.Data.RowsUsed = append([]result.Dropped{}, in.Study.Dropped...), in.Study.Len()
 	r.Notes, r.Nuisance = append(r.Notes, slices.Concat(in.Study.Notes, in.Notes)...), append(r.Nuisance, in.Fits...)
 	var checked result.Result
 	err := check.Run(ctx, in, &checked)

@@ -10,15 +10,14 @@ import (
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 // A Result is a rule with its worth. Every figure in it comes from the held-out rows.
 type Result struct {
 	decide.Report
-	Rule     *Node         `json:"rule"`
-	Derive   []Derived     `json:"derive,omitempty"` // the study's derived columns, which the rule may test
-	NAValues []string      `json:"na_values,omitempty"`
+	Rule *Node `json:"rule"`
+	Reading
+	Minimize bool          `json:"minimize"`
 	Cost     result.Number `json:"cost"`
 	Budget   result.Number `json:"budget"`
 
@@ -37,12 +36,6 @@ type Result struct {
 	assumptions []result.Block
 }
 
-// Derived is a [spec.Derived] in the form of results.json.
-type Derived struct {
-	Name       string `json:"name"`
-	Expression string `json:"expression"`
-}
-
 // A Group is one leaf of the rule, and what treating one of its rows gains after the cost.
 type Group struct {
 	Who   string          `json:"who"`
@@ -57,6 +50,7 @@ func (r *Result) describe(p problem) {
 	none := p.mean(p.value, func(i int) float64 { return p.base[i] })
 	all := p.mean(p.value, func(i int) float64 { return p.gain[i] })
 	rule := p.mean(p.value, func(i int) float64 { return found[i].treats() * p.gain[i] })
+	r.Minimize = p.Minimize
 	r.RowsHeldOut, r.ShareTreated = len(p.value), result.Number(share.Value)
 	r.Value, r.ValueAll, r.ValueNone = p.interval(none.Plus(rule.Scale(p.sign()))), p.interval(none.Plus(all.Scale(p.sign()))), p.interval(none)
 	r.GainOverNone, r.GainOverAll, r.GainOverRandom = p.interval(rule), p.interval(rule.Minus(all)), p.interval(rule.Minus(all.Times(share)))
@@ -155,21 +149,10 @@ func (r *Result) draw(p problem) {
 	r.Show("assumptions", "What this assumes", r.assumptions...)
 }
 
-// Derived returns the study's derived columns.
-func (r *Result) Derived() []spec.Derived {
-	return num.Map(len(r.Derive), func(k int) spec.Derived { return spec.Derived(r.Derive[k]) })
-}
-
 // Columns returns the columns that the rule tests, or an error if the file held no whole rule.
 func (r *Result) Columns(file string) ([]string, error) {
 	if !r.Rule.whole() {
 		return nil, fault.New("this run holds no rule").At("%s", file).Try("name the --out folder of `causal decide policy`")
 	}
-	var names []string
-	for _, t := range r.Rule.tests() {
-		if !slices.Contains(names, t.Column) {
-			names = append(names, t.Column)
-		}
-	}
-	return names, nil
+	return r.Rule.columns(), nil
 }

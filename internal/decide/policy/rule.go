@@ -24,6 +24,7 @@ type Test struct {
 	Column  string     `json:"column"`
 	Type    table.Kind `json:"type"`
 	AtMost  *float64   `json:"at_most,omitempty"` // a date is days since 1970-01-01
+	Cap     *float64   `json:"cap,omitempty"`     // where the study winsorized the column from above
 	Levels  []string   `json:"levels,omitempty"`
 	Others  []string   `json:"other_levels,omitempty"` // the common levels that fail
 	Missing bool       `json:"missing"`                // a gap passes
@@ -37,7 +38,7 @@ func (t *Test) passes(c *table.Column, i int) bool {
 	case t.Type == table.Category:
 		return slices.Contains(t.Levels, c.Text(i))
 	default:
-		return t.AtMost != nil && v <= *t.AtMost
+		return t.AtMost != nil && (v <= *t.AtMost || t.Cap != nil && *t.Cap <= *t.AtMost)
 	}
 }
 
@@ -97,6 +98,17 @@ func (n *Node) tests() []*Test {
 		return nil
 	}
 	return slices.Concat([]*Test{n.If}, n.Then.tests(), n.Else.tests())
+}
+
+// columns lists the columns that the rule tests.
+func (n *Node) columns() []string {
+	var names []string
+	for _, t := range n.tests() {
+		if !slices.Contains(names, t.Column) {
+			names = append(names, t.Column)
+		}
+	}
+	return names
 }
 
 // whole reports whether a rule that was read from a file can be followed.

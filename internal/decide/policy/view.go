@@ -12,6 +12,9 @@ import (
 // mostBins bounds the cuts that are tried on a column.
 const mostBins = 32
 
+// fewestRows is what a level needs for a rule to name it.
+const fewestRows = 5
+
 // A view puts the rows in ordered bins by one column. A cut sends the bins up to it one way.
 type view struct {
 	bin  []uint8 // by row
@@ -98,7 +101,7 @@ func roundest(low, high float64) float64 {
 // levelViews orders a category's common levels by their mean gain and, where
 // they are few, also sets each apart. A rare or unseen level goes with the commonest.
 func (d data) levelViews(c *table.Column, rows []int32) []view {
-	const fewestRows, few = 5, 8
+	const few = 8
 	gap := int32(len(c.Levels())) // A gap is one more level.
 	levelOf := func(i int32) int32 {
 		if v := c.Values()[i]; !math.IsNaN(v) {
