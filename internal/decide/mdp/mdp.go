@@ -103,7 +103,7 @@ func Run(ctx context.Context, log decide.Log, o Options) (*Result, error) {
 
 // numberStates joins the state's columns, and numbers the states that some step leaves or reaches.
 func (p *problem) numberStates(log decide.Log) error {
-	columns := p.Transitions.State
+	columns := p.State
 	used := make([]bool, columns[0].Len())
 	for _, i := range slices.Concat(p.Episodes...) {
 		if used[i] = true; p.Next[i] >= 0 {
@@ -140,7 +140,7 @@ func (p problem) model(episodes [][]int32) *model {
 	return estimate(num.Map(len(episodes), func(e int) []step {
 		return num.Map(len(episodes[e]), func(k int) step {
 			i := episodes[e][k]
-			t := step{state: p.states.Of[i], action: p.actions.Of[i], next: decide.Ended, nextAction: -1, reward: p.Transitions.Reward[i]}
+			t := step{state: p.states.Of[i], action: p.actions.Of[i], next: decide.Ended, nextAction: -1, reward: p.Reward[i]}
 			if p.Next[i] >= 0 {
 				t.next = p.states.Of[p.Next[i]]
 			}
@@ -149,7 +149,7 @@ func (p problem) model(episodes [][]int32) *model {
 			}
 			return t
 		})
-	}), len(p.states.Names), p.Transitions.Discount)
+	}), len(p.states.Names), p.Discount)
 }
 
 func (r *Result) solve(ctx context.Context, p problem, how method) error {
