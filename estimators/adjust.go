@@ -31,6 +31,9 @@ func AIPTW(s Sample, p Predictions, o Options) (Effect, error) {
 		return Effect{}, fmt.Errorf("aiptw: %w", err)
 	}
 	if o.Floor {
+		if o.Estimand == ATO && p.Correction == nil {
+			effect.Estimate = effect.Plus(treated.reweighting(control, effect.Value))
+		}
 		effect.Estimate = floored(effect.Estimate, treated, control)
 	}
 	return effect, nil
@@ -47,6 +50,19 @@ func (a arm) rescaled() (Estimate, error) {
 		return Estimate{}, errWeights
 	}
 	return mean, nil
+}
+
+// reweighting is the influence that units have on the ATO through its estimated
+// weights. With two arms it is (1-2G)(A-G)(Q1-Q0-τ) over the sum of G(1-G).
+func (a arm) reweighting(control arm, tau float64) Estimate {
+	below, infl := a.total(func(i int) float64 { return a.count(i).v }), make([]float64, a.size())
+	for k, i := range a.all() {
+		g, g0 := a.propensities(i)
+		d := a.count(i)
+		moved := d.dG*(indicator(a.A[i] == 1)-g) + d.dG0*(indicator(a.A[i] == 0)-g0)
+		infl[k] = num.Weight(a.W, i) * moved * (a.q[i] - control.q[i] - tau) / below
+	}
+	return New(0, a.Units, infl)
 }
 
 // floored stretches e's influence until its variance is at least the one

@@ -219,3 +219,13 @@ func TestBadInputIsAnError(t *testing.T) {
 		}
 	}
 }
+
+func TestFloorCountsTheErrorOfOverlapWeights(t *testing.T) {
+	// With no residuals the ATO is (3·0 + 3·4)/6 = 2, and the fixed weights give influence ∓1.
+	// The weights add (1-2G)(A-G)(Q1-Q0-2)/(6/16): 0.5·0.75·-2 and -0.5·-0.75·2 over 0.375, so ∓2.
+	s := Sample{Y: []float64{0, 0}, A: []float64{1, 0}}
+	p := Predictions{Q0: []float64{0, 0}, Q1: []float64{0, 4}, G: []float64{.25, .75}}
+	if got := must(AIPTW(s, p, Options{Estimand: ATO, Floor: true})); got.Value != 2 || !near(got.infl[0], -3, 1e-12) || !near(got.infl[1], 3, 1e-12) {
+		t.Errorf("AIPTW = %v with influence %v, want 2 with -3 and 3", got.Value, got.infl)
+	}
+}

@@ -47,6 +47,7 @@ type Options struct {
 	Normalize bool
 	// Floor keeps the variance of AIPTW and TMLE from falling below what the
 	// propensities imply, which also counts regions where one arm has no units.
+	// For the ATO it also counts the error of the weights, which are otherwise taken as given.
 	Floor bool
 }
 

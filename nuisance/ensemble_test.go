@@ -53,7 +53,8 @@ func newSurface(n int, binary bool) surface {
 // missed returns the share of the truth's variance that p leaves.
 func (s surface) missed(p Prediction) float64 {
 	return num.MeanOf(s.Y.Len(), nil, func(i int) float64 {
-		return math.Pow(p.Values[0][i]-s.truth[0][i], 2) + math.Pow(p.Values[1][i]-s.truth[1][i], 2)
+		control, treated := p.Values[0][i]-s.truth[0][i], p.Values[1][i]-s.truth[1][i]
+		return control*control + treated*treated
 	}) / 2 / num.Variance(s.truth[0], nil)
 }
 

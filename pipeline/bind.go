@@ -54,7 +54,7 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if err != nil {
 		return b, errors.Join(invalid, err)
 	}
-	b.notes, b.filterReads = append(notes, prepared.Notes...), prepared.FilterReads
+	b.notes, b.filterReads = slices.Concat(notes, prepared.Notes), prepared.FilterReads
 
 	in := design.Input{Frame: design.Frame{Table: prepared.Table}, Available: available, Keep: prepared.Keep}
 	if invalid != nil {

@@ -3,6 +3,7 @@ package pipeline_test
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -129,5 +130,30 @@ func TestCovariatesThatComputeTheOutcomeAreALeak(t *testing.T) {
 		if got := checks[slices.IndexFunc(checks, func(c result.Check) bool { return c.Name == "leakage" })]; got.Status != want {
 			t.Errorf("with %s, leakage is %s (%s), want %s", covariates, got.Status, got.Message, want)
 		}
+	}
+}
+
+func TestAGroupWithOneClusterInAnArmGetsNoEstimate(t *testing.T) {
+	data := world{rows: 600, clusterSize: 10}.draw(12)
+	a := data.Column("a").Values()
+	pair := fmt.Sprintf("derive={pair: 'cluster in [%d, %d]'}", slices.Index(a, 0)/10, slices.Index(a, 1)/10)
+	for _, design := range [][]string{{"design=experiment"}, {"bootstrap=5"}, {"design=frontdoor", "mediator=side", "covariates=x"}} {
+		r := runOn(t, data, pipeline.Options{}, append(design, pair, "by=pair", "cluster=cluster")...).Result
+		for _, e := range r.Estimates {
+			if none := math.IsNaN(float64(e.StdError)); none != (e.By["pair"] == result.Num(1)) {
+				t.Errorf("%v: %s in %v has the standard error %v", design, e.Estimator, e.By, e.StdError)
+			}
+		}
+		if notes := strings.Join(r.Notes, " "); !strings.Contains(notes, "1 cluster in one arm") {
+			t.Errorf("%v: the notes do not say why: %s", design, notes)
+		}
+	}
+}
+
+func TestAPlaceboOutcomeIsEstimatedAsTheOutcomeWouldBe(t *testing.T) {
+	data, iv := world{rows: 600}.draw(13), []string{"design=iv", "derive={dose: (arm3 == 1) + a}", "treatment=dose", "instrument=arm3", "categorical=arm3"}
+	want := estimatesOn(t, data, append(iv, "outcome=before")...)[0].Interval
+	if got := runOn(t, data, pipeline.Options{}, append(iv, "placebo={outcomes: before}")...).Result.Placebos[0].Interval; got != want {
+		t.Errorf("the placebo is %+v, want %+v", got, want)
 	}
 }

@@ -127,7 +127,7 @@ func fail(c *console, err error) int {
 
 // printError gives each of several joined problems a line of its own.
 func printError(c *console, err error, code int) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // Only the top level is split.
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, one := range joined.Unwrap() {
 			printError(c, one, code)
 		}

@@ -10,10 +10,10 @@ import (
 
 // countClusters asks whether each arm has enough clusters for a clustered variance to
 // be trusted. Its value is the number in the arm with the fewest.
-func countClusters(_ context.Context, in Input, l limits) (finding, error) {
+func countClusters(in Input, l limits) finding {
 	s := in.Study
 	if s.Clusters == nil {
-		return skipped("The study names no clusters."), nil
+		return skipped("The study names no clusters.")
 	}
 	count := func(holds func(i int) bool) int {
 		seen := map[int32]bool{}
@@ -34,14 +34,14 @@ func countClusters(_ context.Context, in Input, l limits) (finding, error) {
 		}
 	}
 	return l.verdict(float64(fewest), message,
-		"With so few, the interval is likely too narrow, and the effect cannot be told from whatever else marks those clusters out. Gather more clusters."), nil
+		"With so few, the interval is likely too narrow, and the effect cannot be told from whatever else marks those clusters out. Gather more clusters.")
 }
 
 // clusters also warns where the design found one of its comparisons thin, in clusters or in a panel's units.
-func clusters(ctx context.Context, in Input, l limits) (finding, error) {
-	f, err := countClusters(ctx, in, l)
+func clusters(_ context.Context, in Input, l limits) (finding, error) {
+	f := countClusters(in, l)
 	if in.Thin != "" && f.Advice == "" {
 		f.Status, f.Message, f.Advice = result.Warn, in.Thin, "Rely on the averages that pool several cohorts, and not on a small cohort's own effects."
 	}
-	return f, err
+	return f, nil
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/causal/causal/estimators"
@@ -121,21 +120,12 @@ func runAdjustment(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 func (a *Analysis) compareArms(ctx context.Context, fits armFits, g group, o Outcome, k int) error {
 	s, assignment := a.Study, a.Assignments[k]
 	above := fits.comparison(a, o.Y, k, g.units)
-	const fewest, few = 2, 10
-	treated, control := above.sizes()
-	smaller := min(treated, control)
-	if g.by != nil && smaller < fewest {
-		a.note(fmt.Sprintf("The group %s has %d treated and %d control rows, too few to estimate its effect.", g.by, treated, control))
-	} else if g.by != nil && smaller < few {
-		a.note(fmt.Sprintf("The group %s has only %d treated and %d control rows, so its interval may be too narrow.", g.by, treated, control))
-	} else if smaller < few {
-		a.note(fmt.Sprintf("There are only %d treated and %d control rows, so the interval may be too narrow.", treated, control))
-	}
+	tooFew := a.tooFew(g, assignment.A)
 	for _, name := range s.Spec.Estimators {
 		e := g.effect(s, o.Name, name, assignment.By)
 		var err error
 		switch estimator, comparesMeans := armEstimatorNamed(name); {
-		case g.by != nil && smaller < fewest:
+		case tooFew:
 			e.Estimate = unknown
 		case name == matchingEstimator:
 			if err := a.match(ctx, &e, above, g, g.by == nil && o == s.Outcomes[0]); err != nil {

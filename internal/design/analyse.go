@@ -145,6 +145,9 @@ func (found *Findings) bootstrap(ctx context.Context, f Fitter, d Design, pooled
 		found.note("Predictions supplied as columns cannot be refitted, so the bootstrap leaves out their error.")
 	}
 	respread := func(i estimators.Interval, of func(draw []summary) float64) estimators.Interval {
+		if !num.Finite(i.Variance) {
+			return i // What has no variance, such as a single cluster, resamples to a false one.
+		}
 		values := slices.DeleteFunc(num.Map(len(draws), func(b int) float64 { return of(draws[b]) }), func(v float64) bool { return !num.Finite(v) })
 		n := float64(len(values))
 		return infer.Around(i.Estimate, num.Variance(values, nil)*n/(n-1), i.DF, s.Spec.Level)

@@ -47,6 +47,9 @@ func Bind(in Input, sp spec.Spec) (Study, error) {
 	}
 	s.unfiltered = nil
 	s.fillDefaults()
+	if err := s.checkResampling(); err != nil {
+		return Study{}, err
+	}
 	return s.Split(0)
 }
 
@@ -65,7 +68,7 @@ func CheckColumns(in Input, sp spec.Spec) error {
 func (s Study) Rebind(sp spec.Spec) (Study, error) {
 	rows := s.Rows()
 	sp.Missing, sp.Where, sp.Exclude = "drop", "", nil
-	sp.Categorical = slices.DeleteFunc(columnNames(s.X), func(name string) bool { return !s.isCategorical(name) })
+	sp.Categorical = slices.DeleteFunc(rows.Table.Names(), func(name string) bool { return !s.isCategorical(name) })
 	rebound, err := Bind(Input{Frame: rows, Available: rows.Table.Names()}, sp)
 	rebound.Rerun = true
 	return rebound, err

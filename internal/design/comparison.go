@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/num"
 )
 
 // A comparison is all that the estimators of one arm against the control may read.
@@ -93,15 +92,4 @@ func unclipped(gradient, g, raw []float64) []float64 {
 		}
 	}
 	return gradient
-}
-
-// sizes counts the sample's treated and control units that have any weight.
-func (c comparison) sizes() (treated, control int) {
-	w := num.Take(c.sample.W, c.sample.Units)
-	for k, a := range num.Take(c.sample.A, c.sample.Units) {
-		if num.Weight(w, k) > 0 {
-			treated, control = treated+int(indicator(a == 1)), control+int(indicator(a == 0))
-		}
-	}
-	return treated, control
 }

@@ -125,7 +125,7 @@ func validateCommon(s spec.Spec) (problems []error) {
 		if err != nil && !slices.Contains(reported, err.Error()) { // One learner may serve every role.
 			reported = append(reported, err.Error())
 			for _, problem := range fault.All(err) {
-				problem.In("learners." + string(role))
+				problem.Key = "learners." + string(role)
 			}
 			problems = append(problems, err)
 		}

@@ -121,16 +121,6 @@ func change(name string, before, after []float64) *table.Column {
 	return table.Numbers(name, num.Map(len(after), func(i int) float64 { return after[i] - before[i] }))
 }
 
-// countIndependent counts the clusters among units, or the units themselves if there are no clusters.
-func (s Study) countIndependent(units []int32) int {
-	if s.Clusters == nil || len(units) == 0 {
-		return len(units)
-	}
-	clusters := num.Take(s.Clusters, units)
-	slices.Sort(clusters)
-	return len(slices.Compact(clusters))
-}
-
 // hasCells reports whether the study is more than one comparison of the same units.
 func (s Study) hasCells() bool {
 	return s.Panel != nil && (s.Panel.Rows == nil || len(s.Panel.Periods) > 2)
@@ -205,6 +195,10 @@ func describeDiD(s Study) Description {
 		cmp.Or(s.Spec.Treatment, "adoption"), how, data, num.Counted(len(s.X), "covariate"))
 	if s.hasCells() && len(s.Panel.Periods) > 2 {
 		d.Population += ", over the periods from their adoption on"
+		if w := s.Spec.EventWindow; w != nil {
+			d.Population += fmt.Sprintf(", up to event time %d", w[1])
+			d.Method += fmt.Sprintf(" Only event times %d to %d were estimated and averaged.", w[0], w[1])
+		}
 		d.Method += fmt.Sprintf(" Each cohort was compared in each period with %s, against its last untreated period; the overall effect averages each cohort's periods from adoption on, and then the cohorts by size (Callaway and Sant'Anna, 2021).", s.controlWords())
 	}
 	return d

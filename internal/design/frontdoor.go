@@ -160,6 +160,7 @@ func runFrontdoor(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 		return a, err
 	}
 	for _, g := range s.groups() {
+		tooFew := a.tooFew(g, s.Treatment.Column.Values())
 		for _, o := range s.Outcomes {
 			for _, name := range s.Spec.Estimators {
 				e := g.effect(s, o.Name, name, nil)
@@ -167,9 +168,8 @@ func runFrontdoor(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 					sample := estimators.Sample{Y: y.Values(), A: s.Treatment.Column.Values(), W: s.Weights.Values(), Units: g.units}
 					return frontdoorEstimators[name].estimate(frontdoor.Sample{Sample: sample, M: m.of}, predictions[y])
 				}
-				if fewValues(s.Treatment.Column.Take(g.units), 1) {
+				if tooFew {
 					e.Estimate = unknown
-					a.note(fmt.Sprintf("The group %s has only one arm, so its effect cannot be estimated.", g.by))
 				} else if err := e.fromMeans(o, estimate); err != nil {
 					return a, err
 				}
@@ -213,6 +213,9 @@ func (a *Analysis) fitFrontdoor(ctx context.Context, f Fitter, m mediator) (map[
 		return nil, err
 	}
 	ofQ, ofM := fitted[:len(outcomes)], fitted[len(outcomes):len(outcomes)+len(mediators)]
+	if len(s.X) > 0 && ofM[0].Correction != nil && s.Spec.Bootstrap == 0 {
+		a.note("The interval takes the linear models to be right, and can be much too narrow if the mediator's effect varies with the covariates. `bootstrap` counts their error, and `learners: auto` can fit such an effect.")
+	}
 	ofG, err := a.calibrate(ctx, f, propensities, fitted[len(outcomes)+len(mediators):])
 	if err != nil {
 		return nil, err

@@ -65,6 +65,39 @@ func (g group) effect(s Study, outcome, estimator string, arm result.By) Effect 
 	return e
 }
 
+// tooFew reports whether a group has too few independent units in an arm for its
+// effect to have a variance. It notes that, or that they are few. Arms are coded 1 and 0.
+func (a *Analysis) tooFew(g group, arms []float64) bool {
+	const fewest, few = 2, 10
+	s, w := a.Study, a.Study.Weights.Values()
+	seen := [2]map[int32]bool{{}, {}}
+	for k := 0; k < g.size && min(len(seen[0]), len(seen[1])) < few; k++ {
+		i := int32(k)
+		if g.units != nil {
+			i = g.units[k]
+		}
+		if arm := arms[i]; arm >= 0 && num.Weight(w, i) > 0 && len(seen[int(arm)]) < few {
+			if s.Clusters != nil {
+				i = s.Clusters[i]
+			}
+			seen[int(arm)][i] = true
+		}
+	}
+	smaller := min(len(seen[0]), len(seen[1]))
+	counted := num.Counted(smaller, s.independentNoun())
+	switch {
+	case smaller >= few:
+	case g.by == nil:
+		a.note(fmt.Sprintf("An arm has only %s, so the interval may be too narrow.", counted))
+	case smaller < fewest:
+		a.note(fmt.Sprintf("The group %s has %s in one arm, too few to estimate its effect.", g.by, counted))
+		return true
+	default:
+		a.note(fmt.Sprintf("The group %s has only %s in one arm, so its interval may be too narrow.", g.by, counted))
+	}
+	return false
+}
+
 // IsOverall reports whether by names no group of units: it is empty, or names only an arm.
 func IsOverall(by result.By) bool {
 	return len(by) == 0 || slices.Equal(slices.Collect(maps.Keys(by)), []string{"arm"})

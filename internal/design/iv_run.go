@@ -114,13 +114,16 @@ func (a *Analysis) instrumentGroup(fits []ivFit, g group) error {
 	s := a.Study
 	flat := g.by != nil && (fewValues(s.Treatment.Column.Take(g.units), 1) ||
 		!slices.ContainsFunc(s.Instruments, func(z Treatment) bool { return !fewValues(z.Column.Take(g.units), 1) }))
+	tooFew := !flat && len(s.Instruments) == 1 && len(s.Instruments[0].Arms) == 2 && a.tooFew(g, s.Instruments[0].Column.Values())
 	for k, o := range s.Outcomes {
 		for j, name := range s.Spec.Estimators {
 			e, err := g.effect(s, o.Name, name, nil), instrument.ErrUnmoved
-			if e.Estimand = ivEstimand(name); !flat {
+			if e.Estimand = ivEstimand(name); !flat && !tooFew {
 				err = fits[j].effect(&e, k, g.units)
 			}
 			switch {
+			case tooFew:
+				e.Estimate = unknown
 			case errors.Is(err, instrument.ErrUnmoved) && g.by != nil:
 				e.Estimate, flat = unknown, true
 				a.note(fmt.Sprintf("The instrument does not move the treatment in the group %s, so the effect there cannot be estimated.", g.by))
@@ -130,7 +133,7 @@ func (a *Analysis) instrumentGroup(fits []ivFit, g group) error {
 			a.add(e)
 		}
 	}
-	if g.by != nil && !flat {
+	if g.by != nil && !flat && !tooFew {
 		if _, strength := fits[0].firstStage(g.units); strength < WeakInstrument {
 			a.note(fmt.Sprintf("The instrument is weak in the group %s (F = %s), so that group's interval may be too narrow.", g.by, num.Format(strength)))
 		}

@@ -2,6 +2,7 @@ package design
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
@@ -99,6 +100,44 @@ func (s Study) independent() (of, first []int32) {
 		return of, of
 	}
 	return table.Numbers("", num.Map(s.Len(), func(i int) float64 { return float64(s.Clusters[i]) })).Groups()
+}
+
+// checkResampling refuses the bootstrap where a stratum is one unit or cluster.
+// Its mean is then the same in every resample, so its noise would go uncounted.
+func (s Study) checkResampling() error {
+	if s.Spec.Bootstrap == 0 {
+		return nil
+	}
+	members := map[int32][]int32{}
+	for i, stratum := range s.Strata {
+		members[stratum] = append(members[stratum], int32(i))
+	}
+	for _, units := range members {
+		if s.countIndependent(units) < 2 {
+			return fault.New("an arm or cohort is a single %s, which resampling cannot vary", s.independentNoun()).In("bootstrap").Try("remove `bootstrap`")
+		}
+	}
+	return nil
+}
+
+// countIndependent counts the given units, or their clusters if there are any.
+func (s Study) countIndependent(units []int32) int {
+	if s.Clusters == nil || len(units) == 0 {
+		return len(units)
+	}
+	clusters := num.Take(s.Clusters, units)
+	slices.Sort(clusters)
+	return len(slices.Compact(clusters))
+}
+
+func (s Study) independentNoun() string {
+	switch {
+	case s.Clusters != nil:
+		return "cluster"
+	case s.Long != nil:
+		return "unit"
+	}
+	return "row"
 }
 
 // Resample returns one bootstrap draw of units, or of clusters if there are any.

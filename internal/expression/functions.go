@@ -106,8 +106,8 @@ func (c *compiler) call(name string, nodes []ast.Node) (operand, error) {
 }
 
 // mapped applies f to an operand where it is present.
-func (c *compiler) mapped(o operand, k kind, f func(float64) float64) operand {
-	return operand{kind: k, constant: o.constant, number: func(row int) float64 {
+func (c *compiler) mapped(o operand, f func(float64) float64) operand {
+	return operand{kind: number, constant: o.constant, number: func(row int) float64 {
 		x := o.number(row)
 		if math.IsNaN(x) {
 			return x
@@ -119,7 +119,7 @@ func (c *compiler) mapped(o operand, k kind, f func(float64) float64) operand {
 func unaryMath(f func(float64) float64) function {
 	return function{"(x)", 1, 1, func(c *compiler, a []operand) (operand, error) {
 		x, err := a[0].need(number)
-		return c.mapped(x, number, f), err
+		return c.mapped(x, f), err
 	}}
 }
 
@@ -143,7 +143,7 @@ func round(c *compiler, a []operand) (operand, error) {
 			return operand{}, err
 		}
 	}
-	return c.mapped(a[0], number, func(x float64) float64 {
+	return c.mapped(a[0], func(x float64) float64 {
 		if digits < 0 {
 			return math.Round(x/math.Pow10(-digits)) * math.Pow10(-digits)
 		}
@@ -280,7 +280,7 @@ func reader(k kind) func(*compiler, []operand) (operand, error) {
 			return converted, err
 		}
 		if a[0].kind == date {
-			return c.mapped(a[0], number, func(days float64) float64 { return days }), nil
+			return c.mapped(a[0], func(days float64) float64 { return days }), nil
 		}
 		s := a[0].spelled()
 		return operand{kind: k, number: func(row int) float64 {
@@ -301,6 +301,6 @@ func reader(k kind) func(*compiler, []operand) (operand, error) {
 func datePart(f func(time.Time) int) function {
 	return function{"(date)", 1, 1, func(c *compiler, a []operand) (operand, error) {
 		d, err := a[0].need(date)
-		return c.mapped(d, number, func(days float64) float64 { return float64(f(cell.Moment(days))) }), err
+		return c.mapped(d, func(days float64) float64 { return float64(f(cell.Moment(days))) }), err
 	}}
 }

@@ -32,11 +32,12 @@ func available(root fs.FS) Size {
 	for line := range strings.Lines(string(groups)) {
 		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
 		mount, file := "sys/fs/cgroup", "memory.max"
-		if len(fields) < 3 {
+		switch {
+		case len(fields) < 3:
 			continue
-		} else if strings.Contains(fields[1], "memory") { // version 1
+		case strings.Contains(fields[1], "memory"): // version 1
 			mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
-		} else if fields[1] != "" {
+		case fields[1] != "":
 			continue
 		}
 		// A group is bound by those above it. In a container, its own is mounted as the top.

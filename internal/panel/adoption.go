@@ -33,7 +33,24 @@ func (l *Layout) adopt(long Long) error {
 		return err
 	}
 	l.group(adoptions, of)
-	return nil
+	return l.refuseAnticipatingControls(adoptions, of)
+}
+
+// refuseAnticipatingControls refuses units that adopt so soon after the last period
+// that they may already respond in it. As never treated, they would hide part of the effect.
+func (l *Layout) refuseAnticipatingControls(adoptions []adoption, of []int32) error {
+	last := len(l.values) - 1
+	if last < 1 {
+		return nil
+	}
+	reach := l.values[last] + float64(l.Anticipation)*(l.values[last]-l.values[last-1])
+	soon := num.Where(len(of), func(u int) bool { return adoptions[of[u]].place > l.values[last] && adoptions[of[u]].place <= reach })
+	if len(soon) == 0 {
+		return nil
+	}
+	return fault.New("adoption comes just after the last period, %s, for %s, first %s; with `anticipation: %d` they may already respond, so they cannot be controls",
+		l.Periods[last], l.counted(len(soon)), l.name(soon[0]), l.Anticipation).
+		In("anticipation").Try("use `where` to leave out those units, or the last periods")
 }
 
 // dates reads first_treated. Like the other readers, it returns the distinct adoptions and each unit's.

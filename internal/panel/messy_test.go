@@ -227,3 +227,13 @@ func TestCrossSectionErrorsCountTheFittedModels(t *testing.T) {
 		}
 	}
 }
+
+func TestUnitsThatMayAnticipateAnAdoptionAfterTheDataAreNoControls(t *testing.T) {
+	refused(t, "may already respond", draw(31, 300, 5, 0, 0, 4, 6).table(), "anticipation: 1")
+	noted(t, run(t, draw(31, 300, 5, 0, 0, 4, 7).table(), "anticipation: 1"), "counted as never treated")
+}
+
+func TestALoneUnitCannotBeResampled(t *testing.T) {
+	all := slices.Concat(draw(32, 40, 5, 0, 0), draw(33, 41, 5, 0, 4)[40*5:])
+	refused(t, "resampling cannot vary", all.table(), "bootstrap: 20")
+}

@@ -11,7 +11,7 @@ import (
 )
 
 func checkQuantiles(w spec.Winsorize) error {
-	if q := w.Quantiles; len(q) != 2 || !(0 <= q[0] && q[0] < q[1] && q[1] <= 1) { //nolint:staticcheck // NaN must fail too.
+	if q := w.Quantiles; len(q) != 2 || !(0 <= q[0] && q[0] < q[1] && q[1] <= 1) { // NaN must fail too.
 		return fault.New("winsorize: %q needs a lower and an upper quantile, not %v", w.Column, q).In("winsorize." + w.Column).
 			Try("write [0.01, 0.99] to cap both tails, or [0, 0.99] for the upper one")
 	}

@@ -45,13 +45,13 @@ var narrow = map[string][]string{
 
 // homes keeps each heavy library in one place, so that a program which does not need it does not build it.
 var homes = map[string][]string{
-	"go.temporal.io":            {"internal/temporal"},
-	"github.com/minio":          {"internal/s3"},
-	"github.com/apache/arrow":   {"io/source"},
-	"github.com/xuri":           {"io/source"},
-	"github.com/parquet-go":     {"io/source", "internal/sink"},
-	"github.com/expr-lang":      {"internal/expression"},
-	"github.com/spf13":          {"cmd"},
+	"go.temporal.io":             {"internal/temporal"},
+	"github.com/minio":           {"internal/s3"},
+	"github.com/apache/arrow":    {"io/source"},
+	"github.com/xuri":            {"io/source"},
+	"github.com/parquet-go":      {"io/source", "internal/sink"},
+	"github.com/expr-lang":       {"internal/expression"},
+	"github.com/spf13":           {"cmd"},
 	module + "internal/s3":       {"cmd", "internal/integration"},
 	module + "internal/temporal": {"cmd", "internal/integration"},
 }

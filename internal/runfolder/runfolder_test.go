@@ -208,7 +208,7 @@ func TestAReaderNeverFindsTheResultsMissing(t *testing.T) {
 	reader.Go(func() {
 		for ; !finished.Load(); looks++ {
 			// One look may straddle an exchange, since a path is resolved step by step.
-			if !exists(filepath.Join(out, Marker)) && !exists(filepath.Join(out, Marker)) {
+			if first, second := exists(filepath.Join(out, Marker)), exists(filepath.Join(out, Marker)); !first && !second {
 				misses++
 			}
 		}

@@ -31,18 +31,18 @@ func (s slot) field(f reflect.StructField, name string) slot {
 	return slot{s.FieldByIndex(f.Index), strings.Trim(s.key+"."+name, "."), f.Tag}
 }
 
-func (d *decoder) fail(n *node, s slot, format string, args ...any) *fault.Error {
-	problem := fault.New(format, args...).At("%s", d.place(n.line)).In(s.key)
-	d.problems = append(d.problems, problem)
-	return problem
+func (d *decoder) fail(n *node, s slot, problem *fault.Error) {
+	d.problems = append(d.problems, problem.At("%s", d.place(n.line)).In(s.key))
 }
 
-func (d *decoder) mismatch(n *node, s slot, want string) *fault.Error {
+// mismatch reports a value that is not what its key wants. The hint may be empty.
+func (d *decoder) mismatch(n *node, s slot, want, hint string) {
 	found := map[shape]string{scalar: fmt.Sprintf("%.60q", n.text), list: "a list", mapping: "a map", null: "empty"}[n.shape]
+	what := "`" + s.key + "`"
 	if s.key == "" {
-		return d.fail(n, s, "a study must be %s, but this is %s", want, found)
+		what = "a study"
 	}
-	return d.fail(n, s, "`%s` must be %s, but is %s", s.key, want, found)
+	d.fail(n, s, fault.New("%s must be %s, but is %s", what, want, found).Try("%s", hint))
 }
 
 func (d *decoder) decode(n *node, s slot) {
@@ -59,7 +59,7 @@ func (d *decoder) decode(n *node, s slot) {
 		d.decodeList(n, s)
 	default:
 		if n.shape != scalar {
-			d.mismatch(n, s, "a single value").Try("put quotes around text that starts with a bracket or holds a colon")
+			d.mismatch(n, s, "a single value", "put quotes around text that starts with a bracket or holds a colon")
 			return
 		}
 		d.decodeScalar(n, s)
@@ -80,7 +80,7 @@ func (d *decoder) decodeStruct(n *node, s slot) {
 	case n.shape == scalar && hasOff && isSwitch:
 		s.FieldByIndex(off.Index).SetBool(!on)
 	case n.shape != mapping:
-		d.mismatch(n, s, "a map of keys and values").Try("its keys are %s", fault.List(keysOf(s.Type())))
+		d.mismatch(n, s, "a map of keys and values", "its keys are "+fault.List(keysOf(s.Type())))
 	default:
 		for k, key := range n.keys {
 			if inner, ok := d.member(key, s); ok {
@@ -99,7 +99,7 @@ func oneForAll(n *node) bool {
 func (d *decoder) member(key *node, s slot) (slot, bool) {
 	f, known := tagged(s.Type(), "key", key.text)
 	if !known {
-		d.fail(key, s, "unknown key %.60q", strings.TrimPrefix(s.key+"."+key.text, ".")).Try("%s", suggestKey(key.text, s.Type()))
+		d.fail(key, s, fault.New("unknown key %.60q", strings.TrimPrefix(s.key+"."+key.text, ".")).Try("%s", suggestKey(key.text, s.Type())))
 		return s, false
 	}
 	inner := s.field(f, key.text)
@@ -122,7 +122,7 @@ func (d *decoder) decodeList(n *node, s slot) {
 	items := n.items
 	switch {
 	case isMap && n.shape != mapping && !keyOptional(key):
-		d.mismatch(n, s, "a map from names to values")
+		d.mismatch(n, s, "a map from names to values", "write it as {name: value}")
 		return
 	case n.shape != list && (!isMap || n.shape != mapping):
 		items = []*node{n} // One value stands for a list of one.
@@ -138,7 +138,7 @@ func (d *decoder) decodeList(n *node, s slot) {
 			element = element.field(value, "")
 		}
 		if item.shape == null {
-			d.fail(item, element, "`%s` has an empty entry", element.key).Try("remove it, or put quotes around a name such as null")
+			d.fail(item, element, fault.New("`%s` has an empty entry", element.key).Try("remove it, or put quotes around a name such as null"))
 		}
 		d.decode(item, element)
 	}
@@ -151,7 +151,7 @@ func (d *decoder) decodeScalar(n *node, s slot) {
 	case reflect.Bool:
 		on, isSwitch := switches[strings.ToLower(n.text)]
 		if !isSwitch {
-			d.mismatch(n, s, "true or false")
+			d.mismatch(n, s, "true or false", "")
 		}
 		s.SetBool(on)
 	case reflect.Int, reflect.Float64:
@@ -160,7 +160,7 @@ func (d *decoder) decodeScalar(n *node, s slot) {
 		text := n.text
 		if choices := strings.Split(s.tag.Get("enum"), ","); choices[0] != "" {
 			if text = strings.ToLower(text); !slices.Contains(choices, text) {
-				d.fail(n, s, "`%s` cannot be %.60q", s.key, n.text).Try("%s", fault.Suggest(text, choices))
+				d.fail(n, s, fault.New("`%s` cannot be %.60q", s.key, n.text).Try("%s", fault.Suggest(text, choices)))
 				return
 			}
 		}
@@ -173,11 +173,11 @@ func (d *decoder) decodeNumber(n *node, s slot) {
 	v, err := strconv.ParseFloat(n.text, 64)
 	switch {
 	case err != nil || !num.Finite(v):
-		d.mismatch(n, s, "a number").Try("write it plainly, with a point for decimals, as in 0.95")
+		d.mismatch(n, s, "a number", "write it plainly, with a point for decimals, as in 0.95")
 	case s.Kind() == reflect.Int && (v != math.Trunc(v) || math.Abs(v) >= exact):
-		d.mismatch(n, s, "a whole number of at most 15 digits")
+		d.mismatch(n, s, "a whole number of at most 15 digits", "")
 	case outside(v, s.tag) != "":
-		d.mismatch(n, s, outside(v, s.tag))
+		d.mismatch(n, s, outside(v, s.tag), "")
 	case s.Kind() == reflect.Int:
 		s.SetInt(int64(v))
 	default:
@@ -226,7 +226,7 @@ func (d *decoder) set(path []string, n *node, s slot) {
 		}
 		d.set(path[strings.Count(name, ".")+1:], n, slot{s.Index(k), s.key, ""}.field(value, name))
 	case s.Kind() != reflect.Struct:
-		d.fail(n, s, "`%s` has no keys under it", s.key)
+		d.fail(n, s, fault.New("`%s` has no keys under it", s.key))
 	case s.Type() == reflect.TypeFor[spec.Learners]() && oneForAll(&node{keys: []*node{{text: path[0]}}}):
 		for f := range s.Type().Fields() {
 			if len(d.problems) == 0 { // A wrong value is reported once.

@@ -125,6 +125,6 @@ func (w Worker) run(ctx context.Context, r request) error {
 func (w Worker) noticed(ctx context.Context, r request) bool {
 	ctx, cancel := context.WithTimeout(ctx, heartbeat/2)
 	defer cancel()
-	_, err := w.client.DescribeWorkflowExecution(ctx, r.Notice, "")
+	_, err := w.client.DescribeWorkflow(ctx, r.Notice, "")
 	return err == nil
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 	"testing/fstest"
 	"time"
+	"unicode/utf8"
 
 	"github.com/xuri/excelize/v2"
 
@@ -210,7 +211,7 @@ func FuzzText(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data string) {
-		if err := mustReadOrRefuse(t, "data", data); err != nil && strings.Contains(err.Error(), "runtime error") && !strings.ContainsAny(data, "\x00\xff") {
+		if err := mustReadOrRefuse(t, "data", data); err != nil && strings.Contains(err.Error(), "runtime error") && utf8.ValidString(data) && !strings.Contains(data, "\x00") {
 			t.Fatal(err)
 		}
 	})
@@ -218,7 +219,7 @@ func FuzzText(f *testing.F) {
 
 func FuzzBinary(f *testing.F) {
 	for name, data := range binarySeeds(f) {
-		f.Add(name[strings.Index(name, "."):], data)
+		f.Add(strings.TrimLeftFunc(name, func(r rune) bool { return r != '.' }), data)
 	}
 	f.Fuzz(func(t *testing.T, extension, data string) {
 		if fs.ValidPath("a"+extension) && !strings.ContainsAny(extension, "/") {

@@ -30,11 +30,12 @@ func (d *decimalVotes) add(text string) {
 	text = cell.Trim(text)
 	_, point := cell.ParseNumber(text, '.')
 	_, comma := cell.ParseNumber(text, ',')
-	if point && !comma {
+	switch {
+	case point && !comma:
 		d.point++
-	} else if comma && !point {
+	case comma && !point:
 		d.comma++
-	} else if comma && strings.Contains(text, ".") {
+	case comma && strings.Contains(text, "."):
 		d.dotted++
 	}
 }

@@ -138,7 +138,7 @@ func (p *stataPart) interpret(fr *frame, v *vector, values []float64, variable s
 			}
 		}
 		return dates
-	case len(format) > 1 && format[0] == 't' && strings.Contains("wmqh", format[1:2]):
+	case len(format) > 1 && format[0] == 't' && strings.ContainsAny(format[1:2], "wmqh"):
 		fr.note("%q is read as Stata stores %%%s: a count of periods since 1960.", v.name, format[:2])
 	case len(labels) > 0 && fr.typeOf(v.name) != "number":
 		return applyLabels(fr, v, values, labels)

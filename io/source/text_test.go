@@ -59,7 +59,7 @@ func wantRefusal(t *testing.T, err error, parts ...string) {
 func gzipped(text string) string {
 	var b bytes.Buffer
 	w := gzip.NewWriter(&b)
-	w.Write([]byte(text))
+	_, _ = w.Write([]byte(text)) // A buffer takes anything.
 	w.Close()
 	return b.String()
 }

@@ -9,7 +9,8 @@ import (
 )
 
 // orthogonal is evidence in which member k's error is sizes[k] times a pattern of signs of its own.
-func orthogonal(rows int, sizes ...float64) Evidence {
+func orthogonal(sizes ...float64) Evidence {
+	const rows = 8000
 	return Evidence{
 		Members: len(sizes), Rows: num.Map(rows, func(i int) int32 { return int32(i) }), Y: make([]float64, rows),
 		Predicted: func(k int, i int32) float64 { return sizes[k] * float64(1-2*(i>>k&1)) },
@@ -21,14 +22,14 @@ func near(got, want []float64) bool {
 }
 
 func TestIndependentErrorsAreWeighedByTheirPrecision(t *testing.T) {
-	if got, want := Weigh(orthogonal(8000, 1, 2, 2)).Shares, []float64{4.0 / 6, 1.0 / 6, 1.0 / 6}; !near(got, want) {
+	if got, want := Weigh(orthogonal(1, 2, 2)).Shares, []float64{4.0 / 6, 1.0 / 6, 1.0 / 6}; !near(got, want) {
 		t.Errorf("shares %v, want %v", got, want)
 	}
 }
 
 func TestNoShareIsNegative(t *testing.T) {
 	// Twice the first member less the second would be exact.
-	ev := orthogonal(8000, 1, 1)
+	ev := orthogonal(1, 1)
 	ev.Predicted = func(k int, _ int32) float64 { return float64(k + 1) }
 	if got := Weigh(ev).Shares; !near(got, []float64{1, 0}) {
 		t.Errorf("shares %v, want 1 and 0", got)
@@ -37,7 +38,7 @@ func TestNoShareIsNegative(t *testing.T) {
 
 func TestAnAllowanceMovesTheShares(t *testing.T) {
 	// Over n, the loss is s² + (1-s)² - s/2, which is least at 5/8.
-	ev := orthogonal(8000, 1, 1)
+	ev := orthogonal(1, 1)
 	ev.Allowance = []float64{4000, 0}
 	if got := Weigh(ev).Shares; !near(got, []float64{0.625, 0.375}) {
 		t.Errorf("shares %v, want 0.625 and 0.375", got)
@@ -46,7 +47,7 @@ func TestAnAllowanceMovesTheShares(t *testing.T) {
 
 func TestRowsCountByTheirWeights(t *testing.T) {
 	// Each member is wrong on half the rows, and the second member's half weighs three times as much.
-	ev := orthogonal(8000, 1, 1)
+	ev := orthogonal(1, 1)
 	ev.W = num.Map(8000, func(i int) float64 { return float64(1 + 2*(i%2)) })
 	ev.Predicted = func(k int, i int32) float64 { return float64(1 - (int(i)+k)%2) }
 	if got := Weigh(ev).Shares; !near(got, []float64{0.75, 0.25}) {
@@ -55,7 +56,7 @@ func TestRowsCountByTheirWeights(t *testing.T) {
 }
 
 func TestAPartGetsItsOwnBlendOnlyWhereThatIsPlainlyBetter(t *testing.T) {
-	ev := orthogonal(8000, 1, 1)
+	ev := orthogonal(1, 1)
 	part, same := ev.Rows[:400], ev.Predicted
 	if _, own := Within(ev, part, Weigh(ev)); own {
 		t.Error("a part like the whole got a blend of its own")

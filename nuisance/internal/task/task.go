@@ -2,6 +2,8 @@
 package task
 
 import (
+	"slices"
+
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
@@ -30,7 +32,7 @@ func (t Task) Data() learn.Data {
 
 // columns returns X, Y and, if there is one, W.
 func (t Task) columns() []*table.Column {
-	all := append(t.X[:len(t.X):len(t.X)], t.Y)
+	all := append(slices.Clip(t.X), t.Y)
 	if t.W != nil {
 		all = append(all, t.W)
 	}
