@@ -192,7 +192,7 @@ func describeIV(s Study) Description {
 	d := Description{
 		Population: fmt.Sprintf("those whose treatment responds to %s, with more weight where it responds more", z),
 		Assumptions: []string{
-			fmt.Sprintf("The instrument, %s, is as good as randomly assigned%s. The data cannot confirm this.", z, given),
+			fmt.Sprintf("The instrument (%s) is as good as randomly assigned%s. The data cannot confirm this.", z, given),
 			fmt.Sprintf("The instrument reaches the outcome only through %s. The data cannot confirm this either.", a),
 			fmt.Sprintf("The instrument moves %s, and never in opposite directions for different rows.", a),
 			noInterference,
