@@ -1,19 +1,25 @@
 package build
 
 import (
+	"debug/elf"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 )
 
-func TestTheIDIsTheOneThatTheGoToolReads(t *testing.T) {
+func TestTheIDIsTheOneInTheLinkersNote(t *testing.T) {
 	self, _ := os.Executable()
-	want, err := exec.Command("go", "tool", "buildid", self).Output()
+	file, err := elf.Open(self)
 	if err != nil {
-		t.Skip(err)
+		t.Skip("this system's executables are not ELF")
 	}
-	if got := string(executableID()); got != strings.TrimSpace(string(want)) {
+	defer file.Close()
+	note, err := file.Section(".note.go.buildid").Data()
+	if err != nil {
+		t.Fatal(err)
+	}
+	const header = 16 // two lengths, the type and "Go"
+	if got, want := string(executableID()), string(note[header:header+file.ByteOrder.Uint32(note[4:])]); got != want {
 		t.Errorf("build ID %q, want %q", got, want)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -111,7 +112,7 @@ func TestARunSaysWhatIsWrongWithItsWorkers(t *testing.T) {
 
 // anotherBuild returns a copy of the executable with another build ID, as any change to its source would give.
 func anotherBuild(t *testing.T) string {
-	id := bytes.TrimSpace([]byte(start(t, "go", "tool", "buildid", binary(t)).exits(t, 0).stdout.String()))
+	id := regexp.MustCompile(`[\w-]{20}(/[\w-]{20}){3}`).Find(readFile(t, binary(t)))
 	changed := append(bytes.Clone(id[:len(id)-4]), "----"...)
 	path := filepath.Join(t.TempDir(), "other")
 	must(t, os.WriteFile(path+".draft", bytes.ReplaceAll(readFile(t, binary(t)), id, changed), 0o777))

@@ -79,7 +79,7 @@ func TestMistakesNameTheirKey(t *testing.T) {
 		key, says string
 	}{
 		{spec.Spec{Where: "after"}, "where", "not a condition"},
-		{spec.Spec{Where: `site == "Test"`}, "where", `did you mean "test"`},
+		{spec.Spec{Where: `site == "tset"`}, "where", `did you mean "test"`},
 		{spec.Spec{Derive: derive("a", "b + 1", "b", "1")}, "derive.a", `no column "b"`},
 		{spec.Spec{Derive: derive("a", "1 +")}, "derive.a", "cannot read"},
 		{caps("after", 0.99, 0.01), "winsorize.after", "lower and an upper"},
