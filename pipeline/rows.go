@@ -20,7 +20,7 @@ func rowsOf(found design.Findings) (*table.Table, error) {
 	own := slices.Concat([]*table.Column{
 		table.Numbers("row", num.Map(s.Len(), func(i int) float64 { return float64(s.Position(i) + 1) })),
 		table.Numbers("fold", num.Map(s.Len(), func(i int) float64 { return float64(s.Folds.Of[i] + 1) })),
-	}, found.Columns, found.Scores())
+	}, found.Columns, found.Weights(), found.Scores())
 	for _, c := range own {
 		// The user's columns keep their names, and ours give way.
 		for slices.ContainsFunc(columns, func(other *table.Column) bool { return other.Name() == c.Name() }) {

@@ -26,7 +26,9 @@ type Analysis struct {
 
 	Fits    []result.Nuisance
 	Refit   spec.Learners   // stand-ins for the study's learners in many small refits
-	Columns []*table.Column // predictions and weights, for rows.parquet
+	Columns []*table.Column // predictions, for rows.parquet
+
+	reweights bool // the assignments' weights are those of the estimates
 
 	Notes    []string
 	Sections []result.Section
@@ -56,8 +58,8 @@ type Effect struct {
 	Family string
 	N      int
 
-	// Estimate, and the arms' means where the design identifies them. Only the
-	// primary estimator's keep their influence once they are added to an Analysis.
+	// Estimate, and the arms' means where the design identifies them. Once added
+	// to an Analysis, only the primary estimator's Estimate keeps its influence.
 	estimators.Estimate
 	Treated, Control *estimators.Estimate
 
@@ -82,9 +84,9 @@ func (a *Analysis) add(e Effect) {
 	}
 	if !a.IsPrimary(e) {
 		e.Estimate, e.Family = estimators.Estimate{Value: e.Value, Basis: e.Basis}, ""
-		if e.Treated != nil {
-			e.Treated, e.Control = &estimators.Estimate{Value: e.Treated.Value}, &estimators.Estimate{Value: e.Control.Value}
-		}
+	}
+	if e.Treated != nil {
+		e.Treated, e.Control = &estimators.Estimate{Value: e.Treated.Value}, &estimators.Estimate{Value: e.Control.Value}
 	}
 	a.Effects = append(a.Effects, e)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 )
@@ -99,9 +98,9 @@ func (a *Analysis) keepArmColumns(fits armFits) {
 	if s.Rerun {
 		return
 	}
+	a.reweights = true
 	for _, g := range a.Assignments {
 		a.keep(suffixed("propensity", g.Treated, len(t.Arms) > 2), g.G)
-		a.keep(suffixed("weight", g.Treated, len(t.Arms) > 2), num.Map(s.Len(), func(i int) float64 { return num.Weight(s.Weights.Values(), i) * g.Weight(i) }))
 	}
 	columns := s.outcomeColumns()
 	for _, y := range columns {

@@ -7,6 +7,20 @@ import (
 	"github.com/causal/causal/io/table"
 )
 
+// Weights returns a column for each assignment: what makes a unit's arm resemble
+// the estimand's population, times its sampling weight.
+func (a Analysis) Weights() []*table.Column {
+	if !a.reweights {
+		return nil
+	}
+	s := a.Study
+	return num.Map(len(a.Assignments), func(k int) *table.Column {
+		g := a.Assignments[k]
+		return table.Numbers(suffixed("weight", g.Treated, len(s.Treatment.Arms) > 2),
+			num.Map(s.Len(), func(i int) float64 { return num.Weight(s.Weights.Values(), i) * g.Weight(i) }))
+	})
+}
+
 // Scores returns a column for each overall effect of the primary estimator: the
 // estimate plus the unit's influence on it. A column's weighted mean is the
 // estimate. For aiptw and the ate it is the doubly robust score.

@@ -9,10 +9,10 @@ import (
 const (
 	program      = 35 << 20 // the binary's pages, the runtime and the readers' buffers
 	cellBytes    = 8
-	unitBytes    = 50  // for each row: its fold, stratum, position and propensity
-	outcomeBytes = 45  // for each row and outcome: predictions and scores
-	effectBytes  = 7   // for each row and estimate: its influence
-	rerunBytes   = 100 // for each row of an altered study
+	unitBytes    = 50 // for each row: its fold, stratum, position and propensity
+	outcomeBytes = 45 // for each row and outcome: predictions and scores
+	effectBytes  = 7  // for each row and estimate: its influence
+	rerunBytes   = 35 // for each row of an altered study
 	// Learners state a bound on their scratch memory, and use about this share of it.
 	scratchPercent = 50
 )
