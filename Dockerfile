@@ -3,8 +3,13 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /causal ./cmd/causal
+RUN CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o /causal ./cmd/causal && mkdir /empty
 
-FROM gcr.io/distroless/static-debian12:nonroot
+FROM scratch
+COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/
+COPY --from=build --chown=65532:65532 /empty /tmp
 COPY --from=build /causal /usr/local/bin/causal
+USER 65532:65532
+ENV HOME=/tmp
+WORKDIR /tmp
 ENTRYPOINT ["/usr/local/bin/causal"]
