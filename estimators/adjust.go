@@ -59,7 +59,7 @@ func (a arm) reweighting(control arm, tau float64) Estimate {
 	for k, i := range a.all() {
 		g, g0 := a.propensities(i)
 		d := a.count(i)
-		moved := d.dG*(indicator(a.A[i] == 1)-g) + d.dG0*(indicator(a.A[i] == 0)-g0)
+		moved := d.dG*(num.Indicator(a.A[i] == 1)-g) + d.dG0*(num.Indicator(a.A[i] == 0)-g0)
 		infl[k] = num.Weight(a.W, i) * moved * (a.q[i] - control.q[i] - tau) / below
 	}
 	return New(0, a.Units, infl)
@@ -81,7 +81,7 @@ func floored(e Estimate, treated, control arm) Estimate {
 		return spread * spread
 	})
 	for _, a := range []arm{treated, control} {
-		inArm := func(i int) float64 { return indicator(a.A[i] == a.level) }
+		inArm := func(i int) float64 { return num.Indicator(a.A[i] == a.level) }
 		noise := a.total(func(i int) float64 { return inArm(i) * (a.Y[i] - a.q[i]) * (a.Y[i] - a.q[i]) }) / a.total(inArm)
 		expected += noise * squared(a, func(i int) float64 {
 			g, g0 := a.propensities(i)
@@ -160,7 +160,7 @@ func Difference(s Sample, unbiased bool) (Effect, error) {
 		return Effect{}, fmt.Errorf("difference: %w", err)
 	}
 	return contrast(treated, control, func(a arm) (Estimate, error) {
-		inArm := func(i int) float64 { return indicator(a.A[i] == a.level) }
+		inArm := func(i int) float64 { return num.Indicator(a.A[i] == a.level) }
 		mean := a.ratio(func(i int) (b, d float64) { return inArm(i) * a.Y[i], inArm(i) })
 		if n := a.total(inArm); unbiased && a.W == nil {
 			mean = combine(mean.Value, math.Sqrt(n/(n-1)), mean, 0, Estimate{})

@@ -85,7 +85,7 @@ func confounded(seed num.Seed, n int) (Sample, Predictions) {
 	for range n {
 		x := random.NormFloat64()
 		g, q0, q1 := num.Sigmoid(0.7*x), x, 2+2*x
-		a := indicator(random.Float64() < g)
+		a := num.Indicator(random.Float64() < g)
 		s.Y, s.A, s.W = append(s.Y, a*q1+(1-a)*q0+random.NormFloat64()), append(s.A, a), append(s.W, 0.2+random.Float64())
 		p.Q0, p.Q1, p.G = append(p.Q0, q0), append(p.Q1, q1), append(p.G, g)
 	}
@@ -173,7 +173,7 @@ func TestIntervalsCoverGivenTheTrueFunctions(t *testing.T) {
 		for run := range runs {
 			s, p := confounded(num.Seed(3).At(run), 400)
 			i := Infer(must(byName[name](s, p, Options{})).Estimate, nil, 0.95)
-			covered += indicator(i.Low < 2 && 2 < i.High) / runs
+			covered += num.Indicator(i.Low < 2 && 2 < i.High) / runs
 		}
 		if !near(covered, 0.95, 0.027) {
 			t.Errorf("%s covers %v of the time, want 0.95", name, covered)

@@ -38,20 +38,13 @@ func (a *arm) propensities(i int) (g, g0 float64) {
 	return a.p.G[i], 1 - a.p.G[i]
 }
 
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
 // count returns d.
 func (a *arm) count(i int) dual {
 	switch a.estimand {
 	case ATT:
-		return dual{v: indicator(a.A[i] == 1)}
+		return dual{v: num.Indicator(a.A[i] == 1)}
 	case ATC:
-		return dual{v: indicator(a.A[i] == 0)}
+		return dual{v: num.Indicator(a.A[i] == 0)}
 	case ATO:
 		g, g0 := a.propensities(i)
 		both := g + g0
@@ -129,7 +122,7 @@ func (a arm) mean(how recipe) (Estimate, error) {
 
 // observed is the arm's plain mean, which reads no prediction.
 func (a arm) observed() Estimate {
-	return a.ratio(func(i int) (b, d float64) { d = indicator(a.A[i] == a.level); return d * a.Y[i], d })
+	return a.ratio(func(i int) (b, d float64) { d = num.Indicator(a.A[i] == a.level); return d * a.Y[i], d })
 }
 
 // gradient differentiates the arm's mean, whose terms came to model and
@@ -208,7 +201,7 @@ func arms(s Sample, p Predictions, estimand Estimand, how recipe) (treated, cont
 		}
 	}
 	for _, level := range []float64{0, 1} {
-		if s.total(func(i int) float64 { return indicator(s.A[i] == level) }) == 0 {
+		if s.total(func(i int) float64 { return num.Indicator(s.A[i] == level) }) == 0 {
 			return treated, control, fmt.Errorf("no unit has A = %v", level)
 		}
 	}

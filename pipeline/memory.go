@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/prepare"
@@ -24,13 +25,12 @@ func surelyKept(s spec.Spec, rows int) int {
 
 // demand describes a study's need for memory, from the shape of its data.
 func demand(ctx context.Context, s spec.Spec, rows, kept, columns int) memory.Study {
-	const rowsAtOnce = 4_000_000 // as in design.Study.Breadth
 	m := memory.Study{
 		Rows: rows, Kept: kept, Columns: columns + len(s.Derive) + len(s.Categorical), Trimmed: s.Propensity.Trim > 0,
 		Outcomes: max(1, len(s.Outcome)), Estimators: cmp.Or(len(s.Estimators), 5), Fits: num.Threads(ctx),
 	}
 	if !s.Placebo.Off || !s.Sensitivity.Off || s.Bootstrap > 0 || s.Crossfit.Repeats > 1 {
-		m.Reruns = max(1, min(num.Threads(ctx), rowsAtOnce/max(kept, 1)))
+		m.Reruns = design.RerunsAtOnce(num.Threads(ctx), kept)
 	}
 	for _, l := range []spec.Learner{s.Learners.Outcome, s.Learners.Treatment} {
 		m.Scratch = max(m.Scratch, memory.Size(nuisance.Bytes(l, kept, columns)))

@@ -47,7 +47,7 @@ func unevenLoss(s design.Study, l limits) finding {
 				k, arms = len(arms), append(arms, loss{arm: c.Arm})
 			}
 			arms[k].had += c.Rows
-			arms[k].lost += c.Rows * int(indicator(lost))
+			arms[k].lost += c.Rows * int(num.Indicator(lost))
 		}
 	}
 	s.Frame = s.Rows()

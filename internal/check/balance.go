@@ -121,7 +121,7 @@ func (w weighting) gaps(c *table.Column) (gaps []gap) {
 	const mostLevels = 12
 	values := c.Values()
 	if c.Missing() > 0 {
-		gaps = append(gaps, w.gap(c.Name()+" is missing", num.Map(len(values), func(i int) float64 { return indicator(math.IsNaN(values[i])) })))
+		gaps = append(gaps, w.gap(c.Name()+" is missing", num.Map(len(values), func(i int) float64 { return num.Indicator(math.IsNaN(values[i])) })))
 	}
 	if c.Kind() != table.Category {
 		return append(gaps, w.gap(c.Name(), values))
@@ -140,7 +140,7 @@ func (w weighting) gaps(c *table.Column) (gaps []gap) {
 	is := make([]float64, len(values))
 	for _, level := range commonest[:min(len(commonest), mostLevels)] {
 		for i, v := range values {
-			is[i] = indicator(v == float64(level))
+			is[i] = num.Indicator(v == float64(level))
 		}
 		gaps = append(gaps, w.gap(c.Name()+" = "+c.Levels()[level], is))
 	}

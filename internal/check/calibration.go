@@ -20,7 +20,7 @@ func calibration(_ context.Context, in Input, l limits) (finding, error) {
 		if g.Known {
 			continue
 		}
-		r := reliabilityOf(func(i int) float64 { return indicator(g.A[i] == 1) }, g.Raw, w, in.Study.Clusters)
+		r := reliabilityOf(func(i int) float64 { return num.Indicator(g.A[i] == 1) }, g.Raw, w, in.Study.Clusters)
 		if !judged || r.miss-r.chance > worst.miss-worst.chance {
 			worst, judged = r, true
 		}

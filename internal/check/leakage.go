@@ -20,7 +20,7 @@ func leakageOfOne(ctx context.Context, in Input, l limits) (finding, error) {
 	s := in.Study
 	var targets []target
 	for _, g := range in.Assignments {
-		targets = append(targets, target{"who has " + armName(g, 1), num.Map(len(g.A), func(i int) float64 { return indicator(g.A[i] == 1) })})
+		targets = append(targets, target{"who has " + armName(g, 1), num.Map(len(g.A), func(i int) float64 { return num.Indicator(g.A[i] == 1) })})
 	}
 	if dose := s.Treatment.Column; dose != nil && s.Treatment.Arms == nil {
 		targets = append(targets, target{"the treatment " + dose.Name(), dose.Values()})
@@ -94,7 +94,7 @@ func orZero(x float64) float64 {
 
 // betweenGroups is the R² of the groups' means, adjusted so that many small groups explain nothing.
 func betweenGroups(groups []int, count int, y []float64) float64 {
-	present := num.Map(len(y), func(i int) float64 { return indicator(!math.IsNaN(y[i])) })
+	present := num.Map(len(y), func(i int) float64 { return num.Indicator(!math.IsNaN(y[i])) })
 	mean, n := num.Mean(y, present), num.Sum(present)
 	sizes, totals := make([]float64, count), make([]float64, count)
 	for i, g := range groups {
@@ -115,7 +115,7 @@ func betweenGroups(groups []int, count int, y []float64) float64 {
 
 func squaredCorrelation(x, y []float64) float64 {
 	const fewest = 10
-	both := num.Map(len(y), func(i int) float64 { return indicator(!math.IsNaN(x[i] + y[i])) })
+	both := num.Map(len(y), func(i int) float64 { return num.Indicator(!math.IsNaN(x[i] + y[i])) })
 	if num.Sum(both) < fewest {
 		return 0
 	}

@@ -55,21 +55,21 @@ func extremesOf(g design.Assignment, w []float64) extremes {
 	// For a rare arm a chance of 1% is ordinary, so the bound is at most a tenth of the arm's share.
 	const bound, impossible = 0.01, 1e-6
 	lowest := func(arm float64) float64 {
-		return min(bound, num.MeanOf(len(g.A), nil, func(i int) float64 { return indicator(g.A[i] == arm) })/10)
+		return min(bound, num.MeanOf(len(g.A), nil, func(i int) float64 { return num.Indicator(g.A[i] == arm) })/10)
 	}
 	treatedBound, controlBound := lowest(1), lowest(0)
 	needsTreated := g.Estimand == estimators.ATE || g.Estimand == estimators.ATC
 	needsControl := g.Estimand == estimators.ATE || g.Estimand == estimators.ATT
-	e := extremes{Assignment: g, bound: max(treatedBound*indicator(needsTreated), controlBound*indicator(needsControl))}
+	e := extremes{Assignment: g, bound: max(treatedBound*num.Indicator(needsTreated), controlBound*num.Indicator(needsControl))}
 	e.share = num.MeanOf(len(g.A), w, func(i int) float64 {
 		treated, control := g.Raw[i], 1-g.Raw[i]
 		if g.Raw0 != nil {
 			control = g.Raw0[i]
 		}
 		extreme := needsTreated && treated < treatedBound || needsControl && control < controlBound
-		e.rows += int(indicator(extreme))
-		e.impossible += int(indicator(needsTreated && treated < impossible || needsControl && control < impossible))
-		return indicator(extreme)
+		e.rows += int(num.Indicator(extreme))
+		e.impossible += int(num.Indicator(needsTreated && treated < impossible || needsControl && control < impossible))
+		return num.Indicator(extreme)
 	})
 	return e
 }
@@ -94,13 +94,6 @@ func (e extremes) describe() string {
 		text += fmt.Sprintf(" Clipping moved the propensity of %s.", num.Counted(e.Clipped, "row"))
 	}
 	return text
-}
-
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 func armSizes(g design.Assignment, w []float64) (rows [][]result.Value) {

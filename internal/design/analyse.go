@@ -102,11 +102,14 @@ func Analyse(ctx context.Context, f Fitter, d Design, s Study) (Findings, error)
 	return found, nil
 }
 
-// Breadth returns how many altered studies to have under way at once. Each holds
+// Breadth returns how many altered studies to have under way at once.
+func (s Study) Breadth(ctx context.Context) int { return RerunsAtOnce(num.Width(ctx), s.Len()) }
+
+// RerunsAtOnce lowers a number of concurrent reruns to suit the data. Each holds
 // several vectors as long as the data, so large studies go one at a time.
-func (s Study) Breadth(ctx context.Context) int {
+func RerunsAtOnce(most, rows int) int {
 	const rowsAtOnce = 4_000_000
-	return max(1, min(num.Width(ctx), rowsAtOnce/max(s.Len(), 1)))
+	return max(1, min(most, rowsAtOnce/max(rows, 1)))
 }
 
 func pool(splits [][]summary, k int, level float64) summary {

@@ -19,9 +19,9 @@ type census struct{ units, independent [2]int }
 // sides splits some of a cell's units into controls and treated and, in cross-sections, again by period.
 func (s Study) sides(c panel.Cell, units []int32) [][]int32 {
 	p := s.Panel
-	sides := make([][]int32, 2+2*int(indicator(p.Rows == nil)))
+	sides := make([][]int32, 2+2*int(num.Indicator(p.Rows == nil)))
 	for _, u := range units {
-		if side := int(indicator(p.First[u] == c.Cohort)); p.Rows == nil && p.Of[u] == c.Period {
+		if side := int(num.Indicator(p.First[u] == c.Cohort)); p.Rows == nil && p.Of[u] == c.Period {
 			sides[2+side] = append(sides[2+side], u)
 		} else {
 			sides[side] = append(sides[side], u)
@@ -61,7 +61,7 @@ func (s Study) admit(c panel.Cell) (census, error) {
 // cellUnits returns the study of one cell's units alone, without its covariates that change and its outcomes.
 func (s Study) cellUnits(c panel.Cell) Study {
 	first := s.Panel.First
-	s.Treatment.Column = table.Numbers(s.Treatment.Column.Name(), num.Map(len(c.Units), func(j int) float64 { return indicator(first[c.Units[j]] == c.Cohort) }))
+	s.Treatment.Column = table.Numbers(s.Treatment.Column.Name(), num.Map(len(c.Units), func(j int) float64 { return num.Indicator(first[c.Units[j]] == c.Cohort) }))
 	arms, _ := table.New(s.Treatment.Column)
 	s.Frame = Frame{arms, num.Map(len(c.Units), func(j int) int32 { return int32(s.Position(int(c.Units[j]))) })}
 	if s.needsFits() {
@@ -106,7 +106,7 @@ func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, g
 	r.Study = s.cell(c, r.units())
 	var after []float64 // marks the later of two cross-sections
 	if s.Panel.Rows == nil {
-		after = num.Map(len(c.Units), func(j int) float64 { return indicator(s.Panel.Of[c.Units[j]] == c.Period) })
+		after = num.Map(len(c.Units), func(j int) float64 { return num.Indicator(s.Panel.Of[c.Units[j]] == c.Period) })
 	}
 	estimate, err := r.fitCell(ctx, f, s.Panel.Names([]int32{c.Cohort}), after)
 	if err != nil {

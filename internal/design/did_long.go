@@ -129,7 +129,7 @@ func gather(s Study, p *Panel) (Study, error) {
 // markCohorts makes the treatment say who is ever treated, and spreads each cohort over the folds.
 func (s *Study) markCohorts() {
 	p := s.Panel
-	s.Treatment.Column = table.Numbers(cmp.Or(s.Spec.Treatment, "treatment"), num.Map(s.Len(), func(u int) float64 { return indicator(p.First[u] != p.Never()) }))
+	s.Treatment.Column = table.Numbers(cmp.Or(s.Spec.Treatment, "treatment"), num.Map(s.Len(), func(u int) float64 { return num.Indicator(p.First[u] != p.Never()) }))
 	if s.Treatment.Compared = []int{1}; s.Treatment.Arms == nil {
 		s.Treatment.Arms = []result.Value{result.Text("not adopted"), result.Text("adopted")}
 	}

@@ -127,7 +127,7 @@ func (found Findings) eventBlocks(t Trend) []result.Block {
 		if x.Ticks != nil {
 			point.Label, x.Ticks = num.Count(event.Treated), append(x.Ticks, result.Tick{At: point.X, Label: num.Format(at)})
 		}
-		side := &series[int(indicator(event.Lag >= 0))]
+		side := &series[int(num.Indicator(event.Lag >= 0))]
 		side.Points = append(side.Points, point)
 		none := new(result.Number(math.NaN()))
 		values.Rows = append(values.Rows, numbers(at, float64(e.Estimate), float64(e.CILow), float64(e.CIHigh), float64(*cmp.Or(e.BandLow, none)), float64(*cmp.Or(e.BandHigh, none)),

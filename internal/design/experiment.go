@@ -82,7 +82,7 @@ func bindExperiment(s Study) (Study, error) {
 	}
 	arms := s.Treatment.Column.Values()
 	s.Shares = num.Map(len(s.Treatment.Arms), func(arm int) float64 {
-		return num.MeanOf(s.Len(), s.Weights.Values(), func(i int) float64 { return indicator(int(arms[i]) == arm) })
+		return num.MeanOf(s.Len(), s.Weights.Values(), func(i int) float64 { return num.Indicator(int(arms[i]) == arm) })
 	})
 	return s, nil
 }

@@ -22,7 +22,7 @@ type Feature struct {
 func Features(c *table.Column, contrasts bool) (features []Feature) {
 	values := c.Values()
 	mark := func(name string, holds func(v float64) bool) {
-		features = append(features, Feature{name, num.Map(len(values), func(i int) float64 { return indicator(holds(values[i])) }), true})
+		features = append(features, Feature{name, num.Map(len(values), func(i int) float64 { return num.Indicator(holds(values[i])) }), true})
 	}
 	switch levels := c.Levels(); {
 	case c.Missing() == c.Len():
@@ -34,7 +34,7 @@ func Features(c *table.Column, contrasts bool) (features []Feature) {
 			}
 		}
 	case c.Missing() > 0:
-		present := num.Map(len(values), func(i int) float64 { return indicator(!math.IsNaN(values[i])) })
+		present := num.Map(len(values), func(i int) float64 { return num.Indicator(!math.IsNaN(values[i])) })
 		mean := num.MeanOf(len(values), present, func(i int) float64 { return values[i] })
 		filled := num.Map(len(values), func(i int) float64 { return [2]float64{mean, values[i]}[int(present[i])] })
 		features = append(features, Feature{c.Name(), filled, c.Kind() == table.Binary})

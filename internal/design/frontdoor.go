@@ -126,7 +126,7 @@ func (m mediator) models(s Study) []request {
 		return []request{s.armModel(MediatorRole, m.regressor(), s.Treatment)}
 	}
 	return num.Map(len(m.levels), func(level int) request {
-		is := num.Map(len(m.of), func(i int) float64 { return indicator(int(m.of[i]) == level) })
+		is := num.Map(len(m.of), func(i int) float64 { return num.Indicator(int(m.of[i]) == level) })
 		return s.armModel(MediatorRole, table.Numbers(m.name+" = "+m.levels[level], is), s.Treatment)
 	})
 }

@@ -149,7 +149,7 @@ func (s *Study) codeInstruments(mayBeLATE bool) error {
 		}
 		for level := 1; len(levels) > 2 && level < len(levels); level++ {
 			s.Instruments = append(s.Instruments, Treatment{Column: table.Numbers(name+" = "+levels[level], num.Map(s.Len(), func(i int) float64 {
-				return indicator(int(c.Values()[i]) == level)
+				return num.Indicator(int(c.Values()[i]) == level)
 			}))})
 		}
 	}

@@ -225,7 +225,7 @@ func traitsOf(columns []*table.Column) iter.Seq2[string, []float64] {
 				return
 			}
 			for level, name := range c.Levels() {
-				if len(c.Levels()) <= maxArms && !yield(c.Name()+" = "+name, num.Map(c.Len(), func(i int) float64 { return indicator(c.Values()[i] == float64(level)) })) {
+				if len(c.Levels()) <= maxArms && !yield(c.Name()+" = "+name, num.Map(c.Len(), func(i int) float64 { return num.Indicator(c.Values()[i] == float64(level)) })) {
 					return
 				}
 			}

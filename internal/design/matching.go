@@ -169,7 +169,7 @@ func (a *Analysis) match(ctx context.Context, e *Effect, c comparison, g group, 
 // Otsu and Rai (2017), given that arm's predicted outcomes q.
 func matchedMean(c comparison, r *matching.Result, arm, value float64, q []float64) estimators.Estimate {
 	y, units := c.sample.Y, c.sample.Units
-	used := num.Map(len(y), func(i int) float64 { return indicator(c.sample.A[i] == arm) * (r.Own[i] + r.Lent[i]) })
+	used := num.Map(len(y), func(i int) float64 { return num.Indicator(c.sample.A[i] == arm) * (r.Own[i] + r.Lent[i]) })
 	meanQ, total := num.Mean(q, r.Own), num.Sum(r.Own)
 	meanResidual := num.MeanOf(len(y), used, func(i int) float64 { return y[i] - q[i] })
 	return estimators.New(value, units, num.Take(num.Map(len(y), func(i int) float64 {

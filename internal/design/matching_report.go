@@ -102,8 +102,8 @@ type matchedFeature struct {
 func (s Study) matchedFeatures(g Assignment, r *matching.Result, weights, unmatched []float64) (all []matchedFeature) {
 	var before, after [2][]float64
 	for arm := range before {
-		before[arm] = num.Map(s.Len(), func(i int) float64 { return indicator(g.A[i] == float64(arm)) * num.Weight(s.Weights.Values(), i) })
-		after[arm] = num.Map(s.Len(), func(i int) float64 { return indicator(g.A[i] == float64(arm)) * weights[i] })
+		before[arm] = num.Map(s.Len(), func(i int) float64 { return num.Indicator(g.A[i] == float64(arm)) * num.Weight(s.Weights.Values(), i) })
+		after[arm] = num.Map(s.Len(), func(i int) float64 { return num.Indicator(g.A[i] == float64(arm)) * weights[i] })
 	}
 	for _, c := range s.X {
 		if len(c.Levels()) > maxMatchLevels {

@@ -73,16 +73,9 @@ func (s Study) propensityModels(role Role, t Treatment) []request {
 	}
 	return num.Map(len(t.Arms), func(arm int) request {
 		return s.model(role, table.Numbers(fmt.Sprintf("%s = %s", t.Column.Name(), t.Arms[arm]), num.Map(s.Len(), func(i int) float64 {
-			return indicator(int(t.Column.Values()[i]) == arm)
+			return num.Indicator(int(t.Column.Values()[i]) == arm)
 		})))
 	})
-}
-
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
 }
 
 // calibrate replaces each propensity, if the study asks, by a cross-fitted
@@ -152,7 +145,7 @@ func (a *Assignment) shareOut(arm int, fitted []nuisance.Prediction) {
 		var sum []float64
 		for k, p := range fitted {
 			term, err := p.Correction([][]float64{num.Map(n, func(i int) float64 {
-				return (dG[i]*(indicator(k == arm)-raw[i]) + dG0[i]*(indicator(k == 0)-raw0[i])) / total[i]
+				return (dG[i]*(num.Indicator(k == arm)-raw[i]) + dG0[i]*(num.Indicator(k == 0)-raw0[i])) / total[i]
 			})})
 			if err != nil {
 				return nil, err

@@ -37,7 +37,7 @@ var functions = map[string]function{
 	"logistic": unaryMath(num.Sigmoid),
 	"logit":    unaryMath(num.Logit),
 	"asinh":    unaryMath(math.Asinh),
-	"sign":     unaryMath(func(x float64) float64 { return truthOf(x > 0) - truthOf(x < 0) }),
+	"sign":     unaryMath(func(x float64) float64 { return num.Indicator(x > 0) - num.Indicator(x < 0) }),
 	"sin":      unaryMath(math.Sin),
 	"sqrt":     unaryMath(math.Sqrt),
 	"tanh":     unaryMath(math.Tanh),
@@ -204,7 +204,7 @@ func choose[T any](condition func(int) float64, yes, no func(int) T, missing T) 
 }
 
 func isMissing(_ *compiler, a []operand) (operand, error) {
-	return operand{kind: truth, number: func(row int) float64 { return truthOf(a[0].missing(row)) }}, nil
+	return operand{kind: truth, number: func(row int) float64 { return num.Indicator(a[0].missing(row)) }}, nil
 }
 
 func coalesce(_ *compiler, a []operand) (operand, error) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 )
 
@@ -39,13 +40,6 @@ func constant(k kind, value float64) operand {
 
 func constantText(value string) operand {
 	return operand{kind: text, text: func(int) string { return value }, constant: true}
-}
-
-func truthOf(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }
 
 func (o operand) isNumeric() bool { return o.kind == number || o.kind == truth || o.kind == nothing }
@@ -156,7 +150,7 @@ func (c *compiler) compile(node ast.Node) (o operand, err error) {
 	case *ast.FloatNode:
 		o = constant(number, n.Value)
 	case *ast.BoolNode:
-		o = constant(truth, truthOf(n.Value))
+		o = constant(truth, num.Indicator(n.Value))
 	case *ast.NilNode:
 		o = constant(nothing, math.NaN())
 	case *ast.StringNode:

@@ -11,6 +11,7 @@ import (
 
 	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 )
 
@@ -137,7 +138,7 @@ func (c *compiler) compare(results [3]float64, sides []operand) (operand, error)
 	equality := results[0] == results[2]
 	for i, side := range sides {
 		if other := sides[1-i]; equality && (side.kind == nothing || side.kind == text && side.constant && side.text(0) == "") {
-			return operand{kind: truth, number: func(row int) float64 { return results[int(truthOf(other.missing(row)))] }}, nil
+			return operand{kind: truth, number: func(row int) float64 { return results[int(num.Indicator(other.missing(row)))] }}, nil
 		}
 	}
 	if !equality && slices.ContainsFunc(sides, func(o operand) bool { return o.kind == text && !o.constant }) {
@@ -237,7 +238,7 @@ func (c *compiler) membership(n *ast.BinaryNode) (operand, error) {
 	if err != nil {
 		return operand{}, err
 	}
-	return logic(truthOf(isList), tests)
+	return logic(num.Indicator(isList), tests)
 }
 
 // stored computes an operand for every row now, for a use that reads it more than once.
@@ -274,7 +275,7 @@ func search(operator string, sides []operand) (operand, error) {
 	}
 	return operand{kind: truth, number: func(row int) float64 {
 		if s, part := sides[0].text(row), sides[1].text(row); s != "" && part != "" {
-			return truthOf(found(s, part))
+			return num.Indicator(found(s, part))
 		}
 		return math.NaN()
 	}}, nil

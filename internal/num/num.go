@@ -69,6 +69,14 @@ func Median(x []float64) float64 {
 	return Quantile(slices.Sorted(slices.Values(x)), 0.5)
 }
 
+// Indicator returns 1 if a condition holds, and otherwise 0.
+func Indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
 // Clamp moves x into [low, high].
 func Clamp(x, low, high float64) float64 { return min(max(x, low), high) }
 

@@ -198,7 +198,7 @@ func arrowNumbers(a arrow.Array, v *vector) func(i int) float64 {
 	case *array.Uint64:
 		return func(i int) float64 { return v.unsigned(a.Value(i)) }
 	case *array.Boolean:
-		return func(i int) float64 { return truthValue(a.Value(i)) }
+		return func(i int) float64 { return num.Indicator(a.Value(i)) }
 	case *array.Decimal128:
 		scale := int(a.DataType().(*arrow.Decimal128Type).Scale)
 		return func(i int) float64 { return v.wideDecimal(a.Value(i).BigInt(), scale) }
@@ -207,11 +207,4 @@ func arrowNumbers(a arrow.Array, v *vector) func(i int) float64 {
 		return func(i int) float64 { return v.wideDecimal(a.Value(i).BigInt(), scale) }
 	}
 	return nil
-}
-
-func truthValue(b bool) float64 {
-	if b {
-		return 1
-	}
-	return 0
 }
