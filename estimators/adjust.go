@@ -30,7 +30,7 @@ func AIPTW(s Sample, p Predictions, o Options) (Effect, error) {
 	if err != nil {
 		return Effect{}, fmt.Errorf("aiptw: %w", err)
 	}
-	if o.Floor {
+	if o.VarianceFloor {
 		if o.Estimand == ATO && p.Correction == nil {
 			effect.Estimate = effect.Plus(treated.reweighting(control, effect.Value))
 		}

@@ -106,7 +106,7 @@ func TestInvariances(t *testing.T) {
 	}
 	for name, estimate := range byName {
 		for _, estimand := range allEstimand {
-			o := Options{Estimand: estimand, Floor: true}
+			o := Options{Estimand: estimand, VarianceFloor: true}
 			base := must(estimate(s, p, o)).Estimate
 			t.Run(name+" "+string(estimand), func(t *testing.T) {
 				heavier := s
@@ -196,7 +196,7 @@ func TestFloorCountsRegionsThatAnArmMissed(t *testing.T) {
 	// Both arms' squared errors are 1, and no treated unit has the small propensity.
 	s := Sample{Y: []float64{1, -1, 1, -1}, A: []float64{1, 1, 0, 0}}
 	p := Predictions{Q0: make([]float64, 4), Q1: make([]float64, 4), G: []float64{.5, .5, .02, .02}}
-	got := Infer(must(AIPTW(s, p, Options{Floor: true})).Estimate, nil, .95).Variance
+	got := Infer(must(AIPTW(s, p, Options{VarianceFloor: true})).Estimate, nil, .95).Variance
 	if want := (2*(2+2) + 2*(50+1/.98)) / 16; !near(got, want, 1e-9) {
 		t.Errorf("variance = %v, want %v", got, want)
 	}
@@ -225,7 +225,7 @@ func TestFloorCountsTheErrorOfOverlapWeights(t *testing.T) {
 	// The weights add (1-2G)(A-G)(Q1-Q0-2)/(6/16): 0.5·0.75·-2 and -0.5·-0.75·2 over 0.375, so ∓2.
 	s := Sample{Y: []float64{0, 0}, A: []float64{1, 0}}
 	p := Predictions{Q0: []float64{0, 0}, Q1: []float64{0, 4}, G: []float64{.25, .75}}
-	if got := must(AIPTW(s, p, Options{Estimand: ATO, Floor: true})); got.Value != 2 || !near(got.infl[0], -3, 1e-12) || !near(got.infl[1], 3, 1e-12) {
+	if got := must(AIPTW(s, p, Options{Estimand: ATO, VarianceFloor: true})); got.Value != 2 || !near(got.infl[0], -3, 1e-12) || !near(got.infl[1], 3, 1e-12) {
 		t.Errorf("AIPTW = %v with influence %v, want 2 with -3 and 3", got.Value, got.infl)
 	}
 }

@@ -22,7 +22,8 @@ type Interval struct {
 // The variance is the sum of squared influence. With clusters, which number each
 // unit's cluster from 0, influence is first summed within each of the G clusters
 // that e draws on, the variance is multiplied by G/(G-1), and the interval uses
-// t with G-1 degrees of freedom. From a single unit or cluster it is NaN.
+// t with G-1 degrees of freedom. From a single unit or cluster it is NaN, as
+// are its ends at a level that is not between 0 and 1.
 func Infer(e Estimate, clusters []int32, level float64) Interval {
 	totals := e.infl
 	if clusters != nil {
@@ -36,7 +37,10 @@ func Infer(e Estimate, clusters []int32, level float64) Interval {
 		variance, df = variance*g/(g-1), g-1
 	}
 	se := math.Sqrt(variance)
-	half := num.Critical(level, df) * se
+	half := math.NaN()
+	if 0 < level && level < 1 {
+		half = num.Critical(level, df) * se
+	}
 	return Interval{
 		Estimate: e.Value, Variance: variance, StdError: se,
 		Low: e.Value - half, High: e.Value + half, PValue: num.PValue(e.Value/se, df), DF: df,

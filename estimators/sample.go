@@ -45,10 +45,10 @@ type Options struct {
 	Estimand Estimand
 	// Normalize rescales each arm's weights in AIPTW, so that they sum as they should on average.
 	Normalize bool
-	// Floor keeps the variance of AIPTW and TMLE from falling below what the
+	// VarianceFloor keeps the variance of AIPTW and TMLE from falling below what the
 	// propensities imply, which also counts regions where one arm has no units.
 	// For the ATO it also counts the error of the weights, which are otherwise taken as given.
-	Floor bool
+	VarianceFloor bool
 }
 
 // An Effect is the difference between two arms' mean outcomes.

@@ -12,7 +12,7 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// Options set up an Engine. None of them changes a prediction.
+// Options set up an Engine. None of them but DryRun changes a prediction.
 type Options struct {
 	// Progress, if not nil, is told whenever a fit is asked for or ends. It may be called concurrently.
 	Progress func(done, asked int)

@@ -16,6 +16,7 @@ import (
 	"github.com/causal/causal/internal/hetero"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -40,10 +41,18 @@ type Options struct {
 	// Memory is the bytes that a run may use. A study that needs more is
 	// refused before its data is decoded. Zero is what the machine or container has.
 	Memory int64
-	// Fits sets up the fitting: its cache, its workers and its progress.
-	Fits nuisance.Options
-	// Stage, if not nil, is told as each stage starts.
+
+	// Cache, if not nil, keeps fits from one run to the next.
+	Cache store.Store
+	// Remote, if not nil, runs fits elsewhere, as [nuisance.Options] describes. It needs a Cache.
+	Remote func(ctx context.Context, key string) error
+
+	// Stage, if not nil, is told as each stage starts. The names are for people, and may change.
 	Stage func(name string)
+	// Progress, if not nil, is told whenever a fit is asked for or ends. It may be called concurrently.
+	Progress func(done, asked int)
+	// Warn, if not nil, is told when the Cache fails and the run goes on without it.
+	Warn func(error)
 }
 
 func (o Options) start(stage string) {
@@ -82,14 +91,15 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 	if err != nil {
 		return nil, err
 	}
-	if o.Fits.Remote != nil {
+	if o.Remote != nil {
 		const remoteStudies = 16 // of some 15 fits each
 		ctx = num.WithWidth(ctx, remoteStudies)
 	}
-	if b.memory.Fits < num.Threads(ctx) && o.Fits.Memory == 0 {
-		o.Fits.Memory = int64(b.memory.Fits) * int64(b.memory.Scratch)
+	fits := nuisance.Options{Cache: o.Cache, Remote: o.Remote, Progress: o.Progress, Warn: o.Warn}
+	if b.memory.Fits < num.Threads(ctx) {
+		fits.Memory = int64(b.memory.Fits) * int64(b.memory.Scratch)
 	}
-	engine := nuisance.NewEngine(o.Fits)
+	engine := nuisance.NewEngine(fits)
 	found, r, err := b.analyse(ctx, engine, o)
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func refusal(t *testing.T, data *table.Table, assignments ...string) string {
 	}
 	o := pipeline.Options{Table: data}
 	_, planned := pipeline.Plan(t.Context(), file.Spec, o)
-	o.Fits.Progress = func(int, int) { t.Error("a fit was started") }
+	o.Progress = func(int, int) { t.Error("a fit was started") }
 	_, err = pipeline.Run(t.Context(), file.Spec, o)
 	if !errors.Is(err, pipeline.ErrInvalid) || planned == nil || planned.Error() != err.Error() {
 		t.Fatalf("run gives %v, and plan %v", err, planned)

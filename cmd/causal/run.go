@@ -81,9 +81,9 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	}
 	defer done()
 	started, progress := time.Now(), newProgress(c, f.quiet)
-	fits.Progress = progress.fits
-	options.Threads, options.Stage, options.Fits = num.Threads(ctx), progress.stage, fits
-	options.Memory = int64(f.machine.memory)
+	options.Threads, options.Memory = num.Threads(ctx), int64(f.machine.memory)
+	options.Cache, options.Remote, options.Warn = fits.Cache, fits.Remote, fits.Warn
+	options.Stage, options.Progress = progress.stage, progress.fits
 	out, err := pipeline.Run(ctx, file.Spec, options)
 	if err == nil {
 		progress.stage("writing")

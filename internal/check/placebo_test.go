@@ -6,14 +6,13 @@ import (
 	"testing"
 
 	"github.com/causal/causal/io/store"
-	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 )
 
 func TestAWarmCacheLendsAPlaceboNothingOfTheRealTreatment(t *testing.T) {
 	c, placebos := confounded(), "placebo={treatments: [coin], permutations: 2}"
-	cached := pipeline.Options{Fits: nuisance.Options{Cache: store.NewMemory(1 << 26)}}
+	cached := pipeline.Options{Cache: store.NewMemory(1 << 26)}
 	c.run(t, cached, "placebo=false")
 	warm := c.run(t, cached, placebos)
 	// Each placebo fits a propensity and two arms' outcomes, in five folds.

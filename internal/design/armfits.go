@@ -55,7 +55,7 @@ func (a *Analysis) fitArms(ctx context.Context, f Fitter) (armFits, error) {
 			}
 		}
 	}
-	if g := a.Assignments[0]; g.Estimand == estimators.ATO && !g.Known && !*s.Spec.Propensity.Floor && s.Spec.Bootstrap == 0 {
+	if g := a.Assignments[0]; g.Estimand == estimators.ATO && !g.Known && !*s.Spec.Propensity.VarianceFloor && s.Spec.Bootstrap == 0 {
 		a.note("The intervals of aiptw and tmle take the ato's weights as given, so they are for the population that the fitted propensities define. `propensity: {variance_floor: true}` or `bootstrap` counts the weights' own error.")
 	}
 	a.keepArmColumns(fits)

@@ -60,7 +60,7 @@ func IsRough(estimator string) bool { return estimator == "iptw" || estimator ==
 
 func (c comparison) options() estimators.Options {
 	p := c.study.Spec.Propensity
-	return estimators.Options{Estimand: c.assignment.Estimand, Normalize: *p.Normalize, Floor: *p.Floor}
+	return estimators.Options{Estimand: c.assignment.Estimand, Normalize: *p.Normalize, VarianceFloor: *p.VarianceFloor}
 }
 
 // predictions returns the predictions, with the sandwich correction if counted.

@@ -35,7 +35,7 @@ func (s *Study) fillDefaults() {
 	}
 	sp.Propensity.Clip = cmp.Or(sp.Propensity.Clip, &clip)
 	sp.Propensity.Normalize = cmp.Or(sp.Propensity.Normalize, &tuned)
-	sp.Propensity.Floor = cmp.Or(sp.Propensity.Floor, &tuned)
+	sp.Propensity.VarianceFloor = cmp.Or(sp.Propensity.VarianceFloor, &tuned)
 	if !sp.Placebo.Off {
 		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(1))
 	}

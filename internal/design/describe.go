@@ -109,7 +109,7 @@ func procedure(s Study, a Analysis) string {
 		if *sp.Propensity.Normalize {
 			say("Each arm's weights were normalised.")
 		}
-		if *sp.Propensity.Floor {
+		if *sp.Propensity.VarianceFloor {
 			say("A doubly robust estimate's variance was not allowed below that implied by the propensities and the residual variance.")
 		}
 	}

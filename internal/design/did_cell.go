@@ -204,7 +204,7 @@ func (s Study) compareChanges(name string, sample estimators.Sample, g Assignmen
 	if q.Correction != nil {
 		c.correctQ = func(dQ0, _ []float64) ([]float64, error) { return q.Correction([][]float64{dQ0}) }
 	}
-	if o := c.options(); name == "aiptw" && sample.Units == nil && !o.Floor {
+	if o := c.options(); name == "aiptw" && sample.Units == nil && !o.VarianceFloor {
 		return panel.DoublyRobust(sample, c.predictions(s.Folds.Count == 1 && q.Correction != nil && g.correct != nil), o.Normalize)
 	}
 	estimator, _ := armEstimatorNamed(name)

@@ -147,8 +147,8 @@ func (s *Study) checkCellKeys() error {
 	if s.Supplied(OutcomeRole, TreatmentRole) {
 		problems = append(problems, fault.New("this study needs a model for each group and period, and columns of predictions serve only one").In("learners").Try("name a learner"))
 	}
-	if floor := s.Spec.Propensity.Floor; s.Panel.Rows == nil {
-		if s.Spec.Propensity.Floor = new(false); floor != nil && *floor {
+	if floor := s.Spec.Propensity.VarianceFloor; s.Panel.Rows == nil {
+		if s.Spec.Propensity.VarianceFloor = new(false); floor != nil && *floor {
 			problems = append(problems, fault.New("repeated cross-sections have no variance floor").In("propensity.variance_floor").Try("remove it"))
 		}
 	}

@@ -49,7 +49,7 @@ func validateFrontdoor(s spec.Spec) error {
 	if estimators.Estimand(cmp.Or(s.Estimand, string(estimators.ATE))) != estimators.ATE {
 		problems = append(problems, fault.New("the frontdoor design estimates the ate, not the %s", s.Estimand).In("estimand").Try("remove `estimand`"))
 	}
-	if p := s.Propensity; p.Normalize != nil && *p.Normalize || p.Floor != nil && *p.Floor {
+	if p := s.Propensity; p.Normalize != nil && *p.Normalize || p.VarianceFloor != nil && *p.VarianceFloor {
 		problems = append(problems, fault.New("the frontdoor design has no use for `normalize` or `variance_floor`").In("propensity").Try("remove them"))
 	}
 	return errors.Join(problems...)
@@ -64,7 +64,7 @@ func bindFrontdoor(s Study) (Study, error) {
 	if err != nil {
 		return s, err
 	}
-	s.Spec.Propensity.Normalize, s.Spec.Propensity.Floor = new(false), new(false)
+	s.Spec.Propensity.Normalize, s.Spec.Propensity.VarianceFloor = new(false), new(false)
 	name := s.Spec.Mediator
 	switch c := s.Table.Column(name); {
 	case fewValues(c, 1):

@@ -49,7 +49,7 @@ func validateIV(s spec.Spec) error {
 		problems = append(problems, fault.New("an instrument tells only of those whom it moves, so it cannot estimate the %s", s.Estimand).In("estimand").
 			Try("remove `estimand`"))
 	}
-	if floor := s.Propensity.Floor; floor != nil && *floor {
+	if floor := s.Propensity.VarianceFloor; floor != nil && *floor {
 		problems = append(problems, fault.New("the iv design has no variance floor").In("propensity.variance_floor").Try("remove it"))
 	}
 	return errors.Join(problems...)
@@ -82,7 +82,7 @@ func bindIV(s Study) (Study, error) {
 	if p := sp.Propensity; (p.Trim > 0 || p.Calibrate) && !s.hasBinaryInstrument() {
 		return s, fault.New("only a single instrument with two levels has a propensity to trim or calibrate").In("propensity").Try("remove `trim` and `calibrate`")
 	}
-	sp.Estimand, sp.Propensity.Floor = ivEstimand(sp.Estimators[0]), new(false)
+	sp.Estimand, sp.Propensity.VarianceFloor = ivEstimand(sp.Estimators[0]), new(false)
 	s.stratifyByInstrument()
 	return s, nil
 }

@@ -7,9 +7,9 @@ import (
 	"sort"
 	"strconv"
 
+	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/io/table"
 )
 
 // band names the interval between cuts that a value lies in. A cut belongs to the band above it.
@@ -72,10 +72,10 @@ func orderedKind(o operand) kind {
 func bandLabels(k kind, cuts []float64, lowest, between, highest string) []string {
 	name := func(i int) string {
 		if k == date {
-			return table.Format(table.Date, cuts[i])
+			return cell.DateText(cuts[i])
 		}
 		short, _ := strconv.ParseFloat(strconv.FormatFloat(cuts[i], 'g', 8, 64), 64)
-		return table.Format(table.Number, short)
+		return cell.NumberText(short)
 	}
 	return num.Map(len(cuts)+1, func(i int) string {
 		prefix := fmt.Sprintf("%0*d: ", len(strconv.Itoa(len(cuts)+1)), i+1)

@@ -105,11 +105,11 @@ func parseAs(k kind, s string) (float64, bool) {
 func (o operand) spelled() operand {
 	spelled := operand{kind: text, text: o.text, node: o.node, constant: o.constant}
 	if o.text == nil {
-		kind := table.Number
+		write := cell.NumberText
 		if o.kind == date {
-			kind = table.Date
+			write = cell.DateText
 		}
-		spelled.text = func(row int) string { return table.Format(kind, o.number(row)) }
+		spelled.text = func(row int) string { return write(o.number(row)) }
 	}
 	return spelled
 }

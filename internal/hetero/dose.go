@@ -92,7 +92,7 @@ type curve struct {
 }
 
 // estimate returns the curve at the inner knots, from the outcome's predictions at every knot.
-func (c curve) estimate(y []float64, mu [][]float64) []result.Level {
+func (c curve) estimate(y []float64, mu [][]float64) []result.CurvePoint {
 	n, w := len(y), c.study.Weights.Values()
 	means := num.Map(len(mu), func(k int) float64 { return num.Mean(mu[k], w) })
 	pseudo := num.Map(n, func(i int) float64 {
@@ -100,14 +100,14 @@ func (c curve) estimate(y []float64, mu [][]float64) []result.Level {
 		return (y[i]-(1-t)*mu[k][i]-t*mu[k+1][i])*c.ratio[i] + (1-t)*means[k] + t*means[k+1]
 	})
 	width, total := bandwidth(c.dose), float64(n)*num.MeanOf(n, nil, func(i int) float64 { return num.Weight(w, i) })
-	var levels []result.Level
+	var levels []result.CurvePoint
 	for k := 1; k+1 < len(c.knots); k++ {
 		value, influence := localQuadratic(c.dose, pseudo, w, c.knots[k], 1.5*width)
 		for i := range influence { // The mean over x is estimated too.
 			influence[i] += num.Weight(w, i) * (mu[k][i] - means[k]) / total
 		}
 		interval := estimators.Infer(estimators.New(value, nil, influence), c.study.Clusters, c.study.Spec.Level)
-		levels = append(levels, result.Level{At: result.Number(c.knots[k]), Interval: infer.Reported(interval)})
+		levels = append(levels, result.CurvePoint{At: result.Number(c.knots[k]), Interval: infer.Reported(interval)})
 	}
 	return levels
 }

@@ -42,9 +42,9 @@ func (e evidence) summary(x []*table.Column, column string) (result.Heterogeneit
 	})
 	h.Groups = num.Map(e.groups, func(k int) result.Interval { return infer.Reported(e.infer(groups[k])) })
 	h.Gap = infer.Reported(e.infer(groups[e.groups-1].Minus(groups[0])))
-	h.Targeting = num.Map(targetingSteps, func(k int) result.Level {
+	h.Targeting = num.Map(targetingSteps, func(k int) result.CurvePoint {
 		share := float64(k+1) / targetingSteps
-		return result.Level{At: result.Number(share), Interval: infer.Reported(e.infer(between(1-share, 1)))}
+		return result.CurvePoint{At: result.Number(share), Interval: infer.Reported(e.infer(between(1-share, 1)))}
 	})
 	projected := e.project(x)
 	h.Projection = projected.slopes

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 )
@@ -65,7 +66,7 @@ func describe(c *table.Column) Column {
 	switch {
 	case len(values) == 0:
 	case c.Kind() == table.Date:
-		d.Earliest, d.Latest = table.Format(table.Date, slices.Min(values)), table.Format(table.Date, slices.Max(values))
+		d.Earliest, d.Latest = cell.DateText(slices.Min(values)), cell.DateText(slices.Max(values))
 	default:
 		mean := num.Mean(values, nil)
 		squares := num.MeanOf(len(values), nil, func(i int) float64 { return (values[i] - mean) * (values[i] - mean) })
@@ -123,7 +124,7 @@ func (c Column) Values() string {
 
 // short writes a number exactly where that takes few digits, so that years and codes look as they do in the file.
 func short(x float64) string {
-	if text := table.Format(table.Number, x); len(text) <= 10 {
+	if text := cell.NumberText(x); len(text) <= 10 {
 		return text
 	}
 	return num.Format(x)

@@ -19,7 +19,8 @@ type reading struct {
 	Options
 	location string
 	files    []*file
-	parts    []part // one for each file
+	header   []string // every column's name, read or not
+	parts    []part   // one for each file
 	format   *format
 	marks    marking
 
@@ -64,12 +65,12 @@ func (r *reading) open(files []*file) error {
 		for _, name := range names {
 			if !seen[name] {
 				seen[name] = true
-				r.info.Header = append(r.info.Header, name)
+				r.header = append(r.header, name)
 			}
 		}
 	}
 	r.info.Format, r.info.Files = r.format.name, len(r.files)
-	return checkColumns(len(r.info.Header), r.location)
+	return checkColumns(len(r.header), r.location)
 }
 
 func (r *reading) openFile(f *file, oneOfMany bool) error {
@@ -139,7 +140,7 @@ func checkColumns(n int, where string) error {
 
 // selected returns the names to read, in the file's order.
 func (r *reading) selected() ([]string, error) {
-	header := r.info.Header
+	header := r.header
 	wanted := header
 	if r.Select != nil {
 		var err error

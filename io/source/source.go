@@ -45,7 +45,6 @@ type Options struct {
 type Info struct {
 	Format   string   // the format's name, as in the study's read.format
 	Files    int      // how many files made up the table
-	Header   []string // every column's name, read or not
 	Notes    []string // each decision that a reader of the results should know of
 	Problems []error  // see [Options.Lenient]
 }

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"time"
 
+	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/num"
 )
 
@@ -159,27 +159,10 @@ func (c *Column) Text(i int) string {
 		return c.digits[i]
 	case c.kind == Category:
 		return c.levels[int(c.values[i])]
+	case c.kind == Date:
+		return cell.DateText(c.values[i])
 	}
-	return Format(c.kind, c.values[i])
-}
-
-// Format writes a value of a Number, Binary or Date column as [Column.Text] does.
-func Format(kind Kind, v float64) string {
-	switch {
-	case math.IsNaN(v):
-		return ""
-	case kind == Date:
-		moment := time.UnixMilli(int64(math.Round(v * 24 * 60 * 60 * 1000))).UTC()
-		if v == math.Floor(v) {
-			return moment.Format(time.DateOnly)
-		}
-		return moment.Format("2006-01-02 15:04:05.999")
-	case v == 0:
-		return "0"
-	case math.Abs(v) >= 1e-4 && math.Abs(v) < 1e21:
-		return strconv.FormatFloat(v, 'f', -1, 64)
-	}
-	return strconv.FormatFloat(v, 'g', -1, 64)
+	return cell.NumberText(c.values[i])
 }
 
 // Renamed returns a column with the same contents under another name.

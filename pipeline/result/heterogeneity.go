@@ -10,10 +10,10 @@ type Heterogeneity struct {
 	// Calibration is the slope of the real effects in the predicted ones: 1 if they are right, 0 if noise.
 	Calibration Interval `json:"calibration"`
 	// Groups are the effects of rows sorted by predicted effect, lowest first, and Gap the last less the first.
-	Groups     []Interval `json:"groups"`
-	Gap        Interval   `json:"gap"`
-	Projection []Slope    `json:"projection"`
-	Targeting  []Level    `json:"targeting"` // the effect within the top share of rows
+	Groups     []Interval   `json:"groups"`
+	Gap        Interval     `json:"gap"`
+	Projection []Slope      `json:"projection"`
+	Targeting  []CurvePoint `json:"targeting"` // the effect within the top share of rows
 }
 
 // A Slope is how much the effect changes for each unit of a covariate.
@@ -23,14 +23,14 @@ type Slope struct {
 	PAdjusted Number `json:"p_adjusted"`
 }
 
-// A Level is an estimate at one place on a curve.
-type Level struct {
+// A CurvePoint is an estimate at one place on a curve.
+type CurvePoint struct {
 	At Number `json:"at"`
 	Interval
 }
 
 // DoseResponse is the mean outcome if every row had the same dose, at several doses.
 type DoseResponse struct {
-	Outcome string  `json:"outcome"`
-	Curve   []Level `json:"curve"`
+	Outcome string       `json:"outcome"`
+	Curve   []CurvePoint `json:"curve"`
 }

@@ -101,11 +101,11 @@ type Crossfit struct {
 
 // Propensity says what is done to propensities before they become weights.
 type Propensity struct {
-	Clip      *float64 `key:"clip" min:"0" max:"0.49" doc:"Moves propensities into [clip, 1-clip]."`
-	Trim      float64  `key:"trim" min:"0" max:"0.49" doc:"Drops rows with a propensity outside [trim, 1-trim]."`
-	Normalize *bool    `key:"normalize" doc:"Rescales each arm's weights in aiptw."`
-	Calibrate bool     `key:"calibrate" doc:"Recalibrates the out-of-fold propensities."`
-	Floor     *bool    `key:"variance_floor" doc:"Keeps the variance of aiptw from falling below what the propensities imply."`
+	Clip          *float64 `key:"clip" min:"0" max:"0.49" doc:"Moves propensities into [clip, 1-clip]."`
+	Trim          float64  `key:"trim" min:"0" max:"0.49" doc:"Drops rows with a propensity outside [trim, 1-trim]."`
+	Normalize     *bool    `key:"normalize" doc:"Rescales each arm's weights in aiptw."`
+	Calibrate     bool     `key:"calibrate" doc:"Recalibrates the out-of-fold propensities."`
+	VarianceFloor *bool    `key:"variance_floor" doc:"Keeps the variance of aiptw from falling below what the propensities imply."`
 }
 
 // Placebo lists the effects that should be zero.
