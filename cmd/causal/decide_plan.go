@@ -2,10 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -13,7 +9,6 @@ import (
 	"github.com/causal/causal/internal/decide/diagram"
 	"github.com/causal/causal/internal/decide/testroll"
 	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/studyfile"
 )
 
 func testAndRollCommand(d *decider) *cobra.Command {
@@ -72,26 +67,13 @@ to learn each chance node before each decision. Decisions are taken in the order
 		if err != nil {
 			return nil, err
 		}
-		return diagram.Run(ctx, args[0], string(text))
+		return diagram.Run(ctx, args[0], text)
 	})
 }
 
-func readDiagram(c *console, path string) ([]byte, error) {
-	in := c.in
-	if path != "-" {
-		if info, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() {
-			return nil, fault.New("there is no such file").At("%s", path).Try("`causal decide diagram --help` shows a diagram to start from")
-		}
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		in = file
+func readDiagram(c *console, path string) (string, error) {
+	if path == "-" {
+		return diagram.File.Read(c.in, path)
 	}
-	text, err := io.ReadAll(io.LimitReader(in, studyfile.MaxBytes+1))
-	if len(text) > studyfile.MaxBytes {
-		return nil, fault.New("the file is over 1 MiB, which is too large to be a diagram").At("%s", path)
-	}
-	return text, err
+	return diagram.File.ReadFile(path)
 }

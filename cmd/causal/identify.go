@@ -69,10 +69,10 @@ func readGraph(c *console, argument string) (*graph.Graph, error) {
 	name, text := "graph", argument
 	var err error
 	if argument == "-" {
-		text, err = graph.Read(c.in, name, "graph")
+		text, err = graph.File.Read(c.in, name)
 	} else if !graph.IsText(argument) {
 		name = argument
-		text, err = graph.ReadFile(argument, "graph")
+		text, err = graph.File.ReadFile(argument)
 	}
 	if err != nil {
 		return nil, err

@@ -12,7 +12,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/graph"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/scm"
 	"github.com/causal/causal/internal/studyfile"
@@ -57,7 +56,7 @@ type simulation struct {
 }
 
 func (f simulateFlags) simulateModel(ctx context.Context, c *console, path string) error {
-	text, err := graph.ReadFile(path, "model")
+	text, err := scm.File.ReadFile(path)
 	if err != nil {
 		return err
 	}

@@ -1,13 +1,11 @@
 package graph
 
 import (
-	"encoding/binary"
 	"maps"
 	"strings"
-	"unicode/utf16"
-	"unicode/utf8"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/textfile"
 )
 
 const (
@@ -18,7 +16,7 @@ const (
 // Parse reads a graph in dagitty's syntax or in DOT, or a bare list of edges.
 // Errors give their line and column after name.
 func Parse(name, text string) (*Graph, error) {
-	s := source{name, Decode(text)}
+	s := source{name, textfile.Decode(text)}
 	tokens, err := s.scan()
 	if err != nil {
 		return nil, err
@@ -28,32 +26,6 @@ func Parse(name, text string) (*Graph, error) {
 		return nil, err
 	}
 	return p.draft.build()
-}
-
-// Decode returns a text file as UTF-8 with plain line ends, however an editor
-// saved it: with a byte-order mark, as UTF-16, or as Latin-1.
-func Decode(text string) string {
-	var order binary.ByteOrder
-	switch {
-	case strings.HasPrefix(text, "\xff\xfe"):
-		order = binary.LittleEndian
-	case strings.HasPrefix(text, "\xfe\xff"):
-		order = binary.BigEndian
-	}
-	if order != nil {
-		units := make([]uint16, len(text)/2)
-		for i := range units {
-			units[i] = order.Uint16([]byte(text[2*i : 2*i+2]))
-		}
-		text = string(utf16.Decode(units))
-	} else if !utf8.ValidString(text) {
-		runes := make([]rune, len(text))
-		for i := range runes {
-			runes[i] = rune(text[i])
-		}
-		text = string(runes)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(text, "\ufeff"))
 }
 
 // The two languages differ so little that one grammar reads both.

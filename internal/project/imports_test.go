@@ -20,7 +20,7 @@ const (
 // layers lists the packages from the ground up. A package, with those under it,
 // may import only its own line and the lines before. docs/architecture.md explains them.
 var layers = [][]string{
-	{"internal/num", "internal/fault", "internal/build", "internal/checksum", "internal/cell"},
+	{"internal/num", "internal/fault", "internal/build", "internal/checksum", "internal/cell", "internal/textfile", "internal/yamltree"},
 	{"pipeline/spec", "pipeline/result", "io/table", "io/store", "estimators"},
 	{"internal/infer", "internal/expression", "internal/graph", "internal/confound", "internal/sink", "internal/runfolder", "io/source", "nuisance"},
 	{"internal/instrument", "internal/panel", "internal/frontdoor", "internal/matching", "internal/prepare", "internal/studyfile", "internal/memory"},
@@ -51,6 +51,7 @@ var homes = map[string][]string{
 	"github.com/xuri":            {"io/source"},
 	"github.com/parquet-go":      {"io/source", "internal/sink"},
 	"github.com/expr-lang":       {"internal/expression"},
+	"github.com/goccy/go-yaml":   {"internal/yamltree", "internal/compare"},
 	"github.com/spf13":           {"cmd"},
 	module + "internal/s3":       {"cmd", "internal/integration"},
 	module + "internal/temporal": {"cmd", "internal/integration"},

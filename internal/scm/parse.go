@@ -15,7 +15,11 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/graph"
+	"github.com/causal/causal/internal/textfile"
 )
+
+// File is a model's file.
+var File = textfile.Kind{Noun: "model", MaxBytes: 1 << 19}
 
 // A Model is a list of equations, each of which reads only those before it.
 type Model struct {

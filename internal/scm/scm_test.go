@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/graph"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/textfile"
 )
 
 func run(t *testing.T, text string, rows int, interventions ...string) (*World, error) {
@@ -146,7 +147,7 @@ func FuzzModel(f *testing.F) {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		w, err := run(t, graph.Decode(text), 3)
+		w, err := run(t, textfile.Decode(text), 3)
 		if err == nil {
 			_, err = graph.Parse("g", w.model.Graph())
 		} else if errors.Is(err, fault.ErrInput) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/yamltree"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -31,13 +32,13 @@ func (s slot) field(f reflect.StructField, name string) slot {
 	return slot{s.FieldByIndex(f.Index), strings.Trim(s.key+"."+name, "."), f.Tag}
 }
 
-func (d *decoder) fail(n *node, s slot, problem *fault.Error) {
-	d.problems = append(d.problems, problem.At("%s", d.place(n.line)).In(s.key))
+func (d *decoder) fail(n *yamltree.Node, s slot, problem *fault.Error) {
+	d.problems = append(d.problems, problem.At("%s", d.place(n.Line)).In(s.key))
 }
 
 // mismatch reports a value that is not what its key wants. The hint may be empty.
-func (d *decoder) mismatch(n *node, s slot, want, hint string) {
-	found := map[shape]string{scalar: fmt.Sprintf("%.60q", n.text), list: "a list", mapping: "a map", null: "empty"}[n.shape]
+func (d *decoder) mismatch(n *yamltree.Node, s slot, want, hint string) {
+	found := map[yamltree.Shape]string{yamltree.Scalar: fmt.Sprintf("%.60q", n.Text), yamltree.List: "a list", yamltree.Mapping: "a map", yamltree.Null: "empty"}[n.Shape]
 	what := "`" + s.key + "`"
 	if s.key == "" {
 		what = "a study"
@@ -45,8 +46,8 @@ func (d *decoder) mismatch(n *node, s slot, want, hint string) {
 	d.fail(n, s, fault.New("%s must be %s, but is %s", what, want, found).Try("%s", hint))
 }
 
-func (d *decoder) decode(n *node, s slot) {
-	if n.shape == null {
+func (d *decoder) decode(n *yamltree.Node, s slot) {
+	if n.Shape == yamltree.Null {
 		return
 	}
 	switch s.Kind() {
@@ -58,7 +59,7 @@ func (d *decoder) decode(n *node, s slot) {
 	case reflect.Slice:
 		d.decodeList(n, s)
 	default:
-		if n.shape != scalar {
+		if n.Shape != yamltree.Scalar {
 			d.mismatch(n, s, "a single value", "put quotes around text that starts with a bracket or holds a colon")
 			return
 		}
@@ -66,44 +67,44 @@ func (d *decoder) decode(n *node, s slot) {
 	}
 }
 
-func (d *decoder) decodeStruct(n *node, s slot) {
+func (d *decoder) decodeStruct(n *yamltree.Node, s slot) {
 	short, hasShort := tagged(s.Type(), "form", "short")
 	off, hasOff := tagged(s.Type(), "form", "off")
-	on, isSwitch := switches[strings.ToLower(n.text)]
+	on, isSwitch := switches[strings.ToLower(n.Text)]
 	switch {
 	case s.Type() == reflect.TypeFor[spec.Learners]() && oneForAll(n):
 		var l spec.Learner
 		d.decode(n, slot{reflect.ValueOf(&l).Elem(), s.key, ""})
 		s.Set(reflect.ValueOf(spec.Learners{Outcome: l, Treatment: l, Instrument: l, Mediator: l}))
-	case n.shape == scalar && hasShort:
+	case n.Shape == yamltree.Scalar && hasShort:
 		d.decode(n, s.field(short, ""))
-	case n.shape == scalar && hasOff && isSwitch:
+	case n.Shape == yamltree.Scalar && hasOff && isSwitch:
 		s.FieldByIndex(off.Index).SetBool(!on)
-	case n.shape != mapping:
+	case n.Shape != yamltree.Mapping:
 		d.mismatch(n, s, "a map of keys and values", "its keys are "+fault.List(keysOf(s.Type())))
 	default:
-		for k, key := range n.keys {
+		for k, key := range n.Keys {
 			if inner, ok := d.member(key, s); ok {
-				d.decode(n.items[k], inner)
+				d.decode(n.Items[k], inner)
 			}
 		}
 	}
 }
 
 // oneForAll reports whether the value of `learners` is a learner rather than a map of roles.
-func oneForAll(n *node) bool {
-	return n.shape == scalar || len(n.keys) > 0 && slices.Contains(keysOf(reflect.TypeFor[spec.Learner]()), n.keys[0].text)
+func oneForAll(n *yamltree.Node) bool {
+	return n.Shape == yamltree.Scalar || len(n.Keys) > 0 && slices.Contains(keysOf(reflect.TypeFor[spec.Learner]()), n.Keys[0].Text)
 }
 
 // member returns the field of s that a key names.
-func (d *decoder) member(key *node, s slot) (slot, bool) {
-	f, known := tagged(s.Type(), "key", key.text)
+func (d *decoder) member(key *yamltree.Node, s slot) (slot, bool) {
+	f, known := tagged(s.Type(), "key", key.Text)
 	if !known {
-		d.fail(key, s, fault.New("unknown key %.60q", strings.TrimPrefix(s.key+"."+key.text, ".")).Try("%s", suggestKey(key.text, s.Type())))
+		d.fail(key, s, fault.New("unknown key %.60q", strings.TrimPrefix(s.key+"."+key.Text, ".")).Try("%s", suggestKey(key.Text, s.Type())))
 		return s, false
 	}
-	inner := s.field(f, key.text)
-	d.places[inner.key] = d.place(key.line)
+	inner := s.field(f, key.Text)
+	d.places[inner.key] = d.place(key.Line)
 	return inner, true
 }
 
@@ -117,27 +118,27 @@ func suggestKey(key string, t reflect.Type) string {
 	return fault.Suggest(key, keysOf(t))
 }
 
-func (d *decoder) decodeList(n *node, s slot) {
+func (d *decoder) decodeList(n *yamltree.Node, s slot) {
 	key, value, isMap := entryFields(s.Type())
-	items := n.items
+	items := n.Items
 	switch {
-	case isMap && n.shape != mapping && !keyOptional(key):
+	case isMap && n.Shape != yamltree.Mapping && !keyOptional(key):
 		d.mismatch(n, s, "a map from names to values", "write it as {name: value}")
 		return
-	case n.shape != list && (!isMap || n.shape != mapping):
-		items = []*node{n} // One value stands for a list of one.
+	case n.Shape != yamltree.List && (!isMap || n.Shape != yamltree.Mapping):
+		items = []*yamltree.Node{n} // One value stands for a list of one.
 	}
 	s.Set(reflect.MakeSlice(s.Type(), len(items), len(items)))
 	for k, item := range items {
 		element := slot{s.Index(k), s.key, s.tag}
-		if isMap && n.shape == mapping {
-			element.FieldByIndex(key.Index).SetString(n.keys[k].text)
-			element = element.field(value, n.keys[k].text)
-			d.places[element.key] = d.place(n.keys[k].line)
+		if isMap && n.Shape == yamltree.Mapping {
+			element.FieldByIndex(key.Index).SetString(n.Keys[k].Text)
+			element = element.field(value, n.Keys[k].Text)
+			d.places[element.key] = d.place(n.Keys[k].Line)
 		} else if isMap {
 			element = element.field(value, "")
 		}
-		if item.shape == null {
+		if item.Shape == yamltree.Null {
 			d.fail(item, element, fault.New("`%s` has an empty entry", element.key).Try("remove it, or put quotes around a name such as null"))
 		}
 		d.decode(item, element)
@@ -146,10 +147,10 @@ func (d *decoder) decodeList(n *node, s slot) {
 
 var switches = map[string]bool{"true": true, "yes": true, "on": true, "false": false, "no": false, "off": false}
 
-func (d *decoder) decodeScalar(n *node, s slot) {
+func (d *decoder) decodeScalar(n *yamltree.Node, s slot) {
 	switch s.Kind() {
 	case reflect.Bool:
-		on, isSwitch := switches[strings.ToLower(n.text)]
+		on, isSwitch := switches[strings.ToLower(n.Text)]
 		if !isSwitch {
 			d.mismatch(n, s, "true or false", "")
 		}
@@ -157,10 +158,10 @@ func (d *decoder) decodeScalar(n *node, s slot) {
 	case reflect.Int, reflect.Float64:
 		d.decodeNumber(n, s)
 	default:
-		text := n.text
+		text := n.Text
 		if choices := strings.Split(s.tag.Get("enum"), ","); choices[0] != "" {
 			if text = strings.ToLower(text); !slices.Contains(choices, text) {
-				d.fail(n, s, fault.New("`%s` cannot be %.60q", s.key, n.text).Try("%s", fault.Suggest(text, choices)))
+				d.fail(n, s, fault.New("`%s` cannot be %.60q", s.key, n.Text).Try("%s", fault.Suggest(text, choices)))
 				return
 			}
 		}
@@ -168,9 +169,9 @@ func (d *decoder) decodeScalar(n *node, s slot) {
 	}
 }
 
-func (d *decoder) decodeNumber(n *node, s slot) {
+func (d *decoder) decodeNumber(n *yamltree.Node, s slot) {
 	const exact = 1 << 53
-	v, err := strconv.ParseFloat(n.text, 64)
+	v, err := strconv.ParseFloat(n.Text, 64)
 	switch {
 	case err != nil || !num.Finite(v):
 		d.mismatch(n, s, "a number", "write it plainly, with a point for decimals, as in 0.95")
@@ -201,7 +202,7 @@ func outside(v float64, tag reflect.StructTag) string {
 }
 
 // set replaces the value at a path of keys below s.
-func (d *decoder) set(path []string, n *node, s slot) {
+func (d *decoder) set(path []string, n *yamltree.Node, s slot) {
 	key, value, isMap := entryFields(s.Type())
 	switch {
 	case len(path) == 0:
@@ -227,7 +228,7 @@ func (d *decoder) set(path []string, n *node, s slot) {
 		d.set(path[strings.Count(name, ".")+1:], n, slot{s.Index(k), s.key, ""}.field(value, name))
 	case s.Kind() != reflect.Struct:
 		d.fail(n, s, fault.New("`%s` has no keys under it", s.key))
-	case s.Type() == reflect.TypeFor[spec.Learners]() && oneForAll(&node{keys: []*node{{text: path[0]}}}):
+	case s.Type() == reflect.TypeFor[spec.Learners]() && oneForAll(&yamltree.Node{Keys: []*yamltree.Node{{Text: path[0]}}}):
 		for f := range s.Type().Fields() {
 			if len(d.problems) == 0 { // A wrong value is reported once.
 				d.set(path, n, s.field(f, ""))
@@ -237,7 +238,7 @@ func (d *decoder) set(path []string, n *node, s slot) {
 		if off, hasOff := tagged(s.Type(), "form", "off"); hasOff {
 			s.FieldByIndex(off.Index).SetBool(false)
 		}
-		if inner, ok := d.member(&node{text: path[0]}, s); ok {
+		if inner, ok := d.member(&yamltree.Node{Text: path[0]}, s); ok {
 			d.set(path[1:], n, inner)
 		}
 	}

@@ -16,11 +16,14 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/graph"
+	"github.com/causal/causal/internal/yamltree"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 // Version is the format of study file that this release reads and writes.
 const Version = 1
+
+const maxBytes = 1 << 20
 
 // A File is a study, with the place where each of its keys was given.
 // The zero File is an empty study, to be filled in with Set.
@@ -70,28 +73,28 @@ func readLimited(path string) ([]byte, error) {
 	if info, err := file.Stat(); err == nil && info.IsDir() {
 		return nil, fault.New("this is a folder, not a study file").At("%s", path)
 	}
-	return io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	return io.ReadAll(io.LimitReader(file, maxBytes+1))
 }
 
 // Parse reads a study, which name identifies in messages. If the text is YAML
 // but some keys are wrong, it returns the rest as well as the error.
 func Parse(name string, data []byte) (*File, error) {
-	if len(data) > MaxBytes {
-		return nil, fault.New("a study file may hold at most %d bytes", MaxBytes).At("%s", name).Try("name covariates with globs; if this is data, give --treatment and --outcome")
+	if len(data) > maxBytes {
+		return nil, fault.New("a study file may hold at most %d bytes", maxBytes).At("%s", name).Try("name covariates with globs; if this is data, give --treatment and --outcome")
 	}
-	root, problem := parseYAML(plainText(data))
+	root, problem := yamltree.Parse(string(data))
 	if problem != nil {
 		return nil, problem.At("%s:%s", name, problem.Where)
 	}
-	if k := root.find("version"); k >= 0 {
-		if version, _ := strconv.ParseFloat(root.items[k].text, 64); version > Version {
-			return nil, fault.New("this study is of version %v, and this release reads version %d", version, Version).At("%s:%d", name, root.keys[k].line).Try("upgrade causal")
+	if k := root.Find("version"); k >= 0 {
+		if version, _ := strconv.ParseFloat(root.Items[k].Text, 64); version > Version {
+			return nil, fault.New("this study is of version %v, and this release reads version %d", version, Version).At("%s:%d", name, root.Keys[k].Line).Try("upgrade causal")
 		}
 	}
 	f := &File{name: name}
 	d := f.decoder(func(line int) string { return fmt.Sprintf("%s:%d", name, line) })
 	d.decode(root, f.root())
-	if root.shape != mapping && root.shape != null {
+	if root.Shape != yamltree.Mapping && root.Shape != yamltree.Null {
 		f = nil
 	}
 	return f, errors.Join(d.problems...)
@@ -112,7 +115,7 @@ func (f *File) Set(assignment string) error {
 	if !found {
 		return fault.New("%q is not KEY=VALUE", assignment).At("--set").Try("write it as in --set crossfit.folds=10")
 	}
-	n, problem := parseYAML(value)
+	n, problem := yamltree.Parse(value)
 	if problem != nil {
 		return problem.At("--set %s", key)
 	}
@@ -122,17 +125,17 @@ func (f *File) Set(assignment string) error {
 // SetText gives a key text that needs no quoting: one value, or any number for a list.
 // Place says where they came from, in messages.
 func (f *File) SetText(place, key string, values ...string) error {
-	n := &node{shape: list}
+	n := &yamltree.Node{Shape: yamltree.List}
 	for _, value := range values {
-		n.items = append(n.items, &node{shape: scalar, text: value})
+		n.Items = append(n.Items, &yamltree.Node{Shape: yamltree.Scalar, Text: value})
 	}
 	if len(values) == 1 {
-		n = n.items[0]
+		n = n.Items[0]
 	}
 	return f.set(place, key, n)
 }
 
-func (f *File) set(place, key string, n *node) error {
+func (f *File) set(place, key string, n *yamltree.Node) error {
 	d := f.decoder(func(int) string { return place })
 	d.set(strings.Split(strings.TrimSpace(key), "."), n, f.root())
 	return errors.Join(d.problems...)

@@ -29,7 +29,7 @@ func Inline(s spec.Spec) (spec.Spec, error) {
 		}
 		return s, err
 	}
-	text, err := graph.ReadFile(s.Graph, key)
+	text, err := graph.File.ReadFile(s.Graph)
 	if err != nil {
 		return s, err
 	}

@@ -11,7 +11,12 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/textfile"
+	"github.com/causal/causal/internal/yamltree"
 )
+
+// File is a diagram's file.
+var File = textfile.Kind{Noun: "diagram", MaxBytes: 1 << 20, Hint: "`causal decide diagram --help` shows a diagram to start from"}
 
 // mostCells bounds the combinations of states and options, all of which a solution visits.
 const mostCells = 1 << 22
@@ -42,11 +47,13 @@ type diagram struct {
 }
 
 func parse(file, text string) (*diagram, error) {
-	r := &reader{file: file, anchors: map[string]item{}}
-	root := r.document(text)
-	d := &diagram{}
+	root, problem := yamltree.Parse(text)
+	if problem != nil {
+		return nil, problem.At("%s:%s", file, problem.Where)
+	}
+	r, d := &reader{file: file}, &diagram{}
 	// Each stage trusts the ones before it.
-	for _, stage := range []func(*diagram){func(d *diagram) { r.declare(d, root) }, r.link, r.checkOrder, r.fill} {
+	for _, stage := range []func(*diagram){func(d *diagram) { r.declare(d, newItem(root)) }, r.link, r.checkOrder, r.fill} {
 		if len(r.problems) > 0 {
 			break
 		}
@@ -160,12 +167,12 @@ func (r *reader) table(d *diagram, n *node, it item, parents []int, path []strin
 	if len(path) > 0 {
 		what = fmt.Sprintf("the row of %q for %s", n.name, strings.Join(path, ", "))
 	}
-	if it.shape == empty {
+	if it.shape == yamltree.Null {
 		_ = r.fail(it, "%s is missing", what)
 		return nil
 	}
-	isRow := n.kind == utility && it.shape == scalar ||
-		n.kind == chance && it.shape == list && len(it.items) > 0 && it.items[0].shape == scalar
+	isRow := n.kind == utility && it.shape == yamltree.Scalar ||
+		n.kind == chance && it.shape == yamltree.List && len(it.items) > 0 && it.items[0].shape == yamltree.Scalar
 	if len(parents) == 0 || isRow {
 		copies := 1
 		for _, parent := range parents {
@@ -185,7 +192,7 @@ func (r *reader) table(d *diagram, n *node, it item, parents []int, path []strin
 
 // byState returns an entry for each state of n, from a list in their order or a map of their names.
 func (r *reader) byState(it item, n node, what string) []item {
-	if it.shape == mapping {
+	if it.shape == yamltree.Mapping {
 		fields := r.fields(it, what, n.states...)
 		return num.Map(len(n.states), func(s int) item { return fields[n.states[s]] })
 	}
@@ -205,7 +212,7 @@ func (r *reader) row(n *node, it item, what string) []float64 {
 	before := len(r.problems)
 	var row []float64
 	for s, cell := range r.byState(it, *n, what) {
-		if cell.shape == empty {
+		if cell.shape == yamltree.Null {
 			_ = r.fail(cell, "%s has no probability for %q", what, n.states[s])
 		} else if p, ok := r.number(cell, what); ok && (p < 0 || p > 1) {
 			_ = r.fail(cell, "%s gives %q the probability %v, which is not between 0 and 1", what, n.states[s], p).Try("write 30%% as 0.3")

@@ -1,73 +1,62 @@
-package studyfile
+// Package yamltree reads YAML as text, lists and maps, each with its line. It
+// bounds depth and the growth of aliases, and leaves meaning to its callers.
+package yamltree
 
 import (
-	"bytes"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/lexer"
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
 
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/textfile"
 )
 
-// The limits of a study file.
 const (
-	MaxBytes = 1 << 20
 	maxDepth = 32
 	maxNodes = 500_000 // with every alias written out
 )
 
-type shape int
+// A Shape is the kind of a value.
+type Shape int
 
+// The shapes.
 const (
-	null shape = iota
-	scalar
-	list
-	mapping
+	Null Shape = iota
+	Scalar
+	List
+	Mapping
 )
 
-// A node is YAML reduced to text, lists and maps. A scalar keeps its spelling,
+// A Node is YAML reduced to text, lists and maps. A scalar keeps its spelling,
 // since only the key that it is for can say what 010 or yes means.
-type node struct {
-	shape shape
-	line  int
-	text  string
-	keys  []*node // of a mapping
-	items []*node // of a list, or a mapping's values
+type Node struct {
+	Shape Shape
+	Line  int
+	Text  string
+	Keys  []*Node // of a mapping
+	Items []*Node // of a list, or a mapping's values
 	size  int     // with every alias written out
-}
-
-// plainText returns a file's text as UTF-8 with \n for line ends, however an editor saved it.
-func plainText(data []byte) string {
-	switch {
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), bytes.HasPrefix(data, []byte{0xfe, 0xff}):
-		data, _ = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewDecoder().Bytes(data)
-	case !utf8.Valid(data):
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data)
-	}
-	text := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(string(data), "\ufeff"))
-	return lineStart.ReplaceAllStringFunc(text, func(start string) string { return strings.ReplaceAll(start, "\u00a0", " ") })
 }
 
 // lineStart matches a line's indent and key, where text pasted from a web page has no-break spaces.
 var lineStart = regexp.MustCompile(`(?m)^[- \x{a0}]*(\w+:[ \x{a0}]*)?`)
 
-// parseYAML reads one document. Its errors have the line in Where, and lack the file's name.
-func parseYAML(text string) (root *node, problem *fault.Error) {
+// Parse reads one document, however an editor saved it.
+// Its errors have the line in Where, and lack the file's name.
+func Parse(text string) (root *Node, problem *fault.Error) {
 	defer func() {
 		if recover() != nil {
 			root, problem = nil, fault.New("this is not valid YAML").At("1")
 		}
 	}()
+	text = lineStart.ReplaceAllStringFunc(textfile.Decode(text), func(start string) string { return strings.ReplaceAll(start, "\u00a0", " ") })
 	tokens := lexer.Tokenize(text)
 	if line := tooDeep(tokens); line > 0 {
 		return nil, fault.New("values are nested more than %d deep", maxDepth).At("%d", line)
@@ -82,11 +71,11 @@ func parseYAML(text string) (root *node, problem *fault.Error) {
 	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
 	switch len(documents) {
 	case 0:
-		return &node{line: 1}, nil
+		return &Node{Line: 1}, nil
 	case 1:
 		return anchors{}.convert(documents[0].Body, 0)
 	}
-	return nil, fault.New("a second YAML document starts here").At("%d", documents[1].Body.GetToken().Position.Line).Try("keep one study in each file")
+	return nil, fault.New("a second YAML document starts here").At("%d", documents[1].Body.GetToken().Position.Line).Try("give each a file of its own")
 }
 
 // tooDeep returns the line at which nesting on one line passes the limit, or 0.
@@ -111,12 +100,12 @@ func tooDeep(tokens token.Tokens) int {
 	return 0
 }
 
-type anchors map[string]*node
+type anchors map[string]*Node
 
-func (a anchors) convert(from ast.Node, depth int) (*node, *fault.Error) {
-	n := &node{line: from.GetToken().Position.Line, size: 1}
+func (a anchors) convert(from ast.Node, depth int) (*Node, *fault.Error) {
+	n := &Node{Line: from.GetToken().Position.Line, size: 1}
 	if depth > maxDepth {
-		return nil, fault.New("values are nested more than %d deep", maxDepth).At("%d", n.line)
+		return nil, fault.New("values are nested more than %d deep", maxDepth).At("%d", n.Line)
 	}
 	var children []ast.Node
 	switch from := from.(type) {
@@ -129,24 +118,24 @@ func (a anchors) convert(from ast.Node, depth int) (*node, *fault.Error) {
 		return anchored, problem
 	case *ast.AliasNode:
 		if name := from.Value.GetToken().Value; a[name] == nil {
-			return nil, fault.New("*%s refers to no anchor", name).At("%d", n.line).Try("put quotes around a glob that starts with *")
+			return nil, fault.New("*%s refers to no anchor", name).At("%d", n.Line).Try("put quotes around a glob that starts with *")
 		}
 		return a[from.Value.GetToken().Value], nil
 	case *ast.LiteralNode:
-		n.shape, n.text = scalar, from.Value.Value
+		n.Shape, n.Text = Scalar, from.Value.Value
 	case *ast.StringNode:
-		n.shape, n.text = scalar, from.Value
+		n.Shape, n.Text = Scalar, from.Value
 	case *ast.SequenceNode:
-		n.shape, children = list, from.Values
+		n.Shape, children = List, from.Values
 	case *ast.MappingValueNode:
-		n.shape, children = mapping, []ast.Node{from.Key, from.Value}
+		n.Shape, children = Mapping, []ast.Node{from.Key, from.Value}
 	case *ast.MappingNode:
-		n.shape = mapping
+		n.Shape = Mapping
 		for _, pair := range from.Values {
 			children = append(children, pair.Key, pair.Value)
 		}
 	default:
-		n.shape, n.text = scalar, from.GetToken().Value
+		n.Shape, n.Text = Scalar, from.GetToken().Value
 	}
 	for k, child := range children {
 		converted, problem := a.convert(child, depth+1)
@@ -154,12 +143,12 @@ func (a anchors) convert(from ast.Node, depth int) (*node, *fault.Error) {
 			return nil, problem
 		}
 		if n.size += converted.size; n.size > maxNodes {
-			return nil, fault.New("aliases expand to more than %d values", maxNodes).At("%d", n.line)
+			return nil, fault.New("aliases expand to more than %d values", maxNodes).At("%d", n.Line)
 		}
-		if n.shape == mapping && k%2 == 0 {
-			n.keys = append(n.keys, converted)
+		if n.Shape == Mapping && k%2 == 0 {
+			n.Keys = append(n.Keys, converted)
 		} else {
-			n.items = append(n.items, converted)
+			n.Items = append(n.Items, converted)
 		}
 	}
 	n.merge()
@@ -167,20 +156,21 @@ func (a anchors) convert(from ast.Node, depth int) (*node, *fault.Error) {
 }
 
 // merge replaces a << key by those entries of its map that n does not have itself.
-func (n *node) merge() {
-	k := n.find("<<")
-	if k < 0 || n.items[k].shape != mapping {
+func (n *Node) merge() {
+	k := n.Find("<<")
+	if k < 0 || n.Items[k].Shape != Mapping {
 		return
 	}
-	other := n.items[k]
-	n.keys, n.items = slices.Delete(n.keys, k, k+1), slices.Delete(n.items, k, k+1)
-	for j, key := range other.keys {
-		if n.find(key.text) < 0 {
-			n.keys, n.items = append(n.keys, key), append(n.items, other.items[j])
+	other := n.Items[k]
+	n.Keys, n.Items = slices.Delete(n.Keys, k, k+1), slices.Delete(n.Items, k, k+1)
+	for j, key := range other.Keys {
+		if n.Find(key.Text) < 0 {
+			n.Keys, n.Items = append(n.Keys, key), append(n.Items, other.Items[j])
 		}
 	}
 }
 
-func (n *node) find(key string) int {
-	return slices.IndexFunc(n.keys, func(k *node) bool { return k.text == key })
+// Find returns the place of a key in a mapping, or -1.
+func (n *Node) Find(key string) int {
+	return slices.IndexFunc(n.Keys, func(k *Node) bool { return k.Text == key })
 }

@@ -1,42 +1,39 @@
 package diagram
 
 import (
-	"errors"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/parser"
-
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/yamltree"
 )
 
-// An item is a YAML value with its line. A scalar stays as it was typed, so
-// that states named no, 010 or 1e3 keep their names.
+// An item is a YAML value with its name in the map that holds it. A scalar
+// stays as it was typed, so that states named no, 010 or 1e3 keep their names.
 type item struct {
-	line  int
-	key   string // its name in the map that holds it
-	shape shape
+	line  int // of its key, if it has one
+	key   string
+	shape yamltree.Shape
 	text  string
 	items []item
 }
 
-type shape int
-
-const (
-	empty shape = iota
-	scalar
-	list
-	mapping
-)
+func newItem(n *yamltree.Node) item {
+	it := item{line: n.Line, shape: n.Shape, text: strings.TrimSpace(n.Text)}
+	for _, inner := range n.Items {
+		it.items = append(it.items, newItem(inner))
+	}
+	for k, key := range n.Keys {
+		it.items[k].key, it.items[k].line = strings.TrimSpace(key.Text), key.Line
+	}
+	return it
+}
 
 // A reader turns items into a diagram, and gathers every problem on the way.
 type reader struct {
 	file     string
-	anchors  map[string]item
 	problems []error
 }
 
@@ -46,69 +43,9 @@ func (r *reader) fail(at item, format string, args ...any) *fault.Error {
 	return problem
 }
 
-func (r *reader) document(text string) item {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\ufeff"), "\r\n", "\n")
-	file, err := parser.ParseBytes([]byte(text), 0)
-	if err != nil {
-		at, message := item{line: 1}, err.Error()
-		if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-			at.line, message = syntax.GetToken().Position.Line, syntax.GetMessage()
-		}
-		_ = r.fail(at, "this is not valid YAML: %s", message)
-		return at
-	}
-	root := item{line: 1}
-	for _, doc := range file.Docs {
-		if next := r.convert(doc.Body); root.shape == empty {
-			root = next
-		} else if next.shape != empty {
-			_ = r.fail(next, "a second YAML document starts here").Try("keep one diagram in a file")
-		}
-	}
-	return root
-}
-
-func (r *reader) convert(node ast.Node) item {
-	if node == nil || node.GetToken() == nil {
-		return item{line: 1}
-	}
-	it := item{line: node.GetToken().Position.Line}
-	switch n := node.(type) {
-	case *ast.NullNode:
-	case *ast.MappingNode:
-		it.shape = mapping
-		for _, pair := range n.Values {
-			key, value := r.convert(pair.Key), r.convert(pair.Value)
-			value.key, value.line = key.text, key.line
-			it.items = append(it.items, value)
-		}
-	case *ast.SequenceNode:
-		it.shape = list
-		for _, value := range n.Values {
-			it.items = append(it.items, r.convert(value))
-		}
-	case *ast.AnchorNode:
-		it = r.convert(n.Value)
-		r.anchors[r.convert(n.Name).text] = it
-	case *ast.AliasNode:
-		name := r.convert(n.Value).text
-		if anchored, ok := r.anchors[name]; ok {
-			return anchored
-		}
-		_ = r.fail(it, "no anchor is named %q", name)
-	case *ast.TagNode:
-		return r.convert(n.Value)
-	case *ast.LiteralNode:
-		it.shape, it.text = scalar, strings.TrimSpace(n.Value.Value)
-	default:
-		it.shape, it.text = scalar, node.GetToken().Value
-	}
-	return it
-}
-
 // entries returns the entries of a map, which may be left out or empty.
 func (r *reader) entries(it item, what string) []item {
-	if it.shape != mapping && it.shape != empty {
+	if it.shape != yamltree.Mapping && it.shape != yamltree.Null {
 		_ = r.fail(it, "%s must be a map of names to values", what)
 		return nil
 	}
@@ -132,13 +69,13 @@ func (r *reader) fields(it item, what string, known ...string) map[string]item {
 
 // names reads one name or a list of distinct names.
 func (r *reader) names(it item) []string {
-	if it.shape == scalar {
+	if it.shape == yamltree.Scalar {
 		return []string{it.text}
 	}
 	var names []string
 	for _, name := range it.items {
 		switch {
-		case it.shape != list || name.shape != scalar || name.text == "":
+		case it.shape != yamltree.List || name.shape != yamltree.Scalar || name.text == "":
 			_ = r.fail(it, "%s must be a list of names", it.key).Try("write it as [a, b], and put null in quotes")
 			return names
 		case slices.Contains(names, name.text):
@@ -160,7 +97,7 @@ func (r *reader) number(it item, what string) (float64, bool) {
 		value /= divisor
 	}
 	switch {
-	case it.shape != scalar:
+	case it.shape != yamltree.Scalar:
 		_ = r.fail(it, "%s needs one number", what).Try("a table has one level for each name in `given`")
 	case err != nil || !num.Finite(value*value):
 		_ = r.fail(it, "%s holds %q, which is not a usable number", what, it.text).Try("write numbers as 0.25, 1/4 or -1500")
