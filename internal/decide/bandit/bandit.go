@@ -48,12 +48,12 @@ func (o Options) validate() error {
 		}
 	}
 	choose("--method", o.Method, Thompson, UCB)
-	choose("--rewards", cmp.Or(o.Rewards, gaussian), bernoulli, gaussian)
+	choose("--reward-model", cmp.Or(o.Rewards, gaussian), bernoulli, gaussian)
 	if o.Rewards == bernoulli && len(o.Covariates) > 0 {
-		problems = append(problems, fault.New("with --covariates the reward is modelled as linear, not as bernoulli").Try("leave out --rewards"))
+		problems = append(problems, fault.New("with --covariates the reward is modelled as linear, not as bernoulli").Try("leave out --reward-model"))
 	}
 	if o.Batch < 0 || o.Batch > 1e9 || o.Batches < 0 || o.Batches > 1000 {
-		problems = append(problems, fault.New("--batch is %d and --batches %d, and may be at most a billion and 1,000, and not negative", o.Batch, o.Batches))
+		problems = append(problems, fault.New("--batch-size is %d and --batches %d, and may be at most a billion and 1,000, and not negative", o.Batch, o.Batches))
 	}
 	return errors.Join(problems...)
 }
@@ -147,7 +147,7 @@ func (p *problem) fit(log decide.Log, x []*table.Column, r *decide.Report) (err 
 	other := slices.IndexFunc(p.reward, func(v float64) bool { return v != 0 && v != 1 })
 	switch {
 	case p.Rewards == bernoulli && other >= 0:
-		return log.Fault(other, "column %q holds %v, but bernoulli rewards are 0 or 1", p.Reward, p.reward[other]).Try("use --rewards gaussian")
+		return log.Fault(other, "column %q holds %v, but bernoulli rewards are 0 or 1", p.Reward, p.reward[other]).Try("use --reward-model gaussian")
 	case p.Rewards == "" && other < 0 && len(x) == 0:
 		p.Rewards = bernoulli
 	case p.Rewards == "":

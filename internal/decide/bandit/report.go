@@ -18,9 +18,9 @@ import (
 type Result struct {
 	decide.Report
 	Method  string        `json:"method"`
-	Rewards string        `json:"rewards"`
+	Rewards string        `json:"reward_model"`
 	Floor   result.Number `json:"floor"`
-	Batch   int           `json:"batch"`
+	Batch   int           `json:"batch_size"`
 	Arms    []Arm         `json:"arms"`
 	Regret  []Regret      `json:"regret,omitempty"`
 }

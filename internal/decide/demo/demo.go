@@ -36,7 +36,7 @@ func All() []Demo {
 		},
 		{
 			Name: "allocate", About: "which subject line should the next mailing use?",
-			Flags: "--action subject --reward opened --batch 1000", File: data, draw: subjects,
+			Flags: "--action subject --reward opened --batch-size 1000", File: data, draw: subjects,
 			Truth: `The true rates are 20% for "plain", 22% for "question", 26% for "saving" and 15% for "urgent".`,
 		},
 		{

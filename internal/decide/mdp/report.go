@@ -18,7 +18,7 @@ type Result struct {
 	decide.Report
 	Method   string        `json:"method"`
 	Discount result.Number `json:"discount"`
-	Rounds   int           `json:"rounds"`
+	Rounds   int           `json:"iterations"`
 	// Value is the mean of the states' values at the start. A best policy's is optimistic; HeldOut is not.
 	Value   result.Number   `json:"value"`
 	Logging result.Interval `json:"logging_value"`
