@@ -97,7 +97,7 @@ type shape struct {
 }
 
 func shapeOf(m Model, folds Folds) shape {
-	rows := m.training(folds, part{arm: -1}, -1)
+	rows := m.training(folds, part{arm: -1})
 	s := shape{rows: len(rows), informative: len(rows)}
 	for _, c := range m.X {
 		s.width += max(1, min(len(c.Levels())-1, dense.MaxLevels)) + min(c.Missing(), 1)

@@ -23,7 +23,7 @@ func (m Model) correction(ctx context.Context, folds Folds, parts []part, values
 	influences := num.Map(len(parts), func(k int) func() (func([]float64) []float64, error) {
 		return sync.OnceValues(func() (func([]float64) []float64, error) {
 			t := parts[k].Task
-			t.Train = m.training(folds, parts[k], -1)
+			t.Train = m.training(folds, parts[k])
 			return kind.influence(ctx, t.Data(), values[k])
 		})
 	})

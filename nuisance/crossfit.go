@@ -55,9 +55,9 @@ func (m Model) columnIndex(name string) int {
 	return slices.IndexFunc(m.X, func(c *table.Column) bool { return c.Name() == name })
 }
 
-// training returns the rows that p learns from when a fold is held out; -1 holds out none.
-func (m Model) training(folds Folds, p part, heldOut int) []int32 {
-	rows := sift(folds.list(m.Train), func(i int32) bool { return int(folds.Of[i]) != heldOut })
+// training returns the rows that p learns from, before any fold is held out.
+func (m Model) training(folds Folds, p part) []int32 {
+	rows := folds.list(m.Train)
 	if arms := m.Arm.Values(); p.arm >= 0 {
 		rows = sift(rows, func(i int32) bool { return int(arms[i]) == p.arm })
 	}
@@ -73,19 +73,17 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 	values := num.Map(max(m.Arms, 1)*max(len(m.At), 1), func(int) []float64 { return num.Filled(len(folds.Of), math.NaN()) })
 	tasks := len(parts) * folds.Count
 	notes := make([][]learn.Note, tasks)
+	train := num.Map(len(parts), func(k int) []int32 { return slices.Clone(m.training(folds, parts[k])) })
+	query := folds.deal(m.On)
 	e.count(0, tasks)
 	err := num.Each(ctx, tasks, e.breadth(ctx), func(ctx context.Context, k int) error {
 		p, fold := parts[k/folds.Count], k%folds.Count
-		t, heldOut := p.Task, fold
-		if folds.Count == 1 {
-			heldOut = -1
-		}
-		t.Query.Rows = slices.Clone(sift(folds.list(m.On), func(i int32) bool { return int(folds.Of[i]) == fold }))
-		if len(t.Query.Rows) == 0 {
+		t := p.Task
+		if t.Query.Rows = query[fold]; len(t.Query.Rows) == 0 {
 			e.count(0, -1)
 			return nil
 		}
-		t.Train, t.Cluster, t.Seed = m.training(folds, p, heldOut), folds.Clusters, num.Seed(folds.Seed).At(fold).At(p.arm)
+		t.Train, t.Cluster, t.Seed = folds.outside(train[k/folds.Count], fold), folds.Clusters, num.Seed(folds.Seed).At(fold).At(p.arm)
 		if len(t.Train) == 0 {
 			return fault.New("no rows are left to learn from when fold %d of %d is held out", fold+1, folds.Count).
 				Try("use fewer folds, or `folds: 1` with `learners: linear`")

@@ -67,7 +67,7 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []sp
 	for arm := range max(m.Arms, 1) {
 		within, own := blend, false
 		if m.Arms > 1 && len(members) > 1 && evidence.Rows != nil {
-			within, own = stack.Within(evidence, m.training(folds, part{arm: arm}, -1), blend)
+			within, own = stack.Within(evidence, m.training(folds, part{arm: arm}), blend)
 		}
 		if own {
 			p.Chosen += fmt.Sprintf("; in arm %d: %s", arm, describeBlend(members, within.Shares))
@@ -104,7 +104,7 @@ func (e *Engine) judgeApart(ctx context.Context, folds Folds, m Model, members [
 	inner := NewFolds(5, strata, folds.Clusters, folds.Seed)
 	for _, p := range m.parts(false) {
 		for fold := range inner.Count {
-			if len(m.training(inner, p, fold)) == 0 {
+			if len(inner.outside(m.training(inner, p), fold)) == 0 {
 				return make([]Prediction, len(members)), nil
 			}
 		}
@@ -141,7 +141,7 @@ func (m Model) evidence(folds Folds, fits []Prediction) stack.Evidence {
 		return ev
 	}
 	settings := len(fits[0].Values) / max(m.Arms, 1)
-	ev.Rows = m.training(folds, part{arm: -1}, -1)
+	ev.Rows = m.training(folds, part{arm: -1})
 	ev.Predicted = func(member int, i int32) float64 { return fits[member].Values[(m.armOf(i)+1)*settings-1][i] }
 	return ev
 }

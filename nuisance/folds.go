@@ -79,6 +79,28 @@ func (f Folds) list(rows []int32) []int32 {
 	return rows
 }
 
+// deal parts rows, or every row if it is nil, by their fold.
+func (f Folds) deal(rows []int32) [][]int32 {
+	rows = f.list(rows)
+	sizes := make([]int, f.Count)
+	for _, i := range rows {
+		sizes[f.Of[i]]++
+	}
+	dealt := num.Map(f.Count, func(fold int) []int32 { return make([]int32, 0, sizes[fold]) })
+	for _, i := range rows {
+		dealt[f.Of[i]] = append(dealt[f.Of[i]], i)
+	}
+	return dealt
+}
+
+// outside returns those of rows that may be learned from when a fold is held out.
+func (f Folds) outside(rows []int32, fold int) []int32 {
+	if f.Count == 1 {
+		return rows
+	}
+	return sift(slices.Clone(rows), func(i int32) bool { return int(f.Of[i]) != fold })
+}
+
 // sift keeps, in place, the rows that keep accepts. It has no branch, since folds and arms would mislead one.
 func sift(rows []int32, keep func(i int32) bool) []int32 {
 	kept := 0

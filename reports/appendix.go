@@ -119,7 +119,7 @@ func (s study) studySection() result.Section {
 		section.Blocks = append(paragraph("The study, with every default filled in:"), result.Block{Code: s.Study})
 	}
 	if s.Data.Hash != "" {
-		section.Blocks = append(section.Blocks, result.Block{Text: "The SHA-256 hash of the columns read:"}, result.Block{Code: s.Data.Hash})
+		section.Blocks = append(section.Blocks, result.Block{Text: "The hash of the columns read:"}, result.Block{Code: s.Data.Hash})
 	}
 	return section
 }

@@ -75,34 +75,31 @@ type gap struct {
 
 // A weighting holds each unit's weight before and after adjustment.
 type weighting struct {
-	a, before, after []float64
-	noise            float64 // the standard error of a gap after weighting
+	arms          [2][]int32
+	before, after []float64
+	noise         float64 // the standard error of a gap after weighting
 }
 
 func weigh(g design.Assignment, s design.Study) weighting {
-	w := weighting{a: g.A, before: s.Weights.Values()}
-	w.after = num.Map(len(g.A), func(i int) float64 {
-		if g.Matched != nil {
-			return g.Matched[i]
-		} else if weight := g.Weight(i); num.Finite(weight) {
-			return num.Weight(w.before, i) * weight
+	w := weighting{before: s.Weights.Values(), after: g.Matched}
+	if w.after == nil {
+		w.after = g.Weights(w.before)
+		for i, weight := range w.after {
+			w.after[i] = orZero(weight)
 		}
-		return 0
-	})
-	for _, arm := range []float64{0, 1} {
+	}
+	for arm := range w.arms {
+		w.arms[arm] = num.Where(len(g.A), func(i int) bool { return g.A[i] == float64(arm) })
 		var totals []float64 // by cluster, since a covariate may be the same throughout one
 		if s.Clusters != nil {
 			totals = make([]float64, slices.Max(s.Clusters)+1)
 		}
 		var sum, squares float64
-		for i, weight := range w.after {
-			if g.A[i] != arm {
-				continue
-			}
-			if sum += weight; totals == nil {
-				squares += weight * weight
+		for _, i := range w.arms[arm] {
+			if sum += w.after[i]; totals == nil {
+				squares += w.after[i] * w.after[i]
 			} else {
-				totals[s.Clusters[i]] += weight
+				totals[s.Clusters[i]] += w.after[i]
 			}
 		}
 		w.noise += (squares + num.Dot(totals, totals)) / (sum * sum)
@@ -110,12 +107,6 @@ func weigh(g design.Assignment, s design.Study) weighting {
 	w.noise = math.Sqrt(w.noise)
 	return w
 }
-
-// sums are one arm's totals of weight, of weight times a value, and of that times the value again.
-type sums struct{ weight, first, second float64 }
-
-func (s sums) mean() float64     { return s.first / s.weight }
-func (s sums) variance() float64 { return max(0, s.second/s.weight-s.mean()*s.mean()) }
 
 func (w weighting) gaps(c *table.Column) (gaps []gap) {
 	const mostLevels = 12
@@ -148,22 +139,25 @@ func (w weighting) gaps(c *table.Column) (gaps []gap) {
 }
 
 func (w weighting) gap(name string, values []float64) gap {
-	var before, after [2]sums
-	origin := math.NaN() // Values are measured from the first, so that large ones keep their digits.
-	for i, v := range values {
-		if math.IsNaN(v) || !(w.a[i] >= 0) {
-			continue
+	// Values are measured from the first, so that large ones keep their digits.
+	origin := values[max(0, slices.IndexFunc(values, num.Finite))]
+	before0, after0, variance0 := w.moments(w.arms[0], values, origin)
+	before1, after1, variance1 := w.moments(w.arms[1], values, origin)
+	sd := math.Sqrt((variance0 + variance1) / 2)
+	return gap{name, (before1 - before0) / sd, (after1 - after0) / sd}
+}
+
+// moments returns the rows' mean before and after adjustment, and their variance before.
+func (w weighting) moments(rows []int32, values []float64, origin float64) (before, after, variance float64) {
+	var massBefore, massAfter, squares float64
+	for _, i := range rows {
+		if v, b, a := values[i]-origin, num.Weight(w.before, i), w.after[i]; !math.IsNaN(v) {
+			massBefore, before, squares = massBefore+b, before+b*v, squares+b*v*v
+			massAfter, after = massAfter+a, after+a*v
 		}
-		if math.IsNaN(origin) {
-			origin = v
-		}
-		arm, v, weight := int(w.a[i])&1, v-origin, num.Weight(w.before, i)
-		b, a := &before[arm], &after[arm]
-		b.weight, b.first, b.second = b.weight+weight, b.first+weight*v, b.second+weight*v*v
-		a.weight, a.first = a.weight+w.after[i], a.first+w.after[i]*v
 	}
-	sd := math.Sqrt((before[0].variance() + before[1].variance()) / 2)
-	return gap{name, (before[1].mean() - before[0].mean()) / sd, (after[1].mean() - after[0].mean()) / sd}
+	before /= massBefore
+	return before, after / massAfter, max(0, squares/massBefore-before*before)
 }
 
 func lovePlot(g design.Assignment, gaps []gap) result.Block {

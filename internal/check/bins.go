@@ -24,10 +24,11 @@ func quantileBins(values []float64, count int) func(v float64) int {
 		}
 		below := 0
 		for _, edge := range edges {
-			if v < edge {
-				break
+			step := 0 // A branch here would mostly be mispredicted.
+			if v >= edge {
+				step = 1
 			}
-			below++
+			below += step
 		}
 		return below
 	}

@@ -97,16 +97,17 @@ func (e extremes) describe() string {
 }
 
 func armSizes(g design.Assignment, w []float64) (rows [][]result.Value) {
-	for _, arm := range []float64{1, 0} {
-		var count int
-		var sum, squares, largest float64
-		for i, a := range g.A {
-			if a == arm {
-				weight := num.Weight(w, i) * g.Weight(i)
-				count, sum, squares, largest = count+1, sum+weight, squares+weight*weight, max(largest, weight)
-			}
+	var arms [2]struct{ count, sum, squares, largest float64 }
+	for i, weight := range g.Weights(w) {
+		if g.A[i] >= 0 {
+			a := &arms[int(g.A[i])]
+			a.count, a.sum, a.squares, a.largest = a.count+1, a.sum+weight, a.squares+weight*weight, max(a.largest, weight)
 		}
-		rows = append(rows, []result.Value{result.Text(armName(g, arm)), result.Num(count), result.Num(math.Round(sum * sum / squares)), result.Text(percent(largest / sum))})
+	}
+	for arm, a := range slices.Backward(arms[:]) {
+		rows = append(rows, []result.Value{
+			result.Text(armName(g, float64(arm))), result.Num(a.count), result.Num(math.Round(a.sum * a.sum / a.squares)), result.Text(percent(a.largest / a.sum)),
+		})
 	}
 	return rows
 }
@@ -119,13 +120,14 @@ func propensityHistogram(g design.Assignment) result.Block {
 		X:       result.Axis{Label: "Chance of " + armName(g, 1), Min: number(0), Max: number(1), Percent: true},
 		Y:       result.Axis{Label: "Share of the arm", Min: number(0), Percent: true},
 	}
-	for _, arm := range []float64{1, 0} {
-		counts := make([]float64, bins)
-		for i, a := range g.A {
-			if a == arm && num.Finite(g.Raw[i]) {
-				counts[min(int(g.Raw[i]*bins), bins-1)]++
-			}
+	var arms [2][bins]float64
+	for i, a := range g.A {
+		if a >= 0 && num.Finite(g.Raw[i]) {
+			arms[int(a)][min(int(g.Raw[i]*bins), bins-1)]++
 		}
+	}
+	for _, arm := range []float64{1, 0} {
+		counts := arms[int(arm)][:]
 		total := num.Sum(counts)
 		figure.Series = append(figure.Series, result.Series{Name: armName(g, arm), Mark: result.Bars,
 			Points: num.Map(bins, func(b int) result.Point { return point("", (float64(b)+0.5)/bins, counts[b]/total) })})

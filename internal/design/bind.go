@@ -127,10 +127,16 @@ func checkValues(in Input, u use, c *table.Column) error {
 			Try("derive a number from it, as in `derive: {event: %s == %q}`, or list what means missing in `na_values`", u.column, c.Levels()[0])
 	case u.traits&numeric != 0 && c.Kind() == table.Date:
 		return fault.New("%s: %q must hold numbers, but holds dates", u.key, u.column).In(u.key).Try("derive a number from it")
+	case c.Kind() == table.Binary || c.Kind() == table.Category:
+		return nil
 	}
 	const huge = 1e150 // Its square is still finite.
+	least := -huge
+	if u.key == "weights" {
+		least = 0
+	}
 	for i, v := range c.Values() {
-		if math.Abs(v) > huge || u.key == "weights" && v < 0 {
+		if v > huge || v < least {
 			if _, kept := slices.BinarySearch(in.Keep, int32(i)); kept || in.Keep == nil {
 				return fault.New("%s: %q is %v in row %d", u.key, u.column, v, in.Position(i)+1).In(u.key).
 					Try("correct the value, or leave the row out with `where`")
@@ -278,6 +284,9 @@ func (s Study) column(name string) *table.Column {
 
 // fewValues reports whether c has at most that many distinct values.
 func fewValues(c *table.Column, most int) bool {
+	if c.Kind() == table.Binary && most >= 2 {
+		return true
+	}
 	var seen []float64
 	for _, v := range c.Values() {
 		if !math.IsNaN(v) && !slices.Contains(seen, v) {

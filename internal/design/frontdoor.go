@@ -229,7 +229,7 @@ func (a *Analysis) fitFrontdoor(ctx context.Context, f Fitter, m mediator) (map[
 		return nil, err
 	}
 	a.keep("propensity", g.G)
-	a.keep("weight", num.Map(s.Len(), func(i int) float64 { return num.Weight(s.Weights.Values(), i) * g.Weight(i) }))
+	a.keep("weight", g.Weights(s.Weights.Values()))
 	for arm, name := range []string{"control", "treated"} {
 		a.keep("p_mediator_"+name, num.Map(s.Len(), func(i int) float64 { return shared.M[arm][m.of[i]][i] }))
 	}

@@ -41,24 +41,30 @@ func (a Assignment) Propensities(i int) (g, g0 float64) {
 	return a.G[i], a.G0[i]
 }
 
-// Weight returns the factor that makes unit i's arm resemble the estimand's population. It is 0 in a third arm.
-func (a Assignment) Weight(i int) float64 {
-	g, g0 := a.Propensities(i)
-	own, other := g, g0
-	if a.A[i] == 0 {
-		own, other = g0, g
+// Weights returns, for each unit, the factor that makes its arm resemble the
+// estimand's population, times its entry of w, which may be nil. It is 0 in a third arm.
+func (a Assignment) Weights(w []float64) []float64 {
+	weights := make([]float64, len(a.A))
+	for i, arm := range a.A {
+		if arm < 0 {
+			continue
+		}
+		chances := [2]float64{1 - a.G[i], a.G[i]}
+		if a.G0 != nil {
+			chances[0] = a.G0[i]
+		}
+		own, other := chances[int(arm)], chances[1-int(arm)]
+		weights[i] = num.Weight(w, i)
+		switch {
+		case a.Estimand == estimators.ATE:
+			weights[i] *= 1 / own
+		case a.Estimand == estimators.ATO:
+			weights[i] *= other / (own + other)
+		case (a.Estimand == estimators.ATT) != (arm == 1):
+			weights[i] *= other / own
+		}
 	}
-	switch {
-	case a.A[i] < 0:
-		return 0
-	case a.Estimand == estimators.ATE:
-		return 1 / own
-	case a.Estimand == estimators.ATO:
-		return other / (own + other)
-	case (a.Estimand == estimators.ATT) == (a.A[i] == 1):
-		return 1
-	}
-	return other / own
+	return weights
 }
 
 // propensityModels asks for the probability of each of t's arms: one model for

@@ -16,8 +16,7 @@ func (a Analysis) Weights() []*table.Column {
 	s := a.Study
 	return num.Map(len(a.Assignments), func(k int) *table.Column {
 		g := a.Assignments[k]
-		return table.Numbers(suffixed("weight", g.Treated, len(s.Treatment.Arms) > 2),
-			num.Map(s.Len(), func(i int) float64 { return num.Weight(s.Weights.Values(), i) * g.Weight(i) }))
+		return table.Numbers(suffixed("weight", g.Treated, len(s.Treatment.Arms) > 2), g.Weights(s.Weights.Values()))
 	})
 }
 

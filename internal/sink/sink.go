@@ -38,34 +38,27 @@ func Parquet(w io.Writer, t *table.Table, whole ...string) error {
 	const groupRows = 1 << 17 // bounds what the writer holds in memory
 	columns := t.Columns()
 	schema := orderedGroup{parquet.Group{}, t.Names()}
-	cells := make([]func(i int) parquet.Value, len(columns))
+	fills := make([]fill, len(columns))
 	for j, c := range columns {
 		var node parquet.Node
-		if node, cells[j] = storage(c, slices.Contains(whole, c.Name())); c.Missing() > 0 {
+		if node, fills[j] = storage(c, slices.Contains(whole, c.Name())); c.Missing() > 0 {
 			node = parquet.Optional(node)
 		}
 		schema.Group[c.Name()] = node
 	}
 	out := parquet.NewWriter(w, parquet.NewSchema("rows", schema))
-	batch := make([]parquet.Value, 0, 1024)
+	space := make([]parquet.Value, 1024)
 	for start := 0; start < t.Len(); start += groupRows {
 		end := min(start+groupRows, t.Len())
 		for j, column := range out.ColumnWriters() {
-			values, present := columns[j].Values(), min(columns[j].Missing(), 1)
-			for i := start; i < end; i++ {
-				switch {
-				case present == 0: // A required column's values need no levels.
-					batch = append(batch, cells[j](i))
-				case math.IsNaN(values[i]):
-					batch = append(batch, parquet.NullValue().Level(0, 0, j))
-				default:
-					batch = append(batch, cells[j](i).Level(0, present, j))
+			for from := start; from < end; from += len(space) {
+				batch := space[:min(len(space), end-from)]
+				fills[j](batch, from)
+				if columns[j].Missing() > 0 { // A required column's values need no levels.
+					markGaps(batch, columns[j].Values()[from:], j)
 				}
-				if len(batch) == cap(batch) || i == end-1 {
-					if _, err := column.WriteRowValues(batch); err != nil {
-						return err
-					}
-					batch = batch[:0]
+				if _, err := column.WriteRowValues(batch); err != nil {
+					return err
 				}
 			}
 		}
@@ -76,17 +69,40 @@ func Parquet(w io.Writer, t *table.Table, whole ...string) error {
 	return out.Close()
 }
 
-// storage chooses a column's type in the file.
-func storage(c *table.Column, whole bool) (parquet.Node, func(i int) parquet.Value) {
+// A fill writes the cells of the rows that start at from.
+type fill func(batch []parquet.Value, from int)
+
+func markGaps(batch []parquet.Value, values []float64, column int) {
+	for i := range batch {
+		if batch[i] = batch[i].Level(0, 1, column); math.IsNaN(values[i]) {
+			batch[i] = parquet.NullValue().Level(0, 0, column)
+		}
+	}
+}
+
+// storage chooses a column's type in the file. Only text is worth compressing.
+func storage(c *table.Column, whole bool) (parquet.Node, fill) {
 	values := c.Values()
 	inexact := func(v float64) bool { return !math.IsNaN(v) && (v != math.Trunc(v) || math.Abs(v) >= 1<<53) }
 	switch {
 	case c.Kind() == table.Category || c.Kind() == table.Date || whole && slices.ContainsFunc(values, inexact):
-		return parquet.Compressed(parquet.String(), &parquet.Snappy), func(i int) parquet.Value { return parquet.ByteArrayValue([]byte(c.Text(i))) }
+		return parquet.Compressed(parquet.String(), &parquet.Snappy), func(batch []parquet.Value, from int) {
+			for i := range batch {
+				batch[i] = parquet.ByteArrayValue([]byte(c.Text(from + i)))
+			}
+		}
 	case whole:
-		return parquet.Compressed(parquet.Int(64), &parquet.Snappy), func(i int) parquet.Value { return parquet.Int64Value(int64(values[i])) }
+		return parquet.Int(64), func(batch []parquet.Value, from int) {
+			for i, v := range values[from:][:len(batch)] {
+				batch[i] = parquet.Int64Value(int64(v))
+			}
+		}
 	}
-	return parquet.Leaf(parquet.DoubleType), func(i int) parquet.Value { return parquet.DoubleValue(values[i]) }
+	return parquet.Leaf(parquet.DoubleType), func(batch []parquet.Value, from int) {
+		for i, v := range values[from:][:len(batch)] {
+			batch[i] = parquet.DoubleValue(v)
+		}
+	}
 }
 
 // An orderedGroup keeps its columns in the table's order, where a Group sorts them by name.

@@ -41,7 +41,7 @@ type Column struct {
 // Numbers returns a Number column, or a Binary one if every value present is 0 or 1.
 func Numbers(name string, values []float64) *Column {
 	c := newColumn(name, Number, values)
-	if c.missing < c.rows && !slices.ContainsFunc(values, func(v float64) bool { return v != 0 && v != 1 && !math.IsNaN(v) }) {
+	if c.missing < c.rows && !slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v*(v-1)) > 0 }) {
 		c.kind = Binary
 	}
 	return c
@@ -185,22 +185,28 @@ func (c *Column) Groups() (codes, first []int32) {
 	}
 	codes = make([]int32, len(c.values))
 	index := map[key]int32{}
+	var small [256]int32 // one more than the code of each small whole number seen, which spares the map
 	for i, v := range c.values {
-		if math.IsNaN(v) {
+		b := uint8(int32(v))
+		isSmall := float64(b) == v && c.digits == nil
+		switch {
+		case isSmall && small[b] > 0:
+			codes[i] = small[b] - 1
+		case math.IsNaN(v):
 			codes[i] = -1
-			continue
-		}
-		if i > 0 && c.digits == nil && v == c.values[i-1] { // Sorted data comes in runs.
+		case i > 0 && c.digits == nil && v == c.values[i-1]: // Sorted data comes in runs.
 			codes[i] = codes[i-1]
-			continue
+		default:
+			code, seen := index[keyOf(int32(i))]
+			if !seen {
+				code = int32(len(first))
+				index[keyOf(int32(i))] = code
+				first = append(first, int32(i))
+			}
+			if codes[i] = code; isSmall {
+				small[b] = code + 1
+			}
 		}
-		code, seen := index[keyOf(int32(i))]
-		if !seen {
-			code = int32(len(first))
-			index[keyOf(int32(i))] = code
-			first = append(first, int32(i))
-		}
-		codes[i] = code
 	}
 	slices.SortFunc(first, func(a, b int32) int {
 		x, y := keyOf(a), keyOf(b)

@@ -1,22 +1,23 @@
 package table
 
 import (
-	"crypto/sha256"
 	"encoding/binary"
 	"math"
 	"slices"
+
+	"github.com/zeebo/blake3"
 )
 
-// Hash returns the SHA-256 of the column's kind and contents, but not of its
-// name. It is computed once.
+// Hash returns a cryptographic hash of the column's kind and contents, but not
+// of its name. It is computed once.
 func (c *Column) Hash() [32]byte {
 	c.hashOnce.Do(func() {
 		const chunk = 1 << 15
-		h := sha256.New()
+		h := blake3.New() // Without special instructions, SHA-256 would take longer than a linear fit.
 		buffer := make([]byte, 0, 2*chunk+1)
 		flush := func(above int) {
 			if len(buffer) > above {
-				h.Write(buffer)
+				_, _ = h.Write(buffer) // It never fails.
 				buffer = buffer[:0]
 			}
 		}

@@ -59,7 +59,7 @@ type Outcome struct {
 
 // Data describes the rows and columns behind a result.
 type Data struct {
-	Hash       string    `json:"hash"` // SHA-256 of the columns read
+	Hash       string    `json:"hash"` // of the names and values of the columns read
 	RowsRead   int       `json:"rows_read"`
 	RowsUsed   int       `json:"rows_used"`
 	Units      int       `json:"units,omitempty"` // in a panel, whose units span several rows

@@ -2,15 +2,11 @@ package task
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"math"
-	"sync"
-	"weak"
 
-	"github.com/zeebo/xxh3"
+	"github.com/zeebo/blake3"
 
 	"github.com/causal/causal/internal/build"
 	"github.com/causal/causal/internal/num"
@@ -48,27 +44,27 @@ const (
 )
 
 func digest(data []byte) string {
-	sum := sha256.Sum256(data)
+	sum := blake3.Sum256(data)
 	return hex.EncodeToString(sum[:])
 }
 
-// A namer gives keys to contents.
-type namer interface {
-	build() string
-	column(*table.Column) string
-	list([]int32) string
+func columnKey(c *table.Column) string {
+	sum := c.Hash()
+	return columnPrefix + hex.EncodeToString(sum[:])
 }
 
+func listKey(list []int32) string { return listPrefix + digest(bytesOf(list)) }
+
 // describe returns the encoded sheet of t.
-func describe(ctx context.Context, t Task, names namer) ([]byte, error) {
-	s := sheet{Build: names.build(), Pooled: t.Pooled, Learner: t.Learner, Seed: t.Seed}
+func describe(ctx context.Context, t Task) ([]byte, error) {
+	s := sheet{Build: build.Identity(), Pooled: t.Pooled, Learner: t.Learner, Seed: t.Seed}
 	columns, lists := t.columns(), [][]int32{t.Cluster, t.Train, t.Query.Rows}
 	keys := make([]string, len(columns)+len(lists))
 	err := num.For(ctx, len(keys), func(_ context.Context, k int) error {
 		if k < len(columns) {
-			keys[k] = names.column(columns[k])
+			keys[k] = columnKey(columns[k])
 		} else if list := lists[k-len(columns)]; list != nil {
-			keys[k] = names.list(list)
+			keys[k] = listKey(list)
 		}
 		return nil
 	})
@@ -91,39 +87,4 @@ func mapSettings[From, To any](at [][]From, convert func(From) To) [][]To {
 		}
 		return set
 	})
-}
-
-// lasting names contents by SHA-256, for keys that outlive the process.
-type lasting struct{}
-
-func (lasting) build() string { return build.Identity() }
-
-func (lasting) column(c *table.Column) string {
-	sum := c.Hash()
-	return columnPrefix + hex.EncodeToString(sum[:])
-}
-
-func (lasting) list(list []int32) string { return listPrefix + digest(encodeList(list)) }
-
-// fleeting names contents by a 128-bit hash that runs at the speed of memory.
-// Without a cache, keys only tell apart the tasks of one run, and SHA-256 of
-// every column would be a good part of a linear fit.
-type fleeting struct {
-	columns sync.Map // from weak.Pointer[table.Column] to its key
-}
-
-func (*fleeting) build() string { return "" }
-
-func (f *fleeting) column(c *table.Column) string {
-	pointer := weak.Make(c)
-	key, known := f.columns.Load(pointer)
-	if !known {
-		key = fmt.Sprintf("%x%x", xxh3.Hash128(columnHeader(c)).Bytes(), xxh3.Hash128(bytesOf(c.Values())).Bytes())
-		f.columns.Store(pointer, key)
-	}
-	return key.(string)
-}
-
-func (*fleeting) list(list []int32) string {
-	return fmt.Sprintf("%x", xxh3.Hash128(bytesOf(list)).Bytes())
 }

@@ -59,7 +59,7 @@ func (r *Runner) publish(ctx context.Context, j job, attempt int) error {
 		inputs = append(inputs, func(ctx context.Context) error { return r.ensure(ctx, key, encode, attempt) })
 	}
 	for _, c := range j.columns() {
-		add(lasting{}.column(c), func() []byte { return encodeColumn(c) })
+		add(columnKey(c), func() []byte { return encodeColumn(c) })
 	}
 	var s sheet
 	if err := s.decode(j.sheet); err != nil {

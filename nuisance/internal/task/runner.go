@@ -33,7 +33,6 @@ type Runner struct {
 
 	run, cached            atomic.Int64
 	unreadable, unwritable atomic.Bool
-	fleeting               fleeting
 	uploads                sync.Map // from an input's key to its *upload
 
 	mu      sync.Mutex
@@ -56,11 +55,7 @@ func (r *Runner) Counts() (run, cached int) { return int(r.run.Load()), int(r.ca
 
 // Run returns the task's output, which the caller must not change.
 func (r *Runner) Run(ctx context.Context, t Task) (learn.Output, error) {
-	var names namer = lasting{}
-	if r.Cache == nil {
-		names = &r.fleeting
-	}
-	sheet, err := describe(ctx, t, names)
+	sheet, err := describe(ctx, t)
 	if err != nil {
 		return learn.Output{}, err
 	}

@@ -136,7 +136,7 @@ func TestAWorkerGivesTheSameAnswers(t *testing.T) {
 
 func TestDamagedInputsAreSentAgain(t *testing.T) {
 	cache := store.NewMemory(0)
-	for _, key := range []string{lasting{}.column(sample().Y), lasting{}.list(sample().Train)} {
+	for _, key := range []string{columnKey(sample().Y), listKey(sample().Train)} {
 		_ = cache.Put(t.Context(), key, []byte("junk"))
 	}
 	runAll(t, delegating(cache, cache, nil), len(variants()), 0)
@@ -159,7 +159,7 @@ func TestAWorkersInputErrorComesInTheUsersNames(t *testing.T) {
 
 func TestAWorkerRefusesAnotherBuild(t *testing.T) {
 	cache := store.NewMemory(0)
-	ours, _ := describe(t.Context(), sample(), lasting{})
+	ours, _ := describe(t.Context(), sample())
 	theirs := []byte(strings.Replace(string(ours), build.Identity(), "other", 1))
 	_ = cache.Put(t.Context(), sheetPrefix+digest(theirs), theirs)
 	if err := (&Worker{Runner: newRunner(cache, nil)}).Do(t.Context(), digest(theirs)); !errors.Is(err, ErrOtherBuild) {

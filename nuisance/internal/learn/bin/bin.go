@@ -4,13 +4,11 @@ package bin
 import (
 	"cmp"
 	"math"
-	"runtime"
 	"slices"
-	"sync"
-	"weak"
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance/internal/learn"
 )
 
 // Max is the most bins that a column's values can have. Gaps take one more.
@@ -48,18 +46,7 @@ func (c *Column) first() uint8 {
 	return 0
 }
 
-type key struct {
-	column weak.Pointer[table.Column]
-	bins   int
-}
-
-// views maps a key to the function that bins the column once. An entry lives as long as its column.
-var views sync.Map
-
-type view struct {
-	once   sync.Once
-	column *Column
-}
+var views learn.Views[int, *Column]
 
 // Of returns the column in at most the given number of bins. A category keeps
 // up to [Max] levels whatever that number is, since levels have no neighbours to merge with.
@@ -67,20 +54,12 @@ func Of(c *table.Column, bins int) *Column {
 	if c.Kind() == table.Category || c.Kind() == table.Binary {
 		bins = Max
 	}
-	k := key{weak.Make(c), bins}
-	entry, known := views.LoadOrStore(k, new(view))
-	if !known {
-		runtime.AddCleanup(c, func(k key) { views.Delete(k) }, k)
-	}
-	v := entry.(*view)
-	v.once.Do(func() {
+	return views.Of(c, bins, func() *Column {
 		if c.Kind() == table.Category {
-			v.column = ofLevels(c)
-		} else {
-			v.column = ofNumbers(c.Values(), c.Missing() > 0, bins)
+			return ofLevels(c)
 		}
+		return ofNumbers(c.Values(), c.Missing() > 0, bins)
 	})
-	return v.column
 }
 
 func ofNumbers(values []float64, gaps bool, bins int) *Column {

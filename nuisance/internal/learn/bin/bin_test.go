@@ -2,10 +2,8 @@ package bin
 
 import (
 	"math"
-	"runtime"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
@@ -47,21 +45,9 @@ func TestManyValuesFillTheBinsEvenlyAndInOrder(t *testing.T) {
 	}
 }
 
-func TestAViewLivesAsLongAsItsColumn(t *testing.T) {
+func TestAColumnIsBinnedOnceForEachNumberOfBins(t *testing.T) {
 	column := table.Numbers("", []float64{1, 2, 3})
 	if first := Of(column, 9); Of(column, 9) != first || Of(column, 2) == first {
 		t.Error("a view is not kept for each number of bins")
 	}
-	for range 1000 {
-		runtime.GC()
-		empty := true
-		for range views.Range {
-			empty = false
-		}
-		if empty {
-			return
-		}
-		time.Sleep(5 * time.Millisecond)
-	}
-	t.Error("views outlive their columns")
 }
