@@ -28,6 +28,7 @@ type Encoder struct {
 type part struct {
 	column   int
 	values   []float64
+	bytes    []uint8 // the same values, if each fits a byte
 	features []feature
 	gaps     bool    // a number: the column has a gap in some row
 	number   bool    // a number: the first feature is its value, not the mark of its gaps
@@ -74,6 +75,7 @@ func (e *Encoder) add(d learn.Data, sample []int32, c int) {
 		if len(p.features) == 0 {
 			p.learnNumber(d)
 		}
+		p.bytes = bytesOf(d.X[c])
 	}
 	if len(p.features) == 0 {
 		e.Notes = append(e.Notes, learn.Note{Column: c, Text: "is constant and was left out"})
@@ -151,7 +153,7 @@ func indicator(on, off float64) feature {
 // Fill writes the features of rows under the settings at, one feature after
 // another: feature f of rows[j] goes to dst[f*len(rows)+j].
 func (e *Encoder) Fill(dst []float64, rows []int32, at []learn.Setting) {
-	n := len(rows)
+	n, picked := len(rows), fma.RowsOf(rows)
 	for k := range e.parts {
 		p := &e.parts[k]
 		out := dst[:len(p.features)*n]
@@ -159,11 +161,13 @@ func (e *Encoder) Fill(dst []float64, rows []int32, at []learn.Setting) {
 		set := slices.IndexFunc(at, func(s learn.Setting) bool { return s.Column == p.column })
 		switch {
 		case set >= 0:
-			p.fill(out, []float64{at[set].Value}, make([]int32, n))
+			p.fill(out, []float64{at[set].Value}, fma.RowsOf(make([]int32, n)))
+		case p.bytes != nil:
+			fma.StandardiseBytes(out, p.bytes, picked, p.features[0].centre, p.features[0].scale)
 		case p.slots == nil && !p.gaps:
-			standardise(out, p.values, rows, p.features[0])
+			fma.Standardise(out, p.values, picked, p.features[0].centre, p.features[0].scale)
 		default:
-			p.fill(out, p.values, rows)
+			p.fill(out, p.values, picked)
 		}
 	}
 }
@@ -184,18 +188,15 @@ func (e *Encoder) FillRows(dst []float64, rows []int32, at []learn.Setting) {
 	}
 }
 
-func standardise(out, values []float64, rows []int32, f feature) {
-	fma.Standardise(out, values, rows, f.centre, f.scale)
-}
-
-func (p *part) fill(out, values []float64, rows []int32) {
+func (p *part) fill(out, values []float64, picked fma.Rows) {
+	rows := picked.List()
 	if p.slots != nil {
 		p.fillLevels(out, values, rows)
 		return
 	}
 	features := p.features
 	if p.number {
-		standardise(out, values, rows, features[0])
+		fma.Standardise(out, values, picked, features[0].centre, features[0].scale)
 		for j, x := range out[:len(rows)] {
 			if math.IsNaN(x) {
 				out[j] = 0

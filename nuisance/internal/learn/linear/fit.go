@@ -72,7 +72,7 @@ func (f *fit) warm(ctx context.Context) error {
 	if len(f.rows) < max(manyRows, 400*f.width) {
 		return nil
 	}
-	sample := fit{model: f.model, regression: f.regression, rows: thin(f.rows)}
+	sample := fit{model: f.model, regression: f.regression, rows: thin(f.rows, 13)}
 	if err := sample.run(ctx); err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	blockRows = 256  // rows encoded at a time, few enough to stay in cache
+	blockRows = 512  // rows encoded at a time, few enough to stay in cache
 	maxWidth  = 4000 // features beyond which a Gram matrix is too slow to be of use
 )
 
@@ -33,7 +33,8 @@ type model struct {
 func newModel(d learn.Data, penalised bool) (*model, error) {
 	sample := d.Train
 	if !penalised {
-		sample = thin(d.Train)
+		const enough = 4096
+		sample = thin(d.Train, len(d.Train)/enough)
 	}
 	encoder := dense.NewFrom(d, sample)
 	if encoder.Width() > maxWidth {
@@ -71,14 +72,14 @@ func (b block) gram(dst, w []float64) {
 	fma.Gram(dst, b.x, len(b.x)/len(b.rows))
 }
 
-// thin returns about a thirteenth of many rows, in short runs spread evenly, which are quick to read. It returns few rows whole.
-func thin(rows []int32) []int32 {
-	const run, every = 64, 13 * 64
+// thin returns about one in so many of many rows, in short runs spread evenly, which are quick to read. It returns few rows whole.
+func thin(rows []int32, oneIn int) []int32 {
+	const run = 64
 	if len(rows) < manyRows {
 		return rows
 	}
-	sample := make([]int32, 0, len(rows)/every*run+run)
-	for stretch := range slices.Chunk(rows, every) {
+	sample := make([]int32, 0, len(rows)/oneIn+run)
+	for stretch := range slices.Chunk(rows, oneIn*run) {
 		sample = append(sample, stretch[:min(run, len(stretch))]...)
 	}
 	return sample
@@ -87,12 +88,12 @@ func thin(rows []int32) []int32 {
 // sweep calls visit for each block of rows, with size totals to add to, and returns their sum.
 // The rows are cut into parts by their number alone, so the sum has one order at any thread count.
 func (m *model) sweep(ctx context.Context, rows []int32, at []learn.Setting, size int, visit func(b block, totals []float64)) ([]float64, error) {
-	const mostParts, mostTotals, leastRows = 32, 1 << 21, 32 * blockRows
+	const mostParts, mostTotals, leastRows = 16, 1 << 21, 16 * blockRows
 	parts := max(1, min(mostParts, len(rows)/leastRows, mostTotals/(size+1)))
-	totals := make([][]float64, parts)
+	totals, blocks := make([][]float64, parts), (len(rows)+blockRows-1)/blockRows
 	err := num.For(ctx, parts, func(ctx context.Context, part int) error {
 		totals[part] = make([]float64, size)
-		start, end := part*len(rows)/parts, (part+1)*len(rows)/parts
+		start, end := part*blocks/parts*blockRows, min((part+1)*blocks/parts*blockRows, len(rows))
 		scratch := make([]float64, (m.width+2)*min(blockRows, end-start))
 		for ; start < end && ctx.Err() == nil; start += blockRows {
 			n := min(blockRows, end-start)

@@ -19,17 +19,43 @@ var fused = assembled && cpu.X86.HasFMA
 // whole reports whether the assembly can take n rows.
 func whole(n int) bool { return fused && n > 0 && n%32 == 0 }
 
-// Standardise sets out to (values - centre) * scale at rows, which index values.
-func Standardise(out, values []float64, rows []int32, centre, scale float64) {
-	out = out[:len(rows)]
-	if whole(len(rows)) {
-		if !standardiseFMA(out, values, rows, centre, scale) {
-			panic("fma: a row is out of range")
-		}
+// Rows is a list of rows whose range is known, so that many columns can be read at them with one check each.
+type Rows struct {
+	list []int32
+	last uint32
+}
+
+// RowsOf returns the rows of a list, which must not change afterwards.
+func RowsOf(list []int32) Rows {
+	last := uint32(0)
+	for _, i := range list {
+		last = max(last, uint32(i))
+	}
+	return Rows{list, last}
+}
+
+// List returns what [RowsOf] was given.
+func (r Rows) List() []int32 { return r.list }
+
+// Standardise sets out to (values - centre) * scale at rows.
+func Standardise(out, values []float64, rows Rows, centre, scale float64) {
+	standardise(standardiseFMA, out, values, rows, centre, scale)
+}
+
+// StandardiseBytes is [Standardise] for values that take an eighth of the memory.
+func StandardiseBytes(out []float64, values []uint8, rows Rows, centre, scale float64) {
+	standardise(standardiseBytesFMA, out, values, rows, centre, scale)
+}
+
+func standardise[T uint8 | float64](twin func([]float64, []T, []int32, float64, float64), out []float64, values []T, rows Rows, centre, scale float64) {
+	out = out[:len(rows.list)]
+	if whole(len(out)) {
+		_ = values[rows.last]
+		twin(out, values, rows.list, centre, scale)
 		return
 	}
-	for j, i := range rows {
-		out[j] = (values[i] - centre) * scale
+	for j, i := range rows.list {
+		out[j] = (float64(values[i]) - centre) * scale
 	}
 }
 
@@ -53,7 +79,9 @@ func Project(out, x, r []float64) {
 		var sums [8]float64
 		first := min(f, len(out)-8) // The last tile overlaps the one before.
 		dots8x1FMA(sums[:], x[first*n:][:8*n], r, n)
-		floats.Add(out[f:first+8], sums[f-first:])
+		for k, sum := range sums[f-first:] {
+			out[f+k] += sum
+		}
 	}
 	for ; f < len(out); f++ {
 		out[f] += floats.Dot(x[f*n:][:n], r)

@@ -5,7 +5,10 @@
 package fma
 
 //go:noescape
-func standardiseFMA(out []float64, values []float64, rows []int32, centre float64, scale float64) bool
+func standardiseFMA(out []float64, values []float64, rows []int32, centre float64, scale float64)
+
+//go:noescape
+func standardiseBytesFMA(out []float64, values []uint8, rows []int32, centre float64, scale float64)
 
 //go:noescape
 func combineFMA(out []float64, x []float64, coefficients []float64)

@@ -4,52 +4,67 @@
 
 #include "textflag.h"
 
-// func standardiseFMA(out []float64, values []float64, rows []int32, centre float64, scale float64) bool
+// func standardiseFMA(out []float64, values []float64, rows []int32, centre float64, scale float64)
 // Requires: AVX, MMX+
-TEXT ·standardiseFMA(SB), NOSPLIT, $0-89
+TEXT ·standardiseFMA(SB), NOSPLIT, $0-88
 	MOVQ         out_base+0(FP), AX
 	MOVQ         values_base+24(FP), CX
-	MOVQ         values_len+32(FP), DX
-	MOVQ         rows_base+48(FP), BX
+	MOVQ         rows_base+48(FP), DX
 	VBROADCASTSD centre+72(FP), Y0
 	VBROADCASTSD scale+80(FP), Y1
-	MOVQ         rows_len+56(FP), SI
-	XORQ         DI, DI
+	MOVQ         rows_len+56(FP), BX
+	XORQ         SI, SI
 
 next:
-	MOVL        (BX)(DI*4), R8
-	CMPQ        R8, DX
-	JCC         outside
-	PREFETCHT1  2048(CX)(R8*8)
-	VMOVSD      (CX)(R8*8), X2
-	MOVL        4(BX)(DI*4), R8
-	CMPQ        R8, DX
-	JCC         outside
-	VMOVHPD     (CX)(R8*8), X2, X2
-	MOVL        8(BX)(DI*4), R8
-	CMPQ        R8, DX
-	JCC         outside
-	PREFETCHT1  2048(CX)(R8*8)
-	VMOVSD      (CX)(R8*8), X3
-	MOVL        12(BX)(DI*4), R8
-	CMPQ        R8, DX
-	JCC         outside
-	VMOVHPD     (CX)(R8*8), X3, X3
+	MOVL        (DX)(SI*4), DI
+	PREFETCHT1  2048(CX)(DI*8)
+	VMOVSD      (CX)(DI*8), X2
+	MOVL        4(DX)(SI*4), DI
+	VMOVHPD     (CX)(DI*8), X2, X2
+	MOVL        8(DX)(SI*4), DI
+	PREFETCHT1  2048(CX)(DI*8)
+	VMOVSD      (CX)(DI*8), X3
+	MOVL        12(DX)(SI*4), DI
+	VMOVHPD     (CX)(DI*8), X3, X3
 	VINSERTF128 $0x01, X3, Y2, Y2
 	VSUBPD      Y0, Y2, Y2
 	VMULPD      Y1, Y2, Y2
-	VMOVUPD     Y2, (AX)(DI*8)
-	ADDQ        $0x04, DI
-	CMPQ        DI, SI
+	VMOVUPD     Y2, (AX)(SI*8)
+	ADDQ        $0x04, SI
+	CMPQ        SI, BX
 	JLT         next
-	MOVB        $0x01, AL
-	MOVB        AL, ret+88(FP)
 	VZEROUPPER
 	RET
 
-outside:
-	MOVB $0x00, AL
-	MOVB AL, ret+88(FP)
+// func standardiseBytesFMA(out []float64, values []uint8, rows []int32, centre float64, scale float64)
+// Requires: AVX, MMX+
+TEXT ·standardiseBytesFMA(SB), NOSPLIT, $0-88
+	MOVQ         out_base+0(FP), AX
+	MOVQ         values_base+24(FP), CX
+	MOVQ         rows_base+48(FP), DX
+	VBROADCASTSD centre+72(FP), Y0
+	VBROADCASTSD scale+80(FP), Y1
+	MOVQ         rows_len+56(FP), BX
+	XORQ         SI, SI
+
+next:
+	VPXOR      X2, X2, X2
+	MOVL       (DX)(SI*4), DI
+	PREFETCHT0 1024(CX)(DI*1)
+	VPINSRB    $0x00, (CX)(DI*1), X2, X2
+	MOVL       4(DX)(SI*4), DI
+	VPINSRB    $0x04, (CX)(DI*1), X2, X2
+	MOVL       8(DX)(SI*4), DI
+	VPINSRB    $0x08, (CX)(DI*1), X2, X2
+	MOVL       12(DX)(SI*4), DI
+	VPINSRB    $0x0c, (CX)(DI*1), X2, X2
+	VCVTDQ2PD  X2, Y2
+	VSUBPD     Y0, Y2, Y2
+	VMULPD     Y1, Y2, Y2
+	VMOVUPD    Y2, (AX)(SI*8)
+	ADDQ       $0x04, SI
+	CMPQ       SI, BX
+	JLT        next
 	VZEROUPPER
 	RET
 

@@ -25,8 +25,10 @@ func TestKernelsMatchTheirFormulas(t *testing.T) {
 				}
 			}
 			out, projected, gram, scaled := draw(n), num.Filled(width, 1), num.Filled(width*width, 1), slices.Clone(x)
-			Standardise(out, x, rows, 2, 3)
+			Standardise(out, x, RowsOf(rows), 2, 3)
 			check("Standardise", out, func(j int) float64 { return 3*x[rows[j]] - 6 })
+			StandardiseBytes(out, num.Map(len(x), func(i int) uint8 { return uint8(7 * i) }), RowsOf(rows), 2, 3)
+			check("StandardiseBytes", out, func(j int) float64 { return float64(3*(7*rows[j]%256) - 6) })
 			Combine(out, x, beta)
 			check("Combine", out, func(j int) float64 { return num.Dot(beta, num.Map(width, func(f int) float64 { return x[f*n+j] })) })
 			Project(projected, x, r)

@@ -14,6 +14,7 @@ import (
 func main() {
 	ConstraintExpr("amd64,!purego")
 	standardise()
+	standardiseBytes()
 	combine()
 	dots(8, 1)
 	dots(4, 3)
@@ -72,40 +73,55 @@ func zeros(n int) (vectors []reg.VecVirtual) {
 	return vectors
 }
 
-// standardise returns whether every row is in range. It asks for memory well
-// ahead, which the next block of rows will want.
+// standardise asks for the memory that the next block of rows will want.
 func standardise() {
 	const ahead = 2048
-	kernel("standardise", "func(out, values []float64, rows []int32, centre, scale float64) bool", "rows", 4, func() func(reg.Register) {
-		out, values, size, rows := base("out"), base("values"), Load(Param("values").Len(), GP64()), base("rows")
-		centre, scale := scalar("centre"), scalar("scale")
-		return func(i reg.Register) {
-			halves, row := []reg.VecVirtual{YMM(), YMM()}, GP64()
-			for k := range 4 {
-				MOVL(Mem{Base: rows, Index: i, Scale: 4, Disp: 4 * k}, row.As32())
-				CMPQ(row, size)
-				JCC(LabelRef("outside"))
-				if half := halves[k/2].AsX(); k%2 == 0 {
-					PREFETCHT1(at(values, row).Offset(ahead))
-					VMOVSD(at(values, row), half)
-				} else {
-					VMOVHPD(at(values, row), half, half)
-				}
+	gather("standardise", "float64", func(values reg.Register, row func(k int) reg.Register) reg.VecVirtual {
+		halves := []reg.VecVirtual{YMM(), YMM()}
+		for k, half := range halves {
+			first := at(values, row(2*k))
+			PREFETCHT1(first.Offset(ahead))
+			VMOVSD(first, half.AsX())
+			VMOVHPD(at(values, row(2*k+1)), half.AsX(), half.AsX())
+		}
+		VINSERTF128(U8(1), halves[1].AsX(), halves[0], halves[0])
+		return halves[0]
+	})
+}
+
+func standardiseBytes() {
+	const ahead = 1024
+	gather("standardiseBytes", "uint8", func(values reg.Register, row func(k int) reg.Register) reg.VecVirtual {
+		v := YMM()
+		VPXOR(v.AsX(), v.AsX(), v.AsX())
+		for k := range 4 {
+			cell := Mem{Base: values, Index: row(k), Scale: 1}
+			if k == 0 {
+				PREFETCHT0(cell.Offset(ahead))
 			}
-			v := halves[0]
-			VINSERTF128(U8(1), halves[1].AsX(), v, v)
+			VPINSRB(U8(4*k), cell, v.AsX(), v.AsX())
+		}
+		VCVTDQ2PD(v.AsX(), v)
+		return v
+	})
+}
+
+// gather emits a kernel that standardises values, given how to load those of four rows.
+func gather(name, element string, load func(values reg.Register, row func(k int) reg.Register) reg.VecVirtual) {
+	kernel(name, "func(out []float64, values []"+element+", rows []int32, centre, scale float64)", "rows", 4, func() func(reg.Register) {
+		out, values, rows, centre, scale := base("out"), base("values"), base("rows"), scalar("centre"), scalar("scale")
+		return func(i reg.Register) {
+			v := load(values, func(k int) reg.Register {
+				row := GP64()
+				MOVL(Mem{Base: rows, Index: i, Scale: 4, Disp: 4 * k}, row.As32())
+				return row
+			})
 			VSUBPD(centre, v, v)
 			VMULPD(scale, v, v)
 			VMOVUPD(v, at(out, i))
 		}
 	})
-	for ok, label := range []string{"inside", "outside"} {
-		Label(label)
-		result := GP8()
-		MOVB(U8(1-ok), result)
-		Store(result, ReturnIndex(0))
-		finish()
-	}
+	finish()
 }
 
 func combine() {
