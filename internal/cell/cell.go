@@ -50,3 +50,15 @@ func Truth(text string) (value float64, ok bool) {
 	}
 	return 0, false
 }
+
+// Switch is [Truth] for a value that someone typed as a setting, and so also takes 1, 0, on and off.
+func Switch(text string) (on, ok bool) {
+	switch strings.ToLower(text) {
+	case "1", "on":
+		return true, true
+	case "0", "off":
+		return false, true
+	}
+	value, ok := Truth(text)
+	return value == 1, ok
+}

@@ -10,7 +10,6 @@ import (
 	"github.com/causal/causal/internal/graph"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/studygraph"
-	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -38,13 +37,7 @@ func checkGraph(ctx context.Context, in Input, l limits) (finding, error) {
 	if s.Spec.Cluster == "" && s.Spec.Unit != "" {
 		cluster = rows.Column(s.Spec.Unit)
 	}
-	column := func(name string) *table.Column { // A covariate may have been declared categorical.
-		if j := slices.Index(s.Spec.Covariates, name); j >= 0 && s.Long == nil && j < len(s.X) && s.X[j].Name() == name {
-			return s.X[j]
-		}
-		return rows.Column(name)
-	}
-	if err := graph.TestAll(ctx, answer.Independences, column, rows.Len(), cluster); err != nil {
+	if err := graph.TestAll(ctx, answer.Independences, s.Column, rows.Len(), cluster); err != nil {
 		return finding{}, err
 	}
 	tested, rejected := graph.Verdict(answer.Independences)

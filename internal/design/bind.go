@@ -232,7 +232,7 @@ func (s *Study) assignRoles(covariates, available []string) error {
 	s.Spec.Covariates = append([]string{}, covariates...)
 	s.Spec.Exclude = slices.DeleteFunc(slices.Clone(s.Spec.Exclude), func(p string) bool { return len(Match(p, available)) == 0 })
 	for _, name := range covariates {
-		s.X = append(s.X, s.column(name))
+		s.X = append(s.X, s.Column(name))
 	}
 	for _, o := range s.Spec.Outcome {
 		outcome := Outcome{Name: o.Name, Y: s.Table.Column(o.Name)}
@@ -266,10 +266,10 @@ func (s Study) isCategorical(name string) bool {
 	return slices.ContainsFunc(s.Spec.Categorical, func(pattern string) bool { return len(Match(pattern, []string{name})) > 0 })
 }
 
-// column returns the named column, as levels if the study lists it as categorical.
-func (s Study) column(name string) *table.Column {
-	c := s.Table.Column(name)
-	if c.Kind() == table.Category || !s.isCategorical(name) {
+// Column returns the named column of the rows used, as levels if the study lists it as categorical.
+func (s Study) Column(name string) *table.Column {
+	c := s.Rows().Table.Column(name)
+	if c == nil || c.Kind() == table.Category || !s.isCategorical(name) {
 		return c
 	}
 	codes, first := c.Groups()

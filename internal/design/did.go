@@ -109,7 +109,7 @@ func bindChanges(s Study, measures func(k int) (before, after *table.Column)) (S
 	})
 	s.stratify(s.Treatment)
 	for arm, name := range s.StrataNames {
-		if units := num.Where(s.Len(), func(i int) bool { return int(s.Strata[i]) == arm }); s.Clusters != nil && s.countIndependent(units) < 2 {
+		if units := num.Where(s.Len(), func(i int) bool { return int(s.Strata[i]) == arm }); s.Clusters != nil && s.CountIndependent(units) < 2 {
 			problems = append(problems, fault.New("%s is a single cluster, so its own noise cannot be told from the effect", name).In("cluster").
 				Try("cluster at a finer level, if shocks to a whole %q can be ruled out", s.Spec.Cluster))
 		}

@@ -33,7 +33,7 @@ func (s Study) sides(c panel.Cell, units []int32) [][]int32 {
 func (s Study) count(sides [][]int32) census {
 	n := census{[2]int{math.MaxInt, math.MaxInt}, [2]int{math.MaxInt, math.MaxInt}}
 	for k, side := range sides {
-		n.units[k%2], n.independent[k%2] = min(n.units[k%2], len(side)), min(n.independent[k%2], s.countIndependent(side))
+		n.units[k%2], n.independent[k%2] = min(n.units[k%2], len(side)), min(n.independent[k%2], s.CountIndependent(side))
 	}
 	return n
 }

@@ -125,7 +125,7 @@ func codeTwoArms(c *table.Column, sp spec.Spec) (Treatment, error) {
 func (s *Study) codeInstruments(mayBeLATE bool) error {
 	s.Instruments = nil
 	for _, name := range s.Spec.Instrument {
-		c := s.column(name)
+		c := s.Column(name)
 		switch {
 		case fewValues(c, 1):
 			return fault.New("the instrument %q is %s in every row used, so it cannot move the treatment", name, c.Text(0)).In("instrument").Try("check the column and any `where`")

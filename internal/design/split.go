@@ -113,15 +113,15 @@ func (s Study) checkResampling() error {
 		members[stratum] = append(members[stratum], int32(i))
 	}
 	for _, units := range members {
-		if s.countIndependent(units) < 2 {
+		if s.CountIndependent(units) < 2 {
 			return fault.New("an arm or cohort is a single %s, which resampling cannot vary", s.independentNoun()).In("bootstrap").Try("remove `bootstrap`")
 		}
 	}
 	return nil
 }
 
-// countIndependent counts the given units, or their clusters if there are any.
-func (s Study) countIndependent(units []int32) int {
+// CountIndependent counts the given units, or their clusters if there are any.
+func (s Study) CountIndependent(units []int32) int {
 	if s.Clusters == nil || len(units) == 0 {
 		return len(units)
 	}

@@ -3,7 +3,6 @@ package graph
 import (
 	"fmt"
 
-	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 )
 
@@ -103,12 +102,9 @@ func (e *Effect) addFormula(a *Answer) {
 func (e *Effect) ReviewSet(covariates []string) (*Review, error) {
 	z := e.g.set()
 	for _, name := range covariates {
-		v, err := e.g.measured("covariate", name)
+		v, err := e.third("covariate", name)
 		if err != nil {
 			return nil, err
-		}
-		if v == e.x || v == e.y {
-			return nil, fault.New("%q can't be adjusted for: it is the treatment or the outcome", name)
 		}
 		z.add(v)
 	}

@@ -41,7 +41,7 @@ func expand(columns []*table.Column, rows int) [][]float64 {
 		}
 		own := encode(c)
 		plain, features = append(plain, own), append(features, own...)
-		if c.Kind() == table.Number && len(own) == 1 {
+		if (c.Kind() == table.Number || c.Kind() == table.Date) && len(own) == 1 {
 			curves = append(curves, spline(own[0])...)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/fault"
 )
 
@@ -20,7 +21,16 @@ type draft struct {
 type marks struct{ latent, dashed, exposure, outcome, adjusted bool }
 
 // flags are the attributes without a value that a node may have.
-var flags = []string{"latent", "unobserved", "hidden", "observed", "exposure", "treatment", "source", "outcome", "target", "adjusted"}
+var flags = slices.Concat(hiding, []string{"exposure", "treatment", "source", "outcome", "target", "adjusted"})
+
+// hiding are the flags that say whether a node is measured.
+var hiding = []string{"latent", "unobserved", "hidden", "observed"}
+
+// readSwitch reads an attribute's value as true or false. Any other value leaves it on.
+func readSwitch(text string) (on, ok bool) {
+	value, ok := cell.Switch(text)
+	return value || !ok, ok
+}
 
 func newDraft(s source) *draft {
 	return &draft{source: s, index: map[string]int{}, directed: map[[2]int]int{}, mutual: map[[2]int]int{}}
@@ -45,7 +55,10 @@ func (d *draft) node(name token, defaults attributes, dot bool) (int, error) {
 func (d *draft) mark(nodes []int, given attributes, dot bool) error {
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		value := given[key]
-		on := !slices.Contains([]string{"no", "false", "0"}, strings.ToLower(value.text))
+		on, isSwitch := readSwitch(value.text)
+		if !isSwitch && slices.Contains(hiding, key) {
+			return d.fail(value.at, "the mark %q cannot be %q", key, value.text).Try("write true or false")
+		}
 		for _, v := range nodes {
 			m := &d.marks[v]
 			switch key {
@@ -68,7 +81,7 @@ func (d *draft) mark(nodes []int, given attributes, dot bool) error {
 					Try("mark it as adjusted to see which paths conditioning on it opens")
 			default:
 				// A misspelt "latent" must not leave a hidden cause looking measured.
-				if value.kind == punctuation {
+				if value.kind == punctuation || isSwitch && fault.Nearest(key, hiding) != "" {
 					return d.fail(value.at, "unknown mark %q", key).Try("%s", fault.Suggest(key, flags))
 				}
 			}

@@ -1,13 +1,13 @@
 package graph
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -42,29 +42,24 @@ const (
 // regression is about right, and sees only dependence that shows as correlation.
 func TestAll(ctx context.Context, implied []Independence, column func(name string) *table.Column, rows int, cluster *table.Column) error {
 	order := num.Seed(1).For("independence").Rand().Perm(rows)
-	err := num.For(ctx, len(implied), func(_ context.Context, i int) error {
-		in := &implied[i]
-		var columns []*table.Column
+	known, columns := map[string]*table.Column{}, make([][]*table.Column, len(implied))
+	for i, in := range implied {
 		for _, name := range append([]string{in.X, in.Y}, in.Given...) {
-			columns = append(columns, column(name))
+			if known[name] == nil { // Asking may recode a whole column.
+				known[name] = column(name)
+			}
+			columns[i] = append(columns[i], known[name])
 		}
-		in.Test = testOne(columns, cluster, order)
+	}
+	err := num.For(ctx, len(implied), func(_ context.Context, i int) error {
+		implied[i].Test = testOne(columns[i], cluster, order)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	var made []*Test
-	for _, in := range implied {
-		if in.Test.Skipped == "" {
-			made = append(made, in.Test)
-		}
-	}
-	slices.SortStableFunc(made, func(a, b *Test) int { return cmp.Compare(a.PValue, b.PValue) })
-	var highest result.Number
-	for i, test := range made {
-		highest = max(highest, min(1, test.PValue*result.Number(len(made)-i)))
-		test.PAdjusted, test.Rejected = highest, highest < testLevel
+	for i, p := range infer.Holm(num.Map(len(implied), func(i int) float64 { return float64(implied[i].Test.PValue) })) {
+		implied[i].Test.PAdjusted, implied[i].Test.Rejected = result.Number(p), p < testLevel
 	}
 	return nil
 }
@@ -93,8 +88,8 @@ func testOne(columns []*table.Column, cluster *table.Column, order []int) *Test 
 	residual := regression(features)
 	var products [][]float64
 	largest := 0.0
-	right := residual(encode(columns[1]))
-	for _, x := range residual(encode(columns[0])) {
+	left, right := residual(encode(columns[0])), residual(encode(columns[1]))
+	for _, x := range left {
 		for _, y := range right {
 			products = append(products, times(x, y))
 			if r := num.Dot(x, y) / math.Sqrt(num.Dot(x, x)*num.Dot(y, y)); math.Abs(r) > math.Abs(largest) {
@@ -108,7 +103,10 @@ func testOne(columns []*table.Column, cluster *table.Column, order []int) *Test 
 	}
 	// Residuals are smaller than errors, by the share of the rows that the fit uses up.
 	shrink := 1 - float64(len(features))/float64(len(rows))
-	test.Correlation, test.PValue = result.Number(largest), result.Number(meansAreZero(products, cluster.Take(rows), shrink))
+	// The robust variance is far too small where two rare values happen never to
+	// meet, and the classical one where the noise is uneven, so both must reject.
+	p := max(meansAreZero(products, cluster.Take(rows), shrink), uncorrelated(left, right, shrink))
+	test.Correlation, test.PValue = result.Number(largest), result.Number(p)
 	return test
 }
 
@@ -144,4 +142,20 @@ func meansAreZero(series [][]float64, cluster *table.Column, shrink float64) flo
 	}
 	statistic := shrink * num.Dot(totals, solver.Solve(totals))
 	return distuv.ChiSquared{K: float64(solver.Rank())}.Survival(max(statistic, 0))
+}
+
+// uncorrelated returns the p-value of the classical test that two sets of
+// residuals are uncorrelated: n times the sum of their squared canonical
+// correlations, which for two categories is Pearson's statistic.
+func uncorrelated(left, right [][]float64, shrink float64) float64 {
+	across, down := gram(right), gram(left)
+	cross := num.Map(len(left), func(j int) []float64 {
+		return num.Map(len(right), func(k int) float64 { return num.Dot(left[j], right[k]) })
+	})
+	slopes := num.Map(len(left), func(j int) []float64 { return across.Solve(cross[j]) })
+	trace := 0.0
+	for j := range left {
+		trace += down.Solve(num.Map(len(left), func(l int) float64 { return num.Dot(cross[l], slopes[j]) }))[j]
+	}
+	return distuv.ChiSquared{K: float64(across.Rank() * down.Rank())}.Survival(max(shrink*float64(len(left[0]))*trace, 0))
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/causal/causal/internal/fault"
 )
 
 // A Finding is one thing that the graph holds against a choice of covariates.
@@ -58,6 +60,15 @@ func (e *Effect) Review(covariates []string) []Finding {
 	return findings
 }
 
+// third returns a measured node for a role that neither the treatment nor the outcome can play.
+func (e *Effect) third(role, name string) (int, error) {
+	v, err := e.g.measured(role, name)
+	if err == nil && (v == e.x || v == e.y) {
+		err = fault.New("%q can't be the %s: it is the treatment or the outcome", name, role).Try("choose another node")
+	}
+	return v, err
+}
+
 // ReviewTiming checks only that the treatment affects no covariate. It suits a
 // design that allows for hidden confounding in a way that a graph can't show.
 func (e *Effect) ReviewTiming(covariates []string) []Finding {
@@ -75,7 +86,7 @@ func (e *Effect) ReviewInstruments(instruments, covariates []string) ([]Finding,
 	all, _ := g.lookup(instruments)
 	cut := g.cut(g.set(e.x), g.every)
 	for _, name := range instruments {
-		v, err := g.measured("instrument", name)
+		v, err := e.third("instrument", name)
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +107,7 @@ func (e *Effect) ReviewInstruments(instruments, covariates []string) ([]Finding,
 // ReviewMediator checks the frontdoor criterion within levels of the covariates.
 func (e *Effect) ReviewMediator(mediator string, covariates []string) ([]Finding, error) {
 	g := e.g
-	m, err := g.measured("mediator", mediator)
+	m, err := e.third("mediator", mediator)
 	if err != nil {
 		return nil, err
 	}

@@ -2,11 +2,13 @@ package graph
 
 import (
 	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
+	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 )
@@ -60,5 +62,42 @@ func TestIndependenceTestHoldsItsLevelAndHasPower(t *testing.T) {
 	}
 	if size, power := rejections(0, 400), rejections(0.4, 30); size < 0.02 || size > 0.085 || power < 0.9 {
 		t.Errorf("size %v and power %v, want about 0.05 and 1", size, power)
+	}
+}
+
+func TestTheTreatmentAndTheOutcomePlayNoOtherRole(t *testing.T) {
+	e := effect(t, "A <- X -> Y", "A", "Y")
+	for _, name := range []string{"A", "Y"} {
+		_, asMediator := e.ReviewMediator(name, nil)
+		_, asInstrument := e.ReviewInstruments([]string{name}, nil)
+		if !errors.Is(asMediator, fault.ErrInput) || !errors.Is(asInstrument, fault.ErrInput) {
+			t.Errorf("%s as the mediator gives %v, and as the instrument %v", name, asMediator, asInstrument)
+		}
+	}
+}
+
+func TestRareValuesThatNeverMeetAreNoEvidence(t *testing.T) {
+	// Each is 1 in 20 of 1,000 rows, so 0.4 rows are expected to have both.
+	// With none, Pearson's statistic is 1000·(20·20)²/(20·980)², on one degree of freedom.
+	const n = 1000
+	x := num.Map(n, func(i int) float64 { return num.Indicator(i < 20) })
+	y := num.Map(n, func(i int) float64 { return num.Indicator(i >= n-20) })
+	data, _ := table.New(table.Numbers("x", x), table.Numbers("y", y))
+	implied := []Independence{{X: "x", Y: "y"}}
+	if err := TestAll(t.Context(), implied, data.Column, n, nil); err != nil {
+		t.Fatal(err)
+	}
+	want := math.Erfc(math.Sqrt(n / (49.0 * 49) / 2))
+	if got := float64(implied[0].Test.PValue); math.Abs(got-want) > 1e-3 {
+		t.Errorf("p = %v, want %v", got, want)
+	}
+}
+
+func TestNoSlipLeavesAHiddenCauseLookingMeasured(t *testing.T) {
+	for mark, refused := range map[string]bool{"observed=n": false, "observed=OFF": false, "latnt=true": true, "observed=nope": true} {
+		g, err := Parse("g", "digraph { U [fixedsize=true, label=yes, "+mark+"] }")
+		if (err != nil) != refused || err == nil && len(g.Latent()) != 1 {
+			t.Errorf("%s gives %+v, %v", mark, g, err)
+		}
 	}
 }
