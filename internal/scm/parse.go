@@ -97,9 +97,7 @@ func (m *Model) add(line, where string) error {
 	if e.formula, err = parseFormula(text); err == nil {
 		err = m.checkInputs(e, len(m.equations))
 	}
-	e.constant = mark == "" && len(e.draws) == 0 && !slices.ContainsFunc(e.inputs, func(input string) bool {
-		return m.find(input) < 0 || !m.equations[m.find(input)].constant
-	})
+	e.constant = mark == "" && !m.varies(e)
 	m.equations = append(m.equations, e)
 	if role, isRole := map[string]*string{"treatment": &m.Treatment, "outcome": &m.Outcome}[mark]; isRole && *role != "" {
 		return fault.New("%q is already marked as the %s", *role, mark).Try("mark one, and choose another with --%s", mark)
@@ -109,6 +107,13 @@ func (m *Model) add(line, where string) error {
 		return fault.New("unknown mark %q", mark).Try("%s", fault.Suggest(mark, marks))
 	}
 	return err
+}
+
+// varies reports whether e, or what is forced on it, has noise or reads more than constants.
+func (m *Model) varies(e equation) bool {
+	return len(e.draws) > 0 || slices.ContainsFunc(e.forced, m.varies) || slices.ContainsFunc(e.inputs, func(input string) bool {
+		return m.find(input) < 0 || !m.equations[m.find(input)].constant
+	})
 }
 
 // checkInputs requires e to read only the first so many variables.
@@ -164,6 +169,11 @@ func (m *Model) Do(intervention string) (*Model, error) {
 	out := *m
 	out.equations = slices.Clone(m.equations)
 	out.equations[k].forced = append(slices.Clip(m.equations[k].forced), forced)
+	for j, e := range out.equations {
+		if e.constant && out.varies(e) { // It stays unwritten, and so may now be a hidden cause.
+			out.equations[j].constant, out.equations[j].latent = false, true
+		}
+	}
 	return &out, nil
 }
 

@@ -158,3 +158,29 @@ func FuzzModel(f *testing.F) {
 		}
 	})
 }
+
+func TestATreatmentOfTwoNumbersIsComparedAsArms(t *testing.T) {
+	w := mustRun(t, "a = 10*bernoulli(0.5) - 3\ny = a*a", 50)
+	contrasts, _, err := w.Contrasts(t.Context(), w, "a", "y")
+	if want := (Contrast{"a", "y", "7", "-3", 40, 40, 40}); err != nil || contrasts[0] != want {
+		t.Errorf("got %v, %v, want %v", contrasts, err, want)
+	}
+}
+
+func TestAnEffectComparesTheSameRowsAndCountsTheOthers(t *testing.T) {
+	// Treatment adds 1, and hides the rows with a high x.
+	const text = "x = normal()\na = 0*x\ny = a == 1 && x > 0 ? nil : x + a"
+	w := mustRun(t, text, 200, "a=1")
+	changes, _ := w.Changes(mustRun(t, text, 200))
+	if math.Abs(float64(changes[0].Effect)-1) > 1e-12 || !strings.Contains(strings.Join(w.Notes, ""), "leaves out") {
+		t.Errorf("got %v with the notes %q", changes, w.Notes)
+	}
+}
+
+func TestAParameterGivenNoiseBecomesAHiddenCause(t *testing.T) {
+	w := mustRun(t, "k = 1\nhalf = k/2\na = normal(half, 1)\ny = normal(k, 1)", 5, "k=normal()")
+	g, err := graph.Parse("g", w.model.Graph())
+	if err != nil || !slices.Equal(g.Latent(), []string{"half", "k"}) {
+		t.Errorf("the graph is %s, %v", w.model.Graph(), err)
+	}
+}

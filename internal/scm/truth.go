@@ -55,6 +55,15 @@ func meanWhere(x []float64, keep func(i int) bool) result.Number {
 	return result.Number(num.Mean(num.Take(x, num.Where(len(x), func(i int) bool { return !math.IsNaN(x[i]) && (keep == nil || keep(i)) })), nil))
 }
 
+// noteGaps says how many rows have no effect on a variable, since they lack it in one of the two worlds.
+func (w *World) noteGaps(variable string, effects []float64) {
+	gaps := len(num.Where(len(effects), func(i int) bool { return math.IsNaN(effects[i]) }))
+	note := fmt.Sprintf("the true effect on %s leaves out %s of %s, in which it is missing in one of the two worlds compared", variable, num.Count(gaps), num.Counted(len(effects), "row"))
+	if gaps > 0 && !slices.Contains(w.Notes, note) {
+		w.Notes = append(w.Notes, note)
+	}
+}
+
 // Changes compares w with the same rows under no intervention. For each variable
 // that moved it returns the change in mean, and its natural values as a column.
 func (w *World) Changes(natural *World) (changes []Change, columns []*table.Column) {
@@ -65,7 +74,10 @@ func (w *World) Changes(natural *World) (changes []Change, columns []*table.Colu
 		}
 		columns = append(columns, before.Renamed(e.name+"_natural"))
 		if e.forced == nil && now.Kind() != table.Category && before.Kind() != table.Category {
-			from, to := meanWhere(before.Values(), nil), meanWhere(now.Values(), nil)
+			moves := num.Map(w.rows, func(i int) float64 { return now.Values()[i] - before.Values()[i] })
+			inBoth := func(i int) bool { return !math.IsNaN(moves[i]) }
+			from, to := meanWhere(before.Values(), inBoth), meanWhere(now.Values(), inBoth)
+			w.noteGaps(e.name, moves)
 			changes = append(changes, Change{e.name, from, to, to - from})
 		}
 	}
@@ -75,12 +87,17 @@ func (w *World) Changes(natural *World) (changes []Change, columns []*table.Colu
 // A setting is one value that a treatment is forced to.
 type setting struct{ level, expression, suffix string }
 
-// settings returns the values to compare, the control first: 0 and 1, each text, or a dose and one more.
+// settings returns the values to compare, the control first: a number's only
+// two values, each text, or a dose and one more.
 func settings(c *table.Column) ([]setting, error) {
 	const mostLevels = 20
+	_, first := c.Groups()
 	switch levels, own := c.Levels(), "`"+c.Name()+"`"; {
 	case c.Kind() == table.Binary:
 		return []setting{{"0", "0", "_control"}, {"1", "1", "_treated"}}, nil
+	case c.Kind() == table.Number && len(first) == 2: // A study takes these as arms too.
+		low, high := c.Text(int(first[0])), c.Text(int(first[1]))
+		return []setting{{low, low, "_control"}, {high, high, "_treated"}}, nil
 	case c.Kind() == table.Number:
 		return []setting{{"", own, "_as_is"}, {"", own + " + 1", "_plus_one"}}, nil
 	case len(levels) < 2 || len(levels) > mostLevels:
@@ -111,6 +128,9 @@ func (w *World) Contrasts(ctx context.Context, natural *World, treatment, outcom
 		if err == nil {
 			worlds[k], err = forced.Simulate(ctx, w.rows, uint64(w.seed))
 		}
+		for _, problem := range fault.All(err) {
+			problem.What = fmt.Sprintf("to find the true effect, %s is set to %s; then %s", treatment, value.expression, problem.What)
+		}
 		if err != nil {
 			return nil, nil, err
 		}
@@ -131,6 +151,7 @@ func (w *World) Contrasts(ctx context.Context, natural *World, treatment, outcom
 		contrasts = append(contrasts, Contrast{
 			treatment, outcome, values[k].level, values[0].level, meanWhere(effects, nil), meanWhere(effects, in(values[k])), meanWhere(effects, in(values[0])),
 		})
+		w.noteGaps(outcome, effects)
 		name := "true_effect"
 		if len(values) > 2 {
 			name += values[k].suffix
