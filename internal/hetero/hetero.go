@@ -21,9 +21,10 @@ import (
 const (
 	defaultGroups = 5
 	// minUnits is the fewest rows, or clusters, that leave each block something to learn from and to test.
-	minUnits    = 100
-	minClusters = 20
-	key         = "heterogeneity"
+	minUnits     = 100
+	minClusters  = 20
+	minGroupRows = minUnits / defaultGroups
+	key          = "heterogeneity"
 )
 
 // Findings are what a study's results gain.
@@ -48,6 +49,7 @@ func Check(s design.Study) error {
 		return nil
 	}
 	x, err := modifiers(s)
+	independent, groups := s.CountIndependent(num.Where(s.Len(), func(int) bool { return true })), s.Spec.Heterogeneity.Groups
 	switch {
 	case err != nil:
 		return err
@@ -56,19 +58,14 @@ func Check(s design.Study) error {
 	case s.Len() < minUnits:
 		return fault.New("%s are too few to tell for whom the treatment works", num.Counted(s.Len(), "row")).In(key).
 			Try("it takes at least %d, and usually thousands; compare a few groups with `by`", minUnits)
-	case s.Clusters != nil && countDistinct(s.Clusters) < minClusters:
-		return fault.New("%s are too few to tell for whom the treatment works", num.Counted(countDistinct(s.Clusters), "cluster")).In(key).
+	case s.Clusters != nil && independent < minClusters:
+		return fault.New("%s are too few to tell for whom the treatment works", num.Counted(independent, "cluster")).In(key).
 			Try("it takes at least %d; compare a few groups with `by`", minClusters)
+	case s.Len() < minGroupRows*groups:
+		return fault.New("%s are too few to sort into %d groups", num.Counted(s.Len(), "row"), groups).In(key+".groups").
+			Try("ask for at most %d", s.Len()/minGroupRows)
 	}
 	return nil
-}
-
-func countDistinct(codes []int32) int {
-	seen := map[int32]bool{}
-	for _, code := range codes {
-		seen[code] = true
-	}
-	return len(seen)
 }
 
 // modifiers returns the covariates along which the effect may vary.

@@ -42,10 +42,7 @@ func analysed(equations, study string, rows, seed int) (design.Fitter, design.An
 }
 
 func covers(i result.Interval, truth float64) float64 {
-	if float64(i.CILow) <= truth && truth <= float64(i.CIHigh) {
-		return 1
-	}
-	return 0
+	return num.Indicator(float64(i.CILow) <= truth && truth <= float64(i.CIHigh))
 }
 
 // within reports whether a share of n trials is within three standard errors of p.
@@ -65,7 +62,7 @@ func TestAConstantEffectIsRejectedAboutOneTimeInTwenty(t *testing.T) {
 			t.Fatal(err)
 		}
 		h, _ := evidence{signal, learned{ahead: ahead, tested: tested}, a.Study, defaultGroups}.summary(a.Study.X, "effect")
-		rejected, gaps = append(rejected, map[bool]float64{true: 1}[h.PValue < 0.05]), append(gaps, covers(h.Gap, 0))
+		rejected, gaps = append(rejected, num.Indicator(h.PValue < 0.05)), append(gaps, covers(h.Gap, 0))
 		groups, slopes = append(groups, covers(h.Groups[0], 3), covers(h.Groups[4], 3)), append(slopes, covers(h.Projection[0].Interval, 0))
 	}
 	size := num.Mean(rejected, nil)
@@ -129,5 +126,23 @@ func TestNoCurveIsDrawnForAFewDoses(t *testing.T) {
 	f, a := analysed("a = poisson(2)\ny = a + normal()", "learners: linear", 300, 1)
 	if found := must(Analyse(t.Context(), f, a)); found.DoseResponse != nil || !strings.Contains(found.Notes[0], "too few values") {
 		t.Errorf("got %+v", found)
+	}
+}
+
+func TestNoSlopeRestsOnAHandfulOfRowsOrClusters(t *testing.T) {
+	// The scores are noise, but for one wild row. It alone has the first level, and a nonzero claim.
+	const n = 600
+	random := num.Seed(1).Rand()
+	e := evidence{signal: signal{score: num.Map(n, func(int) float64 { return random.NormFloat64() })}}
+	e.study.Spec.Level, e.score[0] = 0.95, 3
+	region, claim := num.Map(n, func(i int) string { return []string{"b", "c"}[i%2] }), make([]float64, n)
+	region[0], claim[0] = "a", 5
+	if p := e.project([]*table.Column{table.Numbers("claim", claim), table.Texts("region", region)}); len(p.slopes) != 1 || p.slopes[0].Covariate != "region = c" || p.slopes[0].PAdjusted < 0.05 {
+		t.Errorf("got %+v, want only c against b, which do not differ", p)
+	}
+	// A cluster's residuals from its own mean sum to zero, and so would its variance.
+	e.study.Clusters = num.Map(n, func(i int) int32 { return int32(i % 20) })
+	if p := e.project([]*table.Column{table.Texts("site", num.Map(n, func(i int) string { return num.Count(i % 20) }))}); len(p.slopes) != 0 {
+		t.Errorf("single clusters have the slopes %+v", p.slopes)
 	}
 }

@@ -15,8 +15,8 @@ import (
 const (
 	maxJoint  = 100 // the most terms in one regression
 	maxLevels = 30  // of a category in the projection
-	// minLevelRows is the fewest rows on each side of an indicator for which a robust variance can be trusted.
-	minLevelRows = 10
+	// minSupport is the fewest rows, or clusters, on each side of a contrast for which a robust variance can be trusted.
+	minSupport = 10
 )
 
 // A projection is the best linear summary of the effect in the covariates (Semenova and Chernozhukov, 2021).
@@ -35,14 +35,8 @@ func (e evidence) project(x []*table.Column) projection {
 			p.leftOut = append(p.leftOut, c.Name())
 			continue
 		}
-		sets = append(sets, slices.DeleteFunc(design.Features(c, true), func(f design.Feature) bool {
-			ones := int(num.Sum(f.Values))
-			rare := f.Indicator && min(ones, len(f.Values)-ones) < minLevelRows || slices.Min(f.Values) == slices.Max(f.Values)
-			if rare {
-				p.leftOut = append(p.leftOut, f.Name)
-			}
-			return rare
-		}))
+		terms, leftOut := e.terms(c)
+		sets, p.leftOut = append(sets, terms), append(p.leftOut, leftOut...)
 	}
 	if all := slices.Concat(sets...); len(all) <= min(maxJoint, len(e.score)/10) {
 		sets = [][]design.Feature{all}
@@ -66,6 +60,36 @@ func (e evidence) project(x []*table.Column) projection {
 		p.slopes[j].PAdjusted = result.Number(adjusted)
 	}
 	return p
+}
+
+// terms returns the features of a covariate that can be given a slope, and names
+// the others. A regression fits a handful of rows or clusters exactly, so a
+// contrast with them would get a standard error that leaves out their noise.
+func (e evidence) terms(c *table.Column) (terms []design.Feature, leftOut []string) {
+	n := c.Len()
+	enough := func(holds func(i int) bool) bool { return e.study.CountIndependent(num.Where(n, holds)) >= minSupport }
+	supported := func(f design.Feature) bool {
+		if f.Indicator {
+			return enough(func(i int) bool { return f.Values[i] == 0 }) && enough(func(i int) bool { return f.Values[i] == 1 })
+		}
+		x := c.Values()
+		usual := num.Median(slices.DeleteFunc(slices.Clone(x), math.IsNaN))
+		return enough(func(i int) bool { return x[i] != usual && !math.IsNaN(x[i]) })
+	}
+	for _, f := range design.Features(c, true) {
+		if supported(f) {
+			terms = append(terms, f)
+		} else {
+			leftOut = append(leftOut, f.Name)
+		}
+	}
+	// Levels are compared with the rows that have no term. If those are few, the next level joins them.
+	if c.Kind() == table.Category && len(terms) > 0 && !enough(func(i int) bool {
+		return !slices.ContainsFunc(terms, func(f design.Feature) bool { return f.Values[i] == 1 })
+	}) {
+		return terms[1:], append(leftOut, terms[0].Name)
+	}
+	return terms, leftOut
 }
 
 // regress fits the scores by least squares, and visits each feature's slope,

@@ -110,7 +110,7 @@ func (e evidence) projectionBlocks(id string, p projection) []result.Block {
 		text += fmt.Sprintf(" The clearest %d of %d are shown.", shownSlopes, len(order))
 	}
 	if len(p.leftOut) > 0 {
-		text += " Left out as rare, redundant or of too many levels: " + strings.Join(p.leftOut, ", ") + "."
+		text += " Left out as rare, redundant, of too many levels, or to serve as the base for other levels: " + strings.Join(p.leftOut, ", ") + "."
 	}
 	if len(order) == 0 {
 		return []result.Block{{Text: text}}
