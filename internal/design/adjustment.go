@@ -132,13 +132,15 @@ func (a *Analysis) compareArms(ctx context.Context, fits armFits, g group, o Out
 				return err
 			}
 		case comparesMeans:
-			err = e.compare(estimator, above, fits.comparison(a, o.Denominator, k, g.units))
+			err = e.fromMeans(o, func(y *table.Column) (estimators.Effect, error) {
+				return estimator.estimate(fits.comparison(a, y, k, g.units))
+			})
 		default:
 			e.Estimand = slope
 			e.Estimate, err = estimators.Partial(above.sample, estimators.Conditional{Y: fits.marginal[o.Y], A: assignment.G})
 		}
 		if err != nil {
-			return fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("outcome").Try("look at the data with `causal inspect`")
+			return cannotEstimate(o.Name, err)
 		}
 		if o.After != nil && e.Treated != nil {
 			e.atLevel(o.After, above.sample)
@@ -146,22 +148,6 @@ func (a *Analysis) compareArms(ctx context.Context, fits armFits, g group, o Out
 		a.add(e)
 	}
 	return nil
-}
-
-// compare fills in e from an estimator. For a ratio, below is the denominator's
-// comparison, and each arm's mean is the ratio of its two means.
-func (e *Effect) compare(estimator armEstimator, above, below comparison) error {
-	effect, err := estimator.estimate(above)
-	if err == nil && below.sample.Y != nil {
-		var per estimators.Effect
-		per, err = estimator.estimate(below)
-		effect.Treated, effect.Control = effect.Treated.Over(per.Treated), effect.Control.Over(per.Control)
-		if effect.Estimate = effect.Treated.Minus(effect.Control); err == nil && !num.Finite(effect.Value) {
-			err = errors.New("its denominator averages zero in an arm")
-		}
-	}
-	e.Estimate, e.Treated, e.Control = effect.Estimate, &effect.Treated, &effect.Control
-	return err
 }
 
 func permuteTreatment(s Study, seed num.Seed) Study {

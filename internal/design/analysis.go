@@ -1,10 +1,13 @@
 package design
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -70,6 +73,31 @@ type Effect struct {
 
 // unknown is the estimate where there is none.
 var unknown = estimators.New(math.NaN(), nil, nil)
+
+var errNotFinite = errors.New("it is not a finite number")
+
+func cannotEstimate(outcome string, why error) *fault.Error {
+	return fault.New("the effect on %q cannot be estimated: %v", outcome, why).In("outcome").Try("look at the data with `causal inspect`")
+}
+
+// fromMeans fills in e from an estimator of a column's mean in each arm. For a
+// ratio, each arm's mean is the ratio of its two means.
+func (e *Effect) fromMeans(o Outcome, estimate func(*table.Column) (estimators.Effect, error)) error {
+	effect, err := estimate(o.Y)
+	if err == nil && !num.Finite(effect.Value) {
+		err = errNotFinite
+	}
+	if err == nil && o.Denominator != nil {
+		var per estimators.Effect
+		per, err = estimate(o.Denominator)
+		effect.Treated, effect.Control = effect.Treated.Over(per.Treated), effect.Control.Over(per.Control)
+		if effect.Estimate = effect.Treated.Minus(effect.Control); err == nil && !num.Finite(effect.Value) {
+			err = errors.New("its denominator averages zero in an arm")
+		}
+	}
+	e.Estimate, e.Treated, e.Control = effect.Estimate, &effect.Treated, &effect.Control
+	return err
+}
 
 // add infers e's intervals and keeps it.
 func (a *Analysis) add(e Effect) {

@@ -74,7 +74,7 @@ func (s Study) outcomeColumns() (columns []*table.Column) {
 	return columns
 }
 
-// comparison gathers what the estimators need for the k-th compared arm and one column, which may be nil.
+// comparison gathers what the estimators need for the k-th compared arm and one column.
 func (fits armFits) comparison(a *Analysis, y *table.Column, k int, units []int32) comparison {
 	s, arm := a.Study, a.Study.Treatment.Compared[k]
 	c := comparison{study: s, assignment: a.Assignments[k]}

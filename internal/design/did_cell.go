@@ -1,6 +1,7 @@
 package design
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -130,7 +131,7 @@ func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, g
 			effects := make([]estimators.Estimate, len(s.Spec.Estimators))
 			for e, name := range s.Spec.Estimators {
 				if effects[e], err = estimate(k, name, sample); err != nil || !num.Finite(effects[e].Value) {
-					return fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("outcome").Try("look at the data with `causal inspect`")
+					return cannotEstimate(o.Name, cmp.Or(err, errNotFinite))
 				}
 				if effects[e] = lift(effects[e], c.Units); n.independent[1] == 1 {
 					effects[e] = s.borrowNoise(effects[e], c, n)

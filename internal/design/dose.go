@@ -73,7 +73,7 @@ func runDose(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 				e.Estimate = unknown
 				a.note(fmt.Sprintf("The treatment does not vary in the group %s, so its effect there cannot be estimated.", g.by))
 			} else if e.Estimate, err = estimators.Partial(sample, estimators.Conditional{Y: fitted[k].Values[0], A: expected}); err != nil {
-				return a, fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("outcome")
+				return a, cannotEstimate(o.Name, err)
 			}
 			a.add(e)
 		}

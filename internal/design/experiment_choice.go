@@ -30,7 +30,7 @@ func finishExperiment(found *Findings) {
 		})
 		e := result.Experiment{Outcome: o.Name, Minimize: slices.Contains(s.Spec.Minimize, o.Name)}
 		e.Arms = found.rank(num.Map(len(members), func(j int) int { return int(members[j]) }), e.Minimize)
-		if s.Spec.Estimators[0] != "difference" && (len(s.X) > 0 || s.Supplied(OutcomeRole)) {
+		if s.Spec.Estimators[0] != difference && (len(s.X) > 0 || s.Supplied(OutcomeRole)) {
 			e.VarianceReduction = found.compareVariances(o, members, e.Arms[1:], &precision)
 		}
 		if found.Experiment = append(found.Experiment, e); num.Finite(float64(e.Arms[0].ProbabilityBest)) {
@@ -114,11 +114,14 @@ func chance(p result.Number) string {
 // compareVariances sets each arm's variance beside the plain difference's, and returns the share removed over all arms.
 func (found *Findings) compareVariances(o Outcome, members []int32, arms []result.ExperimentArm, t *result.Table) *result.Number {
 	s := found.Study
-	difference, _ := armEstimatorNamed("difference")
+	unadjusted, _ := armEstimatorNamed(difference)
 	var with, without float64
 	for k, member := range members {
 		var plain Effect
-		if plain.compare(difference, armFits{}.comparison(&found.Analysis, o.Y, k, nil), armFits{}.comparison(&found.Analysis, o.Denominator, k, nil)) != nil {
+		estimate := func(y *table.Column) (estimators.Effect, error) {
+			return unadjusted.estimate(armFits{}.comparison(&found.Analysis, y, k, nil))
+		}
+		if plain.fromMeans(o, estimate) != nil {
 			return nil
 		}
 		before, after := estimators.Infer(plain.Estimate, s.Clusters, s.Spec.Level).Variance, found.Intervals[member].Variance

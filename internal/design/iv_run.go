@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/instrument"
 	"github.com/causal/causal/internal/num"
@@ -128,7 +127,7 @@ func (a *Analysis) instrumentGroup(fits []ivFit, g group) error {
 				e.Estimate, flat = unknown, true
 				a.note(fmt.Sprintf("The instrument does not move the treatment in the group %s, so the effect there cannot be estimated.", g.by))
 			case err != nil:
-				return fault.New("the effect on %q cannot be estimated: %v", o.Name, err).In("instrument").Try("look at the data with `causal inspect`")
+				return cannotEstimate(o.Name, err).In("instrument")
 			}
 			a.add(e)
 		}

@@ -51,7 +51,7 @@ func draw(r *rand.Rand, n int, wrong map[string]bool) (s Sample, p Predictions) 
 func TestAIPTWSurvivesWrongModelsAndOutcomeDoesNot(t *testing.T) {
 	for name, wrong := range map[string]map[string]bool{"none": nil, "the mediator's": {"m": true}, "the other two": {"g": true, "q": true}} {
 		s, p := draw(rand.New(rand.NewPCG(1, 2)), 100_000, wrong)
-		robust, plugIn := AIPTW(s, p).Value, Outcome(s, p).Value
+		robust, plugIn := AIPTW(s, p).Value, Outcome(s, p, AIPTW(s, p)).Value
 		if math.Abs(robust-truth) > 0.05 || (math.Abs(plugIn-truth) < 0.05) != (wrong == nil) {
 			t.Errorf("with %s wrong, aiptw = %v and outcome = %v; the truth is %v", name, robust, plugIn, truth)
 		}
@@ -69,5 +69,29 @@ func TestIntervalCovers(t *testing.T) {
 	}
 	if covered < 0.93 || covered > 0.97 {
 		t.Errorf("95%% intervals cover %v", covered)
+	}
+}
+
+func TestGradientMatchesFiniteDifferences(t *testing.T) {
+	const n, step = 12, 1e-6
+	s, p := draw(rand.New(rand.NewPCG(5, 6)), n, map[string]bool{"q": true})
+	s.W, s.Units = num.Map(n, func(i int) float64 { return float64(1 + i%3) }), num.Where(n, func(i int) bool { return i != 4 })
+	means := func() [2]float64 {
+		p.Shift = num.Map(n, func(i int) float64 { return p.M[1-int(s.A[i])][s.M[i]][i] / p.M[int(s.A[i])][s.M[i]][i] })
+		e := AIPTW(s, p)
+		return [2]float64{e.Control.Value, e.Treated.Value}
+	}
+	for arm, before := range means() {
+		means()
+		for a, levels := range Gradient(s, p, arm) {
+			for k := range len(levels) * n {
+				entry := &p.M[a][k/n][k%n]
+				*entry += step
+				want := (means()[arm] - before) / step
+				if *entry -= step; math.Abs(levels[k/n][k%n]-want) > 1e-3 {
+					t.Fatalf("arm %d's mean has the derivative %v in M[%d][%d][%d], want %v", arm, levels[k/n][k%n], a, k/n, k%n, want)
+				}
+			}
+		}
 	}
 }
