@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/decide/lstd"
 	"github.com/causal/causal/internal/decide/mdp"
 	"github.com/causal/causal/internal/decide/offpolicy"
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/nuisance"
 )
 
@@ -130,7 +131,7 @@ func evaluateCommand(d *decider) *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		var fitter decide.Fitter
+		var fitter design.Fitter
 		if o.Covariates != nil {
 			fitter = d.engine(nuisance.Options{})
 		}

@@ -75,6 +75,6 @@ func unevenLoss(s design.Study, l limits) finding {
 	chance := num.Critical(1-0.01/pairs, 0) * math.Sqrt(pooled*(1-pooled)*(1/float64(least.had)+1/float64(most.had)))
 	l = l.atLeast(chance, 2*chance)
 	return l.verdict(most.rate()-least.rate(),
-		fmt.Sprintf("Missing values took %s of the rows with %s = %s, and %s of those with %[2]s = %[5]s.", percent(most.rate()), s.Spec.Treatment+s.Spec.FirstTreated, most.arm, percent(least.rate()), least.arm),
+		fmt.Sprintf("Missing values took %s of the rows with %s = %s, and %s of those with %[2]s = %[5]s.", percent(most.rate()), cmp.Or(s.Spec.Treatment, s.Spec.FirstTreated), most.arm, percent(least.rate()), least.arm),
 		"The rows that remain may no longer be comparable. Find out why values are missing, and see how the effect moves when they are filled with high and with low values.")
 }

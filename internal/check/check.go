@@ -136,8 +136,8 @@ func (c check) limitsIn(s spec.Spec) limits {
 	return l.ordered()
 }
 
-// Names lists the checks.
-func Names() []string {
+// names lists the checks.
+func names() []string {
 	all := checks()
 	return num.Map(len(all), func(k int) string { return all[k].name })
 }
@@ -146,8 +146,8 @@ func Names() []string {
 func Validate(s spec.Spec) error {
 	var problems []error
 	known := func(key, name string) {
-		if !slices.Contains(Names(), name) {
-			problems = append(problems, fault.New("%s: there is no check %q", key, name).In(key).Try("%s", fault.Suggest(name, Names())))
+		if !slices.Contains(names(), name) {
+			problems = append(problems, fault.New("%s: there is no check %q", key, name).In(key).Try("%s", fault.Suggest(name, names())))
 		}
 	}
 	for _, name := range s.FailOn {

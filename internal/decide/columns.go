@@ -16,8 +16,8 @@ func Names(columns []*table.Column) []string {
 	return num.Map(len(columns), func(j int) string { return columns[j].Name() })
 }
 
-// FirstText returns the first row of c that is not a number, or 0.
-func FirstText(c *table.Column) int {
+// firstText returns the first row of c that is not a number, or 0.
+func firstText(c *table.Column) int {
 	for i := range c.Len() {
 		if _, err := strconv.ParseFloat(c.Text(i), 64); err != nil && c.Text(i) != "" {
 			return i
@@ -26,8 +26,8 @@ func FirstText(c *table.Column) int {
 	return 0
 }
 
-// Stack returns the rows of top and then those of bottom, under top's name. It is text if either is.
-func Stack(top, bottom *table.Column) *table.Column {
+// stack returns the rows of top and then those of bottom, under top's name. It is text if either is.
+func stack(top, bottom *table.Column) *table.Column {
 	switch {
 	case top.Kind() == table.Category || bottom.Kind() == table.Category:
 		return table.Texts(top.Name(), append(num.Map(top.Len(), top.Text), num.Map(bottom.Len(), bottom.Text)...))
@@ -48,10 +48,10 @@ func (l Log) Like(name string, kind table.Kind) (*table.Column, error) {
 		return c, err
 	}
 	if c.Kind() == table.Category || (c.Kind() == table.Date) != (kind == table.Date) {
-		i := FirstText(c)
+		i := firstText(c)
 		return nil, l.Fault(i, "column %q holds %.60q, but was of type %s in the data that the rule was learned from", name, c.Text(i), kind)
 	}
-	return c, l.Moderate(c)
+	return c, l.moderate(c)
 }
 
 // A Target is a new table whose rows are each given an action.
@@ -70,7 +70,7 @@ func (t *Target) Below(columns []*table.Column, r *Report) ([]*table.Column, err
 			problems = append(problems, err)
 			continue
 		}
-		stacked[j] = Stack(c, more)
+		stacked[j] = stack(c, more)
 		unseen := slices.DeleteFunc(slices.Clone(stacked[j].Levels()), func(level string) bool {
 			_, seen := slices.BinarySearch(c.Levels(), level)
 			return seen

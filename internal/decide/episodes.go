@@ -144,10 +144,10 @@ func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions,
 	for j, c := range next {
 		if state[j].Kind() == table.Category || c.Kind() == table.Category {
 			var notes []string
-			c, notes = Respell(c, LevelsOf(state[j]).Names)
+			c, notes = respell(c, LevelsOf(state[j]).Names)
 			l.Notes = slices.Concat(l.Notes, notes)
 		}
-		t.State[j] = Stack(state[j], c)
+		t.State[j] = stack(state[j], c)
 	}
 	for _, rows := range episodes {
 		if err := t.link(l, rows, next, done); err != nil {
@@ -227,7 +227,7 @@ func (t *Transitions) describe(r *Report, s Steps, next []*table.Column) {
 		r.Data.Units = len(t.Episodes)
 	}
 	if lost := len(num.Where(len(t.Next), func(i int) bool { return t.Next[i] == cutOff })); lost > 0 {
-		r.Drop("no next state", lost)
+		r.drop("no next state", lost)
 		r.Note("Left out: %s where the log stops though the episode is not done, so that the next state is unknown.", num.Counted(lost, "row"))
 	}
 	switch {

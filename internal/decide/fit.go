@@ -4,16 +4,12 @@ import (
 	"context"
 	"slices"
 
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
 )
-
-// A Fitter answers models with their predictions, as [nuisance.Engine] does.
-type Fitter interface {
-	Fit(ctx context.Context, folds nuisance.Folds, models ...nuisance.Model) ([]nuisance.Prediction, error)
-}
 
 // FewestRows is the number of rows that an action needs for a model of its own.
 const FewestRows = 5
@@ -41,7 +37,7 @@ type Fitted struct {
 }
 
 // Fit learns y from the rows in train, which increase, and predicts every row. With none, it predicts zero.
-func (g Regression) Fit(ctx context.Context, f Fitter, y []float64, train []int32) (Fitted, error) {
+func (g Regression) Fit(ctx context.Context, f design.Fitter, y []float64, train []int32) (Fitted, error) {
 	byAction := make([][]int32, g.Actions)
 	for _, i := range train {
 		byAction[g.Taken[i]] = append(byAction[g.Taken[i]], i)

@@ -79,14 +79,14 @@ func (l Log) Numbers(flag, name string) ([]float64, error) {
 		return nil, err
 	}
 	if c.Kind() == table.Category || c.Kind() == table.Date {
-		i := FirstText(c)
+		i := firstText(c)
 		return nil, l.Fault(i, "column %q, for %s, holds %.60q, which is not a number", name, flag, c.Text(i))
 	}
-	return c.Values(), l.Moderate(c)
+	return c.Values(), l.moderate(c)
 }
 
-// Moderate refuses values so large that sums of their squares would overflow.
-func (l Log) Moderate(c *table.Column) error {
+// moderate refuses values so large that sums of their squares would overflow.
+func (l Log) moderate(c *table.Column) error {
 	if i := slices.IndexFunc(c.Values(), func(v float64) bool { return math.Abs(v) > 1e100 }); i >= 0 {
 		return l.Fault(i, "column %q holds %v, which is too large to compute with", c.Name(), c.Values()[i]).
 			Try("if it stands for a missing value, name it in --na-values")
@@ -173,7 +173,7 @@ func (l Log) Select(flag string, patterns []string, roles ...string) ([]*table.C
 		for _, name := range names {
 			c, err := l.Lookup(flag, name)
 			if err == nil {
-				err = l.Moderate(c)
+				err = l.moderate(c)
 			}
 			if err != nil {
 				problems = append(problems, err)

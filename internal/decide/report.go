@@ -65,15 +65,6 @@ func Percent[T float64 | result.Number](share T) result.Value {
 	return result.Text(num.Percent(float64(share)))
 }
 
-// Span writes an estimate and its interval for a sentence.
-func Span(i result.Interval, level float64) string {
-	if !num.Finite(float64(i.StdError)) {
-		return num.Format(float64(i.Estimate))
-	}
-	return fmt.Sprintf("%s (%s interval %s to %s)", num.Format(float64(i.Estimate)),
-		num.Percent(level), num.Format(float64(i.CILow)), num.Format(float64(i.CIHigh)))
-}
-
 // Shorten returns a table as a block, cut to the rows that a reader would look
 // through. The caption then says where the rest are.
 func Shorten(t result.Table, rest string) result.Block {
@@ -119,8 +110,8 @@ func IntervalPlot(name, title string, x result.Axis, lines []Line) result.Block 
 	}}
 }
 
-// Drop counts rows that were read but not used.
-func (r *Report) Drop(reason string, rows int) {
+// drop counts rows that were read but not used.
+func (r *Report) drop(reason string, rows int) {
 	r.Data.RowsUsed -= rows
 	r.Data.Dropped = append(r.Data.Dropped, result.Dropped{Reason: reason, Rows: rows})
 }

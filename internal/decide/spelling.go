@@ -61,8 +61,8 @@ func spellingKey(name string, binary bool) string {
 	return cell.Fold(name)
 }
 
-// Respell returns c with its values spelled as the known ones are, and a note if that changed any.
-func Respell(c *table.Column, known []string) (*table.Column, []string) {
+// respell returns c with its values spelled as the known ones are, and a note if that changed any.
+func respell(c *table.Column, known []string) (*table.Column, []string) {
 	levels := LevelsOf(c)
 	names := spellAs(known, levels.Names)
 	for k, name := range names {
@@ -126,7 +126,7 @@ func (s Spellings) Match(t *table.Table, kinds ...table.Kind) (matched *table.Ta
 	for j, c := range columns {
 		if known := s[c.Name()]; known != nil && slices.Contains(kinds, c.Kind()) {
 			var note []string
-			columns[j], note = Respell(c, known)
+			columns[j], note = respell(c, known)
 			notes = append(notes, note...)
 		}
 	}

@@ -100,12 +100,7 @@ func (w *Weights) readAction(l Log, column string) error {
 	if err := w.needLogged(l, "--target-action", codes); err != nil {
 		return err
 	}
-	w.Target = func(row, action int32) float64 {
-		if codes[chosen.Of[row]] == action {
-			return 1
-		}
-		return 0
-	}
+	w.Target = func(row, action int32) float64 { return num.Indicator(codes[chosen.Of[row]] == action) }
 	return nil
 }
 
@@ -154,8 +149,8 @@ func (w *Weights) needLogged(l Log, flag string, codes []int32) error {
 		At("%s", l.Name).Try("spell the actions as --action does")
 }
 
-// Unlogged returns the target's probability, in a row, of the actions that the log never took.
-func (w *Weights) Unlogged(row int32) float64 {
+// unlogged returns the target's probability, in a row, of the actions that the log never took.
+func (w *Weights) unlogged(row int32) float64 {
 	total := 0.0
 	for action := w.Logged; action < len(w.Actions.Names); action++ {
 		total += w.Target(row, int32(action))
@@ -188,7 +183,7 @@ func (w *Weights) checkSupport(r *Report) {
 	n := len(w.Ratio)
 	mean := num.Mean(w.Ratio, nil)
 	margin := max(0.01, 3.3*math.Sqrt(num.Variance(w.Ratio, nil)/float64(n)))
-	unlogged := num.MeanOf(n, nil, func(i int) float64 { return w.Unlogged(int32(i)) })
+	unlogged := num.MeanOf(n, nil, func(i int) float64 { return w.unlogged(int32(i)) })
 	message, advice := fmt.Sprintf("The probability ratios average %s, and should average 1.", num.Format(mean)), ""
 	switch {
 	case unlogged > 0:

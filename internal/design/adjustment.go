@@ -18,10 +18,11 @@ func adjustment() Design {
 	return Design{
 		Name:       "adjustment",
 		Keys:       []string{"control", "matching", "heterogeneity"},
-		Estimators: []string{"aiptw", "outcome", "iptw", "hajek", "tmle", "difference", matchingEstimator, partialEstimator},
+		Estimators: []string{"aiptw", "outcome", "iptw", "hajek", "tmle", difference, matchingEstimator, partialEstimator},
+		ByRow:      true,
 		Validate: func(s spec.Spec) error {
 			if s.Covariates == nil && s.Graph == "" && len(s.Learners.Treatment.Columns) == 0 {
-				return errors.Join(needTreatment(s), required("covariates", "the columns to adjust for, or [] for none"))
+				return errors.Join(needTreatment(s), required("covariates", "the columns to adjust for, or [] for none"), validateMatching(s))
 			}
 			return errors.Join(needTreatment(s), validateMatching(s))
 		},
@@ -33,13 +34,6 @@ func adjustment() Design {
 	}
 }
 
-func needTreatment(s spec.Spec) error {
-	if s.Treatment == "" {
-		return required("treatment", "the column that says who was treated")
-	}
-	return nil
-}
-
 func bindAdjustment(s Study) (Study, error) {
 	c, sp := s.Table.Column(s.Spec.Treatment), s.Spec
 	asksForArms := sp.Treated != "" || sp.Control != "" || s.isCategorical(c.Name()) ||
@@ -47,7 +41,7 @@ func bindAdjustment(s Study) (Study, error) {
 	if c.Kind() == table.Number && !fewValues(c, 2) && !asksForArms {
 		return bindDose(s, c)
 	}
-	return bindArms(s, "aiptw", "outcome", "iptw", "hajek", "difference")
+	return bindArms(s, "aiptw", "outcome", "iptw", "hajek", difference)
 }
 
 // bindArms codes a treatment with levels, and fills in the estimand and the estimators.

@@ -2,8 +2,6 @@ package design
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/causal/causal/estimators"
@@ -122,49 +120,9 @@ func pool(splits [][]summary, k int, level float64) summary {
 	}
 }
 
-// bootstrap replaces each variance by that over resamples with refits.
-func (found *Findings) bootstrap(ctx context.Context, f Fitter, d Design, pooled []summary) error {
-	s := found.Study
-	draws := make([][]summary, s.Spec.Bootstrap)
-	err := num.Each(ctx, len(draws), s.Breadth(ctx), func(ctx context.Context, draw int) error {
-		a, err := d.Run(ctx, f, s.Resample(draw))
-		if errors.Is(err, fault.ErrInput) {
-			return nil // The draw lost an arm; it is counted below.
-		}
-		draws[draw] = summarise(a)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	draws = slices.DeleteFunc(draws, func(draw []summary) bool { return len(draw) != len(pooled) })
-	if lost := s.Spec.Bootstrap - len(draws); 2*lost > s.Spec.Bootstrap {
-		return fault.New("%d of %d bootstrap resamples lost an arm or could not be fitted", lost, s.Spec.Bootstrap).In("bootstrap").
-			Try("the data is too small to resample: remove `bootstrap`")
-	} else if lost > 0 {
-		found.note(fmt.Sprintf("%d of %d bootstrap resamples lost an arm or could not be fitted, and were left out.", lost, s.Spec.Bootstrap))
-	}
-	if s.Supplied(learnerRoles...) {
-		found.note("Predictions supplied as columns cannot be refitted, so the bootstrap leaves out their error.")
-	}
-	respread := func(i estimators.Interval, of func(draw []summary) float64) estimators.Interval {
-		if !num.Finite(i.Variance) {
-			return i // What has no variance, such as a single cluster, resamples to a false one.
-		}
-		values := slices.DeleteFunc(num.Map(len(draws), func(b int) float64 { return of(draws[b]) }), func(v float64) bool { return !num.Finite(v) })
-		n := float64(len(values))
-		return infer.Around(i.Estimate, num.Variance(values, nil)*n/(n-1), i.DF, s.Spec.Level)
-	}
-	for k := range pooled {
-		pooled[k].effect = respread(pooled[k].effect, func(draw []summary) float64 { return draw[k].effect.Estimate })
-		pooled[k].relative = respread(pooled[k].relative, func(draw []summary) float64 { return draw[k].relative.Estimate })
-	}
-	return nil
-}
-
 func (found *Findings) report(e Effect, p summary) result.Estimate {
 	r := result.Estimate{
-		Outcome: e.Outcome, Estimand: e.Estimand, Estimator: e.Estimator, Primary: found.IsPrimary(e), By: e.By, Family: e.Family,
+		Outcome: e.Outcome, Estimand: e.Estimand, Estimator: e.Estimator, Primary: found.isPrimary(e), By: e.By, Family: e.Family,
 		Interval: infer.Reported(p.effect), Variance: result.Number(p.effect.Variance), PValue: result.Number(p.effect.PValue),
 		N: e.N, VarianceMethod: string(e.Basis),
 	}
@@ -178,41 +136,4 @@ func (found *Findings) report(e Effect, p summary) result.Estimate {
 		r.Relative = new(infer.Reported(p.relative))
 	}
 	return r
-}
-
-// Families lists the members of each family of effects that could be estimated, in order of appearance.
-func (found Findings) Families() (families [][]int) {
-	place := map[string]int{}
-	for k, e := range found.Effects {
-		if e.Family == "" || !num.Finite(found.Intervals[k].StdError) {
-			continue
-		}
-		if _, seen := place[e.Family]; !seen {
-			place[e.Family], families = len(families), append(families, nil)
-		}
-		families[place[e.Family]] = append(families[place[e.Family]], k)
-	}
-	return families
-}
-
-// Joint returns the given effects with their covariance: the correlations of
-// the first split's influence, at the pooled estimates and variances.
-func (found Findings) Joint(members []int) infer.Family {
-	n := len(members)
-	family := infer.NewFamily(num.Map(n, func(j int) estimators.Estimate { return found.Effects[members[j]].Estimate }), found.Study.Clusters)
-	family.Restate(num.Map(n, func(j int) estimators.Interval { return found.Intervals[members[j]] }))
-	return family
-}
-
-func (found *Findings) addBands() {
-	s := found.Study
-	for _, members := range found.Families() {
-		level := found.Joint(members).BandLevel(s.Spec.Level, s.Seed().For("band"))
-		adjusted := infer.Holm(num.Map(len(members), func(j int) float64 { return found.Intervals[members[j]].PValue }))
-		for j, k := range members {
-			i, e := found.Intervals[k], &found.Estimates[k]
-			band := infer.Around(i.Estimate, i.Variance, i.DF, level)
-			e.PAdjusted, e.BandLow, e.BandHigh = new(result.Number(adjusted[j])), new(result.Number(band.Low)), new(result.Number(band.High))
-		}
-	}
 }

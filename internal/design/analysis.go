@@ -46,6 +46,19 @@ type OutcomeFit struct {
 	Y, Q0, Q1  []float64
 }
 
+// Scores returns unit i's doubly robust score for each arm. Its mean given the
+// covariates is the outcome in that arm, if either model is right.
+func (o OutcomeFit) Scores(i int) (control, treated float64) {
+	control, treated = o.Q0[i], o.Q1[i]
+	switch g, g0 := o.Assignment.Propensities(i); o.Assignment.A[i] {
+	case 0:
+		control += (o.Y[i] - control) / g0
+	case 1:
+		treated += (o.Y[i] - treated) / g
+	}
+	return control, treated
+}
+
 // A DoseFit is an outcome and a continuous treatment, each with its prediction from the covariates alone.
 type DoseFit struct {
 	Name                       string
@@ -110,7 +123,7 @@ func (a *Analysis) add(e Effect) {
 			e.Relative = new(estimators.Infer(ratio, s.Clusters, s.Spec.Level))
 		}
 	}
-	if !a.IsPrimary(e) {
+	if !a.isPrimary(e) {
 		e.Estimate, e.Family = estimators.Estimate{Value: e.Value, Basis: e.Basis}, ""
 	}
 	if e.Treated != nil {
@@ -119,8 +132,8 @@ func (a *Analysis) add(e Effect) {
 	a.Effects = append(a.Effects, e)
 }
 
-// IsPrimary reports whether e comes from the study's first estimator.
-func (a Analysis) IsPrimary(e Effect) bool { return e.Estimator == a.Study.Spec.Estimators[0] }
+// isPrimary reports whether e comes from the study's first estimator.
+func (a Analysis) isPrimary(e Effect) bool { return e.Estimator == a.Study.Spec.Estimators[0] }
 
 // Quick returns the study as analysed, reduced to its primary estimator, with
 // the learners that can stand in for its own in many small refits.

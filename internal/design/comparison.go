@@ -6,6 +6,8 @@ import (
 	"github.com/causal/causal/estimators"
 )
 
+const difference = "difference"
+
 // A comparison is all that the estimators of one arm against the control may read.
 type comparison struct {
 	study      Study
@@ -20,30 +22,31 @@ type comparison struct {
 type armEstimator struct {
 	name     string
 	words    string // for the methods paragraph
+	rough    bool   // see IsRough
 	estimate func(comparison) (estimators.Effect, error)
 }
 
 var armEstimators = []armEstimator{
-	{"aiptw", "augmented inverse probability of treatment weighting (Robins, Rotnitzky and Zhao, 1994)", func(c comparison) (estimators.Effect, error) {
+	{"aiptw", "augmented inverse probability of treatment weighting (Robins, Rotnitzky and Zhao, 1994)", false, func(c comparison) (estimators.Effect, error) {
 		// Cross-fitting leaves no first-order trace of the fits; in sample, it must be counted.
 		counted := c.study.Folds.Count == 1 && c.correctQ != nil && c.assignment.correct != nil
 		return estimators.AIPTW(c.sample, c.predictions(counted), c.options())
 	}},
-	{"outcome", "the mean difference between the outcome model's predictions", func(c comparison) (estimators.Effect, error) {
+	{"outcome", "the mean difference between the outcome model's predictions", false, func(c comparison) (estimators.Effect, error) {
 		counted := c.correctQ != nil && (c.assignment.Estimand != estimators.ATO || c.assignment.correct != nil)
 		return estimators.Outcome(c.sample, c.predictions(counted), c.options())
 	}},
-	{"iptw", "inverse probability of treatment weighting (Horvitz and Thompson, 1952)", func(c comparison) (estimators.Effect, error) {
+	{"iptw", "inverse probability of treatment weighting (Horvitz and Thompson, 1952)", true, func(c comparison) (estimators.Effect, error) {
 		return estimators.IPTW(c.sample, c.predictions(c.assignment.correct != nil), c.options())
 	}},
-	{"hajek", "normalised inverse probability of treatment weighting (Hájek, 1971)", func(c comparison) (estimators.Effect, error) {
+	{"hajek", "normalised inverse probability of treatment weighting (Hájek, 1971)", false, func(c comparison) (estimators.Effect, error) {
 		return estimators.Hajek(c.sample, c.predictions(c.assignment.correct != nil), c.options())
 	}},
-	{"tmle", "targeted maximum likelihood (van der Laan and Rubin, 2006), with predictions held within the outcome's observed range", func(c comparison) (estimators.Effect, error) {
+	{"tmle", "targeted maximum likelihood (van der Laan and Rubin, 2006), with predictions held within the outcome's observed range", false, func(c comparison) (estimators.Effect, error) {
 		return estimators.TMLE(c.sample, c.predictions(false), c.options())
 	}},
-	{matchingEstimator, "matching with replacement (Abadie and Imbens, 2006)", nil}, // See Analysis.match.
-	{"difference", "the unadjusted difference in means", func(c comparison) (estimators.Effect, error) {
+	{matchingEstimator, "matching with replacement (Abadie and Imbens, 2006)", false, nil}, // See Analysis.match.
+	{difference, "the unadjusted difference in means", true, func(c comparison) (estimators.Effect, error) {
 		return estimators.Difference(c.sample, c.study.Clusters == nil)
 	}},
 }
@@ -56,7 +59,10 @@ func armEstimatorNamed(name string) (armEstimator, bool) {
 
 // IsRough reports whether an estimator is shown for reference only, being very
 // noisy or unadjusted, so that others are not expected to agree with it.
-func IsRough(estimator string) bool { return estimator == "iptw" || estimator == "difference" }
+func IsRough(estimator string) bool {
+	e, known := armEstimatorNamed(estimator)
+	return known && e.rough
+}
 
 func (c comparison) options() estimators.Options {
 	p := c.study.Spec.Propensity

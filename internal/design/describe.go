@@ -146,3 +146,7 @@ func Title(q *result.Question) string {
 	}
 	return fmt.Sprintf("The effect of %s on %s", q.Treatment, outcomes)
 }
+
+func numbers(x ...float64) []result.Value {
+	return num.Map(len(x), func(k int) result.Value { return result.Num(x[k]) })
+}

@@ -15,10 +15,7 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
-const (
-	difference = "difference"
-	notYet     = "not_yet"
-)
+const notYet = "not_yet"
 
 // did compares the treated's change over time with the controls'.
 //

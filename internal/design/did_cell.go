@@ -3,16 +3,76 @@ package design
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/panel"
 	"github.com/causal/causal/io/table"
-	"github.com/causal/causal/nuisance"
 )
+
+// A cellResult is what one cell gave, over the whole study's units.
+type cellResult struct {
+	Analysis                           // its notes, fits and assignment
+	effects  [][][]estimators.Estimate // by group, outcome and estimator; nil for a group that lacks an arm
+	levels   [][]estimators.Estimate   // by group and outcome: the cohort's mean in the cell's period
+	census   census
+	units    func() Study
+	clipped  bool
+}
+
+func runCells(ctx context.Context, f Fitter, s Study) (a Analysis, err error) {
+	a.Study = s
+	cells := s.Panel.cells
+	if cells == nil {
+		if cells, _, err = s.Panel.Cells(s.Spec.Controls == notYet, s.Spec.EventWindow); err != nil {
+			return a, err
+		}
+	}
+	results := make([]cellResult, len(cells))
+	for k, c := range cells {
+		if k > 0 && s.Panel.Rows != nil && c.Cohort == cells[k-1].Cohort && slices.Equal(c.Units, cells[k-1].Units) {
+			results[k] = results[k-1]
+			continue
+		}
+		results[k].units = sync.OnceValue(func() Study { return s.cellUnits(c) })
+		if results[k].census, err = s.admit(c); err != nil {
+			return a, err
+		}
+	}
+	groups := s.groups()
+	err = num.Each(ctx, len(cells), s.Breadth(ctx), func(ctx context.Context, k int) error {
+		r := &results[k]
+		// A cohort's first cell from adoption on stands for it in the checks and the models' scores.
+		opens := cells[k].Lag() >= 0 && (k == 0 || cells[k-1].Cohort != cells[k].Cohort || cells[k-1].Lag() < 0)
+		own := s
+		own.Rerun = s.Rerun || !opens
+		err := r.run(ctx, f, own, cells[k], groups)
+		if r.clipped = len(r.Assignments) > 0 && r.Assignments[0].Clipped > 0; own.Rerun {
+			r.Assignments = nil
+		}
+		for _, problem := range fault.All(err) {
+			problem.What = fmt.Sprintf("for %s, %s", s.Panel.CellName(cells[k]), problem.What)
+		}
+		return err
+	})
+	if err != nil {
+		return a, err
+	}
+	a.gatherEvidence(cells, results)
+	for j, g := range groups {
+		for k := range s.Outcomes {
+			for e := range s.Spec.Estimators {
+				a.average(cells, results, g, place{j, k, e})
+			}
+		}
+	}
+	return a, ctx.Err()
+}
 
 // A census counts a cell's controls and then its treated. In cross-sections it counts the thinner period.
 type census struct{ units, independent [2]int }
@@ -45,7 +105,7 @@ func (s Study) needsFits() bool { return !slices.Equal(s.Spec.Estimators, []stri
 // admit refuses, before any fit, a cell that has no variance or cannot be cross-fitted.
 func (s Study) admit(c panel.Cell) (census, error) {
 	sides := s.sides(c, c.Units)
-	n, name, unit := s.count(sides), s.Panel.CellName(c), s.independentWord()
+	n, name, unit := s.count(sides), s.Panel.CellName(c), s.independentNoun()
 	if n.independent[0] < 2 {
 		return n, fault.New("the controls for %s are a single %s, so their noise cannot be told from the effect", name, unit).In("controls").
 			Try("leave that period out with `where` or `event_window`, or add controls")
@@ -100,9 +160,6 @@ func (s Study) level(c panel.Cell, k int, treated []int32) estimators.Estimate {
 	return lift(estimators.Mean(num.Take(s.Rows().Table.Column(s.Outcomes[k].Name).Values(), rows), num.Take(s.Weights.Values(), treated), nil), treated)
 }
 
-// A cellFit applies the named estimator to the k-th outcome, over some of a cell's units.
-type cellFit func(k int, estimator string, sample estimators.Sample) (estimators.Estimate, error)
-
 func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, groups []group) error {
 	r.Study = s.cell(c, r.units())
 	var after []float64 // marks the later of two cross-sections
@@ -142,104 +199,6 @@ func (r *cellResult) run(ctx context.Context, f Fitter, s Study, c panel.Cell, g
 	}
 	r.Study, r.units = Study{}, nil
 	return nil
-}
-
-// fitCell fits what the estimators need in the study of one cell.
-func (a *Analysis) fitCell(ctx context.Context, f Fitter, cohort string, after []float64) (cellFit, error) {
-	s := a.Study
-	var fitted []nuisance.Prediction
-	var g Assignment
-	if s.needsFits() {
-		requests := s.propensityModels(TreatmentRole, s.Treatment)
-		for _, o := range s.Outcomes {
-			requests = append(requests, s.cellModel(o.Y, after))
-		}
-		for k := range requests {
-			requests[k].Label += " for " + cohort
-		}
-		var err error
-		if fitted, err = a.fit(ctx, f, requests...); err != nil {
-			return nil, err
-		}
-		propensity, err := a.calibrate(ctx, f, requests[:1], fitted[:1])
-		if err != nil {
-			return nil, err
-		}
-		quiet := Analysis{Study: s} // Clipping is noted once for all the cells.
-		g, fitted = s.assignment(s.Treatment, 1, estimators.ATT, propensity), fitted[1:]
-		if err := quiet.accept(g); err != nil {
-			return nil, err
-		}
-		a.Assignments = []Assignment{g}
-		a.Assignments[0].correct = nil // It would keep the cell's data alive.
-	}
-	return func(k int, estimator string, sample estimators.Sample) (estimators.Estimate, error) {
-		var q nuisance.Prediction
-		if fitted != nil {
-			q = fitted[k]
-		}
-		if after != nil {
-			return s.compareSections(estimator, panel.Sections{Sample: sample, After: after}, g, q)
-		}
-		return s.compareChanges(estimator, sample, g, q)
-	}, nil
-}
-
-// cellModel asks for the controls' change or, in cross-sections, for each group's level in each period.
-func (s Study) cellModel(y *table.Column, after []float64) request {
-	r, treated := s.model(OutcomeRole, y), s.Treatment.Column.Values()
-	if after == nil {
-		r.Train = num.Where(len(treated), func(i int) bool { return treated[i] == 0 })
-	} else {
-		r.Arm, r.Arms = table.Numbers("group and period", num.Map(len(treated), func(i int) float64 { return 2*after[i] + treated[i] })), 4
-	}
-	return r
-}
-
-func (s Study) compareChanges(name string, sample estimators.Sample, g Assignment, q nuisance.Prediction) (estimators.Estimate, error) {
-	if name == difference {
-		effect, err := estimators.Difference(sample, false)
-		return effect.Estimate, err
-	}
-	c := comparison{study: s, assignment: g, sample: sample, q0: q.Values[0]}
-	if q.Correction != nil {
-		c.correctQ = func(dQ0, _ []float64) ([]float64, error) { return q.Correction([][]float64{dQ0}) }
-	}
-	if o := c.options(); name == "aiptw" && sample.Units == nil && !o.VarianceFloor {
-		return panel.DoublyRobust(sample, c.predictions(s.Folds.Count == 1 && q.Correction != nil && g.correct != nil), o.Normalize)
-	}
-	estimator, _ := armEstimatorNamed(name)
-	effect, err := estimator.estimate(c)
-	return effect.Estimate, err
-}
-
-func (s Study) compareSections(name string, sections panel.Sections, g Assignment, q nuisance.Prediction) (estimators.Estimate, error) {
-	if name == difference {
-		return sections.Difference()
-	}
-	p := panel.SectionPredictions{G: g.G, Q: [4][]float64(q.Values)}
-	estimate, counted := sections.AIPTW, s.Folds.Count == 1 && q.Correction != nil && g.correct != nil
-	switch name {
-	case "outcome":
-		estimate, counted = sections.Outcome, q.Correction != nil
-	case "iptw":
-		estimate, counted = sections.IPTW, g.correct != nil
-	case "hajek":
-		estimate, counted = sections.Hajek, g.correct != nil
-	}
-	if counted {
-		p.Correction = func(d panel.SectionPredictions) (_ estimators.Estimate, err error) {
-			var throughQ, throughG []float64
-			if d.Q[0] != nil {
-				throughQ, err = q.Correction(d.Q[:])
-			}
-			if d.G != nil && err == nil {
-				throughG, err = g.correct(unclipped(d.G, g.G, g.Raw), nil)
-			}
-			return estimators.New(0, nil, added(throughQ, throughG)), err
-		}
-	}
-	return estimate(p)
 }
 
 // lift renumbers an estimate from a cell's units to the study's.

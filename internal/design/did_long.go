@@ -200,3 +200,8 @@ func (s Study) lostCohorts(kept *panel.Layout) []string {
 	}
 	return []string{fmt.Sprintf("Dropping rows lost %s. Any of their units still seen, but only before adoption, count as never treated.", panel.Some(lost))}
 }
+
+// covariatesAt returns x, with the covariates that change over time taken from rows.
+func (p *Panel) covariatesAt(x []*table.Column, rows []int32) []*table.Column {
+	return num.Map(len(x), func(j int) *table.Column { return cmp.Or(p.x[x[j].Name()].Take(rows), x[j]) })
+}

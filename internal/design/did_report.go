@@ -41,7 +41,7 @@ const EventSection = "event-study"
 
 func finishDiD(found *Findings) {
 	s := found.Study
-	if s.Rerun || s.reducedForm {
+	if s.Rerun {
 		return
 	}
 	trends := result.Section{ID: "trends", Title: "The raw trends"}
@@ -81,7 +81,7 @@ func (t Trend) before(anticipation int) []Event {
 // estimated that test rejects far too often, and the event study's largest departure stands in.
 func (found Findings) pretrend(t Trend) Pretrend {
 	if !t.thin && len(t.Placebos) <= mostJoint {
-		if test := found.Joint(t.Placebos).AllZero(); !math.IsNaN(test.PValue) {
+		if test := found.joint(t.Placebos).AllZero(); !math.IsNaN(test.PValue) {
 			return Pretrend{t, test.PValue, "a joint Wald test"}
 		}
 	}
@@ -146,7 +146,7 @@ func (found *Findings) breakBlocks(t Trend) []result.Block {
 	s := found.Study
 	events := t.before(s.Spec.Anticipation)
 	members := append(num.Map(len(events), func(k int) int { return events[k].Effect }), t.Overall)
-	b := panel.NewBreak(found.Joint(members), num.Map(len(events), func(k int) int { return -1 - s.Spec.Anticipation - events[k].Lag }), t.Reach, s.Seed().For("break"))
+	b := panel.NewBreak(found.joint(members), num.Map(len(events), func(k int) int { return -1 - s.Spec.Anticipation - events[k].Lag }), t.Reach, s.Seed().For("break"))
 	estimate, interval := b.Breakdown(s.Spec.Level)
 	found.TrendBreaks = append(found.TrendBreaks, result.TrendBreak{Outcome: t.Outcome, Largest: result.Number(b.Largest), Breakdown: result.Number(estimate), BreakdownInterval: result.Number(interval)})
 	text := fmt.Sprintf("Before treatment, the largest drift in %s between the treated and the controls was %s in one period. If from then on they drifted by %s times that in every period, the whole effect would be explained away",

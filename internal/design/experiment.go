@@ -17,7 +17,7 @@ import (
 func experiment() Design {
 	d := adjustment()
 	d.Name, d.Keys = "experiment", []string{"control", "allocation", "minimize", "heterogeneity"}
-	d.Estimators = []string{"aiptw", "difference", "outcome", "iptw", "hajek", "tmle"}
+	d.Estimators = []string{"aiptw", difference, "outcome", "iptw", "hajek", "tmle"}
 	d.Validate, d.Bind, d.Finish, d.Describe = validateExperiment, bindExperiment, finishExperiment, describeExperiment
 	return d
 }
@@ -57,7 +57,7 @@ func validateAllocation(plan []spec.Share) error {
 }
 
 func bindExperiment(s Study) (Study, error) {
-	defaults := []string{"aiptw", "difference"}
+	defaults := []string{"aiptw", difference}
 	if len(s.X) == 0 && !s.Supplied(OutcomeRole) {
 		defaults = defaults[1:]
 	}

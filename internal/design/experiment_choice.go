@@ -26,7 +26,7 @@ func finishExperiment(found *Findings) {
 	for _, o := range s.Outcomes {
 		members := num.Where(len(found.Effects), func(k int) bool {
 			e := found.Effects[k]
-			return e.Outcome == o.Name && found.IsPrimary(e) && len(e.By) == len(found.Assignments[0].By) && (len(e.By) == 0 || IsOverall(e.By))
+			return e.Outcome == o.Name && found.isPrimary(e) && len(e.By) == len(found.Assignments[0].By) && (len(e.By) == 0 || IsOverall(e.By))
 		})
 		e := result.Experiment{Outcome: o.Name, Minimize: slices.Contains(s.Spec.Minimize, o.Name)}
 		e.Arms = found.rank(num.Map(len(members), func(j int) int { return int(members[j]) }), e.Minimize)
@@ -50,7 +50,7 @@ func finishExperiment(found *Findings) {
 
 // rank compares the control and the arms behind the given effects.
 func (found *Findings) rank(members []int, minimize bool) []result.ExperimentArm {
-	s, family := found.Study, found.Joint(members)
+	s, family := found.Study, found.joint(members)
 	for k := range family.Values {
 		if minimize {
 			family.Values[k] = -family.Values[k]

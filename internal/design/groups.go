@@ -102,28 +102,3 @@ func (a *Analysis) tooFew(g group, arms []float64) bool {
 func IsOverall(by result.By) bool {
 	return len(by) == 0 || slices.Equal(slices.Collect(maps.Keys(by)), []string{"arm"})
 }
-
-// testGroups adds a section with, for each `by` column, the test that its groups share one effect.
-func (found *Findings) testGroups() {
-	var rows [][]result.Value
-	for _, members := range found.Families() {
-		first := found.Effects[members[0]]
-		if len(members) < 2 || !slices.ContainsFunc(found.Study.Spec.By, func(column string) bool { _, keyed := first.By[column]; return keyed }) {
-			continue
-		}
-		test := found.Joint(members).AllEqual()
-		reading := "no clear difference"
-		if !num.Finite(test.PValue) {
-			reading = "cannot be told"
-		} else if test.PValue < 1-found.Study.Spec.Level {
-			reading = "they differ"
-		}
-		rows = append(rows, []result.Value{result.Text(first.Family), result.Num(len(members)), result.Num(test.Statistic), result.Num(test.PValue), result.Text(reading)})
-	}
-	if rows != nil {
-		found.Sections = append(found.Sections, result.Section{ID: "group-differences", Title: "Do the groups differ?", Blocks: []result.Block{
-			{Text: fmt.Sprintf("Groups' estimates differ by chance even when their true effects are the same. A Wald test asks whether they differ by more, at the %s level.", num.Percent(1-found.Study.Spec.Level))},
-			{Table: &result.Table{Columns: []string{"Effect", "Groups", "Wald statistic", "p", "Reading"}, Rows: rows}},
-		}})
-	}
-}

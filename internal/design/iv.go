@@ -55,13 +55,6 @@ func validateIV(s spec.Spec) error {
 	return errors.Join(problems...)
 }
 
-func refuseRatios(s spec.Spec) error {
-	if slices.ContainsFunc(s.Outcome, func(o spec.Outcome) bool { return o.Numerator != "" }) {
-		return fault.New("the %s design does not take an outcome that is a ratio", s.Design).In("outcome").Try("derive the ratio for each row, or study its two columns")
-	}
-	return nil
-}
-
 func bindIV(s Study) (Study, error) {
 	sp := &s.Spec
 	wantsLATE := slices.Contains(sp.Estimators, late) || len(sp.Estimators) == 0 && sp.Estimand == late
@@ -111,14 +104,6 @@ func (s *Study) codeUptake(mayBeLATE bool) (err error) {
 		s.Spec.Control, s.Spec.Treated = s.Treatment.Arms[0].String(), s.Treatment.Arms[1].String()
 	}
 	return err
-}
-
-func codeTwoArms(c *table.Column, sp spec.Spec) (Treatment, error) {
-	if !fewValues(c, 2) {
-		return Treatment{}, fault.New("the treatment %q has more than two levels, and the %s design compares two", c.Name(), sp.Design).In("treatment").
-			Try("keep two of them with `where`, or derive a 0/1 column")
-	}
-	return codeArms(c, sp.Treated, sp.Control)
 }
 
 // codeInstruments keeps numbers as they are, and gives each level but the first a 0/1 column.

@@ -135,7 +135,3 @@ func curveBlocks(s Study, outcome string, c instrument.Curve) []result.Block {
 		Series: []result.Series{{Mark: result.Line, Points: points}},
 	}}, {Table: values}}
 }
-
-func numbers(x ...float64) []result.Value {
-	return num.Map(len(x), func(k int) result.Value { return result.Num(x[k]) })
-}

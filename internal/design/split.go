@@ -2,18 +2,13 @@ package design
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 )
 
-const (
-	maxFolds     = 1000
-	minResamples = 2
-)
+const maxFolds = 1000
 
 // Split returns the study with the folds of the given repeat.
 func (s Study) Split(repeat int) (Study, error) {
@@ -90,81 +85,4 @@ func (s Study) describeStratum(stratum int32, rows int) string {
 		}
 	}
 	return fmt.Sprintf("%s in %s", num.Counted(rows, "row"), num.Counted(len(clusters), "cluster"))
-}
-
-// independent returns each unit's cluster, or its own number if there are no
-// clusters, and the first unit of each, numbered from 0 without gaps.
-func (s Study) independent() (of, first []int32) {
-	if s.Clusters == nil {
-		of = num.Map(s.Len(), func(i int) int32 { return int32(i) })
-		return of, of
-	}
-	return table.Numbers("", num.Map(s.Len(), func(i int) float64 { return float64(s.Clusters[i]) })).Groups()
-}
-
-// checkResampling refuses the bootstrap where a stratum is one unit or cluster.
-// Its mean is then the same in every resample, so its noise would go uncounted.
-func (s Study) checkResampling() error {
-	if s.Spec.Bootstrap == 0 {
-		return nil
-	}
-	members := map[int32][]int32{}
-	for i, stratum := range s.Strata {
-		members[stratum] = append(members[stratum], int32(i))
-	}
-	for _, units := range members {
-		if s.CountIndependent(units) < 2 {
-			return fault.New("an arm or cohort is a single %s, which resampling cannot vary", s.independentNoun()).In("bootstrap").Try("remove `bootstrap`")
-		}
-	}
-	return nil
-}
-
-// CountIndependent counts the given units, or their clusters if there are any.
-func (s Study) CountIndependent(units []int32) int {
-	if s.Clusters == nil || len(units) == 0 {
-		return len(units)
-	}
-	clusters := num.Take(s.Clusters, units)
-	slices.Sort(clusters)
-	return len(slices.Compact(clusters))
-}
-
-func (s Study) independentNoun() string {
-	switch {
-	case s.Clusters != nil:
-		return "cluster"
-	case s.Long != nil:
-		return "unit"
-	}
-	return "row"
-}
-
-// Resample returns one bootstrap draw of units, or of clusters if there are any.
-// A draw is a weight for each, so the copies of a unit stay in one fold.
-func (s Study) Resample(draw int) Study {
-	of, first := s.independent()
-	random, copies := s.Seed().For("bootstrap").At(draw).Rand(), make([]float64, len(first))
-	for range first {
-		copies[random.IntN(len(first))]++
-	}
-	w := s.Weights.Values()
-	s.Weights = table.Numbers("weight", num.Map(s.Len(), func(i int) float64 { return num.Weight(w, i) * copies[of[i]] }))
-	s.Rerun = true
-	return s
-}
-
-// shuffled returns c with its values permuted: among whole clusters if c is
-// constant within each, and otherwise among units.
-func (s Study) shuffled(c *table.Column, seed num.Seed) *table.Column {
-	of, first := s.independent()
-	for i, v := range c.Values() {
-		if v != c.Values()[first[of[i]]] {
-			s.Clusters = nil
-			of, first = s.independent()
-			break
-		}
-	}
-	order := seed.Rand().Perm(len(first))
-	return c.Take(num.Map(s.Len(), func(i int) int32 { return first[order[of[i]]] }))
 }

@@ -6,10 +6,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/causal/causal/internal/cell"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 const maxArms = 20
@@ -24,11 +26,16 @@ type Treatment struct {
 	Compared []int
 }
 
-// The spellings that plainly mean treated, and those that plainly mean control.
-var (
-	treatedWords = []string{"1", "true", "t", "yes", "y", "on", "treated", "treatment"}
-	controlWords = []string{"0", "false", "f", "no", "n", "off", "control", "untreated"}
-)
+// meaning reports whether a level plainly means treated or control, and which.
+func meaning(level string) (treated, plain bool) {
+	switch strings.ToLower(level) {
+	case "treated", "treatment":
+		return true, true
+	case "untreated", "control":
+		return false, true
+	}
+	return cell.Switch(level)
+}
 
 // codeArms numbers the levels of c, which has no gaps or is only being checked.
 // Treated and control name levels as the study does, or are empty.
@@ -70,19 +77,19 @@ func chooseArms(c *table.Column, levels []string, treated, control string) (base
 	if base, err = findLevel(c, levels, "control", control); err != nil {
 		return 0, 0, err
 	}
-	plain := func(words []string) int {
-		return slices.IndexFunc(levels, func(level string) bool { return slices.Contains(words, strings.ToLower(level)) })
-	}
+	// Beside a level other than 0, such as 2, a 1 may be either arm.
+	plainTreated := slices.IndexFunc(levels, func(level string) bool { on, _ := meaning(level); return on && level != "1" })
+	plainControl := slices.IndexFunc(levels, func(level string) bool { on, plain := meaning(level); return plain && !on })
 	switch two := len(levels) == 2; {
 	case base >= 0 && base == only:
 		return 0, 0, fault.New("`treated` and `control` are both %q", levels[base]).In("control").Try("name two different levels")
 	case base >= 0:
 	case two && only >= 0:
 		base = 1 - only
-	case two && c.Kind() == table.Category && plain(controlWords) < 0 && plain(treatedWords[1:]) >= 0:
-		base = 1 - plain(treatedWords[1:])
-	case plain(controlWords) >= 0 && plain(controlWords) != only:
-		base = plain(controlWords)
+	case two && c.Kind() == table.Category && plainControl < 0 && plainTreated >= 0:
+		base = 1 - plainTreated
+	case plainControl >= 0 && plainControl != only:
+		base = plainControl
 	case two:
 		return 0, 0, fault.New("%q has the levels %s, and neither is plainly the treated one", c.Name(), fault.List(levels)).In("treatment").
 			Try("add `treated: %s`", levels[1])
@@ -98,15 +105,14 @@ func findLevel(c *table.Column, levels []string, key, name string) (int, error) 
 	if name == "" {
 		return -1, nil
 	}
-	spelled, lower := name, strings.ToLower(name)
+	spelled := name
+	treated, plain := meaning(name)
 	switch number, err := strconv.ParseFloat(name, 64); {
 	case c.Kind() == table.Category:
 	case err == nil:
 		spelled = table.Numbers("", []float64{number}).Text(0)
-	case c.Kind() == table.Binary && slices.Contains(treatedWords, lower): // The reader turns yes and no into 1 and 0.
-		spelled = "1"
-	case c.Kind() == table.Binary && slices.Contains(controlWords, lower):
-		spelled = "0"
+	case c.Kind() == table.Binary && plain: // The reader turns yes and no into 1 and 0.
+		spelled = fmt.Sprint(num.Indicator(treated))
 	}
 	if k := slices.Index(levels, spelled); k >= 0 {
 		return k, nil
@@ -153,4 +159,12 @@ func (t Treatment) by(arm int) result.By {
 		return nil
 	}
 	return result.By{"arm": t.Arms[arm]}
+}
+
+func codeTwoArms(c *table.Column, sp spec.Spec) (Treatment, error) {
+	if !fewValues(c, 2) {
+		return Treatment{}, fault.New("the treatment %q has more than two levels, and the %s design compares two", c.Name(), sp.Design).In("treatment").
+			Try("keep two of them with `where`, or derive a 0/1 column")
+	}
+	return codeArms(c, sp.Treated, sp.Control)
 }

@@ -34,8 +34,8 @@ func (g *Graph) Effect(treatment, outcome string) (*Effect, error) {
 	return &Effect{g, x, y, causal, g.descendants(causal).with(x, y), g.cut(g.set(x), causal)}, nil
 }
 
-// Possible reports whether the graph has a directed path from the treatment to the outcome.
-func (e *Effect) Possible() bool { return e.causal.has(e.y) }
+// possible reports whether the graph has a directed path from the treatment to the outcome.
+func (e *Effect) possible() bool { return e.causal.has(e.y) }
 
 // adjusts is the adjustment criterion of Shpitser, VanderWeele and Robins
 // (2010), which the backdoor criterion implies and which is also necessary.
@@ -85,12 +85,12 @@ func (e *Effect) AdjustmentSets(limit int) (sets [][]string, complete bool) {
 	return e.g.listed(found), len(waiting) == 0
 }
 
-// OptimalSet returns the adjustment set with the least asymptotic variance, or
+// optimalSet returns the adjustment set with the least asymptotic variance, or
 // nil if there is no adjustment set (Smucler, Sapienza and Rotnitzky, 2022).
 // Without latent nodes it is the best of all sets. With them no set need be
 // best for every distribution, and it is the best of those made of ancestors
 // of the treatment or the outcome.
-func (e *Effect) OptimalSet() []string {
+func (e *Effect) optimalSet() []string {
 	next, _ := e.links()
 	if next[e.y].has(e.x) {
 		return nil

@@ -42,14 +42,14 @@ type Review struct {
 func (e *Effect) Answer(limit int) *Answer {
 	g := e.g
 	a := &Answer{Treatment: g.names[e.x], Outcome: g.names[e.y], Latent: g.Latent(), Limit: limit, Capped: []string{}, Notes: []string{}}
-	if !e.Possible() {
+	if !e.possible() {
 		a.Note("The graph has no directed path from %s to %s, so it says that the effect is zero.", a.Treatment, a.Outcome)
 	}
 	var complete bool
 	if a.AdjustmentSets, complete = e.AdjustmentSets(limit); !complete {
 		a.capped("adjustment_sets", "There are more minimal adjustment sets than the cap of %s.", num.Count(limit))
 	}
-	a.OptimalSet = e.OptimalSet()
+	a.OptimalSet = e.optimalSet()
 	if a.Instruments, complete = e.Instruments(); !complete {
 		a.capped("instruments", "In a graph this large, an instrument that works only given a collider is not looked for.")
 	}
@@ -80,7 +80,7 @@ func (e *Effect) addFormula(a *Answer) {
 	if a.Identified, a.Reason = whyNot == "", whyNot; !a.Identified {
 		return
 	}
-	if len(a.AdjustmentSets) > 0 && e.Possible() { // the same quantity, in the form that people know
+	if len(a.AdjustmentSets) > 0 && e.possible() { // the same quantity, in the form that people know
 		z, _ := g.lookup(a.AdjustmentSets[0])
 		formula = []*term{probability(g.set(e.y), z.with(e.x))}
 		if z.size() > 0 {

@@ -10,7 +10,7 @@ const frontdoorWork = 1_500_000
 // FrontdoorSets returns at most limit minimal sets that meet Pearl's frontdoor
 // criterion, and whether those are all.
 func (e *Effect) FrontdoorSets(limit int) (sets [][]string, complete bool) {
-	if !e.Possible() {
+	if !e.possible() {
 		return [][]string{}, true
 	}
 	g := e.g

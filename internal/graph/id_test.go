@@ -73,10 +73,10 @@ func TestEachFormulaEqualsTheInterventionalDistribution(t *testing.T) {
 	beyondAdjustment, ratios := 0, 0
 	eachEffect(t, 6000, 7, func(r *rand.Rand, w world, x, y int, e *Effect) error {
 		formula, whyNot := e.identify()
-		if whyNot != "" || e.OptimalSet() != nil && r.IntN(10) > 0 { // most of the time goes to the hard cases
+		if whyNot != "" || e.optimalSet() != nil && r.IntN(10) > 0 { // most of the time goes to the hard cases
 			return nil
 		}
-		if e.OptimalSet() == nil {
+		if e.optimalSet() == nil {
 			beyondAdjustment++
 		}
 		text := e.g.print(formula, e.g.set(e.x, e.y))

@@ -88,12 +88,12 @@ func TestOptimalSetHasTheLeastVariance(t *testing.T) {
 				rivals &^= 1 << v
 			}
 		}
-		best, adjusts := e.OptimalSet(), w.adjustment(x, y)
+		best, adjusts := e.optimalSet(), w.adjustment(x, y)
 		if best != nil && !adjusts(mask(best...)) {
 			return fmt.Errorf("%v is not valid", best)
 		}
 		for _, z := range subsets(rivals) {
-			if adjusts(z) && (best == nil || e.Possible() && variance(z) < variance(mask(best...))*(1-1e-8)) {
+			if adjusts(z) && (best == nil || e.possible() && variance(z) < variance(mask(best...))*(1-1e-8)) {
 				return fmt.Errorf("%v beats %v", names(z), best)
 			}
 		}
@@ -130,7 +130,7 @@ func TestInstrumentsMeetTheirDefinition(t *testing.T) {
 func TestFrontdoorSetsAreExactlyTheMinimalOnes(t *testing.T) {
 	seen := 0
 	eachEffect(t, 2500, 7, func(_ *rand.Rand, w world, x, y int, e *Effect) error {
-		if !e.Possible() {
+		if !e.possible() {
 			return nil
 		}
 		frontdoor := func(m uint32) bool {

@@ -140,18 +140,13 @@ func signalsOf(a design.Analysis) (signals []signal) {
 	n, w := a.Study.Len(), a.Study.Weights.Values()
 	for _, o := range a.Outcomes {
 		s := signal{outcome: o.Name, by: o.Assignment.By, score: make([]float64, n), weight: w, precision: make([]float64, n), plugIn: make([]float64, n)}
-		for i, y := range o.Y {
-			g, g0 := o.Assignment.Propensities(i)
+		for i := range o.Y {
 			s.plugIn[i] = o.Q1[i] - o.Q0[i]
-			switch s.score[i] = s.plugIn[i]; {
-			case g*g0 == 0: // Without a clip, the row says nothing of the other arm.
-				continue
-			case o.Assignment.A[i] == 1:
-				s.score[i] += (y - o.Q1[i]) / g
-			case o.Assignment.A[i] == 0:
-				s.score[i] -= (y - o.Q0[i]) / g0
+			s.score[i] = s.plugIn[i]
+			if g, g0 := o.Assignment.Propensities(i); g*g0 > 0 { // Without a clip, a row may say nothing of the other arm.
+				control, treated := o.Scores(i)
+				s.score[i], s.precision[i] = treated-control, num.Weight(w, i)*g*g0/(g+g0)
 			}
-			s.precision[i] = num.Weight(w, i) * g * g0 / (g + g0)
 		}
 		signals = append(signals, s)
 	}

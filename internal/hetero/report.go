@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -18,9 +19,7 @@ const (
 
 func format(x result.Number) string { return num.Format(float64(x)) }
 
-func (e evidence) span(i result.Interval) string {
-	return fmt.Sprintf("%s (%s interval %s to %s)", format(i.Estimate), num.Percent(e.study.Spec.Level), format(i.CILow), format(i.CIHigh))
-}
+func (e evidence) span(i result.Interval) string { return infer.Span(i, e.study.Spec.Level) }
 
 func pText(p result.Number) string {
 	if p < 0.001 {

@@ -1,6 +1,7 @@
 package infer
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/causal/causal/estimators"
@@ -40,4 +41,13 @@ func Reported(i estimators.Interval) result.Interval {
 		Estimate: result.Number(i.Estimate), StdError: result.Number(i.StdError),
 		CILow: result.Number(i.Low), CIHigh: result.Number(i.High),
 	}
+}
+
+// Span writes an estimate and its interval for a sentence.
+func Span(i result.Interval, level float64) string {
+	if !num.Finite(float64(i.StdError)) {
+		return num.Format(float64(i.Estimate))
+	}
+	return fmt.Sprintf("%s (%s interval %s to %s)", num.Format(float64(i.Estimate)),
+		num.Percent(level), num.Format(float64(i.CILow)), num.Format(float64(i.CIHigh)))
 }

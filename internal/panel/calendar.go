@@ -33,8 +33,8 @@ type Calendar struct {
 	values []float64 // each period's place on the line that parse maps to
 }
 
-// NewCalendar orders the values of c, which has no gaps.
-func NewCalendar(c *table.Column) (Calendar, error) {
+// newCalendar orders the values of c, which has no gaps.
+func newCalendar(c *table.Column) (Calendar, error) {
 	of, first := c.Groups()
 	cal := Calendar{Name: c.Name(), Of: of, Step: 1, kind: c.Kind(), values: num.Take(c.Values(), first)}
 	cal.Periods = num.Map(len(first), func(p int) result.Value {

@@ -47,7 +47,7 @@ type Layout struct {
 
 // New lays long out. It leaves out, and counts, the units that no comparison can use.
 func New(long Long) (*Layout, error) {
-	calendar, err := NewCalendar(long.Time)
+	calendar, err := newCalendar(long.Time)
 	if err != nil {
 		return nil, err
 	}

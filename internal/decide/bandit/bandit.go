@@ -17,7 +17,7 @@ import (
 // The methods, and the models of the reward.
 const (
 	Thompson = "thompson"
-	UCB      = "ucb"
+	ucb      = "ucb"
 
 	bernoulli = "bernoulli"
 	gaussian  = "gaussian"
@@ -47,7 +47,7 @@ func (o Options) validate() error {
 			problems = append(problems, fault.New("unknown %s %q", flag, value).Try("%s", fault.Suggest(value, known)))
 		}
 	}
-	choose("--method", o.Method, Thompson, UCB)
+	choose("--method", o.Method, Thompson, ucb)
 	choose("--reward-model", cmp.Or(o.Rewards, gaussian), bernoulli, gaussian)
 	if o.Rewards == bernoulli && len(o.Covariates) > 0 {
 		problems = append(problems, fault.New("with --covariates the reward is modelled as linear, not as bernoulli").Try("leave out --reward-model"))

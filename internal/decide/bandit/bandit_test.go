@@ -93,14 +93,14 @@ func TestEachRowGetsTheArmThatSuitsIt(t *testing.T) {
 		b.Add(x, a, 1000+a*(x-100)+5*random.NormFloat64())
 		next.Add(float64(90 + 20*(i%2)))
 	}
-	for _, method := range []string{Thompson, UCB} {
+	for _, method := range []string{Thompson, ucb} {
 		r := run(t, b.Log(t), func(o *Options) {
 			o.Method, o.Covariates, o.Apply, o.Batches = method, []string{"x"}, &decide.Target{Log: next.Log(t)}, 2
 		})
 		sheet, _, _ := r.Sheets[1].Tables()
 		suited := 0.0
 		for i := range sheet.Len() {
-			fits := logtest.Bit(sheet.Column("a").Text(i) == []string{"0", "1"}[i%2])
+			fits := num.Indicator(sheet.Column("a").Text(i) == []string{"0", "1"}[i%2])
 			logtest.Near(t, "the logged probability", sheet.Column("logged_prob").Values()[i], 0.05+0.9*fits, 1e-9)
 			suited += fits / 2000
 		}
@@ -113,7 +113,7 @@ func TestEachRowGetsTheArmThatSuitsIt(t *testing.T) {
 
 func TestRegretIsBelowAnEvenSplits(t *testing.T) {
 	log := logtest.Parse(t, "a,r "+strings.Repeat("x,1 x,0 y,0 y,1 z,0 z,0 ", 5))
-	for _, method := range []string{Thompson, UCB} {
+	for _, method := range []string{Thompson, ucb} {
 		for _, rewards := range []string{bernoulli, gaussian} {
 			last := run(t, log, func(o *Options) { o.Method, o.Rewards, o.Batch, o.Batches = method, rewards, 200, 5 }).Regret[4]
 			if !(last.Adaptive.CIHigh < last.Even.CILow/2) {
@@ -124,7 +124,7 @@ func TestRegretIsBelowAnEvenSplits(t *testing.T) {
 }
 
 func TestEqualRewardsGiveAnEvenSplit(t *testing.T) {
-	for _, method := range []string{Thompson, UCB} {
+	for _, method := range []string{Thompson, ucb} {
 		for _, arm := range run(t, logtest.Parse(t, "a,r x,5 y,5 z,5"), func(o *Options) { o.Method, o.Batches = method, 1 }).Arms {
 			logtest.Near(t, method, arm.Share, 1.0/3, 1e-6)
 		}

@@ -92,7 +92,7 @@ func (p problem) interval(b belief) result.Interval {
 }
 
 func (r *Result) describe(p problem, worlds int) {
-	method := map[string]string{Thompson: "Thompson sampling", UCB: "upper confidence bounds"}[p.Method]
+	method := map[string]string{Thompson: "Thompson sampling", ucb: "upper confidence bounds"}[p.Method]
 	parts := num.Map(len(r.Arms), func(a int) string {
 		return fmt.Sprintf("%s to %q", num.Percent(float64(r.Arms[a].Share)), r.Arms[a].Action)
 	})

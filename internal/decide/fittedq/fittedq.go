@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
@@ -57,7 +58,7 @@ func usualLearner(l spec.Learner) spec.Learner {
 // A problem has one row of x for each state: the log's, any next states, and any to apply the policy to.
 type problem struct {
 	Options
-	fitter   decide.Fitter
+	fitter   design.Fitter
 	log      *decide.Transitions
 	actions  decide.Levels
 	x        []*table.Column
@@ -72,7 +73,7 @@ func (p problem) states() int { return p.x[0].Len() }
 func (p problem) rare() float64 { return 0.1 / float64(len(p.actions.Names)) }
 
 // Run learns a policy, and values the method on episodes that it did not learn from.
-func Run(ctx context.Context, f decide.Fitter, log decide.Log, o Options) (*Result, error) {
+func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Result, error) {
 	t, report, err := log.Transitions("What should be done in each state?", o.Steps)
 	if o.Learner.Kind == "" {
 		o.Learner = usualLearner(o.Learner)

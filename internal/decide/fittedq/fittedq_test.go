@@ -45,7 +45,7 @@ func TestAnActionIsNotExtrapolatedInSilence(t *testing.T) {
 	b, random := logtest.New("s,a,r,next"), num.Seed(1).Rand()
 	for range 1500 {
 		s := 2*random.Float64() - 1
-		a := logtest.Bit(s < 0 && random.Float64() < 0.5)
+		a := num.Indicator(s < 0 && random.Float64() < 0.5)
 		b.Add(s, a, a*s, s)
 	}
 	o := Options{Learner: spec.Learner{Kind: "linear"}, Apply: &decide.Target{Log: logtest.Parse(t, "s 0.8")}}

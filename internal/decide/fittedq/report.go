@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -38,7 +39,7 @@ func (r *Result) describe(p problem, log decide.Log, best solution) error {
 		num.Percent(share(func(i int) bool { return best.choice[i] != p.actions.Of[i] })))
 	if r.HeldOut != nil {
 		r.Say("A policy learned in this way on half of the log is worth %s on the other half, %s and at a discount of %v. Its gain over the logging policy is %s.",
-			decide.Span(r.HeldOut.Value, p.Level), p.log.Start(), p.Discount, decide.Span(r.HeldOut.Gain, p.Level))
+			infer.Span(r.HeldOut.Value, p.Level), p.log.Start(), p.Discount, infer.Span(r.HeldOut.Gain, p.Level))
 		r.Note("The held-out figures rest on the learner's fit of the values. Their intervals cover sampling error, and not a poor fit.")
 	} else {
 		r.Say("The log is too small to value the policy on rows that did not choose it.")

@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/features"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -203,9 +204,9 @@ func (r *Result) describe(t *decide.Transitions, o Options) {
 	if r.Gain != nil {
 		subject, lines = "target", append(lines, decide.Line{Name: "Target policy", Interval: r.Value})
 	}
-	r.Say("The %s policy is worth %s %s, at a discount of %v.", subject, decide.Span(r.Value, o.Level), t.Start(), o.Discount)
+	r.Say("The %s policy is worth %s %s, at a discount of %v.", subject, infer.Span(r.Value, o.Level), t.Start(), o.Discount)
 	if r.Gain != nil {
-		r.Say("Its gain over the logging policy is %s.", decide.Span(*r.Gain, o.Level))
+		r.Say("Its gain over the logging policy is %s.", infer.Span(*r.Gain, o.Level))
 	}
 	r.Say("This takes a state's value to be linear in its features; the interval does not allow for that being wrong.")
 	r.Show("value", "The policy's value",

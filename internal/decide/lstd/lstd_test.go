@@ -5,6 +5,7 @@ import (
 
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/num"
 )
 
 func run(t *testing.T, log decide.Log, o Options) *Result {
@@ -40,7 +41,7 @@ func TestIntervalsCoverALinearProcess(t *testing.T) {
 			for e := range 150 {
 				x := 3 + random.NormFloat64()
 				for step := range 8 {
-					a := logtest.Bit(random.Float64() < 0.3)
+					a := num.Indicator(random.Float64() < 0.3)
 					next := x/2 + a + random.NormFloat64()
 					b.Add(float64(e), float64(step), x, a, x-a, next, 0.7-0.4*a, 0.4+0.2*a)
 					x = next

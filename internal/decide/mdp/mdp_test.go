@@ -78,7 +78,7 @@ func walk(t *testing.T, episodes int, seed num.Seed) (decide.Log, Options) {
 	for e := range episodes {
 		for step, s := 0, 3; 0 < s && s < 6; step++ {
 			a := random.IntN(2)
-			b.Add(float64(e), float64(step), float64(s), float64(a), logtest.Bit(s == 5 && a == 1))
+			b.Add(float64(e), float64(step), float64(s), float64(a), num.Indicator(s == 5 && a == 1))
 			s += 2*a - 1
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -84,7 +85,7 @@ func (r *Result) describe(p problem, how method) {
 		r.recommend(p)
 	} else {
 		r.Say("By %s, the logging policy is worth %s %s, at a discount of %v.", how.title, num.Format(float64(r.Value)), p.Start(), r.Discount)
-		r.Say("The model estimated from the same log gives %s.", decide.Span(r.Logging, p.Level))
+		r.Say("The model estimated from the same log gives %s.", infer.Span(r.Logging, p.Level))
 	}
 	rounds := strings.Replace(num.Counted(r.Rounds, how.round), "passs", "passes", 1)
 	if r.Gap != nil {
@@ -107,7 +108,7 @@ func (r *Result) recommend(p problem) {
 	r.Say("%s", r.policySentence(p.actions.Names))
 	if r.HeldOut != nil {
 		r.Say("A policy chosen in this way on half of the log is worth %s on the other half, %s and at a discount of %v. Its gain over the logging policy is %s.",
-			decide.Span(r.HeldOut.Value, p.Level), p.Start(), r.Discount, decide.Span(r.HeldOut.Gain, p.Level))
+			infer.Span(r.HeldOut.Value, p.Level), p.Start(), r.Discount, infer.Span(r.HeldOut.Gain, p.Level))
 	} else {
 		r.Say("The log is too small to value the policy on rows that did not choose it.")
 	}

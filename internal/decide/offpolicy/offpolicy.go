@@ -9,6 +9,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
@@ -122,7 +123,7 @@ type named struct {
 func mean(scores []float64) estimators.Estimate { return estimators.Mean(scores, nil, nil) }
 
 // Run values the target policy.
-func Run(ctx context.Context, f decide.Fitter, log decide.Log, o Options) (*Result, error) {
+func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Result, error) {
 	p, err := bind(log, o)
 	if err != nil {
 		return nil, err

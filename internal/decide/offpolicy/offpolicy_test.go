@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -18,7 +19,7 @@ func options(p decide.Policies) Options {
 	return Options{Policies: p, Action: "a", Reward: "r", Discount: 1, Level: 0.95, Folds: 5, Learner: spec.Learner{Kind: "linear"}}
 }
 
-func run(t *testing.T, f decide.Fitter, log decide.Log, o Options) (*Result, map[string]result.Interval) {
+func run(t *testing.T, f design.Fitter, log decide.Log, o Options) (*Result, map[string]result.Interval) {
 	t.Helper()
 	r, err := Run(t.Context(), f, log, o)
 	if err != nil {
@@ -75,9 +76,9 @@ func TestDRCoversSingleSteps(t *testing.T) {
 		b, random := logtest.New("x,a,r,p,q"), seed.Rand()
 		for range 600 {
 			x := random.NormFloat64()
-			p := 0.3 + 0.4*logtest.Bit(math.Abs(x) > 1) // Symmetric, so the logging policy earns E x² = 1.
-			a := logtest.Bit(random.Float64() < p)
-			b.Add(x, a, x*x+a*x+random.NormFloat64(), a*p+(1-a)*(1-p), logtest.Bit(x > 0))
+			p := 0.3 + 0.4*num.Indicator(math.Abs(x) > 1) // Symmetric, so the logging policy earns E x² = 1.
+			a := num.Indicator(random.Float64() < p)
+			b.Add(x, a, x*x+a*x+random.NormFloat64(), a*p+(1-a)*(1-p), num.Indicator(x > 0))
 		}
 		o := options(decide.Policies{TargetAction: "q"})
 		o.Covariates, o.Seed = []string{"x"}, seed
@@ -101,8 +102,8 @@ func TestDRCoversEpisodes(t *testing.T) {
 		for e := range 400 {
 			x := random.NormFloat64()
 			for step := 0; step < 4 && (step == 0 || random.Float64() > 0.2); step++ {
-				p := 0.4 + 0.2*logtest.Bit(x > 0)
-				a := logtest.Bit(random.Float64() < p)
+				p := 0.4 + 0.2*num.Indicator(x > 0)
+				a := num.Indicator(random.Float64() < p)
 				b.Add(float64(e), float64(step), x, a, x+a/2+random.NormFloat64(), a*p+(1-a)*(1-p), 0.2, 0.8)
 				x = x/2 + a + random.NormFloat64()
 			}

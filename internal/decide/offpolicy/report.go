@@ -5,6 +5,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -24,12 +25,12 @@ func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weigh
 	r.EffectiveSampleSize, r.LargestWeight = result.Number(decide.Effective(weights)), result.Number(slices.Max(weights))
 	var gains []decide.Line
 	for k, e := range all {
-		infer := func(estimand string, estimate estimators.Estimate) result.Estimate {
+		named := func(estimand string, estimate estimators.Estimate) result.Estimate {
 			inferred := decide.Infer(estimate, p.clusters, p.Level)
 			inferred.Outcome, inferred.Estimand, inferred.Estimator, inferred.Primary = p.Reward, estimand, e.name, k == 0
 			return inferred
 		}
-		r.Estimates, r.Gains = append(r.Estimates, infer("value", e.Estimate)), append(r.Gains, infer("gain", e.Minus(logging)))
+		r.Estimates, r.Gains = append(r.Estimates, named("value", e.Estimate)), append(r.Gains, named("gain", e.Minus(logging)))
 		gains = append(gains, decide.Line{Name: e.name, Interval: r.Gains[k].Interval})
 	}
 	if p.Episode != "" {
@@ -55,7 +56,7 @@ func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weigh
 func (r *Result) answer(p problem) {
 	value, gain := r.Estimates[0], r.Gains[0]
 	r.Say("Under the target policy, %s would average %s per %s, by the %s estimator. Under the logging policy it averaged %s.",
-		p.Reward, decide.Span(value.Interval, p.Level), p.unit(), value.Estimator, num.Format(float64(r.Logging.Estimate)))
+		p.Reward, infer.Span(value.Interval, p.Level), p.unit(), value.Estimator, num.Format(float64(r.Logging.Estimate)))
 	verdict := "the log cannot tell which policy earns more"
 	if gain.CILow > 0 {
 		verdict = "the target earns more"
@@ -65,7 +66,7 @@ func (r *Result) answer(p problem) {
 	if slices.ContainsFunc(r.Checks, func(c result.Check) bool { return c.Status != result.Pass }) {
 		verdict += ", subject to the warnings below"
 	}
-	r.Say("The difference is %s, so %s.", decide.Span(gain.Interval, p.Level), verdict)
+	r.Say("The difference is %s, so %s.", infer.Span(gain.Interval, p.Level), verdict)
 	r.Say("The effective sample is %s of %s, and the largest weight is %s.",
 		num.Format(float64(r.EffectiveSampleSize)), num.Counted(len(p.episodes), p.unit()), num.Format(float64(r.LargestWeight)))
 }

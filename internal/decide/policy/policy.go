@@ -46,7 +46,8 @@ func (o Options) validate(s spec.Spec) error {
 	need(o.Holdout >= 0.1 && o.Holdout <= 0.9, fault.New("--holdout is %v, and must be from 0.1 to 0.9", o.Holdout))
 	need(len(s.Outcome) == 0 || len(s.Outcome) == 1 && s.Outcome[0].Numerator == "", fault.New("a rule needs one outcome, which is not a ratio").In("outcome").Try("name it with --outcome"))
 	need(cmp.Or(s.Estimand, "ate") == "ate", fault.New("a rule is for everyone, so the estimand cannot be %s", s.Estimand).In("estimand").Try("add --estimand ate"))
-	need(slices.Contains([]string{"", "adjustment", "experiment"}, s.Design), fault.New("a rule needs the adjustment or the experiment design, not %s", s.Design).In("design"))
+	d, unknown := design.Of(s) // The design's own validation reports an unknown name.
+	need(unknown != nil || d.ByRow, fault.New("a rule needs the adjustment or the experiment design, not %s", s.Design).In("design"))
 	return errors.Join(problems...)
 }
 
@@ -61,7 +62,7 @@ type problem struct {
 }
 
 // Run learns a rule from a study of the log, whose derived columns and filter are already in place.
-func Run(ctx context.Context, f decide.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
+func Run(ctx context.Context, f design.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
 	r := &Result{Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
 	o.Minimize = o.Minimize || len(s.Outcome) == 1 && slices.Contains(s.Minimize, s.Outcome[0].Name)
 	s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = []string{"aiptw"}, nil, 0, 1
@@ -157,15 +158,10 @@ func (p *problem) divide() (err error) {
 
 func (p *problem) score(fit design.OutcomeFit) {
 	p.assignment = fit.Assignment
-	p.base, p.gain = slices.Clone(fit.Q0), make([]float64, len(fit.Y))
-	for i, y := range fit.Y {
-		treated := fit.Q1[i]
-		switch g, g0 := fit.Assignment.Propensities(i); fit.Assignment.A[i] {
-		case 1:
-			treated += (y - fit.Q1[i]) / g
-		case 0:
-			p.base[i] += (y - fit.Q0[i]) / g0
-		}
+	p.base, p.gain = make([]float64, len(fit.Y)), make([]float64, len(fit.Y))
+	for i := range fit.Y {
+		var treated float64
+		p.base[i], treated = fit.Scores(i)
 		p.gain[i] = p.sign()*(treated-p.base[i]) - p.Cost
 	}
 }

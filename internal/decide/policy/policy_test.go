@@ -18,7 +18,7 @@ func world(t *testing.T, rows int, seed num.Seed, effect func(x, z float64) floa
 	b, random := logtest.New("x,z,w,a,y"), seed.Rand()
 	for range rows {
 		x, z := 2*random.Float64()-1, 2*random.Float64()-1
-		a := logtest.Bit(random.Float64() < num.Sigmoid(x))
+		a := num.Indicator(random.Float64() < num.Sigmoid(x))
 		b.Add(x, z, random.Float64(), a, 2*x+a*effect(x, z)+random.NormFloat64())
 	}
 	return b.Log(t)

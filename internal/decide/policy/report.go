@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/infer"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -83,10 +84,10 @@ func (r *Result) answer(p problem, all result.Interval) {
 	outcome := p.study.Outcomes[0]
 	span := func(i result.Interval) string {
 		if outcome.Y.Kind() != table.Binary {
-			return decide.Span(i, p.study.Spec.Level)
+			return infer.Span(i, p.study.Spec.Level)
 		}
 		points := result.Interval{Estimate: 100 * i.Estimate, StdError: i.StdError, CILow: 100 * i.CILow, CIHigh: 100 * i.CIHigh}
-		return strings.Replace(decide.Span(points, p.study.Spec.Level), " (", " percentage points (", 1)
+		return strings.Replace(infer.Span(points, p.study.Spec.Level), " (", " percentage points (", 1)
 	}
 	unit := "in " + outcome.Name + " per row"
 	if p.Minimize {

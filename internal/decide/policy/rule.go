@@ -129,12 +129,7 @@ func (n *Node) find(t *table.Table, i int) *Node {
 }
 
 // treats is 1 for a leaf that treats, and otherwise 0.
-func (n *Node) treats() float64 {
-	if *n.Treat {
-		return 1
-	}
-	return 0
-}
+func (n *Node) treats() float64 { return num.Indicator(*n.Treat) }
 
 func (n *Node) action() string {
 	if *n.Treat {

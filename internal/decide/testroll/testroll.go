@@ -8,6 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 )
@@ -26,7 +27,7 @@ type Options struct {
 func (o Options) rate() bool { return o.NoiseSD == 0 }
 
 func (o Options) validate() error {
-	var problems []error
+	problems := []error{decide.CheckLevel(o.Level)}
 	need := func(ok bool, problem *fault.Error) {
 		if !ok {
 			problems = append(problems, problem)
@@ -40,9 +41,8 @@ func (o Options) validate() error {
 		Try("give the standard deviation of the arms' true means, as seen in past tests"))
 	need(o.rate() || sized(o.NoiseSD), fault.New("--noise-sd is %v, and must be a positive number", o.NoiseSD))
 	need(o.Effect == 0 || sized(o.Effect), fault.New("--effect is %v, and must be a positive number", o.Effect))
-	need(o.Level >= 0.5 && o.Level < 1, fault.New("--level is %v, and must be at least 0.5 and below 1", o.Level))
 	need(o.Power >= 0.5 && o.Power < 1, fault.New("--power is %v, and must be at least 0.5 and below 1", o.Power))
-	if len(problems) == 0 && o.rate() {
+	if errors.Join(problems...) == nil && o.rate() {
 		if o.Mean <= 0 || o.Mean >= 1 {
 			return fault.New("--mean is %v, which is not a rate between 0 and 1", o.Mean).
 				Try("write 5%% as 0.05; for an amount, add --noise-sd, the standard deviation between people")

@@ -67,14 +67,6 @@ func logOf(t testing.TB, columns []*table.Column) decide.Log {
 	return decide.Log{Table: data, Name: "log.csv"}
 }
 
-// Bit is 1 if the condition holds, and otherwise 0.
-func Bit(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
 // Near fails the test unless got is within the tolerance of want.
 func Near[T float64 | result.Number](t testing.TB, what string, got T, want, tolerance float64) {
 	t.Helper()
@@ -105,7 +97,7 @@ type Tally struct{ errors, covered []float64 }
 // Add compares one interval with the truth.
 func (y *Tally) Add(i result.Interval, truth float64) {
 	y.errors = append(y.errors, float64(i.Estimate)-truth)
-	y.covered = append(y.covered, Bit(float64(i.CILow) <= truth && truth <= float64(i.CIHigh)))
+	y.covered = append(y.covered, num.Indicator(float64(i.CILow) <= truth && truth <= float64(i.CIHigh)))
 }
 
 // Honest fails the test if the mean error is over three of its standard errors

@@ -1,0 +1,94 @@
+package design
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// dropRows applies the filter, then the rule for missing values, then drops rows of no weight.
+func (s *Study) dropRows(filtered []int32) error {
+	kept := slices.Repeat([]bool{filtered == nil}, s.Len())
+	for _, i := range filtered {
+		kept[i] = true
+	}
+	if s.Spec.Where != "" {
+		s.countDropped("where", s.Spec.Where, num.Where(s.Len(), func(i int) bool { return !kept[i] }))
+	}
+	lose := func(reason, detail string, lost []int32) {
+		if len(lost) > 0 {
+			s.countDropped(reason, detail, lost)
+		}
+		for _, i := range lost {
+			kept[i] = false
+		}
+	}
+	var problems []error
+	for _, u := range uses(s.Spec) {
+		c := s.Table.Column(u.column)
+		if u.traits&gappy != 0 || c.Missing() == 0 {
+			continue
+		}
+		lacking := num.Where(s.Len(), func(i int) bool { return kept[i] && math.IsNaN(c.Values()[i]) })
+		if s.Spec.Missing == "drop" {
+			lose("missing", u.column, lacking)
+		} else if len(lacking) > 0 {
+			problems = append(problems, fault.New("%s: %q is missing in %s, first in row %d", u.key, u.column, num.Counted(len(lacking), "row"), s.Position(int(lacking[0]))+1).
+				In(u.key).Try("add `missing: drop` to leave those rows out; the results will count them"))
+		}
+	}
+	if w := s.Table.Column(s.Spec.Weights).Values(); s.Spec.Weights != "" {
+		lose("zero_weight", s.Spec.Weights, num.Where(s.Len(), func(i int) bool { return kept[i] && w[i] == 0 }))
+	}
+	read := s.Len()
+	if slices.Contains(kept, false) {
+		s.Frame = s.take(num.Where(read, func(i int) bool { return kept[i] }))
+	}
+	if s.Len() == 0 {
+		problems = append(problems, fault.New("no rows are left of the %s read%s", num.Count(read), describeLosses(s.Dropped)).In("where").
+			Try("look at the data with `causal inspect`"))
+	}
+	return errors.Join(problems...)
+}
+
+func describeLosses(dropped []result.Dropped) (text string) {
+	for _, d := range dropped {
+		text += fmt.Sprintf("; %s (%s) took %s", d.Reason, d.Detail, num.Count(d.Rows))
+	}
+	return text
+}
+
+// countDropped records that the given rows of s are lost.
+func (s *Study) countDropped(reason, detail string, lost []int32) {
+	s.Dropped = append(slices.Clip(s.Dropped), result.Dropped{Reason: reason, Detail: detail, Rows: len(lost), Arms: s.CountArms(lost)})
+}
+
+// CountArms counts the given units, where nil is all, by the treatment as the
+// data spells it. It returns nil if the treatment has too many values to be arms.
+func (s Study) CountArms(units []int32) []result.Count {
+	name := cmp.Or(s.Spec.Treatment, s.Spec.FirstTreated)
+	c := s.Table.Column(name)
+	if c == nil || name == "" || !fewValues(c, maxArms) {
+		return nil
+	}
+	codes, first := c.Groups()
+	counts := num.Map(len(first), func(k int) result.Count { return result.Count{Arm: c.Text(int(first[k]))} })
+	unnamed := 0
+	for _, code := range num.Take(codes, units) {
+		if code >= 0 {
+			counts[code].Rows++
+		} else {
+			unnamed++
+		}
+	}
+	if s.Spec.FirstTreated != "" && unnamed > 0 {
+		counts = append(counts, result.Count{Arm: "never", Rows: unnamed})
+	}
+	return counts
+}
