@@ -22,8 +22,8 @@ type Interval struct {
 // The variance is the sum of squared influence. With clusters, which number each
 // unit's cluster from 0, influence is first summed within each of the G clusters
 // that e draws on, the variance is multiplied by G/(G-1), and the interval uses
-// t with G-1 degrees of freedom. From a single unit or cluster it is NaN, as
-// are its ends at a level that is not between 0 and 1.
+// t with G-1 degrees of freedom. From a single unit or cluster, or if a unit has
+// no cluster, it is NaN, as are its ends at a level that is not between 0 and 1.
 func Infer(e Estimate, clusters []int32, level float64) Interval {
 	totals := e.infl
 	if clusters != nil {
@@ -48,7 +48,11 @@ func Infer(e Estimate, clusters []int32, level float64) Interval {
 }
 
 // clusterTotals sums e's influence in each cluster that holds one of its units.
+// It returns nil if a unit has no cluster.
 func clusterTotals(e Estimate, clusters []int32) []float64 {
+	if len(e.infl) == 0 || int(e.unit(len(e.infl)-1)) >= len(clusters) || slices.Min(clusters) < 0 {
+		return nil
+	}
 	place := make([]int32, slices.Max(clusters)+1) // from 1; 0 until the cluster is met
 	var totals []float64
 	for k, v := range e.infl {
