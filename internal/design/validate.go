@@ -18,27 +18,29 @@ func Validate(s spec.Spec) error {
 	if err != nil {
 		return errors.Join(append(problems, err)...)
 	}
-	meant := true // The default design may not be the one meant, and its own demands would then mislead.
+	meant := d // The default design may not be the one meant, and its own demands would then mislead.
 	for _, key := range studyfile.Keys(s) {
 		owner := slices.IndexFunc(designs(), func(other Design) bool { return slices.Contains(other.Keys, key) })
 		if owner >= 0 && !slices.Contains(d.Keys, key) {
-			meant = s.Design != ""
+			if s.Design == "" {
+				meant = designs()[owner]
+			}
 			problems = append(problems, fault.New("the %s design has no use for `%s`", d.Name, key).In(key).
 				Try("remove it, or set `design: %s`", Names()[owner]))
 		}
 	}
-	if !meant {
-		return errors.Join(problems...)
-	}
 	for k, name := range s.Estimators {
-		if !slices.Contains(d.Estimators, name) {
+		if !slices.Contains(d.Estimators, name) && !slices.Contains(meant.Estimators, name) {
 			problems = append(problems, fault.New("the %s design has no estimator %q", d.Name, name).In("estimators").
 				Try("%s", fault.Suggest(name, d.Estimators)))
 		} else if slices.Index(s.Estimators, name) < k {
 			problems = append(problems, fault.New("the estimator %q is listed twice", name).In("estimators").Try("remove one"))
 		}
 	}
-	return errors.Join(append(problems, d.Validate(s))...)
+	if meant.Name == d.Name {
+		problems = append(problems, d.Validate(s))
+	}
+	return errors.Join(problems...)
 }
 
 func validateCommon(s spec.Spec) (problems []error) {
