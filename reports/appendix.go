@@ -12,8 +12,10 @@ import (
 
 func (s study) armCounts(arms []result.Count) string {
 	treatment := "arm"
-	if s.Question != nil {
-		treatment = s.Question.Treatment
+	if q := s.Question; q != nil {
+		if treatment = q.Treatment; q.Treated == "" && q.Control == "" {
+			return "" // A dose has no arms, however few its values.
+		}
 	}
 	var parts []string
 	for _, arm := range arms {

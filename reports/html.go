@@ -28,6 +28,7 @@ func (p *page) html() ([]byte, error) {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"style":     func() template.CSS { return template.CSS(styleSheet) },
 		"clean":     text.Clean,
+		"prose":     htmlProse,
 		"lines":     text.CleanLines,
 		"join":      strings.Join,
 		"checkName": checkName,

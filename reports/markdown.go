@@ -24,7 +24,7 @@ func (p *page) markdown() []byte {
 		m.block("%s", plain(strings.Join(p.Facts, " · ")))
 	}
 	for _, sentence := range p.Answer {
-		m.block("%s", plain(sentence))
+		m.block("%s", markdownProse(sentence))
 	}
 	for _, f := range p.Findings {
 		m.block("**%s**%s", plain(f.Subject+": "+f.Figure+" "+f.Unit), parenthesis(plain(f.Range)))
@@ -38,6 +38,9 @@ func (p *page) markdown() []byte {
 		m.checks(v.Concerns(), true)
 	}
 	m.list("This rests on assumptions", p.Assumptions)
+	if p.Covariates != "" {
+		m.block("**Covariates:** %s", plain(p.Covariates))
+	}
 	m.list("Notes", p.Notes)
 	if p.Verdict != nil {
 		m.block("## All checks")
@@ -58,18 +61,18 @@ func (m *markdown) list(title string, items []string) {
 	}
 	m.block("**%s**", title)
 	for _, item := range items {
-		fmt.Fprintf(m, "- %s\n", plain(item))
+		fmt.Fprintf(m, "- %s\n", markdownProse(item))
 	}
 	m.WriteString("\n")
 }
 
 func (m *markdown) checks(checks []result.Check, advise bool) {
 	for _, c := range checks {
-		fmt.Fprintf(m, "- **%s: %s.** %s", plain(checkName(c)), plain(string(c.Status)), plain(c.Message))
+		fmt.Fprintf(m, "- **%s: %s.** %s", plain(checkName(c)), plain(string(c.Status)), markdownProse(c.Message))
 		if !advise {
 			m.WriteString(parenthesis(measure(c)))
 		} else if c.Advice != "" {
-			fmt.Fprintf(m, " *What to do:* %s", plain(c.Advice))
+			fmt.Fprintf(m, " *What to do:* %s", markdownProse(c.Advice))
 		}
 		m.WriteString("\n")
 	}
@@ -80,7 +83,7 @@ func (m *markdown) checks(checks []result.Check, advise bool) {
 
 func (m *markdown) content(b result.Block) {
 	if b.Text != "" {
-		m.block("%s", plain(b.Text))
+		m.block("%s", markdownProse(b.Text))
 	}
 	if b.Code != "" {
 		code, fence := text.CleanLines(b.Code), "```"
@@ -92,7 +95,7 @@ func (m *markdown) content(b result.Block) {
 	if f := b.Figure; f != nil {
 		m.block("![%s](%s)", plain(f.Title), plotPath(f))
 		if f.Caption != "" {
-			m.block("%s", plain(f.Caption))
+			m.block("%s", markdownProse(f.Caption))
 		}
 	}
 	if b.Table != nil {
@@ -106,7 +109,7 @@ func (m *markdown) table(t *result.Table) {
 		return
 	}
 	if g.Caption != "" {
-		m.block("%s", plain(g.Caption))
+		m.block("%s", markdownProse(g.Caption))
 	}
 	rule := "|"
 	for _, c := range g.Columns {
@@ -140,13 +143,16 @@ var (
 )
 
 // plain escapes s so that Markdown shows it as it is.
-func plain(s string) string {
-	s = markup.Replace(strings.TrimSpace(text.Clean(s)))
-	s = looseUnderscores.ReplaceAllStringFunc(s, func(match string) string {
+func plain(s string) string { return noBlock(noMarkup(strings.TrimSpace(text.Clean(s)))) }
+
+func noMarkup(s string) string {
+	return looseUnderscores.ReplaceAllStringFunc(markup.Replace(s), func(match string) string {
 		if match == "_" {
 			return `\_`
 		}
 		return match
 	})
-	return blockOpening.ReplaceAllString(s, `$1\$2`)
 }
+
+// noBlock keeps the start of a line from opening a list or a rule.
+func noBlock(s string) string { return blockOpening.ReplaceAllString(s, `$1\$2`) }

@@ -62,13 +62,16 @@ type ruler struct {
 	decimals int
 }
 
-// newRuler keeps two significant digits of the interval's width.
+// newRuler keeps two significant digits of the interval's width, and of an estimate that is not small beside it.
 func newRuler(e result.Interval, rate bool) ruler {
 	r := ruler{rate: rate}
 	size, width := math.Abs(r.scaled(e.Estimate)), r.scaled(e.CIHigh-e.CILow)
-	if width > size*1e-9 {
+	switch {
+	case width > 4*size:
 		r.decimals = decimalsFor(width, 2)
-	} else {
+	case width > size*1e-9:
+		r.decimals = decimalsFor(min(width, size), 2)
+	default:
 		r.decimals = decimalsFor(size, 3)
 	}
 	if rate {

@@ -19,6 +19,7 @@ type page struct {
 	Findings    []finding
 	Overview    *result.Table // in place of findings, where they would be too many
 	Assumptions []string
+	Covariates  string // named early, since a glob may have taken more than was meant
 	Verdict     *verdict
 	Notes       []string
 
@@ -32,7 +33,7 @@ func newPage(r *result.Result) *page {
 	s := study{r}
 	p := &page{Title: s.title(), Facts: s.facts(), Answer: r.Answer, Verdict: newVerdict(r.Checks), Notes: r.Notes}
 	if r.Question != nil {
-		p.Assumptions = r.Question.Assumptions
+		p.Assumptions, p.Covariates = r.Question.Assumptions, firstNames(r.Data.Covariates)
 		s.answer(p)
 	}
 	// The tables of a series in time are for looking things up, so they follow the design's own plots.
@@ -94,6 +95,14 @@ func (s study) facts() []string {
 		}
 	}
 	return facts
+}
+
+func firstNames(names []string) string {
+	const most = 20
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + num.Count(len(names)-most) + " more"
+	}
+	return strings.Join(names, ", ")
 }
 
 // names hands out names that are safe in a URL and on any file system, each once.

@@ -43,6 +43,10 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 	}{
 		"all pass": {func(*result.Result) {}, []string{"If the assumptions hold", "cannot prove the assumptions"}},
 		"a fall":   {func(r *result.Result) { r.Estimates[0] = effect("bought", -0.03, 0.005) }, []string{"lowers bought by 3 percentage points", "a fall of anything from 2 to 4"}},
+		"two digits of the estimate": {
+			func(r *result.Result) { r.Estimates[0] = effect("wage", 0.059, 0.036) },
+			[]string{"a rise of 0.059"},
+		},
 		"zero inside": {
 			func(r *result.Result) { r.Estimates[0] = effect("bought", 0.01, 0.02) },
 			[]string{"do not settle", "a fall of 2.9 to a rise of 4.9 percentage points", "not proof of no effect", "!raises bought"},

@@ -31,6 +31,7 @@ func Summary(w io.Writer, r *result.Result) error {
 	var t terminal
 	t.wrap("", p.Title)
 	t.wrap("", strings.Join(p.Facts, ", "))
+	t.wrap("Covariates: ", p.Covariates)
 	t.gap()
 	for _, sentence := range p.Answer {
 		t.wrap("", sentence)

@@ -2,7 +2,8 @@ package result
 
 // A Section is one part of a report, as data. Checks, designs and decisions
 // all end as sections, so a report can be drawn without knowing any of them.
-// All text is plain: a report escapes it and reads no markup in it.
+// All text is plain, and a report escapes it. Its only markup is a study key or a
+// flag between backticks, which a sentence shows as code.
 type Section struct {
 	ID     string  `json:"id"` // lower-case letters, digits and hyphens
 	Title  string  `json:"title"`

@@ -1,0 +1,61 @@
+package reports
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/causal/causal/pipeline/result"
+)
+
+// reading is one word for what an estimate shows.
+func (s study) reading(e result.Estimate) string {
+	switch {
+	case s.weakInstrument(e) != nil:
+		return "weak instrument"
+	case settled(e):
+		return direction(e)
+	}
+	return "not settled"
+}
+
+func (s study) tally(headlines []result.Estimate) string {
+	count := map[string]int{}
+	for _, e := range headlines {
+		count[s.reading(e)]++
+	}
+	allowing := ""
+	if headlines[0].BandLow != nil {
+		allowing = ", allowing for how many were tested"
+	}
+	cause := s.cause(result.Estimate{})
+	if s.Question.Treated == "" && s.Question.Control != "" {
+		cause += " (each arm against " + s.Question.Control + ")"
+	}
+	count["other"] = len(headlines) - count["raises"] - count["lowers"]
+	var parts []string
+	for _, kind := range [][3]string{{"raises", "a rise", "rises"}, {"lowers", "a fall", "falls"}, {"other", "not settled", "not settled"}} {
+		if n := count[kind[0]]; n == 1 {
+			parts = append(parts, "1 is "+kind[1])
+		} else if n > 1 {
+			parts = append(parts, fmt.Sprintf("%d are %s", n, kind[2]))
+		}
+	}
+	return fmt.Sprintf("%s of the %d effects of %s, %s%s. Each is the average effect%s.",
+		s.condition(), len(headlines), cause, list(parts), allowing, s.forWhom())
+}
+
+func (s study) overview(headlines []result.Estimate) *result.Table {
+	interval, caption := s.intervalField(), s.unitNote(headlines)
+	if headlines[0].BandLow != nil {
+		caption = "Each interval stands alone, but the reading allows for how many effects were tested. " + caption
+	}
+	return tabulate(strings.TrimSpace(caption), headlines,
+		outcomeField, armField, s.effectField(),
+		estimateField{interval.name, func(e result.Estimate) string {
+			if weak := s.weakInstrument(e); weak != nil {
+				return describeSet(weak.AndersonRubin, s.ruler(e))
+			}
+			return interval.cell(e)
+		}},
+		s.baselineField(), estimateField{"Reading", s.reading})
+}
