@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/internal/check"
 	"github.com/causal/causal/internal/design"
@@ -11,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/hetero"
 	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/prepare"
+	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/internal/studygraph"
 	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
@@ -31,6 +33,9 @@ type bound struct {
 // bind runs the stages before fitting. It reads the data even for a study that
 // is not valid, so that all of the study's problems can be told at once.
 func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
+	if err := studyfile.Check(s); err != nil {
+		return b, err
+	}
 	needs, badExpression := prepare.Needs(s)
 	s, badGraph := studygraph.Inline(s)
 	invalid := errors.Join(design.Validate(s), check.Validate(s), badExpression, badGraph)
@@ -97,6 +102,9 @@ func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table
 	}
 	if s.Data == "" {
 		return nil, nil, nil, fault.New("`data` is missing").In("data").Try("add `data:` with the table's path, or give --data")
+	}
+	if strings.Contains(s.Data, "://") && o.FS == nil {
+		return nil, nil, nil, fault.New("cannot read this URL").In("data").Try("download the data first; the command reads s3:// URLs, and the Go library none")
 	}
 	names := slices.DeleteFunc(design.Named(s), func(name string) bool {
 		return slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })

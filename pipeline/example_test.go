@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 
+	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/spec"
@@ -50,4 +51,23 @@ func Example_columnsInMemory() {
 	// Output:
 	// aiptw: 3.0
 	// difference: 8.0
+}
+
+// With a cache, a study that differs only in what is made of the fits fits nothing.
+func Example_cache() {
+	study, err := pipeline.Load("testdata/coupons.yaml")
+	if err != nil {
+		log.Fatal(err)
+	}
+	options := pipeline.Options{Cache: store.NewMemory(64 << 20)}
+	for _, study.Level = range []float64{0.95, 0.9} {
+		out, err := pipeline.Run(context.Background(), study, options)
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println("fitted:", out.FitsRun > 0)
+	}
+	// Output:
+	// fitted: true
+	// fitted: false
 }

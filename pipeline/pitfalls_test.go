@@ -14,6 +14,7 @@ import (
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 const everyEstimator = "estimators=[aiptw, outcome, iptw, hajek, tmle, difference]"
@@ -162,6 +163,24 @@ func TestACovariateWithFiftyThousandLevelsTakesLittleMemory(t *testing.T) {
 		// One column for each level would be 24 GB.
 		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<30 || math.Abs(float64(e.Estimate-2)) > 0.06 {
 			t.Errorf("%s estimates %v, having allocated %d bytes", learner, e.Estimate, after.TotalAlloc-before.TotalAlloc)
+		}
+	}
+}
+
+func TestAStudyMadeInGoIsHeldToTheBoundsOfAFile(t *testing.T) {
+	data := world{rows: 100}.draw(1)
+	for want, alter := range map[string]func(*spec.Spec){
+		"`level` must be from 0.5":     func(s *spec.Spec) { s.Level = 95 },
+		"`missing` cannot be":          func(s *spec.Spec) { s.Missing = "Drop" },
+		"`crossfit.folds` must be":     func(s *spec.Spec) { s.Crossfit.Folds = -1 },
+		"`propensity.clip` must be":    func(s *spec.Spec) { s.Propensity.Clip = new(0.7) },
+		"`learners.outcome.rate` must": func(s *spec.Spec) { s.Learners.Outcome = spec.Learner{Kind: "boost", Rate: math.NaN()} },
+		"this release reads version 1": func(s *spec.Spec) { s.Version = 2 },
+	} {
+		s := spec.Spec{Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x"}}
+		alter(&s)
+		if _, err := pipeline.Run(t.Context(), s, pipeline.Options{Table: data}); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want an invalid study with %q", err, want)
 		}
 	}
 }

@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/goccy/go-yaml"
-
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/yamltree"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -81,10 +80,9 @@ func texts(cells ...string) []result.Value {
 func studyChanges(runs []Run) (changes, error) {
 	facts := make([][]fact, len(runs))
 	for i, run := range runs {
-		var study yaml.MapSlice
-		if err := yaml.UnmarshalWithOptions([]byte(run.Study), &study, yaml.UseOrderedMap()); err != nil {
-			return nil, fault.New("the study in results.json is not YAML: %s", yaml.FormatError(err, false, false)).
-				At("%s", run.Name).Try("run that study again")
+		study, problem := yamltree.Parse(run.Study)
+		if problem != nil {
+			return nil, fault.New("the study in results.json is damaged: %s", problem.What).At("%s", run.Name).Try("run that study again")
 		}
 		facts[i] = flatten("", study)
 	}
@@ -96,34 +94,31 @@ func studyChanges(runs []Run) (changes, error) {
 }
 
 // flatten gives each value its dotted key, as --set spells it.
-func flatten(prefix string, study yaml.MapSlice) []fact {
+func flatten(prefix string, study *yamltree.Node) []fact {
 	var facts []fact
-	for _, item := range study {
-		key := prefix + fmt.Sprint(item.Key)
-		if inner, isMap := item.Value.(yaml.MapSlice); isMap {
-			facts = append(facts, flatten(key+".", inner)...)
+	for k, key := range study.Keys {
+		if value := study.Items[k]; value.Shape == yamltree.Mapping {
+			facts = append(facts, flatten(prefix+key.Text+".", value)...)
 		} else {
-			facts = append(facts, fact{key, inline(item.Value)})
+			facts = append(facts, fact{prefix + key.Text, inline(value)})
 		}
 	}
 	return facts
 }
 
-func inline(value any) string {
-	var parts []string
-	switch v := value.(type) {
-	case []any:
-		for _, item := range v {
-			parts = append(parts, inline(item))
-		}
+func inline(n *yamltree.Node) string {
+	parts := num.Map(len(n.Items), func(k int) string { return inline(n.Items[k]) })
+	switch n.Shape {
+	case yamltree.List:
 		return "[" + strings.Join(parts, ", ") + "]"
-	case yaml.MapSlice:
-		for _, item := range v {
-			parts = append(parts, fmt.Sprint(item.Key, ": ", inline(item.Value)))
+	case yamltree.Mapping:
+		for k, key := range n.Keys {
+			parts[k] = key.Text + ": " + parts[k]
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
+	default:
+		return n.Text
 	}
-	return fmt.Sprint(value)
 }
 
 // abbreviate rewrites long lists as what each run adds to the first and takes

@@ -110,10 +110,8 @@ func (d *decoder) member(key *yamltree.Node, s slot) (slot, bool) {
 
 // suggestKey offers the nearest key, or the place of a key that belongs further in.
 func suggestKey(key string, t reflect.Type) string {
-	for outer := range t.Fields() {
-		if _, within := tagged(outer.Type, "key", key); within {
-			return fmt.Sprintf("it belongs under `%s`, as in `%[1]s: {%s: ...}`", outer.Tag.Get("key"), key)
-		}
+	if outer, _, within := strings.Cut(find(key, t), "."); within {
+		return fmt.Sprintf("it belongs under `%s`, as in `%[1]s: {%s: ...}`", outer, key)
 	}
 	return fault.Suggest(key, keysOf(t))
 }

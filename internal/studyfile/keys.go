@@ -17,6 +17,21 @@ func Keys(s spec.Spec) (keys []string) {
 	return keys
 }
 
+// Find returns the dotted key that a name stands for: a top-level key, or else one just below. It is "" if there is none.
+func Find(name string) string { return find(name, reflect.TypeFor[spec.Spec]()) }
+
+func find(name string, t reflect.Type) string {
+	if _, known := tagged(t, "key", name); known {
+		return name
+	}
+	for outer := range t.Fields() {
+		if _, within := tagged(outer.Type, "key", name); within {
+			return outer.Tag.Get("key") + "." + name
+		}
+	}
+	return ""
+}
+
 // keysOf lists the keys of a struct type.
 func keysOf(t reflect.Type) (keys []string) {
 	for field := range t.Fields() {

@@ -4,11 +4,9 @@
 package studyfile
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"reflect"
 	"strconv"
@@ -16,6 +14,7 @@ import (
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/graph"
+	"github.com/causal/causal/internal/textfile"
 	"github.com/causal/causal/internal/yamltree"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -23,7 +22,7 @@ import (
 // Version is the format of study file that this release reads and writes.
 const Version = 1
 
-const maxBytes = 1 << 20
+var kind = textfile.Kind{Noun: "study", MaxBytes: 1 << 20, Hint: "`causal init DATA` writes one to start from"}
 
 // A File is a study, with the place where each of its keys was given.
 // The zero File is an empty study, to be filled in with Set.
@@ -36,13 +35,11 @@ type File struct {
 // Load reads the study file at path, and makes the paths in it relative to the
 // working directory. Like Parse, it may return both a File and an error.
 func Load(path string) (*File, error) {
-	data, err := readLimited(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fault.New("there is no such study file").At("%s", path).Try("`causal init DATA` writes one to start from")
-	} else if err != nil {
+	text, err := kind.ReadFile(path)
+	if err != nil {
 		return nil, err
 	}
-	f, err := Parse(path, data)
+	f, err := parse(path, text)
 	if f == nil {
 		return nil, err
 	}
@@ -64,31 +61,24 @@ func Load(path string) (*File, error) {
 // IsPath reports whether a study's data is on this machine, rather than at a URL or on standard input.
 func IsPath(data string) bool { return data != "" && data != "-" && !strings.Contains(data, "://") }
 
-func readLimited(path string) ([]byte, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	if info, err := file.Stat(); err == nil && info.IsDir() {
-		return nil, fault.New("this is a folder, not a study file").At("%s", path)
-	}
-	return io.ReadAll(io.LimitReader(file, maxBytes+1))
-}
-
 // Parse reads a study, which name identifies in messages. If the text is YAML
 // but some keys are wrong, it returns the rest as well as the error.
 func Parse(name string, data []byte) (*File, error) {
-	if len(data) > maxBytes {
-		return nil, fault.New("a study file may hold at most %d bytes", maxBytes).At("%s", name).Try("name covariates with globs; if this is data, give --treatment and --outcome")
+	text, err := kind.Read(bytes.NewReader(data), name)
+	if err != nil {
+		return nil, err
 	}
-	root, problem := yamltree.Parse(string(data))
+	return parse(name, text)
+}
+
+func parse(name, text string) (*File, error) {
+	root, problem := yamltree.Parse(text)
 	if problem != nil {
 		return nil, problem.At("%s:%s", name, problem.Where)
 	}
 	if k := root.Find("version"); k >= 0 {
 		if version, _ := strconv.ParseFloat(root.Items[k].Text, 64); version > Version {
-			return nil, fault.New("this study is of version %v, and this release reads version %d", version, Version).At("%s:%d", name, root.Keys[k].Line).Try("upgrade causal")
+			return nil, tooNew(version).At("%s:%d", name, root.Keys[k].Line)
 		}
 	}
 	f := &File{name: name}
@@ -149,6 +139,9 @@ func (f *File) Locate(err error) error {
 		}
 		if problem.Where == "" && problem.Key != "" {
 			problem.Where = f.name
+		}
+		if strings.HasPrefix(problem.Where, "--") { // The flag names the key already.
+			problem.What = strings.TrimPrefix(problem.What, problem.Key+": ")
 		}
 	}
 	return err

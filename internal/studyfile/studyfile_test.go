@@ -106,7 +106,7 @@ func TestLimitsAndBrokenFilesAreRefused(t *testing.T) {
 		bomb:                                    "aliases expand",
 		"title: " + strings.Repeat("[", 10_000): "nested more than",
 		strings.Repeat("- ", 10_000):            "nested more than",
-		strings.Repeat("#", maxBytes+1):         "at most",
+		strings.Repeat("#", kind.MaxBytes+1):    "at most",
 		"version: 2\nnew_key: 1":                "upgrade causal",
 		"title: a\ntitle: b":                    "s.yaml:2",
 		"title: a\n---\ntitle: b":               "second YAML document",
