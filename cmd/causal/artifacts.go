@@ -4,13 +4,14 @@ import (
 	"context"
 	"io"
 	"path/filepath"
-	"strings"
+	"slices"
 	"time"
 
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/internal/sink"
 	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/pipeline"
+	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports"
 )
 
@@ -28,7 +29,7 @@ type runRecord struct {
 
 // writeRun replaces the run in a folder by out and the extra files.
 func writeRun(ctx context.Context, destination folder, out *pipeline.Output, options pipeline.Options, started time.Time, extra []runfolder.File) error {
-	rendered, err := reports.Render(out.Result)
+	files, err := reportFiles(out.Result)
 	if err != nil {
 		return err
 	}
@@ -37,14 +38,17 @@ func writeRun(ctx context.Context, destination folder, out *pipeline.Output, opt
 		if study.Data, err = filepath.Abs(study.Data); err != nil {
 			return err
 		}
-		extra = append(extra, keepInput(destination, study.Data)...)
-		study.Data = portable(study.Data, destination.String())
+		if dir := destination.String(); studyfile.IsPath(dir) {
+			way, inside := relative(dir, study.Data)
+			if inside { // It may be a file of the run being replaced, as a demo's data is.
+				extra = append(extra, runfolder.Keep(way))
+			}
+			if _, near := relative(filepath.Join(dir, ".."), study.Data); near { // The two can then be moved or shared together.
+				study.Data = way
+			}
+		}
 	}
-	files := extra
-	for _, file := range rendered {
-		files = append(files, runfolder.Bytes(file.Name, file.Data))
-	}
-	return destination.Write(ctx, append(files,
+	return destination.Write(ctx, append(slices.Concat(extra, files),
 		runfolder.Bytes("study.yaml", studyfile.Marshal(study)),
 		runfolder.File{Name: "rows.parquet", Write: func(w io.Writer) error { return sink.Parquet(w, out.Rows, "row", "fold", study.ID, study.Unit) }},
 		runfolder.File{Name: "run.json", Write: func(w io.Writer) error {
@@ -53,35 +57,19 @@ func writeRun(ctx context.Context, destination folder, out *pipeline.Output, opt
 				Threads: options.Threads, FitsRun: out.FitsRun, FitsCached: out.FitsCached,
 			})
 		}},
-		runfolder.File{Name: "results.json", Write: func(w io.Writer) error { return writeJSON(w, out.Result) }},
+		resultsFile(out.Result),
 	))
 }
 
-// inFolder returns the path or URL of a file in an output folder.
-func inFolder(dir, name string) string {
-	if strings.Contains(dir, "://") {
-		return strings.TrimSuffix(dir, "/") + "/" + name
-	}
-	return filepath.Join(dir, name)
+func resultsFile[T any](results T) runfolder.File {
+	return runfolder.File{Name: runfolder.Marker, Write: func(w io.Writer) error { return writeJSON(w, results) }}
 }
 
-// portable returns how a run folder's study names its data, given its absolute
-// path. Data in or under the folder's parent is named relative to the folder,
-// so that the two can be moved or shared together.
-func portable(data, dir string) string {
-	if !studyfile.IsPath(dir) {
-		return data
+func reportFiles(r *result.Result) ([]runfolder.File, error) {
+	drawn, err := reports.Render(r)
+	files := make([]runfolder.File, len(drawn))
+	for i, f := range drawn {
+		files[i] = runfolder.Bytes(f.Name, f.Data)
 	}
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return data
-	}
-	if below, err := filepath.Rel(filepath.Dir(dir), data); err != nil || !filepath.IsLocal(below) {
-		return data
-	}
-	relative, err := filepath.Rel(dir, data)
-	if err != nil {
-		return data
-	}
-	return filepath.ToSlash(relative)
+	return files, err
 }

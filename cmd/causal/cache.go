@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 	"strings"
@@ -101,27 +100,6 @@ func (fits cache) tidy(ctx context.Context, c *console) {
 	}
 }
 
-// A byteSize is a flag such as 500MB or 4GiB.
-type byteSize int64
-
-func (byteSize) Type() string { return "SIZE" }
-
-func (b byteSize) String() string {
-	if b == 0 {
-		return ""
-	}
-	return humanize.IBytes(uint64(b))
-}
-
-func (b *byteSize) Set(text string) error {
-	size, err := humanize.ParseBytes(text)
-	if err != nil || size == 0 || size > math.MaxInt64 {
-		return errors.New("it must be a size such as 500MB or 4GiB")
-	}
-	*b = byteSize(size)
-	return nil
-}
-
 func cacheCommand(c *console) *cobra.Command {
 	var flags cacheFlags
 	var asJSON bool
@@ -130,7 +108,7 @@ func cacheCommand(c *console) *cobra.Command {
 		Short:     "Show or clear the cache of fits",
 		Example:   "  causal cache\n  causal cache clear --cache s3://bucket/cache",
 		ValidArgs: []string{"clear"},
-		Args:      cobra.MatchAll(cobra.MaximumNArgs(1), cobra.OnlyValidArgs),
+		Args:      cobra.MatchAll(takes(0, 1), cobra.OnlyValidArgs),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
 			fits, err := flags.open(ctx)
@@ -156,6 +134,6 @@ func cacheCommand(c *console) *cobra.Command {
 		},
 	}
 	flags.addLocation(cmd.Flags())
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the cache's location and size as JSON")
 	return cmd
 }

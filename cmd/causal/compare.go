@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"path/filepath"
 	"slices"
 
@@ -16,14 +15,13 @@ import (
 )
 
 func compareCommand(c *console) *cobra.Command {
-	var out string
-	var asJSON bool
+	var flags outputFlags
 	cmd := &cobra.Command{
 		Use:     "compare DIR DIR...",
 		Short:   "Set runs side by side: what moved, and what changed in the study or the data",
 		Long:    "Compare each run with the first, in the terminal and as a page. Only each run's results.json is read.",
 		Example: "  causal compare last-week causal-out",
-		Args:    cobra.MinimumNArgs(2),
+		Args:    takes(2, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			runs, err := readRuns(cmd.Context(), args)
 			if err != nil {
@@ -33,21 +31,17 @@ func compareCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			dir, err := openFolder(cmd.Context(), out)
+			dir, err := openFolder(cmd.Context(), flags.out)
 			if err != nil {
 				return err
 			}
 			if err := writeComparison(cmd.Context(), dir, r); err != nil {
 				return err
 			}
-			if asJSON {
-				return printJSON(c, r)
-			}
-			return printSummary(c, r, dir.String())
+			return flags.print(c, dir.String(), r)
 		},
 	}
-	cmd.Flags().StringVar(&out, "out", "causal-compare", "the folder for the page")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the comparison as JSON")
+	flags.add(cmd.Flags(), "causal-compare", "write the comparison to this `DIR`")
 	return cmd
 }
 
@@ -88,7 +82,5 @@ func writeComparison(ctx context.Context, out folder, r *result.Result) error {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(f runfolder.File) bool { return f.Name == "estimates.csv" })
-	return out.Write(ctx, append(files, runfolder.File{
-		Name: runfolder.Marker, Write: func(w io.Writer) error { return printJSON(&console{out: w}, r) },
-	}))
+	return out.Write(ctx, append(files, resultsFile(r)))
 }

@@ -8,10 +8,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/internal/sink"
 	"github.com/causal/causal/internal/studyfile"
@@ -33,26 +32,16 @@ var decisions = []func(*decider) *cobra.Command{
 }
 
 func decideCommand(c *console) *cobra.Command {
-	var names []string
 	cmd := &cobra.Command{
-		Use:   "decide COMMAND",
+		Use:   "decide",
 		Short: "Size a test, share out a batch, or value and learn policies from logs",
 		Long:  "Go from effects to decisions. Each command prints its answer, and with --out also writes a report.",
 		Example: "  causal decide test-and-roll --population 100000 --mean 0.05 --prior-sd 0.005\n" +
 			"  causal demo policy",
-		Args:               cobra.ArbitraryArgs,
-		FParseErrWhitelist: cobra.FParseErrWhitelist{UnknownFlags: true}, // The mistaken command is the error to show.
-		RunE: func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				return cmd.Help()
-			}
-			return fault.New("`causal decide` has no command %q", args[0]).Try("%s", fault.Suggest(args[0], names))
-		},
 	}
+	subcommandOnly(cmd)
 	for _, decision := range decisions {
-		sub := decision(&decider{c: c})
-		cmd.AddCommand(sub)
-		names = append(names, sub.Name())
+		cmd.AddCommand(decision(&decider{c: c}))
 	}
 	return cmd
 }
@@ -73,11 +62,8 @@ type decider struct {
 // finish adds the flags that every decision takes, after the command's own, and makes it run work.
 func (d *decider) finish(cmd *cobra.Command, work func(ctx context.Context, args []string) (decide.Decision, error), required ...string) *cobra.Command {
 	flags := cmd.Flags()
-	flags.SortFlags = false
-	flags.StringVar(&d.out, "out", "", "also write the report and results.json to this `DIR`")
-	flags.BoolVar(&d.json, "json", false, "print results.json, and nothing else, on standard output")
-	flags.BoolVar(&d.quiet, "quiet", false, "print no progress and no summary")
-	flags.IntVar(&d.machine.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
+	d.outputFlags.add(flags, "", "also write the report and the results to this `DIR`")
+	listUnder(machineHeading, flags, func(flags *pflag.FlagSet) { flags.IntVar(&d.machine.threads, "threads", 0, threadsUsage) })
 	for _, name := range required {
 		flags.Lookup(name).Usage += " (required)"
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
@@ -143,7 +129,7 @@ func (d *decider) write(ctx context.Context, destination folder, decision decide
 		return err
 	}
 	files = append(files, drawn...)
-	return destination.Write(ctx, append(files, runfolder.File{Name: runfolder.Marker, Write: func(w io.Writer) error { return writeJSON(w, decision) }}))
+	return destination.Write(ctx, append(files, resultsFile(decision)))
 }
 
 func (d *decider) show(decision decide.Decision) error {
@@ -170,10 +156,16 @@ func (d *decider) show(decision decide.Decision) error {
 	case d.quiet:
 		return nil
 	}
-	err := reports.Summary(d.c.out, &report.Result)
-	if err == nil && d.out != "" {
-		tables := num.Map(len(report.Sheets), func(k int) string { return "Table:  " + inFolder(d.out, report.Sheets[k].Name) + "\n" })
-		_, err = fmt.Fprintf(d.c.out, "\nReport: %s\n%s", inFolder(d.out, "report.html"), strings.Join(tables, ""))
+	if err := reports.Summary(d.c.out, &report.Result); err != nil {
+		return err
 	}
+	written := "Nothing was saved. For the report and results.json, add --out DIR.\n"
+	if d.out != "" {
+		written = "Report: " + inFolder(d.out, "report.html") + "\n"
+		for _, sheet := range report.Sheets {
+			written += "Table:  " + inFolder(d.out, sheet.Name) + "\n"
+		}
+	}
+	_, err := fmt.Fprint(d.c.out, "\n", written)
 	return err
 }

@@ -17,51 +17,6 @@ import (
 	"github.com/causal/causal/nuisance"
 )
 
-func addActionFlags(cmd *cobra.Command, action, reward *string) {
-	cmd.Flags().StringVar(action, "action", "", "the `COLUMN` of the action taken")
-	cmd.Flags().StringVar(reward, "reward", "", "the `COLUMN` of the reward that followed")
-}
-
-func addEpisodeFlags(cmd *cobra.Command, episode, step *string, discount *float64, usual float64) {
-	cmd.Flags().StringVar(episode, "episode", "", "the `COLUMN` that names each row's episode")
-	cmd.Flags().StringVar(step, "step", "", "the `COLUMN` that numbers the steps of an episode")
-	cmd.Flags().Float64Var(discount, "discount", usual, "the `FACTOR` by which a reward counts less for each step that it comes later")
-	cmd.MarkFlagsRequiredTogether("episode", "step")
-}
-
-func addPolicyFlags(cmd *cobra.Command, p *decide.Policies) {
-	flags := cmd.Flags()
-	flags.StringVar(&p.LoggedProb, "logged-prob", "", "the `COLUMN` of the probability that the logged action had")
-	flags.StringVar(&p.TargetProb, "target-prob", "", "the `COLUMN` of the target's probability of the logged action")
-	flags.StringVar(&p.TargetAction, "target-action", "", "the `COLUMN` of the action that the target takes")
-	flags.Var((*nameList)(&p.TargetProbs), "target-probs", "the target's probability of every action, as `ACTION=COLUMN,...`")
-}
-
-func addStepFlags(cmd *cobra.Command, s *decide.Steps) {
-	cmd.Flags().Var((*nameList)(&s.State), "state", "the `COLUMNS` or globs that make up the state")
-	addActionFlags(cmd, &s.Action, &s.Reward)
-	cmd.Flags().Var((*nameList)(&s.NextState), "next-state", "the `COLUMNS` of the next state (default: the episode's next row)")
-	cmd.Flags().StringVar(&s.Done, "done", "", "the `COLUMN` that is 1 where the process ends (default: at an episode's last row)")
-	addEpisodeFlags(cmd, &s.Episode, &s.Step, &s.Discount, 0.95)
-}
-
-// A nameList is a flag of names separated by commas. It is nil until it is given, though perhaps as no names.
-type nameList []string
-
-func (*nameList) Type() string { return "NAMES" }
-
-func (l *nameList) String() string { return strings.Join(*l, ",") }
-
-func (l *nameList) Set(text string) error {
-	*l = append(nameList{}, *l...)
-	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			*l = append(*l, name)
-		}
-	}
-	return nil
-}
-
 func (d *decider) readSteps(ctx context.Context, s decide.Steps, others ...string) (decide.Log, error) {
 	return d.read(ctx, s.State, s.NextState, []string{s.Action, s.Reward, s.Episode, s.Step, s.Done}, others)
 }
@@ -77,7 +32,7 @@ func allocateCommand(d *decider) *cobra.Command {
 			"probability, so that `causal decide evaluate` can use the next log.",
 		Example: "  causal decide allocate log.csv --action subject --reward opened\n" +
 			"  causal decide allocate log.csv --action offer --reward spend --covariates 'age,visits' --apply next.csv --id customer --out batch",
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 	}
 	flags := cmd.Flags()
 	addActionFlags(cmd, &o.Action, &o.Reward)
@@ -116,13 +71,13 @@ func evaluateCommand(d *decider) *cobra.Command {
 			"--target-action or --target-probs, together with --covariates also gives direct and dr.",
 		Example: "  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob --target-prob new_prob\n" +
 			"  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob --target-action new_offer --covariates 'age,x*'",
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 	}
 	addActionFlags(cmd, &o.Action, &o.Reward)
 	addPolicyFlags(cmd, &o.Policies)
 	cmd.Flags().Var((*nameList)(&o.Covariates), "covariates", "the `COLUMNS` or globs, known before the action, that predict the reward; '' for none")
 	addEpisodeFlags(cmd, &o.Episode, &o.Step, &o.Discount, 1)
-	d.addKeys(cmd, keyFlag{"cluster", "the `COLUMN` of clusters", false}, learnersKey,
+	d.addKeys(cmd, clusterKey, keyFlag{"learners", "the `KIND` of learner (default auto)", false},
 		keyFlag{"crossfit.folds", "cross-fit in `N` folds (default 5)", false}, levelKey, seedKey)
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
 		s := d.study.Spec
@@ -148,7 +103,7 @@ func mdpCommand(d *decider) *cobra.Command {
 			"value-iteration, policy-iteration and q-learning find the best policy; sarsa and td value the logging one.",
 		Example: "  causal decide mdp log.csv --state condition --action action --reward profit --next-state next_condition\n" +
 			"  causal decide mdp log.csv --state condition --action action --reward profit --episode machine --step week --method td --lambda 0.5",
-		Args: cobra.ExactArgs(1),
+		Args: takes(1, 1),
 	}
 	flags := cmd.Flags()
 	addStepFlags(cmd, &o.Steps)
@@ -176,7 +131,7 @@ func lstdCommand(d *decider) *cobra.Command {
 		Long: "Value the logging policy by least-squares temporal differences. With --action, --logged-prob and\n" +
 			"a target, value that policy instead.",
 		Example: "  causal decide lstd log.csv --state 'wear,load' --reward profit --episode machine --step week --discount 0.9",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 	}
 	addStepFlags(cmd, &o.Steps)
 	cmd.Flags().Float64Var(&o.Lambda, "lambda", 0, "the `DECAY` of the eligibility trace, from 0 to 1")
@@ -201,7 +156,7 @@ func fittedQCommand(d *decider) *cobra.Command {
 		Long: "Learn the value of each action as a function of the state, among the actions that the log took in\n" +
 			"such states. With --out, assignments.csv holds the recommended action for each row.",
 		Example: "  causal decide fitted-q log.csv --state 'wear,load' --action action --reward profit --episode machine --step week --apply today.csv --out plan",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 	}
 	addStepFlags(cmd, &o.Steps)
 	cmd.Flags().IntVar(&o.Iterations, "iterations", 0, "look at most `N` steps ahead (default: until the discount leaves 1%)")

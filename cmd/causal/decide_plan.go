@@ -20,7 +20,7 @@ func testAndRollCommand(d *decider) *cobra.Command {
 			"earn the most together. The outcome is a rate unless --noise-sd is given.",
 		Example: "  causal decide test-and-roll --population 100000 --mean 0.68 --prior-sd 0.03\n" +
 			"  causal decide test-and-roll --population 50000 --mean 42 --prior-sd 1.5 --noise-sd 30 --effect 1",
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	flags := cmd.Flags()
 	flags.IntVar(&o.Population, "population", 0, "the `NUMBER` of people in the test and the roll-out together")
@@ -60,7 +60,7 @@ to learn each chance node before each decision. Decisions are taken in the order
       given: [venue, weather]
       table: {garden: {dry: 100, rain: 0}, hall: 60}`,
 		Example: "  causal decide diagram party.yaml --out party\n  causal demo diagram",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 	}
 	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
 		text, err := readDiagram(d.c, args[0])

@@ -27,7 +27,7 @@ func policyCommand(d *decider) *cobra.Command {
 			"With --out, `causal decide apply` can apply the rule to a new file.",
 		Example: "  causal decide policy data.csv --treatment called --outcome revenue --covariates 'tenure,usage,plan' --cost 20 --out rule\n" +
 			"  causal decide policy study.yaml --budget 0.3 --split-on 'age,region'",
-		Args: cobra.ExactArgs(1),
+		Args: takes(0, 1),
 	}
 	flags := cmd.Flags()
 	flags.Float64Var(&o.Cost, "cost", 0, "the `COST` of one treatment, in the outcome's units")
@@ -38,12 +38,12 @@ func policyCommand(d *decider) *cobra.Command {
 	flags.Float64Var(&o.Holdout, "holdout", 0.5, "the `SHARE` of rows that value the rule and do not choose it")
 	flags.Var((*nameList)(&o.SplitOn), "split-on", "the `COLUMNS` or globs that the rule may use (default: all the covariates)")
 	addStudyFlags(flags)
-	for _, name := range []string{"estimand", "estimators", "by", "instrument", "outcome-before", "time", "unit", "first-treated", "mediator"} {
+	for _, name := range []string{"estimand", "estimators", "by", "instrument", "outcome-before", "time", "unit", "first-treated", "start", "controls", "mediator"} {
 		flags.Lookup(name).Hidden = true // They come with the study's flags, and a rule has no use for them.
 	}
-	d.fits.add(cmd)
+	d.fits.add(flags)
 	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
-		study, err := loadStudy(cmd, d.c, args[0])
+		study, err := loadStudy(cmd, d.c, args)
 		if err != nil {
 			return nil, err
 		}
@@ -87,7 +87,7 @@ func applyCommand(d *decider) *cobra.Command {
 		Long: "Say whether to treat each row of DATA, by the rule that `causal decide policy --out DIR` wrote.\n" +
 			"The rows go to standard output as CSV or, with --out, to assignments.csv.",
 		Example: "  causal decide apply rule new.csv --id customer > calls.csv",
-		Args:    cobra.ExactArgs(2),
+		Args:    takes(2, 2),
 	}
 	d.sheetOut = true
 	d.addKeys(cmd, idKey)

@@ -1,75 +1,18 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"maps"
 	"slices"
-	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/prepare"
-	"github.com/causal/causal/internal/studyfile"
-	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
-
-// The study keys that decisions share with run.
-var (
-	whereKey    = keyFlag{"where", "keep the rows that this `EXPRESSION` accepts", false}
-	levelKey    = keyFlag{"level", "the intervals' confidence `LEVEL` (default 0.95)", false}
-	seedKey     = keyFlag{"crossfit.seed", "the `NUMBER` that everything random derives from (default 1)", false}
-	learnersKey = keyFlag{"learners", "the `KIND` of learner (default auto)", false}
-	idKey       = keyFlag{"id", "a `COLUMN` to copy to assignments.csv", false}
-)
-
-// addKeys adds the flags for reading a table, and those for the given keys.
-func (d *decider) addKeys(cmd *cobra.Command, keys ...keyFlag) {
-	d.keys = slices.Concat(keys, []keyFlag{whereKey}, readFlags)
-	addKeyFlags(cmd.Flags(), d.keys)
-	cmd.Flags().Lookup("categorical").Usage = "numeric `COLUMNS` to treat as levels"
-	cmd.Flags().Lookup("set").Usage = "set a study key, such as derive.NAME: `KEY=VALUE`, the value as YAML; repeatable"
-}
-
-func (d *decider) addApply(cmd *cobra.Command, usage string) {
-	cmd.Flags().StringVar(&d.apply, "apply", "", usage+", in assignments.csv under --out")
-}
-
-// loadKeys reads the flags that stand for study keys, unless the command has read a whole study.
-func (d *decider) loadKeys(cmd *cobra.Command, args []string) error {
-	d.study = &studyfile.File{}
-	if d.apply != "" && d.out == "" {
-		return fault.New("--apply writes assignments.csv, which needs a folder").Try("add --out DIR")
-	}
-	if d.keys == nil {
-		return nil
-	}
-	if err := applyKeyFlags(cmd.Flags(), d.keys, d.study); err != nil {
-		return err
-	}
-	known := []string{"derive"}
-	for _, k := range d.keys {
-		top, _, _ := strings.Cut(k.key, ".")
-		known = append(known, top)
-	}
-	for _, key := range studyfile.Keys(d.study.Spec) {
-		if !slices.Contains(known, key) {
-			return fault.New("`%s` has no use for the key `%s`", cmd.CommandPath(), key).At("--set").Try("it takes %s", fault.List(slices.Compact(known)))
-		}
-	}
-	d.study.Spec.Data = args[len(args)-1]
-	return nil
-}
-
-func (d *decider) level() float64 { return cmp.Or(d.study.Spec.Level, 0.95) }
-
-func (d *decider) seed() num.Seed { return num.Seed(*cmp.Or(d.study.Spec.Crossfit.Seed, new(1))) }
 
 // read returns the columns of the command's data that the names or globs take.
 func (d *decider) read(ctx context.Context, patterns ...[]string) (decide.Log, error) {
@@ -131,18 +74,17 @@ func readLog(ctx context.Context, c *console, s spec.Spec, known decide.Spelling
 	if err != nil {
 		return log, err
 	}
-	t, info, err := readData(ctx, s.Data, source.Options{
-		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: c.in,
-		Select: func(header []string) ([]string, error) {
-			log.Header = append(slices.Clone(header), num.Map(len(s.Derive), func(k int) string { return s.Derive[k].Name })...)
-			wanted := append(choose(log.Header), needs...)
-			names := slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !slices.Contains(wanted, name) })
-			if len(names) == 0 { // The rows must still be counted.
-				names = header[:min(1, len(header))]
-			}
-			return names, nil
-		},
-	})
+	options := readOptions(c, s)
+	options.Select = func(header []string) ([]string, error) {
+		log.Header = append(slices.Clone(header), num.Map(len(s.Derive), func(k int) string { return s.Derive[k].Name })...)
+		wanted := append(choose(log.Header), needs...)
+		names := slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !slices.Contains(wanted, name) })
+		if len(names) == 0 { // The rows must still be counted.
+			names = header[:min(1, len(header))]
+		}
+		return names, nil
+	}
+	t, info, err := readData(ctx, s.Data, options)
 	if err != nil {
 		return log, err
 	}

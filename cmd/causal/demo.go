@@ -28,7 +28,7 @@ func demoCommand(c *console) *cobra.Command {
 		Long: "Run a built-in study on simulated data, whose true effect is known. The output folder also gets\n" +
 			"the data, so its study.yaml can be edited and run with another --out.\n\n" + describeDatasets() + describeDecisionDemos(),
 		Example:   "  causal demo\n  causal demo training --set estimand=att --out demo",
-		Args:      cobra.MaximumNArgs(1),
+		Args:      takes(0, 1),
 		ValidArgs: demoNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			name := append(args, datasetNames()[0])[0]
@@ -58,7 +58,7 @@ func demoCommand(c *console) *cobra.Command {
 		},
 	}
 	flags.add(cmd)
-	cmd.Flags().StringArrayVar(&assignments, "set", nil, "set any study key: `KEY=VALUE`, the key dotted and the value as YAML; repeatable")
+	cmd.Flags().StringArrayVar(&assignments, "set", nil, setUsage)
 	return cmd
 }
 

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -19,6 +21,8 @@ const root = "../.."
 var (
 	fenced    = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	savedName = regexp.MustCompile(`\A# ([\w-]+\.\w+)\n`)
+	heading   = regexp.MustCompile(`(?m)^#+ (.*)$`)
+	sign      = regexp.MustCompile(`[^\w -]`)
 	link      = regexp.MustCompile(`\]\(([^)#:]+)(#[^)]*)?\)`)
 )
 
@@ -67,8 +71,16 @@ func TestDocsRunAsWritten(t *testing.T) {
 					t.Fatalf("%s\n%s%v", block[0], output, err)
 				}
 			}
+			checkFolders(t, dir)
 		})
 	}
+}
+
+func anchors(page string) (names []string) {
+	for _, match := range heading.FindAllStringSubmatch(page, -1) {
+		names = append(names, "#"+strings.ReplaceAll(strings.ToLower(sign.ReplaceAllString(match[1], "")), " ", "-"))
+	}
+	return names
 }
 
 func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
@@ -79,7 +91,10 @@ func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(root, target)); err != nil {
 				t.Errorf("%s links to %s, which does not exist", path, match[1])
 			}
-			linked[filepath.ToSlash(target)] = true
+			target = filepath.ToSlash(target)
+			if linked[target] = true; match[2] != "" && !slices.Contains(anchors(all[target]), match[2]) {
+				t.Errorf("%s links to %s%s, which has no such heading", path, match[1], match[2])
+			}
 		}
 	}
 	for path := range all {
@@ -99,7 +114,31 @@ func TestEveryCommandsHelpHasAnExample(t *testing.T) {
 			visit(inner)
 		}
 	}
-	for _, command := range commands {
-		visit(command(&console{}))
+	visit(rootCommand(&console{}))
+}
+
+var exampleWord = regexp.MustCompile(`'[^']*'|\S+`)
+
+func TestEveryExampleInTheHelpIsACommandLineThatParses(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		for line := range strings.Lines(cmd.Example) {
+			line, _, _ = strings.Cut(line, " > ")
+			words := exampleWord.FindAllString(line, -1)
+			if words[0] != "causal" {
+				continue
+			}
+			found, rest, err := rootCommand(&console{}).Find(words[1:])
+			if err == nil {
+				err = errors.Join(found.ParseFlags(rest), found.ValidateArgs(found.Flags().Args()), found.ValidateRequiredFlags())
+			}
+			if err != nil || found.HasSubCommands() {
+				t.Errorf("%s: %v", line, err)
+			}
+		}
+		for _, inner := range cmd.Commands() {
+			visit(inner)
+		}
 	}
+	visit(rootCommand(&console{}))
 }

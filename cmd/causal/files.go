@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 
 	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/studyfile"
 )
 
 // createFile writes a file, or standard output for "-". It replaces a file only
@@ -46,17 +45,4 @@ func (c *console) beside(path string) io.Writer {
 		return c.err
 	}
 	return c.out
-}
-
-// pathFrom returns how a study file should name its data.
-func pathFrom(study, data string) string {
-	if !studyfile.IsPath(data) || filepath.IsAbs(data) {
-		return data
-	}
-	dir, dirErr := filepath.Abs(filepath.Dir(study))
-	target, targetErr := filepath.Abs(data)
-	if relative, err := filepath.Rel(dir, target); errors.Join(dirErr, targetErr, err) == nil {
-		return filepath.ToSlash(relative)
-	}
-	return target
 }

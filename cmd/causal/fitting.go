@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/temporal"
@@ -21,11 +21,15 @@ type fitFlags struct {
 	patience time.Duration
 }
 
-func (f *fitFlags) add(cmd *cobra.Command) {
-	f.cache.add(cmd.Flags())
-	cmd.Flags().BoolVar(&f.noCache, "no-cache", false, "neither read nor write the cache of fits")
-	addTemporalFlags(cmd.Flags(), &f.workers, "hand fits to the workers of")
-	cmd.Flags().DurationVar(&f.patience, "temporal-wait", 30*time.Second, "give up when no worker or no server has answered for this `DURATION`")
+func (f *fitFlags) add(flags *pflag.FlagSet) {
+	listUnder(machineHeading, flags, func(flags *pflag.FlagSet) {
+		f.cache.add(flags)
+		flags.BoolVar(&f.noCache, "no-cache", false, "neither read nor write the cache of fits")
+	})
+	listUnder(workersHeading, flags, func(flags *pflag.FlagSet) {
+		addTemporalFlags(flags, &f.workers, "hand fits to the workers of")
+		flags.DurationVar(&f.patience, "temporal-wait", 30*time.Second, "give up when no worker or no server has answered for this `DURATION`")
+	})
 }
 
 // open returns the engine's options, and a function to call when fitting is over.

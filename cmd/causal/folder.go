@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io/fs"
-	"path/filepath"
 
 	"github.com/causal/causal/internal/memory"
 	"github.com/causal/causal/internal/runfolder"
@@ -67,13 +66,4 @@ func readData(ctx context.Context, data string, options source.Options) (_ *tabl
 	}
 	options.Admit = memory.AdmitTable
 	return source.Read(ctx, data, options)
-}
-
-// keepInput spares the data if it is a file of the run being replaced, as a demo's is.
-func keepInput(destination folder, data string) []runfolder.File {
-	dir, err := filepath.Abs(destination.String())
-	if name, relErr := filepath.Rel(dir, data); err == nil && relErr == nil && filepath.IsLocal(name) {
-		return []runfolder.File{runfolder.Keep(filepath.ToSlash(name))}
-	}
-	return nil
 }

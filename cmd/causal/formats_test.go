@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/goccy/go-yaml"
@@ -49,31 +51,58 @@ func decoded[T any](t *testing.T, data []byte) (value T) {
 	return value
 }
 
+var schemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
+	compile := func(name string) *jsonschema.Schema {
+		return jsonschema.NewCompiler().MustCompile(filepath.Join(root, "docs", name+".schema.json"))
+	}
+	return map[string]*jsonschema.Schema{"study": compile("study"), "results": compile("results")}
+})
+
 // violation returns how a YAML or JSON document breaks one of the published schemas, or nil.
-func violation(t *testing.T, name string, document []byte) error {
-	t.Helper()
-	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(root, "docs", name+".schema.json"))
-	if err == nil && !json.Valid(document) {
-		document, err = yaml.YAMLToJSON(document)
+func violation(name string, document []byte) (err error) {
+	if !json.Valid(document) {
+		if document, err = yaml.YAMLToJSON(document); err != nil {
+			return err
+		}
 	}
+	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(document))
 	if err != nil {
-		t.Fatal(err)
+		return err
 	}
-	return schema.Validate(decoded[any](t, document))
+	return schemas()[name].Validate(value)
+}
+
+// checkFolders holds every output folder under dir to the published schemas.
+func checkFolders(t *testing.T, dir string) {
+	t.Helper()
+	check := func(schema, path string) {
+		if document, err := os.ReadFile(path); err == nil {
+			if err := violation(schema, document); err != nil {
+				t.Errorf("%s: %v", path, err)
+			}
+		}
+	}
+	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
+		if folder := filepath.Dir(path); filepath.Base(path) == ".causal" {
+			check("results", filepath.Join(folder, "results.json"))
+			check("study", filepath.Join(folder, "study.yaml"))
+		}
+		return nil
+	})
 }
 
 func TestTheSchemasAcceptTheDemosAndRefuseMistakes(t *testing.T) {
 	for _, d := range datasets.All() {
-		if err := violation(t, "study", []byte(d.Study)); err != nil {
+		if err := violation("study", []byte(d.Study)); err != nil {
 			t.Errorf("%s: %v", d.Name, err)
 		}
 	}
 	for _, wrong := range []string{"tretment: a", "crossfit: {folds: 2.5}", "estimand: all", "learners: {outcome: {round: 3}}", "level: 95"} {
-		if violation(t, "study", []byte(wrong)) == nil {
+		if violation("study", []byte(wrong)) == nil {
 			t.Errorf("the study schema accepts %q", wrong)
 		}
 	}
-	if violation(t, "results", []byte(`{"format": 1}`)) == nil {
+	if violation("results", []byte(`{"format": 1}`)) == nil {
 		t.Error("the results schema accepts a result with nothing in it")
 	}
 }
@@ -122,14 +151,8 @@ func TestStoredStudiesAndRunsOfFormat1StillOpen(t *testing.T) {
 				succeeds(t, "run", study, "--out", out, "--no-cache")
 				succeeds(t, "compare", old, out, "--out", filepath.Join(dir, "comparison"))
 				sameEstimates(t, decoded[result.Result](t, contents(t, out, "results.json")), was)
-				for schema, file := range map[string]string{"results": "results.json", "study": "study.yaml"} {
-					for _, folder := range []string{old, out} {
-						if err := violation(t, schema, contents(t, folder, file)); err != nil {
-							t.Errorf("%s: %v", filepath.Join(folder, file), err)
-						}
-					}
-				}
 			}
+			checkFolders(t, dir)
 		})
 	}
 }
@@ -156,7 +179,11 @@ func TestANewerFormatIsRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	for _, args := range [][]string{{"report", dir}, {"compare", dir, dir}, {"run", study}} {
+	for _, args := range [][]string{
+		{"report", dir}, {"compare", dir, dir}, {"decide", "apply", dir, "new.csv"},
+		{"run", study}, {"plan", study}, {"inspect", study}, {"decide", "policy", study},
+		{"run", filepath.Join("testdata", "format1", "iv", "study.yaml"), "--set", "version=2", "--out", filepath.Join(dir, "out"), "--no-cache"},
+	} {
 		if code, log := exitCode(t, args...); code != exitInvalid || !strings.Contains(log, "upgrade") {
 			t.Errorf("%v exits %d with %q, want 2 and advice to upgrade", args, code, log)
 		}

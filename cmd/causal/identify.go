@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,13 +12,14 @@ import (
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/graph"
 	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/io/table"
 )
 
 type identifyFlags struct {
 	treatment, outcome, data, cluster string
-	adjust, naValues                  []string
+	adjust                            []string
+	reading                           studyfile.File // the keys that say how to read the data
 	limit                             int
 	json                              bool
 }
@@ -30,10 +32,10 @@ func identifyCommand(c *console) *cobra.Command {
 		Long: "Say whether a causal graph identifies an effect, and how. GRAPH is a file in dagitty's syntax or DOT,\n" +
 			"the text itself, or - for standard input.",
 		Example: "  causal identify 'A <- X -> Y; A -> Y' --treatment A --outcome Y\n  causal identify graph.dagitty --adjust age,income --data people.csv",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			g, err := readGraph(c, args[0])
-			if err != nil {
+			if err = errors.Join(err, applyKeyFlags(cmd.Flags(), nil, &f.reading)); err != nil {
 				return err
 			}
 			if !cmd.Flags().Changed("adjust") {
@@ -58,10 +60,11 @@ func identifyCommand(c *console) *cobra.Command {
 	flags.StringVar(&f.outcome, "outcome", "", "the outcome's `NODE` (default: the one marked outcome)")
 	flags.StringSliceVar(&f.adjust, "adjust", nil, "judge these `NODES` as an adjustment set; '' for none (default: those marked adjusted)")
 	flags.StringVar(&f.data, "data", "", "test the implied independences on this `SOURCE`; nodes without a column are latent")
-	flags.StringVar(&f.cluster, "cluster", "", "the data's `COLUMN` of clusters")
-	flags.StringSliceVar(&f.naValues, "na-values", nil, "more `SPELLINGS` of a missing value in the data")
+	flags.StringVar(&f.cluster, "cluster", "", clusterKey.usage)
 	flags.IntVar(&f.limit, "limit", graph.DefaultLimit, "list at most `N` sets of each kind, and N independences")
 	flags.BoolVar(&f.json, "json", false, "print the answer as JSON")
+	addKeyFlags(flags, nil, readSetUsage)
+	addReadFlags(flags)
 	return cmd
 }
 
@@ -135,13 +138,17 @@ func (f identifyFlags) effect(g *graph.Graph, unmeasured []string) (*graph.Effec
 
 // readData returns the columns of the graph's observed nodes, if data is given, and the nodes that have none.
 func (f identifyFlags) readData(ctx context.Context, c *console, g *graph.Graph) (data *table.Table, unmeasured []string, err error) {
+	if err := onlyKeys("causal identify", f.reading.Spec, nil); err != nil {
+		return nil, nil, err
+	}
 	if f.data == "" {
-		if f.cluster != "" || f.naValues != nil {
-			err = fault.New("--cluster and --na-values describe data, and there is none").Try("add --data")
+		if f.cluster != "" || studyfile.Keys(f.reading.Spec) != nil {
+			err = fault.New("--cluster and the flags for reading describe data, and there is none").Try("add --data")
 		}
 		return nil, nil, err
 	}
-	choose := func(header []string) ([]string, error) {
+	options := readOptions(c, f.reading.Spec)
+	options.Select = func(header []string) ([]string, error) {
 		if f.cluster != "" && !slices.Contains(header, f.cluster) {
 			return nil, fault.New("the data has no column %q", f.cluster).At("--cluster").Try("%s", fault.Suggest(f.cluster, header))
 		}
@@ -149,9 +156,12 @@ func (f identifyFlags) readData(ctx context.Context, c *console, g *graph.Graph)
 		unmeasured = slices.DeleteFunc(slices.Clone(observed), func(name string) bool { return slices.Contains(header, name) })
 		return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return name != f.cluster && !slices.Contains(observed, name) }), nil
 	}
-	data, info, err := readData(ctx, f.data, source.Options{Select: choose, NAValues: f.naValues, Stdin: c.in})
+	data, info, err := readData(ctx, f.data, options)
+	if err == nil {
+		data, err = asLevels(data, options.Categorical)
+	}
 	for _, note := range info.Notes {
-		fmt.Fprintln(c.err, "note:", note)
+		fmt.Fprintln(c.err, "note:", printable(note))
 	}
 	return data, unmeasured, err
 }

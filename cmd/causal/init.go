@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/graph"
 	"github.com/causal/causal/internal/scaffold"
 	"github.com/causal/causal/internal/studyfile"
-	"github.com/causal/causal/io/source"
 )
 
 func initCommand(c *console) *cobra.Command {
@@ -18,20 +18,28 @@ func initCommand(c *console) *cobra.Command {
 		Short: "Write a commented study file to start from",
 		Long: "Write a commented study file for a table. It lists the columns, and leaves for you to fill in\n" +
 			"whatever the flags do not say: only you know which columns came before the treatment.",
-		Example: "  causal init data.csv\n  causal init data.csv --treatment treat --outcome earnings --covariates 'age,educ' --out training.yaml",
-		Args:    cobra.ExactArgs(1),
+		Example: "  causal init data.csv\n  causal init panel.csv --design did\n" +
+			"  causal init data.csv --treatment treat --outcome earnings --covariates 'age,educ' --out training.yaml",
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var file studyfile.File
-			if err := applyStudyFlags(cmd.Flags(), &file); err != nil {
+			if err := applyKeyFlags(cmd.Flags(), studyFlags, &file); err != nil {
 				return err
 			}
 			s := file.Spec
-			data, _, err := readData(cmd.Context(), args[0], source.Options{NAValues: s.NAValues, Read: s.Read, Lenient: true, Stdin: c.in})
+			options := readOptions(c, s)
+			options.Lenient = true
+			data, _, err := readData(cmd.Context(), args[0], options)
 			if err != nil {
-				return err
+				return file.Locate(err)
 			}
-			s.Data = pathFrom(out, args[0])
-			text := scaffold.Study(s, data)
+			if s.Data = pathFrom(out, args[0]); !graph.IsText(s.Graph) {
+				s.Graph = pathFrom(out, s.Graph)
+			}
+			text, err := scaffold.Study(s, data)
+			if err != nil {
+				return file.Locate(err)
+			}
 			if asJSON && out == "-" {
 				return printJSON(c, map[string]string{"study": text})
 			}
@@ -45,6 +53,7 @@ func initCommand(c *console) *cobra.Command {
 			return err
 		},
 	}
+	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVar(&out, "out", "study.yaml", "write the study to this `FILE`, or - for standard output")
 	cmd.Flags().BoolVar(&force, "force", false, "replace the file if it exists")
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the study's text as JSON")

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -16,21 +15,7 @@ import (
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/internal/profile"
 	"github.com/causal/causal/internal/studyfile"
-	"github.com/causal/causal/io/source"
 )
-
-// readFlags settle what a data file leaves ambiguous.
-var readFlags = []keyFlag{
-	{"na_values", "more `SPELLINGS` of a missing value", true},
-	{"categorical", "`COLUMNS` in which numbers and words may mix", true},
-	{"read.format", "the `FORMAT`: csv, parquet, arrow, jsonl, xlsx or stata", false},
-	{"read.separator", "the `CHARACTER` between cells, or tab or space", false},
-	{"read.encoding", "the text's `ENCODING`, such as windows-1250", false},
-	{"read.decimal", "the decimal `MARK`: point or comma", false},
-	{"read.dates", "the `ORDER` of a date such as 01/02/03: dmy, mdy or ymd", false},
-	{"read.sheet", "the workbook's `SHEET`", false},
-	{"read.header_row", "the `ROW` that holds the columns' names", false},
-}
 
 // An inspection is what inspect prints.
 type inspection struct {
@@ -51,18 +36,18 @@ func inspectCommand(c *console) *cobra.Command {
 		Long: "Show a table's rows, each column's type, missing count and range or levels, and what was decided in reading it.\n" +
 			"Given a study, read its data with its settings. If a column cannot be read, show the rest and exit 2.",
 		Example: "  causal inspect data.csv\n  causal inspect export.xlsx --sheet 2024 --na-values=-99\n  causal inspect 'events/*.parquet' --columns 'age,x*' --json",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := dataOrStudy(args[0])
+			file, err := dataOrStudy(c, args[0])
 			if err == nil {
-				err = applyKeyFlags(cmd.Flags(), readFlags, file)
+				err = applyKeyFlags(cmd.Flags(), nil, file)
 			}
 			if err != nil {
 				return err
 			}
-			s := file.Spec
-			options := source.Options{Select: matching(columns), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Lenient: true, Stdin: c.in}
-			t, info, err := readData(cmd.Context(), s.Data, options)
+			options := readOptions(c, file.Spec)
+			options.Select, options.Lenient = matching(columns), true
+			t, info, err := readData(cmd.Context(), file.Spec.Data, options)
 			if err != nil {
 				return file.Locate(err)
 			}
@@ -79,14 +64,17 @@ func inspectCommand(c *console) *cobra.Command {
 			return errors.Join(append(info.Problems, err)...)
 		},
 	}
+	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
 	cmd.Flags().StringSliceVar(&columns, "columns", nil, "read only these `COLUMNS` or globs")
-	addKeyFlags(cmd.Flags(), readFlags)
+	addKeyFlags(cmd.Flags(), nil, readSetUsage)
+	addReadFlags(cmd.Flags())
 	return cmd
 }
 
-func dataOrStudy(argument string) (*studyfile.File, error) {
-	if extension := strings.ToLower(filepath.Ext(argument)); extension == ".yaml" || extension == ".yml" {
+func dataOrStudy(c *console, argument string) (*studyfile.File, error) {
+	if isStudyFile(argument) {
+		c.hasStudyFile = true
 		return studyfile.Load(argument)
 	}
 	file := &studyfile.File{}

@@ -60,13 +60,17 @@ func (c *console) event(name, message string, fields ...slog.Attr) {
 // warn reports a problem that the command goes on despite.
 func (c *console) warn(err error) { c.log.Warn(err.Error(), "event", "warning") }
 
-// warnOfCheck reports a check that warned or failed.
-func (c *console) warnOfCheck(check result.Check) {
-	if c.jsonLog {
-		c.log.Warn(check.Message, "event", "check", "check", check.Name, "status", check.Status)
-		return
+// warnOfChecks reports the checks that warned or failed.
+func (c *console) warnOfChecks(checks []result.Check) {
+	for _, check := range checks {
+		switch {
+		case check.Status != result.Warn && check.Status != result.Fail:
+		case c.jsonLog:
+			c.log.Warn(check.Message, "event", "check", "check", check.Name, "status", check.Status)
+		default:
+			fmt.Fprintf(c.err, "warning: %s (%s): %s\n", check.Name, check.Status, printable(check.Message))
+		}
 	}
-	fmt.Fprintf(c.err, "warning: %s (%s): %s\n", check.Name, check.Status, printable(check.Message))
 }
 
 // logError gives one problem of a failed command as an event.

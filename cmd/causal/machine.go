@@ -3,8 +3,11 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
 	"runtime"
 
+	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/fault"
@@ -18,9 +21,13 @@ type machineFlags struct {
 	memory  byteSize
 }
 
+const threadsUsage = "use at most `N` threads (default: all that the machine or container has)"
+
 func (f *machineFlags) add(flags *pflag.FlagSet) {
-	flags.IntVar(&f.threads, "threads", 0, "use at most `N` threads (default: all that the machine or container has)")
-	flags.Var(&f.memory, "memory", "refuse a study that needs more than this (default: all that the machine or container has)")
+	listUnder(machineHeading, flags, func(flags *pflag.FlagSet) {
+		flags.IntVar(&f.threads, "threads", 0, threadsUsage)
+		flags.Var(&f.memory, "memory", "refuse a study that needs more than this (default: all that the machine or container has)")
+	})
 }
 
 // apply sets the process's limits.
@@ -34,4 +41,25 @@ func (f *machineFlags) apply(ctx context.Context) (context.Context, error) {
 	}
 	memory.Hold(cmp.Or(memory.Size(f.memory), memory.Available()))
 	return num.WithThreads(ctx, f.threads), nil
+}
+
+// A byteSize is a flag such as 500MB or 4GiB.
+type byteSize int64
+
+func (byteSize) Type() string { return "SIZE" }
+
+func (b byteSize) String() string {
+	if b == 0 {
+		return ""
+	}
+	return humanize.IBytes(uint64(b))
+}
+
+func (b *byteSize) Set(text string) error {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size == 0 || size > math.MaxInt64 {
+		return errors.New("it must be a size such as 500MB or 4GiB")
+	}
+	*b = byteSize(size)
+	return nil
 }

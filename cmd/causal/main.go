@@ -54,6 +54,8 @@ type console struct {
 	out, err io.Writer
 	log      *slog.Logger // writes to err, as --log-format says
 	jsonLog  bool
+	// hasStudyFile says that hints can speak of study keys, and need not speak of flags.
+	hasStudyFile bool
 }
 
 // printJSON writes v, and nothing else, to standard output.
@@ -65,6 +67,11 @@ func writeJSON[T any](w io.Writer, v T) error {
 	return encoder.Encode(v)
 }
 
+func init() {
+	cobra.EnableCommandSorting = false
+	cobra.AddTemplateFunc("flagUsages", flagUsages)
+}
+
 func main() {
 	memory.KeepClose()
 	c := &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}
@@ -73,39 +80,55 @@ func main() {
 	os.Exit(execute(num.WithThreads(ctx, defaultThreads()), c, os.Args[1:]))
 }
 
-func execute(ctx context.Context, c *console, args []string) int {
-	started := false
+func rootCommand(c *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "causal",
 		Short:         "Estimate the effect of a treatment from a table, and attack the answer",
 		Example:       "  causal demo\n  causal run data.csv --treatment treat --outcome earnings --covariates 'age,educ'",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
-			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
-			started = err == nil
-			return err
-		},
 	}
+	subcommandOnly(root)
+	root.Flags().Bool("version", false, "print the version")
+	root.SetVersionTemplate(about().String() + "\n")
 	root.PersistentFlags().Var(&logFormat{}, "log-format", "text, or json for one event on each line of standard error")
-	cobra.EnableCommandSorting = false
+	root.SetFlagErrorFunc(explainFlag)
+	root.SetUsageTemplate(strings.NewReplacer(
+		".LocalFlags.FlagUsages", "flagUsages .LocalFlags",
+		"{{if .Runnable}}", "{{if not .HasAvailableSubCommands}}",
+	).Replace(root.UsageTemplate()))
 	for _, command := range commands {
 		root.AddCommand(command(c))
 	}
-	root.SetArgs(args)
 	root.SetIn(c.in)
 	root.SetOut(c.out)
 	root.SetErr(c.err)
+	addCompletion(root)
+	return root
+}
 
+// execute runs a command line, prints any error, and returns the exit code.
+func execute(ctx context.Context, c *console, args []string) int {
+	root, started := rootCommand(c), false
+	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
+		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+		started = err == nil
+		return err
+	}
+	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err == nil {
+	switch {
+	case err == nil:
 		return 0
-	}
-	if !started {
+	case context.Cause(ctx) != nil:
+		err = context.Cause(ctx) // Whatever else failed did so because of it.
+	case !started && !errors.Is(err, fault.ErrInput):
 		err = fault.New("%v", err).Try("see `%s --help`", cmd.CommandPath())
-	}
-	if cause := context.Cause(ctx); cause != nil {
-		err = cause // Whatever else failed did so because of it.
+	case !c.hasStudyFile:
+		for _, problem := range fault.All(err) {
+			problem.Hint = hintInFlags(problem.Hint, cmd.Flags())
+		}
 	}
 	return fail(c, err)
 }

@@ -26,6 +26,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			env.Setenv("CAUSAL_CACHE", filepath.Join(env.WorkDir, ".cache"))
 			env.Setenv("AWS_EC2_METADATA_DISABLED", "true")
+			env.Defer(func() { checkFolders(t, env.WorkDir) })
 			return nil
 		},
 		Condition: func(name string) (bool, error) {

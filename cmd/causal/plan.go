@@ -20,13 +20,13 @@ func planCommand(c *console) *cobra.Command {
 		Use:     "plan STUDY.yaml | DATA",
 		Short:   "Check a study against its data and list its fits, without fitting",
 		Example: "  causal plan study.yaml\n  causal plan data.csv --treatment treat --outcome earnings --covariates '*'",
-		Args:    cobra.ExactArgs(1),
+		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, err := machine.apply(cmd.Context())
 			if err != nil {
 				return err
 			}
-			file, err := loadStudy(cmd, c, args[0])
+			file, err := loadStudy(cmd, c, args)
 			if err != nil {
 				return err
 			}
@@ -44,6 +44,7 @@ func planCommand(c *console) *cobra.Command {
 			return printOutline(c.out, outline)
 		},
 	}
+	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the plan as JSON")
 	machine.add(cmd.Flags())
 	addStudyFlags(cmd.Flags())
@@ -56,8 +57,9 @@ func printOutline(out io.Writer, o *pipeline.Outline) error {
 	for _, d := range o.Data.Dropped {
 		fmt.Fprintf(w, "  %s dropped: %s (%s)\n", num.Count(d.Rows), d.Reason, printable(d.Detail))
 	}
-	for _, arm := range o.Data.Arms {
-		fmt.Fprintf(w, "  %s in the arm %s\n", num.Count(arm.Rows), printable(arm.Arm))
+	if arms := o.Data.Arms; len(arms) > 0 {
+		counts := num.Map(len(arms), func(k int) string { return fmt.Sprintf("%s (%s)", printable(arms[k].Arm), num.Count(arms[k].Rows)) })
+		fmt.Fprintf(w, "Rows by treatment: %s\n", strings.Join(counts, ", "))
 	}
 	fmt.Fprintf(w, "Covariates (%d): %s\n", len(o.Data.Covariates), printable(strings.Join(o.Data.Covariates, ", ")))
 	fmt.Fprintf(w, "Memory: about %v at peak", memory.Size(o.PeakMemory))

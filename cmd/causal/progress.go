@@ -58,7 +58,7 @@ func (p *progress) show() {
 		return
 	}
 	fits := ""
-	if p.asked > 0 {
+	if p.done < p.asked || p.terminal && p.asked > 0 {
 		fits = fmt.Sprintf(": %d of %d fits so far", p.done, p.asked)
 	}
 	if !p.terminal {

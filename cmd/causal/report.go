@@ -1,9 +1,10 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
-	"fmt"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,17 +12,17 @@ import (
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/runfolder"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/reports"
 )
 
 func reportCommand(c *console) *cobra.Command {
-	var asJSON bool
+	var flags outputFlags
 	cmd := &cobra.Command{
-		Use:     "report DIR",
-		Short:   "Draw a finished run's reports again, with no data and no fitting",
-		Long:    "Draw report.html, report.md, estimates.csv and plots/ again from DIR/results.json, and print the summary.",
-		Example: "  causal report causal-out",
-		Args:    cobra.ExactArgs(1),
+		Use:   "report DIR",
+		Short: "Draw a finished run's reports again, with no data and no fitting",
+		Long: "Draw report.html, report.md, estimates.csv and plots/ again from DIR/results.json, and print the summary.\n" +
+			"A report that was edited by hand is never replaced: delete it, or give --out.",
+		Example: "  causal report causal-out\n  causal report s3://reports/orders --out orders",
+		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, err := openFolder(cmd.Context(), runDir(args[0]))
 			if err != nil {
@@ -31,27 +32,43 @@ func reportCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			files, err := reportFiles(r)
-			if err != nil {
+			if dir, err = redraw(cmd.Context(), dir, flags.out, r, stored); err != nil {
 				return err
 			}
-			if err := dir.Update(cmd.Context(), files); err != nil {
-				return err
-			}
-			if asJSON {
+			if flags.json { // A decision's results have fields of their own.
 				_, err = c.out.Write(stored)
 				return err
 			}
-			return printSummary(c, r, dir.String())
+			return flags.print(c, dir.String(), r)
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print results.json instead of the summary")
+	flags.add(cmd.Flags(), "", "write the reports and a copy of results.json to this `DIR` (default: the run's own)")
 	return cmd
+}
+
+// redraw writes the reports of the run in dir, there or to out, and returns the folder that has them.
+func redraw(ctx context.Context, dir folder, out string, r *result.Result, stored []byte) (folder, error) {
+	files, err := reportFiles(r)
+	if err != nil {
+		return nil, err
+	}
+	if out == "" {
+		return dir, dir.Update(ctx, files)
+	}
+	if dir, err = openFolder(ctx, out); err != nil {
+		return nil, err
+	}
+	if there, err := dir.Read(ctx, runfolder.Marker); err != nil {
+		return dir, dir.Write(ctx, append(files, runfolder.Bytes(runfolder.Marker, stored)))
+	} else if !bytes.Equal(there, stored) {
+		return nil, fault.New("this folder holds another run, which the reports would replace").At("%s", dir).Try("name another --out")
+	}
+	return dir, dir.Update(ctx, files)
 }
 
 // runDir lets results.json stand for the folder that holds it.
 func runDir(arg string) string {
-	if dir, found := strings.CutSuffix(arg, "/"+runfolder.Marker); found {
+	if dir, found := strings.CutSuffix(filepath.ToSlash(arg), "/"+runfolder.Marker); found {
 		return dir
 	}
 	if arg == runfolder.Marker {
@@ -66,7 +83,7 @@ func readResult(ctx context.Context, dir folder) (*result.Result, []byte, error)
 	if err != nil {
 		return nil, nil, err
 	}
-	where := strings.TrimSuffix(dir.String(), "/") + "/" + runfolder.Marker
+	where := inFolder(dir.String(), runfolder.Marker)
 	// The format is read first, since a newer one may give other fields other shapes.
 	var head struct{ Format int }
 	r := new(result.Result)
@@ -84,21 +101,4 @@ func readResult(ctx context.Context, dir folder) (*result.Result, []byte, error)
 		return nil, nil, fault.New("causal did not write this file: it has no format").At("%s", where).Try("name the --out folder of a run")
 	}
 	return r, stored, nil
-}
-
-func reportFiles(r *result.Result) ([]runfolder.File, error) {
-	drawn, err := reports.Render(r)
-	files := make([]runfolder.File, len(drawn))
-	for i, f := range drawn {
-		files[i] = runfolder.Bytes(f.Name, f.Data)
-	}
-	return files, err
-}
-
-func printSummary(c *console, r *result.Result, dir string) error {
-	if err := reports.Summary(c.out, r); err != nil {
-		return err
-	}
-	_, err := fmt.Fprintf(c.out, "\nReport: %s/report.html\n", strings.TrimSuffix(dir, "/"))
-	return err
 }

@@ -15,24 +15,19 @@ import (
 	"github.com/causal/causal/internal/studyfile"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/reports"
 )
 
 // runFlags say how a study is run, and where its results go.
 type runFlags struct {
-	out         string
-	json, quiet bool
-	machine     machineFlags
-	fits        fitFlags
+	outputFlags
+	machine machineFlags
+	fits    fitFlags
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
-	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", "causal-out", "write the results to this `DIR`")
-	flags.BoolVar(&f.json, "json", false, "print results.json, and nothing else, on standard output")
-	flags.BoolVar(&f.quiet, "quiet", false, "print no progress and no summary")
-	f.machine.add(flags)
-	f.fits.add(cmd)
+	f.outputFlags.add(cmd.Flags(), "causal-out", "write the report and the results to this `DIR`")
+	f.machine.add(cmd.Flags())
+	f.fits.add(cmd.Flags())
 }
 
 func runCommand(c *console) *cobra.Command {
@@ -44,10 +39,12 @@ func runCommand(c *console) *cobra.Command {
 			"Give a study file, or give the data and name its columns with flags. Flags override a study file's keys.",
 		Example: "  causal run study.yaml --out results\n" +
 			"  causal run data.parquet --treatment treat --outcome earnings --covariates 'age,educ,x*'\n" +
+			"  causal run pupils.csv --design iv --instrument invited --treatment tutored --outcome score\n" +
+			"  causal run clinics.csv --design did --unit clinic --time year --first-treated adopted --outcome visits\n" +
 			"  causal run study.yaml --set crossfit.repeats=5 --set placebo=false",
-		Args: cobra.ExactArgs(1),
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := loadStudy(cmd, c, args[0])
+			file, err := loadStudy(cmd, c, args)
 			if err != nil {
 				return err
 			}
@@ -95,37 +92,10 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	}
 	c.event("finished", "the run is written", slog.String("out", destination.String()), slog.Int("fits_run", out.FitsRun),
 		slog.Int("fits_cached", out.FitsCached), slog.Float64("seconds", time.Since(started).Seconds()))
-	if err := f.print(c, destination, out.Result); err != nil {
+	if err := f.print(c, destination.String(), out.Result); err != nil {
 		return err
 	}
 	return failedChecks(out.Result.Checks, out.Study.FailOn)
-}
-
-// print gives the summary or the JSON on standard output. Without a summary, warnings go to standard error.
-func (f *runFlags) print(c *console, destination folder, r *result.Result) error {
-	summary := !f.json && !f.quiet
-	if !summary || c.jsonLog {
-		c.warnOfChecks(r.Checks)
-	}
-	if summary {
-		if err := reports.Summary(c.out, r); err != nil {
-			return err
-		}
-		_, err := fmt.Fprintf(c.out, "\nReport: %s\n", inFolder(destination.String(), "report.html"))
-		return err
-	}
-	if f.json {
-		return printJSON(c, r)
-	}
-	return nil
-}
-
-func (c *console) warnOfChecks(checks []result.Check) {
-	for _, check := range checks {
-		if check.Status == result.Warn || check.Status == result.Fail {
-			c.warnOfCheck(check)
-		}
-	}
 }
 
 func failedChecks(checks []result.Check, failOn []string) error {

@@ -29,11 +29,11 @@ type simulateFlags struct {
 func simulateCommand(c *console) *cobra.Command {
 	var f simulateFlags
 	cmd := &cobra.Command{
-		Use:       "simulate NAME|MODEL",
+		Use:       "simulate NAME | MODEL",
 		Short:     "Write data with a known effect",
 		Long:      "Write simulated data, and print its true effect. MODEL is a file of structural equations,\none NAME = EXPRESSION on each line.\n\n" + describeDatasets(),
 		Example:   "  causal simulate training --rows 10000 --out training.parquet --study training.yaml\n  causal simulate world.txt --do smokes=0",
-		Args:      cobra.ExactArgs(1),
+		Args:      takes(1, 1),
 		ValidArgs: datasetNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			const mostRows = 100_000_000
@@ -49,10 +49,11 @@ func simulateCommand(c *console) *cobra.Command {
 			return f.simulateDataset(c, args[0])
 		},
 	}
+	cmd.Flags().SortFlags = false
 	cmd.Flags().StringVar(&f.out, "out", "", "write the data to this .csv or .parquet `FILE`, or - for standard output (default NAME.csv)")
 	cmd.Flags().StringVar(&f.study, "study", "", "also write a study of the data to this `FILE`")
 	cmd.Flags().IntVar(&f.rows, "rows", 0, "draw `N` rows, or N units of a panel (default: as in the demo)")
-	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the `NUMBER` that the draws derive from")
+	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the `NUMBER` that everything random derives from")
 	cmd.Flags().BoolVar(&f.force, "force", false, "replace files that exist")
 	cmd.Flags().BoolVar(&f.json, "json", false, "print the true effect as JSON")
 	f.add(cmd.Flags())

@@ -46,7 +46,7 @@ func isModel(argument string) bool {
 type simulation struct {
 	File      string         `json:"file"`
 	Rows      int            `json:"rows"`
-	Effect    *result.Number `json:"true_effect"` // the first contrast's, or else the last change's
+	Effect    *result.Number `json:"true_effect"` // the first contrast's, or else the change in the outcome or, without one, the last change
 	Contrasts []scm.Contrast `json:"contrasts,omitempty"`
 	Changes   []scm.Change   `json:"changes,omitempty"`
 
@@ -89,7 +89,7 @@ func (f simulateFlags) simulateModel(ctx context.Context, c *console, path strin
 	for _, contrast := range s.Contrasts {
 		lines = append(lines, contrast.String())
 	}
-	if s.Effect == nil && f.do != nil {
+	if len(lines) == 1 && f.do != nil {
 		lines = append(lines, "The intervention changes no other number.")
 	} else if s.Effect == nil {
 		lines = append(lines, "For a true effect, give --treatment and --outcome, or --do.")
@@ -140,6 +140,12 @@ func (f simulateFlags) runModel(ctx context.Context, model *scm.Model) (s simula
 	}
 	if s.Changes, s.counterfactuals = s.world.Changes(natural); len(s.Changes) > 0 {
 		s.Effect = &s.Changes[len(s.Changes)-1].Effect
+	}
+	if f.do != nil && f.outcome != "" {
+		s.Effect = new(result.Number(0))
+		if k := slices.IndexFunc(s.Changes, func(change scm.Change) bool { return change.Variable == f.outcome }); k >= 0 {
+			s.Effect = &s.Changes[k].Effect
+		}
 	}
 	if f.treatment == "" || f.outcome == "" {
 		return s, nil

@@ -23,27 +23,36 @@ func version() string {
 	return "development"
 }
 
+type versionInfo struct {
+	Version  string `json:"version"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+	Format   int    `json:"format"`
+}
+
+func about() versionInfo {
+	return versionInfo{version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, result.Format}
+}
+
+func (v versionInfo) String() string {
+	return fmt.Sprintf("causal %s (%s, %s, results format %d)", v.Version, v.Go, v.Platform, v.Format)
+}
+
 func versionCommand(c *console) *cobra.Command {
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:     "version",
 		Short:   "Print the version",
 		Example: "  causal version --json",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			about := struct {
-				Version  string `json:"version"`
-				Go       string `json:"go"`
-				Platform string `json:"platform"`
-				Format   int    `json:"format"`
-			}{version(), runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH, result.Format}
 			if asJSON {
-				return printJSON(c, about)
+				return printJSON(c, about())
 			}
-			_, err := fmt.Fprintf(c.out, "causal %s (%s, %s, results format %d)\n", about.Version, about.Go, about.Platform, about.Format)
+			_, err := fmt.Fprintln(c.out, about())
 			return err
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print the version as JSON")
 	return cmd
 }

@@ -38,7 +38,7 @@ func workerCommand(c *console) *cobra.Command {
 		Short:   "Take fits from a Temporal queue",
 		Long:    "Take fits from a Temporal queue, until stopped.\nRuns and their workers need the same executable and the same --cache.",
 		Example: "  causal worker --temporal temporal.internal:7233 --cache s3://bucket/cache",
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			ctx, err := machine.apply(cmd.Context())
 			if err != nil {
@@ -56,8 +56,9 @@ func workerCommand(c *console) *cobra.Command {
 			}.Serve(ctx, config)
 		},
 	}
+	cmd.Flags().SortFlags = false
 	addTemporalFlags(cmd.Flags(), &config, "take fits from")
-	cache.add(cmd.Flags())
+	listUnder(machineHeading, cmd.Flags(), cache.add)
 	machine.add(cmd.Flags())
 	cmd.Flags().Lookup("memory").Usage = "start no more fits at once than this has room for (default: all that the machine or container has)"
 	_ = cmd.MarkFlagRequired("temporal")

@@ -50,8 +50,8 @@ func (f folder) replace(ctx context.Context, out string, files []File, update bo
 	next, err := f.stage(ctx, files)
 	if err == nil {
 		err = f.refuseForeign(out, next.names(), func(name string, found Sum) bool {
-			_, listed := old[name]
-			return listed && (update || old[name] == found) || next[name] == found
+			sum, listed := old[name]
+			return listed && sum == found || next[name] == found
 		})
 	}
 	if err == nil {

@@ -110,5 +110,5 @@ func Foreign(out string, names []string) error {
 	}
 	slices.Sort(names)
 	return fault.New("writing here would overwrite %s, which no run wrote or which changed since", strings.Join(slices.Compact(names), ", ")).
-		At("%s", out).Try("move what is in the way, or write to another folder")
+		At("%s", out).Try("move what is in the way, or give --out another folder")
 }
