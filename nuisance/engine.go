@@ -1,8 +1,10 @@
 package nuisance
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/causal/causal/internal/num"
@@ -54,7 +56,12 @@ func (e *Engine) Fits() (run, cached int) { return e.runner.Counts() }
 // Fit cross-fits the models concurrently, and answers in their order.
 func (e *Engine) Fit(ctx context.Context, folds Folds, models ...Model) ([]Prediction, error) {
 	predictions := make([]Prediction, len(models))
-	err := num.Each(ctx, len(models), e.breadth(ctx), func(ctx context.Context, k int) (err error) {
+	// A model without arms has the largest fits. Started first, they need their
+	// memory before the others' predictions hold any, and leave no thread idle at the end.
+	order := num.Map(len(models), func(k int) int { return k })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(models[a].Arms, models[b].Arms) })
+	err := num.Each(ctx, len(models), e.breadth(ctx), func(ctx context.Context, turn int) (err error) {
+		k := order[turn]
 		if predictions[k], err = e.fit(ctx, folds, models[k]); err != nil {
 			return fmt.Errorf("%s: %w", models[k].Label, err)
 		}

@@ -149,31 +149,32 @@ func rank(v float64) uint64 {
 	return b ^ (uint64(int64(b)>>63) | 1<<63)
 }
 
-// assign writes the bin of each number. It takes one step of a binary search for
-// a block of values at a time, so that no step waits for another or branches.
+// assign writes the bin of each number. Its binary search has no branch, and
+// takes four values abreast so that no step waits for the one before.
 func (c *Column) assign(codes []uint8, values []float64) {
-	var space [256]uint64
-	cuts := c.cuts
-	for from := 0; from < len(values); from += len(space) {
-		block := values[from:min(from+len(space), len(values))]
-		ranks, at := space[:len(block)], codes[from:][:len(block)]
-		for i, v := range block {
-			ranks[i], at[i] = rank(v), 0
+	cuts, first := c.cuts, c.first()
+	top := uint8(uint(1) << bits.Len(uint(c.Count-1-int(first))) / 2)
+	advance := func(at, step uint8, r uint64) uint8 {
+		_, above := bits.Sub64(cuts[at+step-1], r, 0)
+		return at + step&uint8(-above)
+	}
+	i := 0
+	for ; i+4 <= len(values); i += 4 {
+		v := (*[4]float64)(values[i:])
+		r0, r1, r2, r3 := rank(v[0]), rank(v[1]), rank(v[2]), rank(v[3])
+		var b0, b1, b2, b3 uint8
+		for step := top; step > 0; step /= 2 {
+			b0, b1, b2, b3 = advance(b0, step, r0), advance(b1, step, r1), advance(b2, step, r2), advance(b3, step, r3)
 		}
-		for step := uint8(uint(1) << bits.Len(uint(c.Count-1-int(c.first()))) / 2); step > 0; step /= 2 {
-			for i, r := range ranks {
-				above := uint8(0)
-				if cuts[at[i]+step-1] < r {
-					above = 1
-				}
-				at[i] += step & -above
-			}
-		}
-		if c.Gaps {
-			for i, v := range block {
-				if at[i]++; math.IsNaN(v) {
-					at[i] = 0
-				}
+		*(*[4]uint8)(codes[i:]) = [4]uint8{first + b0, first + b1, first + b2, first + b3}
+	}
+	for ; i < len(values); i++ {
+		codes[i] = c.Bin(values[i])
+	}
+	if c.Gaps {
+		for i, v := range values {
+			if math.IsNaN(v) {
+				codes[i] = 0
 			}
 		}
 	}

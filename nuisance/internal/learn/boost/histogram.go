@@ -24,10 +24,9 @@ type histograms struct {
 	bundles [][]int // the features of each byte, highest digit first
 	matrix  []uint8
 
-	sums    [][]kernel.Bins // for each thread; zero between builds
-	running kernel.Bins
-	spare   [][]int64
-	size    int // of a histogram of all features
+	sums  [][]kernel.Bins // for each thread; zero between builds
+	spare [][]int64
+	size  int // of a histogram of all features
 }
 
 func newHistograms(p *problem, train, held []int32) *histograms {
@@ -140,7 +139,10 @@ func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []
 func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []kernel.Bins {
 	const cellsPerThread = 1 << 20
 	width := len(h.bundles)
-	parts := min(len(rows)*width/cellsPerThread, num.Threads(ctx))
+	parts := len(rows) * width / cellsPerThread
+	if parts >= 2 {
+		parts = min(parts, num.Threads(ctx))
+	}
 	if parts < 2 {
 		kernel.Histogram(h.sums[0], h.matrix, rows, packed)
 		return h.sums[0]
@@ -165,35 +167,15 @@ func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []ke
 }
 
 // unbundle writes the running sums of a bundle's features, and zeroes its cells.
-// Among running sums over the cells, those of the highest digit stand at the ends
-// of its blocks; and the blocks add up to running sums over the lower digits.
+// Each value of the highest digit has a block of cells, and the blocks add up to the cells of the lower digits.
 func (h *histograms) unbundle(out, cells []int64, bundle []int) {
-	if f := bundle[0]; len(bundle) == 1 {
-		kernel.Accumulate(out[h.layout.start[f]:], cells[:h.features[f].Count])
-		return
-	}
-	size := 1
-	for _, f := range bundle {
-		size *= h.features[f].Count
-	}
-	running := h.running[:size]
-	kernel.Accumulate(running, cells[:size])
-	for _, f := range bundle {
-		own := out[h.layout.start[f]:][:h.features[f].Count]
-		size /= len(own)
-		before := int64(0) // the sum, over the blocks, of what ran before each
-		for b := range own {
-			own[b] = running[(b+1)*size-1]
-			before += own[b]
+	for k, f := range bundle[:len(bundle)-1] {
+		block := 1
+		for _, lower := range bundle[k+1:] {
+			block *= h.features[lower].Count
 		}
-		before -= own[len(own)-1]
-		for i := range size {
-			sum := -before
-			for at := uint(i); at < uint(len(running)); at += uint(size) {
-				sum += running[at]
-			}
-			running[i] = sum
-		}
-		running = running[:size]
+		kernel.Fold(out[h.layout.start[f]:][:h.features[f].Count], cells, block)
 	}
+	lowest := bundle[len(bundle)-1]
+	kernel.Accumulate(out[h.layout.start[lowest]:], cells[:h.features[lowest].Count])
 }

@@ -80,6 +80,23 @@ func Accumulate(out, bins []int64) {
 	}
 }
 
+// Fold takes a block of that many cells for each of out, and writes the running sums of the
+// blocks to out. It adds the other blocks to the first, and zeroes them.
+func Fold(out, cells []int64, size int) {
+	first, total := cells[:size], int64(0)
+	for _, v := range first {
+		total += v
+	}
+	out[0] = total
+	for b := 1; b < len(out); b++ {
+		block := cells[b*size:][:size]
+		for i, v := range block {
+			first[i], total, block[i] = first[i]+v, total+v, 0
+		}
+		out[b] = total
+	}
+}
+
 // Subtract takes part from whole.
 func Subtract(whole, part []int64) {
 	part = part[:len(whole)]
