@@ -150,7 +150,7 @@ func TestStoredStudiesAndRunsOfFormat1StillOpen(t *testing.T) {
 				out := filepath.Join(dir, "new", string(rune('a'+k)))
 				succeeds(t, "run", study, "--out", out, "--no-cache")
 				succeeds(t, "compare", old, out, "--out", filepath.Join(dir, "comparison"))
-				sameEstimates(t, decoded[result.Result](t, contents(t, out, "results.json")), was)
+				sameResults(t, decoded[result.Result](t, contents(t, out, "results.json")), was)
 			}
 			checkFolders(t, dir)
 		})
@@ -158,8 +158,11 @@ func TestStoredStudiesAndRunsOfFormat1StillOpen(t *testing.T) {
 }
 
 // The stored studies use linear learners, whose estimates differ between processors only in the last digits.
-func sameEstimates(t *testing.T, now, was result.Result) {
+func sameResults(t *testing.T, now, was result.Result) {
 	t.Helper()
+	if now.Data.Hash != was.Data.Hash {
+		t.Error("the same data has another hash, so compare would say that it changed")
+	}
 	if len(now.Estimates) != len(was.Estimates) {
 		t.Fatalf("%d estimates, where there were %d", len(now.Estimates), len(was.Estimates))
 	}
