@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,21 +71,4 @@ func addStepFlags(cmd *cobra.Command, s *decide.Steps) {
 	cmd.Flags().Var((*nameList)(&s.NextState), "next-state", "the `COLUMNS` of the next state (default: the episode's next row)")
 	cmd.Flags().StringVar(&s.Done, "done", "", "the `COLUMN` that is 1 where the process ends (default: at an episode's last row)")
 	addEpisodeFlags(cmd, &s.Episode, &s.Step, &s.Discount, 0.95)
-}
-
-// A nameList is a flag of names separated by commas. It is nil until it is given, though perhaps as no names.
-type nameList []string
-
-func (*nameList) Type() string { return "NAMES" }
-
-func (l *nameList) String() string { return strings.Join(*l, ",") }
-
-func (l *nameList) Set(text string) error {
-	*l = append(nameList{}, *l...)
-	for name := range strings.SplitSeq(text, ",") {
-		if name = strings.TrimSpace(name); name != "" {
-			*l = append(*l, name)
-		}
-	}
-	return nil
 }

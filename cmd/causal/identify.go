@@ -38,10 +38,8 @@ func identifyCommand(c *console) *cobra.Command {
 			if err = errors.Join(err, applyKeyFlags(cmd.Flags(), nil, &f.reading)); err != nil {
 				return err
 			}
-			if !cmd.Flags().Changed("adjust") {
+			if f.adjust == nil {
 				f.adjust = g.Adjusted
-			} else if f.adjust == nil {
-				f.adjust = []string{}
 			}
 			answer, err := f.answer(cmd.Context(), c, g)
 			if err != nil {
@@ -58,7 +56,7 @@ func identifyCommand(c *console) *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&f.treatment, "treatment", "", "the treatment's `NODE` (default: the one marked exposure)")
 	flags.StringVar(&f.outcome, "outcome", "", "the outcome's `NODE` (default: the one marked outcome)")
-	flags.StringSliceVar(&f.adjust, "adjust", nil, "judge these `NODES` as an adjustment set; '' for none (default: those marked adjusted)")
+	flags.Var((*nameList)(&f.adjust), "adjust", "judge these `NODES` as an adjustment set; '' for none (default: those marked adjusted)")
 	flags.StringVar(&f.data, "data", "", "test the implied independences on this `SOURCE`; nodes without a column are latent")
 	flags.StringVar(&f.cluster, "cluster", "", clusterKey.usage)
 	flags.IntVar(&f.limit, "limit", graph.DefaultLimit, "list at most `N` sets of each kind, and N independences")
@@ -98,7 +96,7 @@ func (f identifyFlags) answer(ctx context.Context, c *console, g *graph.Graph) (
 	}
 	answer := e.Answer(f.limit)
 	if f.adjust != nil {
-		if answer.Review, err = e.ReviewSet(num.Map(len(f.adjust), func(k int) string { return strings.TrimSpace(f.adjust[k]) })); err != nil {
+		if answer.Review, err = e.ReviewSet(f.adjust); err != nil {
 			return nil, err
 		}
 	}

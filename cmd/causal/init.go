@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/graph"
 	"github.com/causal/causal/internal/scaffold"
 	"github.com/causal/causal/internal/studyfile"
@@ -22,6 +23,9 @@ func initCommand(c *console) *cobra.Command {
 			"  causal init data.csv --treatment treat --outcome earnings --covariates 'age,educ' --out training.yaml",
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if isStudyFile(args[0]) {
+				return fault.New("this is a study file, and `causal init` starts from the data").At("%s", args[0]).Try("name the table, and give the study's name as --out")
+			}
 			var file studyfile.File
 			if err := applyKeyFlags(cmd.Flags(), studyFlags, &file); err != nil {
 				return err

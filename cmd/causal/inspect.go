@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -66,7 +65,7 @@ func inspectCommand(c *console) *cobra.Command {
 	}
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print the summary as JSON")
-	cmd.Flags().StringSliceVar(&columns, "columns", nil, "read only these `COLUMNS` or globs")
+	cmd.Flags().Var((*nameList)(&columns), "columns", "read only these `COLUMNS` or globs")
 	addKeyFlags(cmd.Flags(), nil, readSetUsage)
 	addReadFlags(cmd.Flags())
 	return cmd
@@ -89,7 +88,7 @@ func matching(patterns []string) func(header []string) ([]string, error) {
 	}
 	return func(header []string) (names []string, err error) {
 		for _, pattern := range patterns {
-			matched := design.Match(strings.TrimSpace(pattern), header)
+			matched := design.Match(pattern, header)
 			if len(matched) == 0 {
 				err = errors.Join(err, fault.New("%q matches no column", pattern).At("--columns").Try("%s", fault.Suggest(pattern, header)))
 			}

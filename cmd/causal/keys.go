@@ -99,7 +99,7 @@ func addReadFlags(flags *pflag.FlagSet) {
 func addKeyFlags(flags *pflag.FlagSet, keys []keyFlag, set string) {
 	for _, k := range keys {
 		if k.list {
-			flags.StringSlice(flagName(k.key), nil, k.usage)
+			flags.Var(new(nameList), flagName(k.key), k.usage)
 		} else {
 			flags.String(flagName(k.key), "", k.usage)
 		}
@@ -118,11 +118,8 @@ func applyKeyFlags(flags *pflag.FlagSet, keys []keyFlag, file *studyfile.File) e
 			continue
 		}
 		values := []string{flag.Value.String()}
-		if list, isList := flag.Value.(pflag.SliceValue); isList {
-			values = slices.Clone(list.GetSlice())
-			for j, value := range values {
-				values[j] = strings.TrimSpace(value)
-			}
+		if list, isList := flag.Value.(*nameList); isList {
+			values = *list
 		}
 		problems = append(problems, file.SetText("--"+flag.Name, k.key, values...))
 	}

@@ -168,7 +168,7 @@ func movedSection(runs []Run) result.Section {
 					change = "+" + change
 				}
 			}
-			table.Rows = append(table.Rows, texts(subject, run.Name, e.Estimator+", "+e.Estimand, num.Format(e.value())+e.unit, e.span(), change))
+			table.Rows = append(table.Rows, texts(subject, run.Name, strings.Join(slices.Compact([]string{e.Estimator, e.Estimand}), ", "), num.Format(e.value())+e.unit, e.span(), change))
 			series.Points = append(series.Points, result.Point{Label: run.Name, X: e.Interval.Estimate, Low: &e.CILow, High: &e.CIHigh})
 			if e.unit != "" {
 				label = "Effect on " + subject + " (percentage points)"

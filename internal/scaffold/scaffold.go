@@ -66,17 +66,17 @@ func Study(s spec.Spec, data *table.Table) (string, error) {
 	has := func(key string) bool { return slices.Contains(given, key) }
 	fmt.Fprintf(&b, "# A study of %s. `causal plan` checks it without fitting.\n%s", num.Counted(data.Len(), "row"), studyfile.Marshal(s))
 	if !has("design") {
-		fmt.Fprintf(&b, "\n# The designs are %s. For another's keys, run `causal init` with --design.\n# design: %s\n", strings.Join(design.Names(), ", "), d.Name)
+		fmt.Fprintf(&b, "\n# The designs are %s. For another's keys, run `causal init` with --design.\n#design: %s\n", strings.Join(design.Names(), ", "), d.Name)
 	}
 	for _, p := range prompts(d, data) {
 		if !has(p.key) && !slices.ContainsFunc(p.unless, has) {
 			fmt.Fprintf(&b, "\n# %s\n%s:\n", strings.ReplaceAll(p.comment, "\n", "\n# "), p.key)
 		}
 	}
-	b.WriteString("\n# More keys, to uncomment as needed:\n")
+	b.WriteString("\n# More keys. To use one, remove its first #.\n")
 	for _, o := range options {
 		if !has(o.key) && o.suits(d) {
-			fmt.Fprintf(&b, "# %-48s # %s\n", o.key+": "+o.example, o.why)
+			fmt.Fprintf(&b, "#%-48s # %s\n", o.key+": "+o.example, o.why)
 		}
 	}
 	return b.String() + listColumns(data), nil
