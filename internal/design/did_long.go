@@ -129,9 +129,9 @@ func gather(s Study, p *Panel) (Study, error) {
 // markCohorts makes the treatment say who is ever treated, and spreads each cohort over the folds.
 func (s *Study) markCohorts() {
 	p := s.Panel
-	s.Treatment.Column = table.Numbers(cmp.Or(s.Spec.Treatment, "treatment"), num.Map(s.Len(), func(u int) float64 { return num.Indicator(p.First[u] != p.Never()) }))
+	s.Treatment.Column = table.Numbers(cmp.Or(s.Spec.Treatment, "adoption"), num.Map(s.Len(), func(u int) float64 { return num.Indicator(p.First[u] != p.Never()) }))
 	if s.Treatment.Compared = []int{1}; s.Treatment.Arms == nil {
-		s.Treatment.Arms = []result.Value{result.Text("not adopted"), result.Text("adopted")}
+		s.Treatment.Arms = []result.Value{result.Text("no"), result.Text("yes")}
 	}
 	if s.Strata, s.StrataNames = p.First, nil; p.Rows == nil {
 		s.Strata = num.Map(s.Len(), func(u int) int32 { return p.First[u]*p.Never() + p.Of[u] })
