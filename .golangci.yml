@@ -7,6 +7,9 @@ linters:
   exclusions:
     generated: lax
     presets: [std-error-handling]
+    rules:
+      - path: learn/gen/ # The assembler is made to be imported with a dot, so that a kernel reads as assembly.
+        text: dot.imports
 formatters:
   enable: [gofmt]
 issues:

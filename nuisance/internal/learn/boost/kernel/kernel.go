@@ -1,6 +1,6 @@
 // Package kernel holds the inner loops of boosting. Each is written in plain
 // Go, which defines it. Most hand the bulk of their work to an AVX2 twin, made
-// by the program in gen, which gives the same bits.
+// by learn/gen, which gives the same bits.
 //
 // A row's gradient and hessian travel as one int64, the gradient above the
 // hessian, so that one addition sums both, exactly and in any order.
@@ -8,7 +8,7 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C gen . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg kernel
+//go:generate go run -C ../../gen . -out ../boost/kernel/avx2_amd64.s -stubs ../boost/kernel/avx2_amd64.go -pkg kernel
 
 // AVX2 says whether the assembly is in use. Tests turn it off to compare the two paths.
 var AVX2 = assembled && cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT

@@ -1,6 +1,6 @@
 // Package fma holds the double-precision loops of the linear learners, for
 // blocks of rows stored one feature after another. Processors with fused
-// multiply-add run them in assembly, made by the program in gen. The two paths
+// multiply-add run them in assembly, made by learn/gen. The two paths
 // round differently, as [math.Exp] does on the same processors, and a fit's key
 // already tells them apart.
 package fma
@@ -12,7 +12,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-//go:generate go run -C gen . -out ../fma_amd64.s -stubs ../fma_amd64.go -pkg fma
+//go:generate go run -C ../../gen . -out ../dense/fma/fma_amd64.s -stubs ../dense/fma/fma_amd64.go -pkg fma
 
 var fused = assembled && cpu.X86.HasFMA
 

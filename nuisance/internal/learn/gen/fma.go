@@ -1,5 +1,3 @@
-// Command gen writes the assembly of package fma, which needs AVX and FMA but
-// not AVX2. It is a module of its own so that the product does not depend on the assembler.
 package main
 
 import (
@@ -11,66 +9,18 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func main() {
-	ConstraintExpr("amd64,!purego")
-	standardise()
-	standardiseBytes()
-	combine()
-	dots(8, 1)
-	dots(4, 3)
-	scale()
-	decay()
-	Generate()
-}
+// The kernels of package fma need AVX and FMA, but not AVX2.
 
-// kernel emits a function whose body runs for i = 0, step, ... below the length of the named slice.
+// sweep emits a function whose body runs for i = 0, step, ... below the length of the named slice, or below n.
 // Setup runs once before, and returns the body.
-func kernel(name, signature, slice string, step uint8, setup func() func(i reg.Register)) {
-	TEXT(name+"FMA", NOSPLIT, signature)
-	Pragma("noescape")
-	body, n, i := setup(), GP64(), GP64()
+func sweep(name, signature, slice string, step uint8, setup func() func(i reg.GPVirtual)) {
+	function(name+"FMA", signature)
+	body := setup()
 	if slice == "n" {
-		Load(Param(slice), n)
+		loop("next", value(slice), step, body)
 	} else {
-		Load(Param(slice).Len(), n)
+		loop("next", length(slice), step, body)
 	}
-	XORQ(i, i)
-	Label("next")
-	body(i)
-	ADDQ(U8(step), i)
-	CMPQ(i, n)
-	JLT(LabelRef("next"))
-}
-
-func finish() {
-	VZEROUPPER()
-	RET()
-}
-
-func base(slice string) reg.Register { return Load(Param(slice).Base(), GP64()) }
-func at(array, i reg.Register) Mem   { return Mem{Base: array, Index: i, Scale: 8} }
-
-func broadcast(m Mem) reg.VecVirtual {
-	v := YMM()
-	VBROADCASTSD(m, v)
-	return v
-}
-
-func scalar(name string) reg.VecVirtual {
-	address, err := Param(name).Resolve()
-	if err != nil {
-		panic(err)
-	}
-	return broadcast(address.Addr)
-}
-
-func zeros(n int) (vectors []reg.VecVirtual) {
-	for range n {
-		v := YMM()
-		VXORPD(v, v, v)
-		vectors = append(vectors, v)
-	}
-	return vectors
 }
 
 // standardise asks for the memory that the next block of rows will want.
@@ -79,10 +29,10 @@ func standardise() {
 	gather("standardise", "float64", func(values reg.Register, row func(k int) reg.Register) reg.VecVirtual {
 		halves := []reg.VecVirtual{YMM(), YMM()}
 		for k, half := range halves {
-			first := at(values, row(2*k))
+			first := at(values, row(2*k), 8)
 			PREFETCHT1(first.Offset(ahead))
 			VMOVSD(first, half.AsX())
-			VMOVHPD(at(values, row(2*k+1)), half.AsX(), half.AsX())
+			VMOVHPD(at(values, row(2*k+1), 8), half.AsX(), half.AsX())
 		}
 		VINSERTF128(U8(1), halves[1].AsX(), halves[0], halves[0])
 		return halves[0]
@@ -95,7 +45,7 @@ func standardiseBytes() {
 		v := YMM()
 		VPXOR(v.AsX(), v.AsX(), v.AsX())
 		for k := range 4 {
-			cell := Mem{Base: values, Index: row(k), Scale: 1}
+			cell := at(values, row(k), 1)
 			if k == 0 {
 				PREFETCHT0(cell.Offset(ahead))
 			}
@@ -108,72 +58,72 @@ func standardiseBytes() {
 
 // gather emits a kernel that standardises values, given how to load those of four rows.
 func gather(name, element string, load func(values reg.Register, row func(k int) reg.Register) reg.VecVirtual) {
-	kernel(name, "func(out []float64, values []"+element+", rows []int32, centre, scale float64)", "rows", 4, func() func(reg.Register) {
-		out, values, rows, centre, scale := base("out"), base("values"), base("rows"), scalar("centre"), scalar("scale")
-		return func(i reg.Register) {
+	sweep(name, "func(out []float64, values []"+element+", rows []int32, centre, scale float64)", "rows", 4, func() func(reg.GPVirtual) {
+		out, values, rows, centre, scale := base("out"), base("values"), base("rows"), broadcast64(argument("centre")), broadcast64(argument("scale"))
+		return func(i reg.GPVirtual) {
 			v := load(values, func(k int) reg.Register {
 				row := GP64()
-				MOVL(Mem{Base: rows, Index: i, Scale: 4, Disp: 4 * k}, row.As32())
+				MOVL(at(rows, i, 4).Offset(4*k), row.As32())
 				return row
 			})
 			VSUBPD(centre, v, v)
 			VMULPD(scale, v, v)
-			VMOVUPD(v, at(out, i))
+			VMOVUPD(v, at(out, i, 8))
 		}
 	})
 	finish()
 }
 
 func combine() {
-	kernel("combine", "func(out, x, coefficients []float64)", "out", 32, func() func(reg.Register) {
-		out, n, x := base("out"), Load(Param("out").Len(), GP64()), base("x")
-		coefficients, width := base("coefficients"), Load(Param("coefficients").Len(), GP64())
-		return func(i reg.Register) {
+	sweep("combine", "func(out, x, coefficients []float64)", "out", 32, func() func(reg.GPVirtual) {
+		out, n, x := base("out"), length("out"), base("x")
+		coefficients, width := base("coefficients"), length("coefficients")
+		return func(i reg.GPVirtual) {
 			sums, feature, f := zeros(8), GP64(), GP64()
-			LEAQ(at(x, i), feature)
+			LEAQ(at(x, i, 8), feature)
 			XORQ(f, f)
 			Label("feature")
-			c := broadcast(at(coefficients, f))
+			c := broadcast64(at(coefficients, f, 8))
 			for k, sum := range sums {
 				VFMADD231PD(Mem{Base: feature, Disp: 32 * k}, c, sum)
 			}
-			LEAQ(at(feature, n), feature)
+			LEAQ(at(feature, n, 8), feature)
 			INCQ(f)
 			CMPQ(f, width)
 			JLT(LabelRef("feature"))
 			for k, sum := range sums {
-				VMOVUPD(sum, at(out, i).Offset(32*k))
+				VMOVUPD(sum, at(out, i, 8).Offset(32*k))
 			}
 		}
 	})
 	finish()
 }
 
-// dots sets out[j*down+i] to the inner product of feature i of a and feature j of b, each of n rows.
-func dots(down, across int) {
+// products sets out[j*down+i] to the inner product of feature i of a and feature j of b, each of n rows.
+func products(down, across int) {
 	var sums []reg.VecVirtual
-	kernel(fmt.Sprintf("dots%dx%d", down, across), "func(out, a, b []float64, n int)", "n", 4, func() func(reg.Register) {
-		n := Load(Param("n"), GP64())
+	sweep(fmt.Sprintf("dots%dx%d", down, across), "func(out, a, b []float64, n int)", "n", 4, func() func(reg.GPVirtual) {
+		n := value("n")
 		features := func(slice string, count int) []reg.Register {
 			starts := []reg.Register{base(slice)}
 			for k := range count - 1 {
 				next := GP64()
-				LEAQ(at(starts[k], n), next)
+				LEAQ(at(starts[k], n, 8), next)
 				starts = append(starts, next)
 			}
 			return starts
 		}
 		a, b := features("a", down), features("b", across)
 		sums = zeros(down * across)
-		return func(i reg.Register) {
+		return func(i reg.GPVirtual) {
 			var right []reg.VecVirtual
 			for j := range b {
 				right = append(right, YMM())
-				VMOVUPD(at(b[j], i), right[j])
+				VMOVUPD(at(b[j], i, 8), right[j])
 			}
 			for k := range a {
 				left := YMM()
-				VMOVUPD(at(a[k], i), left)
+				VMOVUPD(at(a[k], i, 8), left)
 				for j := range b {
 					VFMADD231PD(left, right[j], sums[j*down+k])
 				}
@@ -194,13 +144,13 @@ func dots(down, across int) {
 }
 
 func scale() {
-	kernel("scale", "func(x, factors []float64)", "x", 4, func() func(reg.Register) {
+	sweep("scale", "func(x, factors []float64)", "x", 4, func() func(reg.GPVirtual) {
 		x, factors := base("x"), base("factors")
-		return func(i reg.Register) {
+		return func(i reg.GPVirtual) {
 			v := YMM()
-			VMOVUPD(at(x, i), v)
-			VMULPD(at(factors, i), v, v)
-			VMOVUPD(v, at(x, i))
+			VMOVUPD(at(x, i, 8), v)
+			VMULPD(at(factors, i, 8), v, v)
+			VMOVUPD(v, at(x, i, 8))
 		}
 	})
 	finish()
@@ -228,11 +178,11 @@ func decay() {
 		}
 	}
 	constant := func(v float64) Mem { return constants[math.Float64bits(v)] }
-	kernel("decay", "func(out, x []float64)", "x", 4, func() func(reg.Register) {
-		out, x, least := base("out"), base("x"), broadcast(constant(-700))
-		return func(i reg.Register) {
+	sweep("decay", "func(out, x []float64)", "x", 4, func() func(reg.GPVirtual) {
+		out, x, least := base("out"), base("x"), broadcast64(constant(-700))
+		return func(i reg.GPVirtual) {
 			r, power, k, sum, high := YMM(), YMM(), YMM(), YMM(), XMM()
-			VMOVUPD(at(x, i), r)
+			VMOVUPD(at(x, i, 8), r)
 			VORPD(constant(values[0]), r, r)
 			VMAXPD(r, least, r)
 			VMOVUPD(constant(magic), power)
@@ -249,7 +199,7 @@ func decay() {
 			VPSLLQ(U8(52), power.AsX(), power.AsX())
 			VINSERTF128(U8(1), high, power, power)
 			VMULPD(power, sum, sum)
-			VMOVUPD(sum, at(out, i))
+			VMOVUPD(sum, at(out, i, 8))
 		}
 	})
 	finish()

@@ -1,4 +1,4 @@
-module github.com/causal/causal/nuisance/internal/learn/dense/fma/gen
+module github.com/causal/causal/nuisance/internal/learn/gen
 
 go 1.26.0
 

@@ -7,13 +7,13 @@ import (
 )
 
 func routeRange() {
-	function("routeRange", "func(moved []uint64, leaves, codes []uint8, from, change, shift, end uint64)")
+	function("routeRangeAVX2", "func(moved []uint64, leaves, codes []uint8, from, change, shift, end uint64)")
 	shift, end := spread(value("shift")), spread(value("end"))
 	route(func(codes Mem) reg.VecVirtual { return op(VPCMPGTB, end, op(VPADDB, shift, codes)) })
 }
 
 func routeTable() {
-	function("routeTable", "func(moved []uint64, leaves, codes []uint8, from, change uint64, table *[32]uint8)")
+	function("routeTableAVX2", "func(moved []uint64, leaves, codes []uint8, from, change uint64, table *[32]uint8)")
 	table, below, above := Mem{Base: value("table")}, YMM(), YMM()
 	VBROADCASTI128(table, below)
 	VBROADCASTI128(table.Offset(16), above)
@@ -50,7 +50,7 @@ func route(inSet func(codes Mem) reg.VecVirtual) {
 
 // rows writes more entries than a word has bits, and keeps the right number: a branch for each bit would cost more.
 func rows() {
-	function("rows", "func(out []int32, a, b []uint64, expected int, positions *[256][8]uint8) int")
+	function("rowsAVX2", "func(out []int32, a, b []uint64, expected int, positions *[256][8]uint8) int")
 	out, a, b, words, positions := base("out"), base("a"), base("b"), length("b"), value("positions")
 	n, first, eight := GP64(), GP64(), constant32(8)
 	XORQ(n, n)

@@ -15,7 +15,7 @@ const (
 
 // histogram has one unrolled loop for each number of columns.
 func histogram() {
-	function("histogram", "func(sums [][256]int64, matrix []uint8, stride int, rows []int32, packed []int64)")
+	function("histogramAVX2", "func(sums [][256]int64, matrix []uint8, stride int, rows []int32, packed []int64)")
 	sums, width, matrix, stride := base("sums"), length("sums"), base("matrix"), value("stride")
 	rows, n, packed := base("rows"), length("rows"), base("packed")
 	for columns := 1; columns <= maxStrip; columns++ {
@@ -51,7 +51,7 @@ func histogram() {
 }
 
 func accumulate() {
-	function("accumulate", "func(out, bins []int64)")
+	function("accumulateAVX2", "func(out, bins []int64)")
 	out, bins, n := base("out"), base("bins"), length("bins")
 	none, carry := zero(), zero()
 	loop("next", n, 4, func(i reg.GPVirtual) {
@@ -71,7 +71,7 @@ func accumulate() {
 }
 
 func subtract() {
-	function("subtract", "func(whole, part []int64)")
+	function("subtractAVX2", "func(whole, part []int64)")
 	whole, part, n := base("whole"), base("part"), length("whole")
 	loop("next", n, 4, func(i reg.GPVirtual) {
 		PREFETCHT0(at(whole, i, 8).Offset(1024))
@@ -81,7 +81,7 @@ func subtract() {
 }
 
 func addShifted() {
-	function("addShifted", "func(sums, part []int64, mask, step int64)")
+	function("addShiftedAVX2", "func(sums, part []int64, mask, step int64)")
 	sums, part, n := base("sums"), base("part"), length("sums")
 	mask, low := spread(value("mask")), spread(value("step"))
 	high := op(VPSRLQ, low, U8(32))
@@ -98,7 +98,7 @@ func addShifted() {
 // bestCut leaves, for each of eight lanes, its best score and where the block of eight with that score starts.
 // The lanes hold the entries 0, 1, 4, 5, 2, 3, 6 and 7 of a block.
 func bestCut() {
-	function("bestCut", "func(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)")
+	function("bestCutAVX2", "func(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)")
 	left, n, node := base("left"), length("left"), Mem{Base: value("node")}
 	gradient, hessian, penalty := broadcast(node), broadcast(node.Offset(4)), broadcast(node.Offset(8))
 	floor, mask := broadcast(node.Offset(12)), broadcast(node.Offset(16))

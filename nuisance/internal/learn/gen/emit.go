@@ -1,7 +1,3 @@
-// Command gen writes the AVX2 kernels. It is a module of its own so that the
-// product does not depend on the assembler. Run `go generate` in the parent folder.
-//
-// The plain Go kernel of the same name defines what each one does, and checks its arguments.
 package main
 
 import (
@@ -12,23 +8,8 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-func main() {
-	ConstraintExpr("amd64,!purego")
-	histogram()
-	accumulate()
-	subtract()
-	addShifted()
-	bestCut()
-	routeRange()
-	routeTable()
-	rows()
-	pack()
-	logistic()
-	Generate()
-}
-
 func function(name, signature string) {
-	TEXT(name+"AVX2", NOSPLIT, signature)
+	TEXT(name, NOSPLIT, signature)
 	Pragma("noescape")
 }
 
@@ -40,6 +21,15 @@ func finish() {
 func base(slice string) reg.Register   { return Load(Param(slice).Base(), GP64()) }
 func length(slice string) reg.Register { return Load(Param(slice).Len(), GP64()) }
 func value(name string) reg.Register   { return Load(Param(name), GP64()) }
+
+// argument addresses a parameter where it lies on the stack.
+func argument(name string) Mem {
+	place, err := Param(name).Resolve()
+	if err != nil {
+		panic(err)
+	}
+	return place.Addr
+}
 
 // at addresses element i of an array whose elements have the given size.
 func at(array, i reg.Register, size uint8) Mem { return Mem{Base: array, Index: i, Scale: size} }
@@ -57,9 +47,16 @@ func loop(name string, n reg.Register, step uint8, body func(i reg.GPVirtual)) {
 	JLT(LabelRef(name))
 }
 
+func zeros(n int) (vectors []reg.VecVirtual) {
+	for range n {
+		vectors = append(vectors, zero())
+	}
+	return vectors
+}
+
 func zero() reg.VecVirtual {
 	v := YMM()
-	VPXOR(v, v, v)
+	VXORPS(v, v, v)
 	return v
 }
 
@@ -87,9 +84,16 @@ func broadcast(m Mem) reg.VecVirtual {
 	return v
 }
 
+// broadcast64 is broadcast for 64 bits.
+func broadcast64(m Mem) reg.VecVirtual {
+	v := YMM()
+	VBROADCASTSD(m, v)
+	return v
+}
+
 func load(m Mem) reg.VecVirtual {
 	v := YMM()
-	VMOVDQU(m, v)
+	VMOVUPS(m, v)
 	return v
 }
 
