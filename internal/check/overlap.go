@@ -106,7 +106,8 @@ func armSizes(g design.Assignment, w []float64) (rows [][]result.Value) {
 	}
 	for arm, a := range slices.Backward(arms[:]) {
 		rows = append(rows, []result.Value{
-			result.Text(armName(g, float64(arm))), result.Num(a.count), result.Num(math.Round(a.sum * a.sum / a.squares)), result.Text(percent(a.largest / a.sum)),
+			result.Text(qualified(armName(g, float64(arm)), g.By)), result.Num(a.count),
+			result.Num(math.Round(a.sum * a.sum / a.squares)), result.Text(percent(a.largest / a.sum)),
 		})
 	}
 	return rows
@@ -153,18 +154,24 @@ func influentialRows(in Input) result.Block {
 	if top == nil {
 		return paragraph("The primary estimator gives no influence for each row.")
 	}
-	g := in.Assignments[0]
 	return tableBlock(fmt.Sprintf("The rows that move the effect on %s most.", in.Effects[0].Outcome),
 		[]string{"Row of the data", "Arm", "Propensity", "Shift if left out"}, num.Map(len(top), func(j int) []result.Value {
 			i := top[j]
 			if units != nil {
 				i = int(units[i])
 			}
-			arm := "another"
-			if g.A[i] >= 0 {
-				arm = armName(g, g.A[i])
-			}
-			return []result.Value{result.Num(in.Study.Position(i) + 1), result.Text(arm), result.Text(percent(g.G[i])),
+			arm, propensity := placeOf(in.Assignments, i)
+			return []result.Value{result.Num(in.Study.Position(i) + 1), result.Text(arm), result.Text(propensity),
 				in.unitOf(in.Effects[0].Outcome).cell(result.Number(-infl[top[j]]))}
 		}))
+}
+
+// placeOf gives a row's arm and propensity in the first comparison that it is part of.
+func placeOf(assignments []design.Assignment, i int) (arm, propensity string) {
+	for _, g := range assignments {
+		if g.A[i] >= 0 && num.Finite(g.G[i]) {
+			return qualified(armName(g, g.A[i]), g.By), percent(g.G[i])
+		}
+	}
+	return "another", "n/a"
 }
