@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -44,7 +45,7 @@ func (s study) groupSections(overTime bool) []result.Section {
 		if primary := filter(all, func(e result.Estimate) bool { return e.Primary }); len(primary) > 0 {
 			estimates = primary
 		}
-		by := list(keys)
+		by := num.Listed(keys)
 		if overTime {
 			by = strings.ReplaceAll(by, "_", " ")
 		}
@@ -80,7 +81,7 @@ func (s study) groupFigure(estimates []result.Estimate, keys []string) *result.F
 	}
 	f := s.forest(estimates, label, func(e result.Estimate) string { return cmp.Or(armField.cell(e), e.Estimator) })
 	f.Name = "by-" + strings.Join(keys, "-") + "-" + estimates[0].Outcome
-	f.Title = "Effect on " + estimates[0].Outcome + ", by " + list(keys)
+	f.Title = "Effect on " + estimates[0].Outcome + ", by " + num.Listed(keys)
 	return f
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -41,7 +42,7 @@ func (s study) tally(headlines []result.Estimate) string {
 		}
 	}
 	return fmt.Sprintf("%s of the %d effects of %s, %s%s. Each is the average effect%s.",
-		s.condition(), len(headlines), cause, list(parts), allowing, s.forWhom())
+		s.condition(), len(headlines), cause, num.Listed(parts), allowing, s.forWhom())
 }
 
 func (s study) overview(headlines []result.Estimate) *result.Table {

@@ -3,7 +3,6 @@ package reports
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
@@ -31,7 +30,7 @@ func newVerdict(checks []result.Check) *verdict {
 	for _, same := range groupBy(v.Checks, func(c result.Check) string { return string(c.Status) }) {
 		tally = append(tally, fmt.Sprintf("%d %s", len(same), pastTense(same[0].Status)))
 	}
-	v.Status, v.Tally = v.Checks[0].Status, "Of "+num.Counted(len(checks), "check")+", "+list(tally)+"."
+	v.Status, v.Tally = v.Checks[0].Status, "Of "+num.Counted(len(checks), "check")+", "+num.Listed(tally)+"."
 	if len(tally) == 1 {
 		v.Tally = num.Counted(len(checks), "check") + " " + pastTense(v.Status) + "."
 	}
@@ -95,12 +94,4 @@ func measure(c result.Check) string {
 		words += ", threshold " + num.Format(float64(c.Threshold))
 	}
 	return words
-}
-
-// list joins items as a sentence would.
-func list(items []string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -83,8 +84,5 @@ func list(items []string) string {
 	if len(items) > most {
 		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
 	}
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+	return num.Listed(items)
 }

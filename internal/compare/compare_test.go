@@ -3,6 +3,7 @@ package compare
 import (
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"testing"
@@ -62,12 +63,13 @@ func TestComparisonNamesWhatMovedAndWhatChanged(t *testing.T) {
 			func(r *result.Result) { r.Study = strings.Replace(study, " e,", " z,", 1) },
 			[]string{"[covariates 9 names the same, with z, without e]"},
 		},
-		"cells":    {func(r *result.Result) { r.Data.Hash, r.Data.Columns[1].Hash = "i", "3" }, []string{"The data differ in x."}},
-		"columns":  {func(r *result.Result) { r.Data.Hash, r.Data.Columns = "i", r.Data.Columns[:1] }, []string{"those that both runs read are the same"}},
-		"check":    {func(r *result.Result) { r.Checks[0].Status = result.Fail }, []string{"verdict changed for overlap", "[overlap pass fail]"}},
-		"estimand": {func(r *result.Result) { r.Estimates[0].Estimand = "att" }, []string{"the estimand was ate, and is now att"}},
-		"levels":   {func(r *result.Result) { r.Question.Treated = "B" }, []string{"different treatments"}},
-		"outcome":  {func(r *result.Result) { r.Estimates[0].Outcome = "z" }, []string{"no effect in common"}},
+		"cells":       {func(r *result.Result) { r.Data.Hash, r.Data.Columns[1].Hash = "i", "3" }, []string{"The data differ in x."}},
+		"columns":     {func(r *result.Result) { r.Data.Hash, r.Data.Columns = "i", r.Data.Columns[:1] }, []string{"those that both runs read are the same"}},
+		"check":       {func(r *result.Result) { r.Checks[0].Status = result.Fail }, []string{"verdict changed for overlap", "[overlap pass fail]"}},
+		"no estimate": {func(r *result.Result) { r.Estimates[0].Estimate = result.Number(math.NaN()) }, []string{"to n/a."}},
+		"estimand":    {func(r *result.Result) { r.Estimates[0].Estimand = "att" }, []string{"the estimand was ate, and is now att"}},
+		"levels":      {func(r *result.Result) { r.Question.Treated = "B" }, []string{"different treatments"}},
+		"outcome":     {func(r *result.Result) { r.Estimates[0].Outcome = "z" }, []string{"no effect in common"}},
 	} {
 		later := run("new", 2, study)
 		c.alter(later.Result)

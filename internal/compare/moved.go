@@ -90,8 +90,11 @@ func (m move) inErrors() float64 { return math.Abs(m.size()) / float64(m.from.St
 func (m move) String() string {
 	words := fmt.Sprintf("the effect on %s stayed at %s%s", m.to.subject(), num.Format(m.to.value()), m.to.unit)
 	if m.size() != 0 {
-		words = fmt.Sprintf("the effect on %s moved from %s%s to %s%s, by %.2f times its standard error",
-			m.to.subject(), num.Format(m.from.value()), m.from.unit, num.Format(m.to.value()), m.to.unit, m.inErrors())
+		words = fmt.Sprintf("the effect on %s moved from %s%s to %s%s",
+			m.to.subject(), num.Format(m.from.value()), m.from.unit, num.Format(m.to.value()), m.to.unit)
+		if num.Finite(m.inErrors()) {
+			words += fmt.Sprintf(", by %.2f times its standard error", m.inErrors())
+		}
 	}
 	if m.from.reading() != m.to.reading() {
 		words += fmt.Sprintf(" (its interval was %s, and is now %s)", m.from.reading(), m.to.reading())

@@ -43,3 +43,11 @@ func Counted(n int, noun string) string {
 
 // Percent writes a share as a percentage.
 func Percent(share float64) string { return Format(100*share) + "%" }
+
+// Listed joins items as a sentence would: "a, b and c".
+func Listed(items []string) string {
+	if len(items) < 2 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
