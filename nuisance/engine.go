@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/nuisance/internal/learn"
@@ -55,6 +56,9 @@ func (e *Engine) Fits() (run, cached int) { return e.runner.Counts() }
 
 // Fit cross-fits the models concurrently, and answers in their order.
 func (e *Engine) Fit(ctx context.Context, folds Folds, models ...Model) ([]Prediction, error) {
+	if e.options.Remote != nil && e.options.Cache == nil {
+		return nil, fault.New("remote fits need a Cache, through which data reaches the workers")
+	}
 	predictions := make([]Prediction, len(models))
 	// A model without arms has the largest fits. Started first, they need their
 	// memory before the others' predictions hold any, and leave no thread idle at the end.

@@ -1,6 +1,7 @@
 package pipeline_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"math"
@@ -182,5 +183,13 @@ func TestAStudyMadeInGoIsHeldToTheBoundsOfAFile(t *testing.T) {
 		if _, err := pipeline.Run(t.Context(), s, pipeline.Options{Table: data}); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an invalid study with %q", err, want)
 		}
+	}
+}
+
+func TestRemoteFitsWithoutACacheAreRefused(t *testing.T) {
+	s := spec.Spec{Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x"}}
+	o := pipeline.Options{Table: world{rows: 100}.draw(1), Remote: func(context.Context, string) error { return nil }}
+	if _, err := pipeline.Run(t.Context(), s, o); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), "need a Cache") {
+		t.Errorf("got %v, want a call for a cache", err)
 	}
 }
