@@ -12,8 +12,8 @@ import (
 )
 
 // Listing a large store on every run would cost more than small fits do. So each
-// Put appends one byte to a ledger for each block it wrote, which needs no lock,
-// and the ledger's length tells when to list, evict and set the length right.
+// Put appends one byte to a ledger for each block it wrote, which needs no lock
+// between processes, and the ledger's length tells when to list, evict and set the length right.
 const (
 	ledgerFile = "causal-ledger"
 	block      = 4096
@@ -24,6 +24,9 @@ func blocks(size int64) int64 { return (size + block - 1) / block }
 
 // account records a new entry, and evicts others if the store is over its limit.
 func (d *Dir) account(entry string, size int64) error {
+	// Taken before the append, which another thread's eviction could otherwise truncate away.
+	d.evicting.Lock()
+	defer d.evicting.Unlock()
 	ledger, err := os.OpenFile(filepath.Join(d.path, ledgerFile), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
@@ -32,8 +35,6 @@ func (d *Dir) account(entry string, size int64) error {
 	if _, err := ledger.Write(make([]byte, blocks(size))); err != nil {
 		return err
 	}
-	d.evicting.Lock()
-	defer d.evicting.Unlock()
 	info, err := ledger.Stat()
 	if err != nil {
 		return err
