@@ -2,6 +2,7 @@ package fault
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -18,8 +19,13 @@ func Nearest(name string, known []string) string {
 	return best
 }
 
-// Suggest returns a hint for an unknown name: the nearest known one, or else the choices.
+// Suggest returns a hint for an unknown name: how to write a list if it is
+// several known ones, or the nearest known one, or else the choices.
 func Suggest(name string, known []string) string {
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
+	if len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(known, part) }) {
+		return fmt.Sprintf("that is several names: a list is [%s] in a study file, and %s in a flag", strings.Join(parts, ", "), strings.Join(parts, ","))
+	}
 	if nearest := Nearest(name, known); nearest != "" {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
