@@ -36,9 +36,9 @@ type learnerKind struct {
 func learnerKinds() []learnerKind {
 	return []learnerKind{
 		{name: "auto", ensemble: fitAuto},
-		{name: "mean", build: linear.New, influence: meanInfluence},
+		{name: "mean", build: linear.NewMean, influence: meanInfluence},
 		{name: "linear", build: linear.New, influence: linearInfluence},
-		{name: "ridge", build: linear.New},
+		{name: "ridge", build: linear.NewRidge},
 		{name: "tree", build: tree.New},
 		{name: "forest", build: forest.New},
 		{name: "lasso", build: lasso.New},

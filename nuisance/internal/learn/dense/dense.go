@@ -172,22 +172,6 @@ func (e *Encoder) Fill(dst []float64, rows []int32, at []learn.Setting) {
 	}
 }
 
-// FillRows is [Encoder.Fill] by rows: feature f of rows[j] goes to dst[j*Width()+f].
-func (e *Encoder) FillRows(dst []float64, rows []int32, at []learn.Setting) {
-	const step = 64
-	width := e.Width()
-	scratch := make([]float64, step*width)
-	for block := range slices.Chunk(rows, step) {
-		e.Fill(scratch, block, at)
-		for j := range block {
-			for f := range width {
-				dst[f] = scratch[f*len(block)+j]
-			}
-			dst = dst[width:]
-		}
-	}
-}
-
 func (p *part) fill(out, values []float64, picked fma.Rows) {
 	rows := picked.List()
 	if p.slots != nil {

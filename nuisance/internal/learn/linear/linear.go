@@ -4,10 +4,8 @@ package linear
 
 import (
 	"context"
-	"reflect"
 	"slices"
 
-	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
@@ -37,23 +35,16 @@ func meanOf(d learn.Data) (mean, weight float64) {
 	return origin + sum/mass, mass / float64(len(d.Train))
 }
 
-// New returns the learner of kind mean, linear or ridge. Ridge minimises the mean
-// deviance plus the penalty times the sum of the squared coefficients of the
-// standardised features. Without a penalty it takes the one of greatest marginal likelihood.
-func New(s spec.Learner) (learn.Learner, error) {
-	rest := s
-	rest.Kind, rest.Pooled = "", nil
-	if s.Kind == "ridge" {
-		rest.Penalty = 0
-	}
-	if !reflect.DeepEqual(rest, spec.Learner{}) {
-		return nil, fault.New("the learner %q was given an option that it does not take", s.Kind).
-			Try("mean and linear take only `pooled`; ridge also takes `penalty`")
-	}
-	if s.Kind == "mean" {
-		return Mean{}, nil
-	}
-	return regression{ridge: s.Kind == "ridge", penalty: s.Penalty}, nil
+// NewMean returns [Mean], which has no options.
+func NewMean(s spec.Learner) (learn.Learner, error) { return Mean{}, learn.Takes(s) }
+
+// New returns least squares, or logistic regression for a binary target.
+func New(s spec.Learner) (learn.Learner, error) { return regression{}, learn.Takes(s) }
+
+// NewRidge returns the learner that minimises the mean deviance plus the penalty times the sum of the squared
+// coefficients of the standardised features. Without a penalty it takes the one of greatest marginal likelihood.
+func NewRidge(s spec.Learner) (learn.Learner, error) {
+	return regression{ridge: true, penalty: s.Penalty}, learn.Takes(s, "penalty")
 }
 
 type regression struct {
