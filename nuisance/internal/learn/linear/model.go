@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -85,6 +86,9 @@ func thin(rows []int32, oneIn int) []int32 {
 	return sample
 }
 
+// spaces holds the memory of blocks, which would otherwise be most of a fit's garbage.
+var spaces = sync.Pool{New: func() any { return new([]float64) }}
+
 // sweep calls visit for each block of rows, with size totals to add to, and returns their sum.
 // The rows are cut into parts by their number alone, so the sum has one order at any thread count.
 func (m *model) sweep(ctx context.Context, rows []int32, at []learn.Setting, size int, visit func(b block, totals []float64)) ([]float64, error) {
@@ -94,7 +98,10 @@ func (m *model) sweep(ctx context.Context, rows []int32, at []learn.Setting, siz
 	err := num.For(ctx, parts, func(ctx context.Context, part int) error {
 		totals[part] = make([]float64, size)
 		start, end := part*blocks/parts*blockRows, min((part+1)*blocks/parts*blockRows, len(rows))
-		scratch := make([]float64, (m.width+2)*min(blockRows, end-start))
+		space := spaces.Get().(*[]float64)
+		defer spaces.Put(space)
+		*space = slices.Grow((*space)[:0], (m.width+2)*min(blockRows, end-start))
+		scratch := (*space)[:cap(*space)]
 		for ; start < end && ctx.Err() == nil; start += blockRows {
 			n := min(blockRows, end-start)
 			b := block{rows: rows[start : start+n], offset: start, u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n]}
