@@ -74,8 +74,9 @@ func (e evidence) calibration() (slope estimators.Interval, p float64) {
 		}
 	}
 	rows := slices.Sorted(slices.Values(slices.Concat(e.tested...)))
-	slope = e.infer(estimators.Mean(products, e.precision, rows).Over(estimators.Mean(squares, e.precision, rows)))
-	test := e.infer(estimators.Mean(scaled, e.precision, rows))
+	onMean, onBoth := e.leverages(squares)
+	slope = e.infer(e.widened(estimators.Mean(products, e.precision, rows).Over(estimators.Mean(squares, e.precision, rows)), onBoth, 1))
+	test := e.infer(e.widened(estimators.Mean(scaled, e.precision, rows), onMean, 0.5))
 	switch {
 	case !(test.StdError > 0):
 		return slope, 1
@@ -83,6 +84,37 @@ func (e evidence) calibration() (slope estimators.Interval, p float64) {
 		return slope, test.PValue / 2
 	}
 	return slope, 1 - test.PValue/2
+}
+
+// leverages returns how far each cluster pulls the calibration's fit toward itself:
+// through its block's mean, and through that and the slope together.
+func (e evidence) leverages(squares []float64) (onMean, onBoth []float64) {
+	clusters := e.study.Clusters
+	if clusters == nil {
+		return nil, nil
+	}
+	onMean, onBoth = make([]float64, slices.Max(clusters)+1), make([]float64, slices.Max(clusters)+1)
+	spread := max(num.Dot(e.precision, squares), math.SmallestNonzeroFloat64)
+	for _, rows := range e.tested {
+		total := num.Sum(num.Take(e.precision, rows))
+		for _, i := range rows {
+			onMean[clusters[i]] += e.precision[i] / total
+			onBoth[clusters[i]] += e.precision[i]/total + e.precision[i]*squares[i]/spread
+		}
+	}
+	return onMean, onBoth
+}
+
+// widened gives back the part of each cluster's residuals that its leverage hid. A power of 1
+// is the jackknife, and 0.5 the correction of Bell and McCaffrey (2002).
+func (e evidence) widened(estimate estimators.Estimate, leverages []float64, power float64) estimators.Estimate {
+	if leverages == nil {
+		return estimate
+	}
+	rows, influence := estimate.Influence()
+	return estimators.New(estimate.Value, rows, num.Map(len(rows), func(k int) float64 {
+		return influence[k] / math.Pow(max(1-leverages[e.study.Clusters[rows[k]]], 0.01), power)
+	}))
 }
 
 // ranks places each tested row between 0 and 1 by its predicted effect within

@@ -146,3 +146,28 @@ func TestNoSlopeRestsOnAHandfulOfRowsOrClusters(t *testing.T) {
 		t.Errorf("single clusters have the slopes %+v", p.slopes)
 	}
 }
+
+// The covariates and most of the noise are the clusters' own, so 200 rows know little more than 25 would.
+func TestFewClustersKeepTheSizeAndTheCoverage(t *testing.T) {
+	const clusters, n, count = 25, 200, 2000
+	random := num.Seed(1).Rand()
+	draw := func(own float64) []float64 {
+		shared := num.Map(clusters, func(int) float64 { return random.NormFloat64() })
+		return num.Map(n, func(i int) float64 { return shared[i%clusters] + own*random.NormFloat64() })
+	}
+	var rejected, calibrated, slopes []float64
+	for range count {
+		x := num.Map(5, func(j int) *table.Column { return table.Numbers("x"+num.Count(j), draw(0)) })
+		e := evidence{signal: signal{score: draw(1), precision: num.Filled(n, 1)}, learned: learned{ahead: x[0].Values()}}
+		e.study.Spec.Level, e.study.Clusters = 0.95, num.Map(n, func(i int) int32 { return int32(i % clusters) })
+		e.tested = num.Map(blocks-1, func(k int) []int32 { return num.Where(n, func(i int) bool { return i%blocks == k }) })
+		slope, p := e.calibration()
+		rejected, calibrated = append(rejected, num.Indicator(p < 0.05)), append(calibrated, num.Indicator(slope.PValue >= 0.05))
+		slopes = append(slopes, covers(e.project(x).slopes[0].Interval, 0))
+	}
+	size, calibration, projection := num.Mean(rejected, nil), num.Mean(calibrated, nil), num.Mean(slopes, nil)
+	if t.Logf("rejected %.3f; coverage of the calibration %.3f, of a slope %.3f", size, calibration, projection); size > 0.06 || size < 0.02 ||
+		min(calibration, projection) < 0.935 || max(calibration, projection) > 0.98 {
+		t.Error("want about 0.05, and then 0.95 for each")
+	}
+}

@@ -93,50 +93,15 @@ func (e evidence) terms(c *table.Column) (terms []design.Feature, leftOut []stri
 }
 
 // regress fits the scores by least squares, and visits each feature's slope,
-// which is nil if the earlier features explain it. Residuals are those left by
-// a fit without the row, which gives the HC3 variance.
+// which is nil if the earlier features explain it.
 func (e evidence) regress(features []design.Feature, visit func(j int, slope *estimators.Estimate, spread float64)) {
-	n, k, w := len(e.score), len(features), e.weight
-	means := num.Map(k, func(j int) float64 { return num.Mean(features[j].Values, w) })
-	spreads := num.Map(k, func(j int) float64 { return math.Sqrt(num.Variance(features[j].Values, w)) })
-	at := func(i, j int) float64 {
-		return (features[j].Values[i] - means[j]) / max(spreads[j], math.SmallestNonzeroFloat64)
-	}
-	gram, moments, total := make([]float64, k*k), make([]float64, k), 0.0
-	row := make([]float64, k)
-	for i, score := range e.score {
-		total += num.Weight(w, i)
-		for a := range row {
-			row[a] = at(i, a)
-			scaled := num.Weight(w, i) * row[a]
-			moments[a] += scaled * score
-			for b, x := range row[:a+1] {
-				gram[a*k+b] += scaled * x
-			}
-		}
-	}
-	solver := num.NewSolver(gram, k)
-	slopes, mean := solver.Solve(moments), num.Mean(e.score, w)
-	residuals := num.Map(n, func(i int) float64 {
-		for j := range row {
-			row[j] = at(i, j)
-		}
-		leverage := num.Weight(w, i) * (1/total + num.Dot(row, solver.Solve(row)))
-		return num.Weight(w, i) * (e.score[i] - mean - num.Dot(row, slopes)) / max(1-leverage, 0.01)
-	})
+	r := newRegression(features, e.score, e.weight)
+	residuals := r.residuals(e.study.Clusters)
 	for j := range features {
-		if slices.Contains(solver.Dropped, j) {
+		if slices.Contains(r.solver.Dropped, j+1) {
 			visit(j, nil, 0)
-			continue
+		} else {
+			visit(j, new(r.slope(j, residuals)), r.spreads[j])
 		}
-		clear(row)
-		row[j] = 1
-		influence := make([]float64, n)
-		for b, inverse := range solver.Solve(row) {
-			for i := 0; i < n && inverse != 0; i++ {
-				influence[i] += inverse * at(i, b) * residuals[i]
-			}
-		}
-		visit(j, new(estimators.New(slopes[j], nil, influence).Scale(1/spreads[j])), spreads[j])
 	}
 }
