@@ -24,6 +24,7 @@ type progress struct {
 	done, asked int
 	started     time.Time
 	shown       time.Time
+	drawn       int // the length of the terminal's line
 }
 
 func newProgress(c *console, quiet bool) *progress {
@@ -67,7 +68,13 @@ func (p *progress) show() {
 	}
 	const width = 20
 	filled := min(width, width*p.done/max(p.asked, 1))
-	fmt.Fprintf(p.w, "\r\x1b[K[%s%s] %s%s, %s", strings.Repeat("=", filled), strings.Repeat(" ", width-filled), p.name, fits, time.Since(p.started).Round(time.Second))
+	p.draw(fmt.Sprintf("[%-*s] %s%s, %s", width, strings.Repeat("=", filled), p.name, fits, time.Since(p.started).Round(time.Second)))
+}
+
+// draw covers the terminal's line with spaces, since a Windows console may print an escape code as text.
+func (p *progress) draw(line string) {
+	fmt.Fprintf(p.w, "\r%*s\r%s", p.drawn, "", line)
+	p.drawn = len(line)
 }
 
 // end clears the terminal's line.
@@ -75,6 +82,6 @@ func (p *progress) end() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.terminal {
-		fmt.Fprint(p.w, "\r\x1b[K")
+		p.draw("")
 	}
 }
