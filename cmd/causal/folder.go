@@ -15,7 +15,7 @@ import (
 type folder interface {
 	Check(ctx context.Context, names ...string) error
 	Write(ctx context.Context, files []runfolder.File) error
-	Update(ctx context.Context, files []runfolder.File) error
+	Update(ctx context.Context, files []runfolder.File, moved func(from, to string)) error
 	Read(ctx context.Context, name string) ([]byte, error)
 	String() string
 }
@@ -39,8 +39,8 @@ func (f localFolder) Write(ctx context.Context, files []runfolder.File) error {
 	return runfolder.Write(ctx, string(f), files)
 }
 
-func (f localFolder) Update(ctx context.Context, files []runfolder.File) error {
-	return runfolder.Update(ctx, string(f), files)
+func (f localFolder) Update(ctx context.Context, files []runfolder.File, moved func(from, to string)) error {
+	return runfolder.Update(ctx, string(f), files, moved)
 }
 
 func (f localFolder) Read(ctx context.Context, name string) ([]byte, error) {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -20,7 +22,7 @@ func reportCommand(c *console) *cobra.Command {
 		Use:   "report DIR",
 		Short: "Draw a finished run's reports again, with no data and no fitting",
 		Long: "Draw report.html, report.md, estimates.csv and plots/ again from DIR/results.json, and print the summary.\n" +
-			"A report that was edited by hand is never replaced: delete it, or give --out.",
+			"A report that was edited by hand is kept, under a name such as report.old.md.",
 		Example: "  causal report causal-out\n  causal report s3://reports/orders --out orders",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -32,7 +34,7 @@ func reportCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if dir, err = redraw(cmd.Context(), dir, flags.out, r, stored); err != nil {
+			if dir, err = redraw(cmd.Context(), c, dir, flags.out, r, stored); err != nil {
 				return err
 			}
 			if flags.json { // A decision's results have fields of their own.
@@ -47,23 +49,27 @@ func reportCommand(c *console) *cobra.Command {
 }
 
 // redraw writes the reports of the run in dir, there or to out, and returns the folder that has them.
-func redraw(ctx context.Context, dir folder, out string, r *result.Result, stored []byte) (folder, error) {
+func redraw(ctx context.Context, c *console, dir folder, out string, r *result.Result, stored []byte) (folder, error) {
 	files, err := reportFiles(r)
 	if err != nil {
 		return nil, err
 	}
-	if out == "" {
-		return dir, dir.Update(ctx, files)
+	if out != "" {
+		if dir, err = openFolder(ctx, out); err != nil {
+			return nil, err
+		}
+		switch there, err := dir.Read(ctx, runfolder.Marker); {
+		case errors.Is(err, fault.ErrInput): // It holds no run.
+			return dir, dir.Write(ctx, append(files, runfolder.Bytes(runfolder.Marker, stored)))
+		case err != nil:
+			return nil, err
+		case !bytes.Equal(there, stored):
+			return nil, fault.New("this folder holds another run, which the reports would replace").At("%s", dir).Try("name another --out")
+		}
 	}
-	if dir, err = openFolder(ctx, out); err != nil {
-		return nil, err
-	}
-	if there, err := dir.Read(ctx, runfolder.Marker); err != nil {
-		return dir, dir.Write(ctx, append(files, runfolder.Bytes(runfolder.Marker, stored)))
-	} else if !bytes.Equal(there, stored) {
-		return nil, fault.New("this folder holds another run, which the reports would replace").At("%s", dir).Try("name another --out")
-	}
-	return dir, dir.Update(ctx, files)
+	return dir, dir.Update(ctx, files, func(from, to string) {
+		c.warn(fmt.Errorf("%s was not as a run left it, and is kept as %s", inFolder(dir.String(), from), to))
+	})
 }
 
 // runDir lets results.json stand for the folder that holds it.

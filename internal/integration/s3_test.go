@@ -58,7 +58,9 @@ func TestRunsToOnePrefixNeverMixNorTouchOtherObjects(t *testing.T) {
 	expectObjects(t, url, want)
 
 	want["report.md"] = "drawn again"
-	must(t, out.Update(t.Context(), asFiles(map[string]string{"report.md": want["report.md"]})))
+	redrawn, moves := asFiles(map[string]string{"report.md": want["report.md"]}), ""
+	moved := func(from, to string) { moves += from + " to " + to }
+	must(t, out.Update(t.Context(), redrawn, moved))
 	expectObjects(t, url, want)
 
 	want["report.md"] = "my own words"
@@ -69,6 +71,12 @@ func TestRunsToOnePrefixNeverMixNorTouchOtherObjects(t *testing.T) {
 		}
 	}
 	expectObjects(t, url, want)
+
+	must(t, out.Update(t.Context(), redrawn, moved))
+	want["report.md"], want["report.old.md"] = "drawn again", "my own words"
+	if expectObjects(t, url, want); moves != "report.md to report.old.md" {
+		t.Errorf("moved %q", moves)
+	}
 }
 
 func TestAWriteThatDiedHoldingTheLockIsFinishedByTheNextReader(t *testing.T) {

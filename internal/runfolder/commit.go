@@ -2,6 +2,7 @@ package runfolder
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -37,7 +38,7 @@ func (f folder) open(ctx context.Context) (unlock func(), err error) {
 }
 
 // replace stages files and commits them, behind twin if that is not empty.
-func (f folder) replace(ctx context.Context, out string, files []File, update bool, twin folder) error {
+func (f folder) replace(ctx context.Context, out string, c change, twin folder) error {
 	unlock, err := f.open(ctx)
 	if err != nil {
 		return err
@@ -47,17 +48,14 @@ func (f folder) replace(ctx context.Context, out string, files []File, update bo
 	if err != nil {
 		return err
 	}
-	next, err := f.stage(ctx, files)
+	next, err := f.stage(ctx, c.files)
 	if err == nil {
-		err = f.refuseForeign(out, next.names(), func(name string, found Sum) bool {
-			sum, listed := old[name]
-			return listed && sum == found || next[name] == found
-		})
+		err = f.makeWay(out, c, old, next)
 	}
 	if err == nil {
 		for name, sum := range old {
 			_, replaced := next[name]
-			if !replaced && (update || slices.ContainsFunc(files, func(file File) bool { return file.Name == name })) {
+			if !replaced && (c.update || slices.ContainsFunc(c.files, func(file File) bool { return file.Name == name })) {
 				next[name] = sum
 			}
 		}
@@ -70,6 +68,30 @@ func (f folder) replace(ctx context.Context, out string, files []File, update bo
 		return errors.Join(twin.commit(), exchange(string(f), string(twin)))
 	}
 	return f.commit()
+}
+
+// makeWay makes sure that the staged files can take their places, with nothing of the user's lost.
+func (f folder) makeWay(out string, c change, old, staged manifest) error {
+	var changed []string
+	err := f.refuseForeign(out, staged.names(), func(name string, found Sum) bool {
+		sum, listed := old[name]
+		if listed && sum == found || staged[name] == found {
+			return true
+		}
+		changed = append(changed, name)
+		return c.update
+	})
+	if err := cmp.Or(err, f.notInUse(staged.names())); err != nil {
+		return err
+	}
+	for _, name := range changed {
+		spare := SpareName(name, func(name string) bool { return exists(f.join(name)) })
+		if err := os.Rename(f.join(name), f.join(spare)); err != nil {
+			return err
+		}
+		c.moved(name, spare)
+	}
+	return nil
 }
 
 func (f folder) stage(ctx context.Context, files []File) (manifest, error) {

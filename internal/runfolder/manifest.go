@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/causal/causal/internal/fault"
@@ -101,6 +102,17 @@ func (f folder) refuseForeign(out string, names []string, ours func(name string,
 		}
 	}
 	return Foreign(out, foreign)
+}
+
+// SpareName returns the first name that is not taken of report.old.md, report.old2.md and so on.
+func SpareName(name string, taken func(name string) bool) string {
+	extension := path.Ext(name)
+	stem := strings.TrimSuffix(name, extension) + ".old"
+	spare := stem + extension
+	for n := 2; taken(spare); n++ {
+		spare = stem + strconv.Itoa(n) + extension
+	}
+	return spare
 }
 
 // Foreign is the error for files in the way that no run wrote, or nil if there are none.

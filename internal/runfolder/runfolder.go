@@ -20,6 +20,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 
@@ -73,18 +74,26 @@ func Check(ctx context.Context, out string, names ...string) error {
 	if err := dir.refuseForeign(out, names, func(name string, found Sum) bool { return old[name] == found }); err != nil {
 		return err
 	}
-	return describe(out, dir.probe())
+	return describe(out, errors.Join(dir.probe(), dir.notInUse(names)))
 }
 
 // Write makes files the run in the folder out, which it creates if need be.
 // The earlier run's files go, unless someone has changed them.
 func Write(ctx context.Context, out string, files []File) error {
-	return write(ctx, out, files, false)
+	return write(ctx, out, change{files: files})
 }
 
-// Update adds or replaces some files of the run in dir, and keeps the others.
-func Update(ctx context.Context, dir string, files []File) error {
-	return write(ctx, dir, files, true)
+// Update adds or replaces some files of the run in dir, and keeps the others. A file in the
+// way that no run wrote, or that changed since, gets a [SpareName], and moved is told of it.
+func Update(ctx context.Context, dir string, files []File, moved func(from, to string)) error {
+	return write(ctx, dir, change{files, true, moved})
+}
+
+// A change is what one Write or Update does to a folder.
+type change struct {
+	files  []File
+	update bool
+	moved  func(from, to string)
 }
 
 // Read returns one file of the run in dir. It waits for a write in progress.
@@ -107,8 +116,8 @@ func NoRun(dir, name string) error {
 		Try("name the folder that `causal run` wrote, which is causal-out by default")
 }
 
-func write(ctx context.Context, out string, files []File, update bool) error {
-	for _, file := range files {
+func write(ctx context.Context, out string, c change) error {
+	for _, file := range c.files {
 		if file.Write != nil && !validName(file.Name) {
 			return fmt.Errorf("internal error, please report it: %q cannot name an artifact", file.Name)
 		}
@@ -120,9 +129,9 @@ func write(ctx context.Context, out string, files []File, update bool) error {
 	twin, release := dir.reserveTwin(ctx)
 	defer release()
 	if twin == "" || exists(string(dir)) {
-		return describe(out, dir.replace(ctx, out, files, update, twin))
+		return describe(out, dir.replace(ctx, out, c, twin))
 	}
-	return describe(out, dir.create(ctx, out, files, update, twin))
+	return describe(out, dir.create(ctx, out, c, twin))
 }
 
 // A folder is a path with no symbolic link in it.
@@ -167,6 +176,20 @@ func (f folder) probe() error {
 		return err
 	}
 	return errors.Join(file.Close(), os.Remove(file.Name()))
+}
+
+// notInUse fails if a program such as Excel holds one of the files open. Windows
+// would then refuse to replace it, when the earlier run was already half gone.
+func (f folder) notInUse(names []string) error {
+	if runtime.GOOS != "windows" {
+		return nil
+	}
+	for _, name := range names {
+		if path := f.join(name); exists(path) && os.Rename(path, path) != nil {
+			return fmt.Errorf("%s cannot be replaced\nhint: close the program that has it open", name)
+		}
+	}
+	return nil
 }
 
 func describe(out string, err error) error {

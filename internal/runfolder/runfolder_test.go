@@ -138,10 +138,26 @@ func TestAFileInPlaceOfAFolderIsTheUsersMistake(t *testing.T) {
 func TestUpdateKeepsTheRestOfTheRun(t *testing.T) {
 	out, redrawn := t.TempDir(), contents{"report.md": "again", "plots/new.svg": "again"}
 	must(t, Write(t.Context(), out, files(run("a"))))
-	must(t, Update(t.Context(), out, files(redrawn)))
+	must(t, Update(t.Context(), out, files(redrawn), func(from, _ string) { t.Errorf("%s was the run's own", from) }))
 	expect(t, out, run("a"), redrawn)
 	must(t, Write(t.Context(), out, files(run("b"))))
 	expect(t, out, run("b"))
+}
+
+func TestUpdateSetsAnEditedFileAsideForGood(t *testing.T) {
+	out, redrawn, moves := t.TempDir(), contents{"report.md": "again"}, ""
+	must(t, Write(t.Context(), out, files(run("a"))))
+	for _, edit := range []string{"first edit", "second edit"} {
+		plant(t, out, contents{"report.md": edit})
+		must(t, Update(t.Context(), out, files(redrawn), func(from, to string) { moves += from + " to " + to + ";" }))
+	}
+	if moves != "report.md to report.old.md;report.md to report.old2.md;" {
+		t.Errorf("moved %s", moves)
+	}
+	edits := contents{"report.old.md": "first edit", "report.old2.md": "second edit"}
+	expect(t, out, run("a"), redrawn, edits)
+	must(t, Write(t.Context(), out, files(run("b"))))
+	expect(t, out, run("b"), edits)
 }
 
 func TestAFullDiskOrAStopChangesNothing(t *testing.T) {

@@ -61,17 +61,17 @@ func (f folder) discard() {
 }
 
 // create writes a folder that does not exist yet.
-func (f folder) create(ctx context.Context, out string, files []File, update bool, twin folder) error {
-	if err := twin.replace(ctx, out, files, update, ""); err != nil {
+func (f folder) create(ctx context.Context, out string, c change, twin folder) error {
+	if err := twin.replace(ctx, out, c, ""); err != nil {
 		return err
 	}
 	if os.Rename(string(twin), string(f)) == nil {
 		return nil
 	}
 	// Someone made the folder meanwhile.
-	copies := slices.DeleteFunc(slices.Clone(files), func(file File) bool { return file.Write == nil })
-	for i, file := range copies {
-		copies[i] = File{Name: file.Name, Write: func(w io.Writer) error {
+	c.files = slices.DeleteFunc(slices.Clone(c.files), func(file File) bool { return file.Write == nil })
+	for i, file := range c.files {
+		c.files[i] = File{Name: file.Name, Write: func(w io.Writer) error {
 			written, err := os.Open(twin.join(file.Name))
 			if err != nil {
 				return err
@@ -81,7 +81,7 @@ func (f folder) create(ctx context.Context, out string, files []File, update boo
 			return err
 		}}
 	}
-	return f.replace(ctx, out, copies, update, "")
+	return f.replace(ctx, out, c, "")
 }
 
 // holdsOnly reports whether every file in the folder is listed, and every directory leads to one.

@@ -73,15 +73,16 @@ func (l *Location) Read(ctx context.Context, name string) ([]byte, error) {
 
 // Write is runfolder.Write for a prefix.
 func (l *Location) Write(ctx context.Context, files []runfolder.File) error {
-	return l.write(ctx, files, false)
+	return l.write(ctx, files, nil)
 }
 
 // Update is runfolder.Update for a prefix.
-func (l *Location) Update(ctx context.Context, files []runfolder.File) error {
-	return l.write(ctx, files, true)
+func (l *Location) Update(ctx context.Context, files []runfolder.File, moved func(from, to string)) error {
+	return l.write(ctx, files, moved)
 }
 
-func (l *Location) write(ctx context.Context, files []runfolder.File, update bool) error {
+// write is an update if moved is not nil.
+func (l *Location) write(ctx context.Context, files []runfolder.File, moved func(from, to string)) error {
 	names := num.Map(len(files), func(i int) string { return files[i].Name })
 	contents := make([]bytes.Buffer, len(files))
 	for i, file := range files {
@@ -93,7 +94,7 @@ func (l *Location) write(ctx context.Context, files []runfolder.File, update boo
 		if err := l.commit(ctx); err != nil {
 			return err
 		}
-		if err := l.refuseForeign(ctx, names); err != nil {
+		if err := l.makeWay(ctx, names, contents, moved); err != nil {
 			return err
 		}
 		old, _, err := getJSON[[]string](ctx, l, manifestName)
@@ -101,7 +102,7 @@ func (l *Location) write(ctx context.Context, files []runfolder.File, update boo
 			return err
 		}
 		next := plan{Staged: names, All: names, Stale: slices.DeleteFunc(old, func(name string) bool { return slices.Contains(names, name) })}
-		if update {
+		if moved != nil {
 			next.All, next.Stale = slices.Concat(names, next.Stale), nil
 		}
 		err = num.Each(ctx, len(names), transfers, func(ctx context.Context, i int) error {
@@ -175,30 +176,6 @@ func (l *Location) carryOut(ctx context.Context, next plan) error {
 		err = place(ctx, runfolder.Marker)
 	}
 	return err
-}
-
-// foreign reports whether name is an object that no run wrote.
-func (l *Location) foreign(ctx context.Context, name string) (bool, error) {
-	info, err := l.stat(ctx, l.key(name))
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return info.UserMetadata[mark] == "", err
-}
-
-func (l *Location) refuseForeign(ctx context.Context, names []string) error {
-	foreign := make([]string, len(names))
-	err := num.Each(ctx, len(names), transfers, func(ctx context.Context, i int) error {
-		is, err := l.foreign(ctx, names[i])
-		if is {
-			foreign[i] = names[i]
-		}
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	return runfolder.Foreign(l.String(), slices.DeleteFunc(foreign, func(name string) bool { return name == "" }))
 }
 
 // getJSON takes a damaged object for a missing one.
