@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/causal/causal/internal/num"
@@ -24,33 +25,48 @@ const (
 	rulesAllowance  = 30.0 // for its other terms
 )
 
+// The strengths with which a blend's remaining shrinkage is undone. A propensity
+// gets less, since its noise goes into the weights.
 const (
-	trialRows  = 800 // a fold of this many rows is enough to judge members by
-	trialShare = 0.1 // the share on that fold for which a member is fitted on the others
+	outcomeStretch    = 4.0
+	assignmentStretch = 1.0
+)
+
+const (
+	trialRows  = 800  // a fold of this many rows is enough to judge members by
+	trialShare = 0.1  // the share on that fold for which a member is fitted on the others
+	smallRows  = 2500 // up to here shrinkage matters most, and every fit is quick
+
+	networkWidth = 300 // the most features given to the network
 )
 
 // fitAuto chooses learners to suit the model, and combines them. Its stand-in
 // for refits is the member that did best alone, other than the slow network.
 func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, error) {
-	members, allowance := shapeOf(m, folds).members()
-	for k := range members {
-		members[k].Pooled = cmp.Or(m.Learner.Pooled, new(len(m.X) > 0))
-	}
-	members, allowance, beaten, err := e.shortlist(ctx, folds, m, members, allowance)
+	m, factors := m.withoutRareLevels(folds)
+	s := shapeOf(m, folds)
+	t, beaten, err := e.shortlist(ctx, folds, m, s.team())
 	if err != nil {
 		return Prediction{}, err
 	}
-	p, blend, err := e.combine(ctx, folds, m, members, allowance)
+	t.factors = factors
+	p, blend, err := e.combine(ctx, folds, m, t)
+	if err == nil && s.callsForNetwork(t, blend) {
+		s.add(&t, spec.Learner{Kind: "mlp"}, 0)
+		p, blend, err = e.combine(ctx, folds, m, t)
+	}
 	if err != nil {
 		return Prediction{}, err
 	}
 	best := 0
-	for k, member := range members {
+	for k, member := range t.members {
 		if member.Kind != "mlp" && blend.Loss[k] < blend.Loss[best] {
 			best = k
 		}
 	}
-	p.Learner, p.Refit = "auto", members[best]
+	if p.Learner, p.Refit = "auto", t.members[best]; len(factors) > 0 {
+		p.Refit = spec.Learner{Kind: "auto", Pooled: m.Learner.Pooled} // No member adjusts for the rare levels.
+	}
 	if len(beaten) > 0 {
 		p.Chosen += "; dropped after one fold: " + strings.Join(beaten, ", ")
 	}
@@ -60,29 +76,30 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 // shortlist tries the members on the first fold, if that is large, and returns
 // those that earn a share there, with the names of the rest. The engine keeps
 // the trial's fits, so they are not run again.
-func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, members []spec.Learner, allowance []float64) ([]spec.Learner, []float64, []string, error) {
+func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, t team) (team, []string, error) {
 	inFirst := func(i int32) bool { return folds.Of[i] == 0 }
-	if folds.Count == 1 || len(members) == 1 || len(sift(folds.list(m.Train), inFirst)) < trialRows {
-		return members, allowance, nil, nil
+	if folds.Count == 1 || len(t.members) == 1 || len(sift(folds.list(m.Train), inFirst)) < trialRows {
+		return t, nil, nil
 	}
 	trial := m.observed()
 	trial.On = sift(folds.list(trial.On), inFirst)
-	fits, err := e.fitMembers(ctx, folds, trial, members)
+	fits, err := e.fitMembers(ctx, folds, trial, t.members)
 	if err != nil {
-		return nil, nil, nil, err
+		return t, nil, err
 	}
 	evidence := m.evidence(folds, fits)
 	evidence.Rows = sift(folds.list(evidence.Rows), inFirst)
-	evidence.Allowance = num.Map(len(allowance), func(k int) float64 { return allowance[k] / float64(folds.Count) })
+	evidence.Allowance = num.Map(len(t.allowance), func(k int) float64 { return t.allowance[k] / float64(folds.Count) })
 	shares := stack.Weigh(evidence).Shares
 	var beaten []string
-	kept := num.Where(len(members), func(k int) bool {
+	kept := num.Where(len(t.members), func(k int) bool {
 		if shares[k] < trialShare {
-			beaten = append(beaten, memberName(members[k]))
+			beaten = append(beaten, memberName(t.members[k]))
 		}
 		return shares[k] >= trialShare
 	})
-	return num.Take(members, kept), num.Take(allowance, kept), beaten, nil
+	t.members, t.allowance = num.Take(t.members, kept), num.Take(t.allowance, kept)
+	return t, beaten, nil
 }
 
 // A shape is what auto knows of a model before any fit.
@@ -94,37 +111,47 @@ type shape struct {
 	// enough to cancel the outcome model's small errors.
 	assignment bool
 	skewed     bool
+	pooled     *bool
+	stretch    float64
 }
 
 func shapeOf(m Model, folds Folds) shape {
 	rows := m.training(folds, part{arm: -1})
-	s := shape{rows: len(rows), informative: len(rows)}
+	s := shape{rows: len(rows), informative: len(rows), pooled: cmp.Or(m.Learner.Pooled, new(len(m.X) > 0))}
 	for _, c := range m.X {
 		s.width += max(1, min(len(c.Levels())-1, dense.MaxLevels)) + min(c.Missing(), 1)
 	}
 	if m.Y.Kind() == table.Binary {
 		ones := int(num.Sum(num.Take(m.Y.Values(), rows)))
-		s.informative, s.assignment = min(ones, s.rows-ones), m.Arm == nil
+		s.informative, s.assignment = min(ones, s.rows-ones), m.Arm == nil && !m.Unshrunk
 	} else if len(rows) > 0 {
 		s.skewed = math.Abs(terms.NewTarget(learn.Data{Y: m.Y.Values(), W: m.W.Values(), Train: rows}).Skew) > 0.5
+	}
+	switch {
+	case folds.Count == 1: // In sample the members disagree by what they overfit.
+	case s.assignment:
+		s.stretch = assignmentStretch
+	case m.Unshrunk:
+		s.stretch = outcomeStretch
 	}
 	return s
 }
 
-// members returns the learners that are worth their time, and each one's allowance.
-func (s shape) members() (members []spec.Learner, allowances []float64) {
+// team returns the learners that are worth their time.
+func (s shape) team() (t team) {
 	add := func(wanted bool, l spec.Learner, allowance float64) {
 		if wanted {
-			members, allowances = append(members, l), append(allowances, allowance)
+			s.add(&t, l, allowance)
 		}
 	}
-	if s.width == 0 {
-		return []spec.Learner{{Kind: "mean"}}, nil
+	if t.stretch = s.stretch; s.width == 0 {
+		add(true, spec.Learner{Kind: "mean"}, 0)
+		return t
 	}
 	// room falls from 1 to 0 as the features become too many to fit without shrinking.
 	room := max(0, 1-4*float64(s.width)/float64(max(s.informative, 1)))
 	// With many rows for each feature a lasso hardly shrinks, and holds all that a linear model could.
-	linear := s.width <= 400 && s.rows <= max(2500, 30*s.width)
+	linear := s.width <= 400 && s.rows <= max(smallRows, 30*s.width)
 	curved := s.rows >= 80
 	add(linear, spec.Learner{Kind: "ridge"}, 0)
 	add(linear && room > 0, spec.Learner{Kind: "ridge", Penalty: 1 / float64(max(s.rows, 1))}, linearAllowance*room*float64(s.width))
@@ -132,6 +159,18 @@ func (s shape) members() (members []spec.Learner, allowances []float64) {
 	add(curved, spec.Learner{Kind: "lasso_boost"}, 0)
 	add(curved && s.skewed, spec.Learner{Kind: "log_lasso"}, 0)
 	add(curved && !s.assignment, spec.Learner{Kind: "rules"}, rulesAllowance+rulesLinear*room*float64(s.width))
-	add(curved && !s.assignment && s.width <= 300, spec.Learner{Kind: "mlp"}, 0)
-	return members, allowances
+	add(curved && !s.assignment && s.width <= networkWidth, spec.Learner{Kind: "mlp"}, 0)
+	return t
+}
+
+func (s shape) add(t *team, l spec.Learner, allowance float64) {
+	l.Pooled = s.pooled
+	t.members, t.allowance = append(t.members, l), append(t.allowance, allowance)
+}
+
+// callsForNetwork reports whether a propensity has proved curved on so few rows
+// that the outcome's model may miss the same curve, and leave it all to this one.
+func (s shape) callsForNetwork(t team, blend stack.Blend) bool {
+	curved := slices.IndexFunc(t.members, func(l spec.Learner) bool { return l.Kind == "lasso_boost" })
+	return s.assignment && s.rows <= smallRows && s.width <= networkWidth && curved >= 0 && blend.Shares[curved] > 0.5
 }

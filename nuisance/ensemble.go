@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/levels"
 	"github.com/causal/causal/nuisance/internal/stack"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -25,7 +26,7 @@ func fitStack(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction,
 	for k := range members {
 		members[k].Pooled = cmp.Or(members[k].Pooled, m.Learner.Pooled)
 	}
-	p, _, err := e.combine(ctx, folds, m, members, nil)
+	p, _, err := e.combine(ctx, folds, m, team{members: members})
 	p.Learner, p.Refit = "stack", m.Learner
 	return p, err
 }
@@ -44,10 +45,19 @@ func checkEnsemble(l spec.Learner) error {
 	return errors.Join(problems...)
 }
 
+// A team is the members of an ensemble, and how to blend them.
+type team struct {
+	members   []spec.Learner
+	allowance []float64       // as in [stack.Evidence]
+	stretch   float64         // the strength of [stack.Blend.Stretched]
+	factors   []levels.Factor // fitted to what the blend leaves
+}
+
 // combine cross-fits the members, and weighs them once by their out-of-fold
 // predictions. A few weights cannot overfit much, and nesting the folds to
 // choose them would multiply the work.
-func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []spec.Learner, allowance []float64) (Prediction, stack.Blend, error) {
+func (e *Engine) combine(ctx context.Context, folds Folds, m Model, t team) (Prediction, stack.Blend, error) {
+	members := t.members
 	fits, err := e.fitMembers(ctx, folds, m.observed(), members)
 	if err != nil {
 		return Prediction{}, stack.Blend{}, err
@@ -60,31 +70,41 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, members []sp
 		}
 	}
 	evidence := m.evidence(folds, judged)
-	evidence.Allowance = allowance
+	evidence.Allowance = t.allowance
 	blend := stack.Weigh(evidence)
-	settings, asked := max(len(m.observed().At), 1), max(len(m.At), 1)
-	p := Prediction{Chosen: describeBlend(members, blend.Shares)}
+	p := m.blended(folds, t, fits, evidence, blend)
+	if len(t.factors) > 0 {
+		p.Chosen += describeLevels(t.factors)
+		err = m.addLevels(ctx, folds, t.factors, p.Values)
+	}
+	p.Values = m.asked(p.Values)
+	return p, blend, err
+}
+
+// blended answers m.observed with the whole's blend of the fits, or an arm's own where that is plainly better.
+func (m Model) blended(folds Folds, t team, fits []Prediction, evidence stack.Evidence, whole stack.Blend) Prediction {
+	settings := max(len(m.observed().At), 1)
+	p := Prediction{Chosen: describeBlend(t.members, whole.Shares)}
 	for arm := range max(m.Arms, 1) {
-		within, own := blend, false
-		if m.Arms > 1 && len(members) > 1 && evidence.Rows != nil {
-			within, own = stack.Within(evidence, m.training(folds, part{arm: arm}), blend)
+		blend, own := whole, false
+		if m.Arms > 1 && len(fits) > 1 && evidence.Rows != nil {
+			blend, own = stack.Within(evidence, m.training(folds, part{arm: arm}), whole)
 		}
 		if own {
-			p.Chosen += fmt.Sprintf("; in arm %d: %s", arm, describeBlend(members, within.Shares))
+			p.Chosen += fmt.Sprintf("; in arm %d: %s", arm, describeBlend(t.members, blend.Shares))
 		}
-		for k := range asked {
-			values := within.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }))
-			p.Values = append(p.Values, only(values, m.On))
+		for k := range settings {
+			p.Values = append(p.Values, blend.Stretched(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }), evidence, t.stretch))
 		}
 		for j, fit := range fits {
 			for _, note := range fit.Notes {
-				if within.Shares[j] > 0 && !slices.Contains(p.Notes, note) {
+				if blend.Shares[j] > 0 && !slices.Contains(p.Notes, note) {
 					p.Notes = append(p.Notes, note)
 				}
 			}
 		}
 	}
-	return p, blend, nil
+	return p
 }
 
 func (e *Engine) fitMembers(ctx context.Context, folds Folds, m Model, members []spec.Learner) ([]Prediction, error) {
@@ -146,16 +166,22 @@ func (m Model) evidence(folds Folds, fits []Prediction) stack.Evidence {
 	return ev
 }
 
-// only returns values with NaN outside rows, of which nil is all.
-func only(values []float64, rows []int32) []float64 {
-	if rows == nil {
-		return values
+// asked cuts an answer to m.observed down to what m asks for.
+func (m Model) asked(observed [][]float64) (values [][]float64) {
+	for k, vector := range observed {
+		if settings := len(m.At); settings > 0 && k%(settings+1) == settings {
+			continue
+		}
+		if m.On != nil {
+			all := vector
+			vector = num.Filled(len(all), math.NaN())
+			for _, i := range m.On {
+				vector[i] = all[i]
+			}
+		}
+		values = append(values, vector)
 	}
-	out := num.Filled(len(values), math.NaN())
-	for _, i := range rows {
-		out[i] = values[i]
-	}
-	return out
+	return values
 }
 
 // describeBlend lists the members that have a share, the greatest first.

@@ -225,6 +225,7 @@ func TestEnsemblesRefuseOptionsThatTheyDoNotTake(t *testing.T) {
 		`"lassoo"`:  {Kind: "stack", Members: []spec.Learner{{Kind: "lassoo"}}},
 		"`columns`": {Kind: "stack", Members: []spec.Learner{{Columns: []string{"g"}}}},
 		"`leaves`":  {Kind: "mlp", Leaves: 4},
+		`"rules"`:   {Kind: "rules"},
 	} {
 		if err := CheckLearner(l); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v gives %v, want an error that names %s", l, err, want)

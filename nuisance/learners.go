@@ -82,6 +82,8 @@ func CheckLearner(l spec.Learner) error {
 	switch {
 	case err != nil:
 		return err
+	case kind.internal:
+		return fault.New("the learner %q serves only as a member of auto", l.Kind).Try("use `auto`")
 	case kind.build == nil:
 		return checkEnsemble(l)
 	}

@@ -18,6 +18,9 @@ type Model struct {
 	Y       *table.Column   // a Binary column is predicted as a probability
 	W       *table.Column   // nil for equal weights; rows of weight zero are not learned from
 	Learner spec.Learner
+	// Unshrunk asks auto for little bias rather than the least error, as suits the
+	// outcome in an estimate of an effect. Other learners ignore it.
+	Unshrunk bool
 
 	// Train and On are the rows to learn from and to predict, increasing. Nil is all.
 	Train, On []int32

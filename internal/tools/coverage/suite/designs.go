@@ -34,11 +34,11 @@ func Designs() []Design {
 		{
 			Name: "steps", About: "steps and their products, with categories and gaps", Rows: 1000, Columns: 10, mixed: true,
 			logit: func(x row) float64 {
-				return 0.9*is(x[0] > 0.3) - 0.8*is(x[1] > 1)*x[2] + 0.7*is(x[3] == 2) + 0.5*is(math.IsNaN(x[4])) - 0.6
+				return 0.9*num.Indicator(x[0] > 0.3) - 0.8*num.Indicator(x[1] > 1)*x[2] + 0.7*num.Indicator(x[3] == 2) + 0.5*num.Indicator(math.IsNaN(x[4])) - 0.6
 			},
 			mean: func(x row, a float64) float64 {
-				return 1.5*is(x[0] > 0.3) - 2*is(x[1] > 1)*x[2] + is(x[3] == 2) - is(x[3] == 4) + is(math.IsNaN(x[4])) + is(x[4] > 0.5) +
-					1.5*is(x[5] < 0)*is(x[0] > -0.5) + a*(1+is(x[5] > 0.5))
+				return 1.5*num.Indicator(x[0] > 0.3) - 2*num.Indicator(x[1] > 1)*x[2] + num.Indicator(x[3] == 2) - num.Indicator(x[3] == 4) + num.Indicator(math.IsNaN(x[4])) + num.Indicator(x[4] > 0.5) +
+					1.5*num.Indicator(x[5] < 0)*num.Indicator(x[0] > -0.5) + a*(1+num.Indicator(x[5] > 0.5))
 			},
 			draw: normal,
 		},
@@ -46,7 +46,7 @@ func Designs() []Design {
 			Name: "products", About: "products of two and three columns", Rows: 1500, Columns: 10,
 			logit: func(x row) float64 { return 0.8*math.Tanh(x[0]*x[1]) + 0.4*x[2] - 0.3*math.Abs(x[3]) },
 			mean: func(x row, a float64) float64 {
-				return x[0]*x[1] + 0.8*x[2]*is(x[4] > 0) - 0.7*math.Abs(x[3]) + 0.3*x[2]*x[5]*x[6] + a*(1+0.4*x[1]*x[2])
+				return x[0]*x[1] + 0.8*x[2]*num.Indicator(x[4] > 0) - 0.7*math.Abs(x[3]) + 0.3*x[2]*x[5]*x[6] + a*(1+0.4*x[1]*x[2])
 			},
 			draw: normal,
 		},
@@ -60,7 +60,7 @@ func Designs() []Design {
 			Name: "binary", About: "a 0/1 outcome", Rows: 1000, Columns: 10, mixed: true,
 			logit: func(x row) float64 { return 0.6*x[0] + 0.5*math.Log(x[1]) - 0.6*x[2] + 0.2 },
 			mean: func(x row, a float64) float64 {
-				return num.Sigmoid(x[0] + 0.7*math.Log(x[1]) - x[2] + 0.6*x[0]*x[5] + 0.5*is(x[3] == 1) - 0.5 + a*(0.6+0.4*x[2]))
+				return num.Sigmoid(x[0] + 0.7*math.Log(x[1]) - x[2] + 0.6*x[0]*x[5] + 0.5*num.Indicator(x[3] == 1) - 0.5 + a*(0.6+0.4*x[2]))
 			},
 			draw: bernoulli,
 		},
@@ -82,8 +82,10 @@ func Designs() []Design {
 		},
 		{
 			Name: "zeros", About: "spending, 70% of it zero", Rows: 1000, Columns: 8,
-			logit: func(x row) float64 { return 0.5*x[0] + 0.5*is(x[1] > 0) - 0.3*x[2] - 0.3 },
-			mean:  func(x row, a float64) float64 { return math.Exp(0.4*x[0] + 0.5*is(x[1] > 0) - 0.2*x[2] + 0.25*a) },
+			logit: func(x row) float64 { return 0.5*x[0] + 0.5*num.Indicator(x[1] > 0) - 0.3*x[2] - 0.3 },
+			mean: func(x row, a float64) float64 {
+				return math.Exp(0.4*x[0] + 0.5*num.Indicator(x[1] > 0) - 0.2*x[2] + 0.25*a)
+			},
 			draw: func(r *rand.Rand, mean float64) float64 {
 				buys := mean / (mean + 3.3)
 				return bernoulli(r, buys) * lognormal(r, mean/buys)
@@ -106,10 +108,10 @@ func Designs() []Design {
 		{
 			Name: "large", About: "smooth terms, steps and products", Rows: 20_000, Columns: 10, mixed: true,
 			logit: func(x row) float64 {
-				return 0.6*math.Tanh(x[0]) + 0.3*math.Log(x[1]) + 0.4*is(x[5] > 1) + 0.4*x[2]*x[6]/(1+x[6]) - 0.5
+				return 0.6*math.Tanh(x[0]) + 0.3*math.Log(x[1]) + 0.4*num.Indicator(x[5] > 1) + 0.4*x[2]*x[6]/(1+x[6]) - 0.5
 			},
 			mean: func(x row, a float64) float64 {
-				return math.Sin(x[0]) + math.Sqrt(x[1]) + is(x[5] > 1) + 0.5*x[2]*math.Log(x[6]) + 0.4*x[0]*x[5] + 0.3*x[3] + a*(1+0.5*x[7]*math.Tanh(x[5]))
+				return math.Sin(x[0]) + math.Sqrt(x[1]) + num.Indicator(x[5] > 1) + 0.5*x[2]*math.Log(x[6]) + 0.4*x[0]*x[5] + 0.3*x[3] + a*(1+0.5*x[7]*math.Tanh(x[5]))
 			},
 			draw: normal,
 		},
@@ -123,21 +125,14 @@ type row []float64
 func (x row) fading() float64 {
 	total := 0.0
 	for j, v := range x {
-		total += v * (1 - 2*is(j%3 == 2)) / math.Sqrt(float64(1+2*j))
+		total += v * (1 - 2*num.Indicator(j%3 == 2)) / math.Sqrt(float64(1+2*j))
 	}
 	return total
 }
 
-func is(condition bool) float64 {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 func normal(r *rand.Rand, mean float64) float64 { return mean + r.NormFloat64() }
 
-func bernoulli(r *rand.Rand, mean float64) float64 { return is(r.Float64() < mean) }
+func bernoulli(r *rand.Rand, mean float64) float64 { return num.Indicator(r.Float64() < mean) }
 
 func lognormal(r *rand.Rand, mean float64) float64 {
 	const spread = 0.8

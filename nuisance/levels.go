@@ -1,0 +1,50 @@
+package nuisance
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance/internal/levels"
+)
+
+// withoutRareLevels returns m for auto's members, and the levels that they are not to see.
+// In sample, where a level's own effect would fit its rows' noise, they see all.
+func (m Model) withoutRareLevels(folds Folds) (Model, []levels.Factor) {
+	var factors []levels.Factor
+	if folds.Count > 1 {
+		m.X, factors = levels.Separate(m.X, func(name string) bool {
+			return slices.ContainsFunc(m.At, func(set map[string]float64) bool { _, isSet := set[name]; return isSet })
+		})
+	}
+	return m, factors
+}
+
+// addLevels adds to values, which answer m.observed, the factors' effects as learned from the other folds.
+func (m Model) addLevels(ctx context.Context, folds Folds, factors []levels.Factor, values [][]float64) error {
+	arms := max(m.Arms, 1)
+	settings := len(values) / arms
+	d := levels.Data{
+		Factors: factors, Y: m.Y.Values(), W: m.W.Values(), Arm: m.armOf, Arms: arms, Binary: m.Y.Kind() == table.Binary, Unshrunk: m.Unshrunk,
+		Predicted: num.Map(len(folds.Of), func(i int) float64 { return values[(m.armOf(int32(i))+1)*settings-1][i] }),
+	}
+	train, query := m.training(folds, part{arm: -1}), folds.deal(m.On)
+	return num.For(ctx, folds.Count, func(ctx context.Context, fold int) error {
+		effects := levels.Fit(d, folds.outside(train, fold))
+		for k, vector := range values {
+			for _, i := range query[fold] {
+				vector[i] = effects.Apply(vector[i], i, k/settings)
+			}
+		}
+		return ctx.Err()
+	})
+}
+
+func describeLevels(factors []levels.Factor) (text string) {
+	for _, f := range factors {
+		text += fmt.Sprintf("; then an effect for each rare level of %q", f.Name)
+	}
+	return text
+}
