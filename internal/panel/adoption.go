@@ -43,7 +43,11 @@ func (l *Layout) refuseAnticipatingControls(adoptions []adoption, of []int32) er
 	if last < 1 {
 		return nil
 	}
-	reach := l.values[last] + float64(l.Anticipation)*(l.values[last]-l.values[last-1])
+	step := l.values[last] - l.values[last-1]
+	if l.kind == table.Date {
+		step *= 31.01 / 28 // The months to come may be longer than the last.
+	}
+	reach := l.values[last] + float64(l.Anticipation)*step
 	soon := num.Where(len(of), func(u int) bool { return adoptions[of[u]].place > l.values[last] && adoptions[of[u]].place <= reach })
 	if len(soon) == 0 {
 		return nil

@@ -12,7 +12,7 @@ import (
 )
 
 func holds(e result.Estimate, truth float64) float64 {
-	return flag(float64(e.CILow) <= truth && truth <= float64(e.CIHigh))
+	return num.Indicator(float64(e.CILow) <= truth && truth <= float64(e.CIHigh))
 }
 
 // nominal wants 95% of the runs, within three Monte Carlo errors.
@@ -44,7 +44,7 @@ func TestTwoPeriodIntervalsCoverWhereTrendsDependOnACovariate(t *testing.T) {
 
 // twoWay is the coefficient of treatment beside unit and period effects, in a balanced panel.
 func twoWay(all rows, periods int) float64 {
-	on := all.column("", func(r row) float64 { return flag(effect(r.cohort, r.period) > 0) }).Values()
+	on := all.column("", func(r row) float64 { return num.Indicator(effect(r.cohort, r.period) > 0) }).Values()
 	byPeriod, mean := make([]float64, periods), num.Mean(on, nil)
 	for i, v := range on {
 		byPeriod[i%periods] += v * float64(periods) / float64(len(on))
@@ -81,10 +81,10 @@ func TestStaggeredEffectsAreRightWhereTwoWayFixedEffectsIsNot(t *testing.T) {
 			if at, isEvent := e.By["event_time"]; isEvent {
 				lag := float64(at.Number)
 				path := meanOver(func(c float64) (float64, bool) { return effect(c, c+lag), c+lag >= 1 && c+lag <= periods })
-				band, each = band*flag(float64(*e.BandLow) <= path && path <= float64(*e.BandHigh)), each*holds(e, path)
+				band, each = band*num.Indicator(float64(*e.BandLow) <= path && path <= float64(*e.BandHigh)), each*holds(e, path)
 			}
 		}
-		banded, pointwise, calm = banded+band, pointwise+each, calm+flag(checkOf(r, "pretrend").Status == result.Pass)
+		banded, pointwise, calm = banded+band, pointwise+each, calm+num.Indicator(checkOf(r, "pretrend").Status == result.Pass)
 	}
 	t.Logf("the truth is %.3f; the mean estimate %.3f; two-way fixed effects %.3f; pointwise intervals hold the path in %.3f", truth, ours, fixed, pointwise/runs)
 	if math.Abs(ours-truth) > 0.04 || math.Abs(fixed-truth) < 1 || pointwise > 0.85*runs {

@@ -101,7 +101,11 @@ func (l *Layout) rowsOf(u int) int {
 	return count
 }
 
+// name names a unit or, in repeated cross-sections, a row by its period.
 func (l *Layout) name(u int32) string {
+	if l.unit == nil {
+		return fmt.Sprintf("a row of %s", l.Periods[l.Of[l.Head[u]]])
+	}
 	return fmt.Sprintf("%s %q", l.unit.Name(), l.unit.Text(int(l.Head[u])))
 }
 

@@ -20,7 +20,7 @@ func TestEveryWayOfSayingWhenUnitsAdoptAgrees(t *testing.T) {
 	near(t, "a cell", find(t, want, "cohort = 3, time = 5").Estimate, tidy.byHand(3, 2, 5, never))
 	same(t, "a switch", run(t, tidy.table(), "first_treated:", "treatment: on").Estimates[0], want.Estimates[0])
 	for _, code := range []float64{math.NaN(), 9999} {
-		coded := tidy.column("cohort", func(r row) float64 { return []float64{r.cohort, code}[int(flag(r.cohort == 0))] })
+		coded := tidy.column("cohort", func(r row) float64 { return []float64{r.cohort, code}[int(num.Indicator(r.cohort == 0))] })
 		same(t, fmt.Sprint("never as ", code), run(t, tidy.table(coded)).Estimates[0], want.Estimates[0])
 	}
 	shuffled := slices.Clone(tidy)
@@ -28,7 +28,7 @@ func TestEveryWayOfSayingWhenUnitsAdoptAgrees(t *testing.T) {
 	same(t, "shuffled rows", run(t, shuffled.table(), "covariates: [x]").Estimates[0], run(t, tidy.table(), "covariates: [x]").Estimates[0])
 
 	one := tidy.without(func(r row) bool { return r.cohort == 4 })
-	for _, group := range []*table.Column{one.column("g", func(r row) float64 { return flag(r.cohort > 0) }), one.column("g", func(r row) float64 { return flag(r.cohort > 0 && r.period >= 3) })} {
+	for _, group := range []*table.Column{one.column("g", func(r row) float64 { return num.Indicator(r.cohort > 0) }), one.column("g", func(r row) float64 { return num.Indicator(r.cohort > 0 && r.period >= 3) })} {
 		same(t, "a flag", run(t, one.table(group), "first_treated:", "treatment: g", "start: 3").Estimates[0], run(t, one.table()).Estimates[0])
 	}
 }
@@ -107,13 +107,13 @@ func TestUnitsTreatedFromTheStartAreCountedAndNeverControls(t *testing.T) {
 
 func TestBrokenPanelsAreRefusedWithTheCause(t *testing.T) {
 	refused(t, `unit "1" has duplicate rows for period 3`, append(slices.Clone(tidy), tidy[7]).table())
-	off := tidy.column("on", func(r row) float64 { return flag(r.cohort > 0 && r.period == r.cohort) })
+	off := tidy.column("on", func(r row) float64 { return num.Indicator(r.cohort > 0 && r.period == r.cohort) })
 	refused(t, "turns off", tidy.table(off), "first_treated:", "treatment: on")
-	refused(t, "add `start`", tidy.table(tidy.column("on", func(r row) float64 { return flag(r.cohort > 0) })), "first_treated:", "treatment: on")
+	refused(t, "add `start`", tidy.table(tidy.column("on", func(r row) float64 { return num.Indicator(r.cohort > 0) })), "first_treated:", "treatment: on")
 	refused(t, "remove `start`", tidy.table(), "first_treated:", "treatment: on", "start: 3")
 	refused(t, "not after the first period", tidy.table(), "first_treated:", "treatment: on", "start: 1")
 	refused(t, "0 is also a period", tidy.table(tidy.column("period", func(r row) float64 { return r.period - 1 })))
-	refused(t, "is both", tidy.table(tidy.column("cohort", func(r row) float64 { return r.cohort * flag(r.period > 1) })))
+	refused(t, "is both", tidy.table(tidy.column("cohort", func(r row) float64 { return r.cohort * num.Indicator(r.period > 1) })))
 	refused(t, "changes within unit", tidy.table(), "cluster: on")
 	refused(t, "only the period 2", tidy.table(), "where: period == 2")
 	refused(t, "no unit adopts", tidy.table(), "anticipation: 9")
@@ -124,7 +124,7 @@ func TestBrokenPanelsAreRefusedWithTheCause(t *testing.T) {
 func TestDroppingRowsNamesWhatWasLost(t *testing.T) {
 	refused(t, "never treated, so there are no controls; where (cohort > 0) took", tidy.table(), "where: cohort > 0")
 	lacking := func(cohort float64) *table.Table {
-		return tidy.table(tidy.column("y", func(r row) float64 { return []float64{r.y, math.NaN()}[int(flag(r.cohort == cohort))] }))
+		return tidy.table(tidy.column("y", func(r row) float64 { return []float64{r.y, math.NaN()}[int(num.Indicator(r.cohort == cohort))] }))
 	}
 	refused(t, "no controls; missing (y) took", lacking(0), "missing: drop")
 	noted(t, run(t, lacking(4), "missing: drop"), "lost cohort 4")
@@ -140,7 +140,7 @@ func TestLaterValuesOfACovariateChangeNothing(t *testing.T) {
 	for _, controls := range []string{"controls: never", "controls: not_yet"} {
 		with := func(after float64) *result.Result {
 			x := tidy.column("x", func(r row) float64 {
-				return r.x + math.Sin(r.unit*r.period) + after*r.y*flag(effect(r.cohort, r.period) > 0)
+				return r.x + math.Sin(r.unit*r.period) + after*r.y*num.Indicator(effect(r.cohort, r.period) > 0)
 			})
 			return run(t, tidy.table(x), "covariates: [x]", controls)
 		}
@@ -176,7 +176,7 @@ func TestALoneUnitIsRefusedOrFlagged(t *testing.T) {
 		t.Errorf("cohort 5 has %+v, and the check %+v", find(t, r, "cohort = 5"), checkOf(r, "clusters"))
 	}
 	state := func(single float64) *table.Table {
-		return tidy.table(tidy.column("state", func(r row) float64 { return (r.unit + 1) * flag(r.cohort != single) }))
+		return tidy.table(tidy.column("state", func(r row) float64 { return (r.unit + 1) * num.Indicator(r.cohort != single) }))
 	}
 	noted(t, run(t, state(3), "cluster: state"), "single treated cluster in cohort 3")
 	refused(t, "are a single cluster", state(0), "cluster: state")
@@ -190,7 +190,7 @@ func TestWeightsActAsCopiesOfAUnit(t *testing.T) {
 		copies = append(copies, r)
 	}
 	origin := copies.column("origin", func(r row) float64 { return math.Mod(r.unit, 1000) })
-	weighted := tidy.table(tidy.column("w", func(r row) float64 { return 700 * (1 + flag(r.x >= 0)) }), tidy.column("origin", func(r row) float64 { return r.unit }))
+	weighted := tidy.table(tidy.column("w", func(r row) float64 { return 700 * (1 + num.Indicator(r.x >= 0)) }), tidy.column("origin", func(r row) float64 { return r.unit }))
 	for _, unit := range []string{"unit: unit", "unit:"} {
 		study := []string{unit, "covariates: [x]", "cluster: origin", "crossfit: {folds: 1}", "estimators: [aiptw, outcome, iptw, hajek, difference]"}
 		got, want := run(t, weighted, append(study, "weights: w")...), run(t, copies.table(origin), study...)
@@ -230,6 +230,16 @@ func TestCrossSectionErrorsCountTheFittedModels(t *testing.T) {
 
 func TestUnitsThatMayAnticipateAnAdoptionAfterTheDataAreNoControls(t *testing.T) {
 	refused(t, "may already respond", draw(31, 300, 5, 0, 0, 4, 6).table(), "anticipation: 1")
+	refused(t, "may already respond", draw(31, 300, 5, 0, 0, 4, 6).table(), "anticipation: 1", "unit:")
+	// The data ends on 1 March 2021, 28 days after the period before, and 31 before the adoption.
+	monthly := draw(31, 300, 3, 0, 0, 3, 4)
+	dates := func(name string, of func(row) float64) *table.Column {
+		return table.Dates(name, num.Map(len(monthly), func(i int) float64 {
+			return []float64{math.NaN(), 18628, 18659, 18687, 18718}[int(of(monthly[i]))]
+		}))
+	}
+	refused(t, "may already respond", monthly.table(
+		dates("period", func(r row) float64 { return r.period }), dates("cohort", func(r row) float64 { return r.cohort })), "anticipation: 1")
 	noted(t, run(t, draw(31, 300, 5, 0, 0, 4, 7).table(), "anticipation: 1"), "counted as never treated")
 }
 

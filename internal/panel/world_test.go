@@ -48,20 +48,13 @@ func (all rows) column(name string, of func(row) float64) *table.Column {
 	return table.Numbers(name, num.Map(len(all), func(i int) float64 { return of(all[i]) }))
 }
 
-func flag(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
-}
-
 // table has the columns unit, period, cohort, on, x and y, unless others replace them.
 func (all rows) table(others ...*table.Column) *table.Table {
 	for _, c := range []*table.Column{
 		all.column("unit", func(r row) float64 { return r.unit }),
 		all.column("period", func(r row) float64 { return r.period }),
 		all.column("cohort", func(r row) float64 { return r.cohort }),
-		all.column("on", func(r row) float64 { return flag(r.cohort > 0 && r.period >= r.cohort) }),
+		all.column("on", func(r row) float64 { return num.Indicator(r.cohort > 0 && r.period >= r.cohort) }),
 		all.column("x", func(r row) float64 { return r.x }),
 		all.column("y", func(r row) float64 { return r.y }),
 	} {
@@ -149,7 +142,7 @@ func (all rows) byHand(cohort, from, to float64, control func(cohort float64) bo
 	for _, a := range all {
 		for _, b := range all {
 			if a.unit == b.unit && a.period == from && b.period == to && (a.cohort == cohort || control(a.cohort)) {
-				side := int(flag(a.cohort == cohort))
+				side := int(num.Indicator(a.cohort == cohort))
 				changes[side] = append(changes[side], b.y-a.y)
 			}
 		}
