@@ -67,6 +67,8 @@ func whyNoSensitivity(in Input) string {
 		return "The sensitivity analysis is for two arms. Keep one pair with `where` to get it."
 	case g.Estimand == estimators.ATO:
 		return "The sensitivity analysis is for the ate, the att and the atc, not the ato."
+	case in.Estimates[0].Estimand != string(g.Estimand):
+		return "The sensitivity analysis is for the ate, the att and the atc, not a slope. List another estimator first to get it."
 	}
 	return ""
 }
