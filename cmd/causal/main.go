@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"strings"
 	"unicode"
 
@@ -109,7 +110,12 @@ func rootCommand(c *console) *cobra.Command {
 }
 
 // execute runs a command line, prints any error, and returns the exit code.
-func execute(ctx context.Context, c *console, args []string) int {
+func execute(ctx context.Context, c *console, args []string) (code int) {
+	defer func() { // Left to itself a panic exits 2, which would blame the user.
+		if cause := recover(); cause != nil {
+			code = fail(c, fmt.Errorf("internal error, please report it: %v\n%s", cause, debug.Stack()))
+		}
+	}()
 	root, started := rootCommand(c), false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
 		err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())

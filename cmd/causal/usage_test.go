@@ -1,6 +1,9 @@
 package main
 
-import "testing"
+import (
+	"strings"
+	"testing"
+)
 
 func TestHintsSpeakOfFlagsWhereThereIsNoStudyFile(t *testing.T) {
 	flags := runCommand(&console{}).Flags()
@@ -17,5 +20,13 @@ func TestHintsSpeakOfFlagsWhereThereIsNoStudyFile(t *testing.T) {
 		if got := hintInFlags(hint, flags); got != want {
 			t.Errorf("%s becomes %s, want %s", hint, got, want)
 		}
+	}
+}
+
+func TestAPanicIsNotTheUsersMistake(t *testing.T) {
+	var log strings.Builder
+	noInput := &console{out: &log, err: &log}
+	if code := execute(t.Context(), noInput, []string{"identify", "-"}); code != exitFailed || !strings.Contains(log.String(), "internal error") {
+		t.Errorf("exit %d with %q, want 1 and an internal error", code, log.String())
 	}
 }
