@@ -32,6 +32,18 @@ func find(name string, t reflect.Type) string {
 	return ""
 }
 
+// Choices lists the values that a dotted key is limited to, if it is.
+func Choices(key string) []string {
+	field := reflect.StructField{Type: reflect.TypeFor[spec.Spec]()}
+	for name := range strings.SplitSeq(key, ".") {
+		var known bool
+		if field, known = tagged(field.Type, "key", name); !known {
+			return nil
+		}
+	}
+	return strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
+}
+
 // keysOf lists the keys of a struct type.
 func keysOf(t reflect.Type) (keys []string) {
 	for field := range t.Fields() {
