@@ -26,7 +26,7 @@ const (
 )
 
 // The strengths with which a blend's remaining shrinkage is undone. A propensity
-// gets less, since its noise goes into the weights.
+// gets less, and only if it is curved, since its noise goes into the weights.
 const (
 	outcomeStretch    = 4.0
 	assignmentStretch = 1.0
@@ -49,10 +49,13 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 	if err != nil {
 		return Prediction{}, err
 	}
-	t.factors = factors
+	if t.factors = factors; m.Unshrunk {
+		t.stretch = outcomeStretch
+	}
 	p, blend, err := e.combine(ctx, folds, m, t)
 	if err == nil && s.callsForNetwork(t, blend) {
 		s.add(&t, spec.Learner{Kind: "mlp"}, 0)
+		t.stretch = assignmentStretch
 		p, blend, err = e.combine(ctx, folds, m, t)
 	}
 	if err != nil {
@@ -112,7 +115,6 @@ type shape struct {
 	assignment bool
 	skewed     bool
 	pooled     *bool
-	stretch    float64
 }
 
 func shapeOf(m Model, folds Folds) shape {
@@ -127,13 +129,6 @@ func shapeOf(m Model, folds Folds) shape {
 	} else if len(rows) > 0 {
 		s.skewed = math.Abs(terms.NewTarget(learn.Data{Y: m.Y.Values(), W: m.W.Values(), Train: rows}).Skew) > 0.5
 	}
-	switch {
-	case folds.Count == 1: // In sample the members disagree by what they overfit.
-	case s.assignment:
-		s.stretch = assignmentStretch
-	case m.Unshrunk:
-		s.stretch = outcomeStretch
-	}
 	return s
 }
 
@@ -144,7 +139,7 @@ func (s shape) team() (t team) {
 			s.add(&t, l, allowance)
 		}
 	}
-	if t.stretch = s.stretch; s.width == 0 {
+	if s.width == 0 {
 		add(true, spec.Learner{Kind: "mean"}, 0)
 		return t
 	}

@@ -49,7 +49,7 @@ func checkEnsemble(l spec.Learner) error {
 type team struct {
 	members   []spec.Learner
 	allowance []float64       // as in [stack.Evidence]
-	stretch   float64         // the strength of [stack.Blend.Stretched]
+	stretch   float64         // the strength of [stack.Stretches]
 	factors   []levels.Factor // fitted to what the blend leaves
 }
 
@@ -64,7 +64,8 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, t team) (Pre
 	}
 	judged := fits
 	if folds.Count == 1 && len(members) > 1 {
-		// In sample the member that overfits most would win.
+		// In sample the member that overfits most would win, and the blend is not shrunk.
+		t.stretch = 0
 		if judged, err = e.judgeApart(ctx, folds, m, members); err != nil {
 			return Prediction{}, stack.Blend{}, err
 		}
@@ -85,16 +86,21 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, t team) (Pre
 func (m Model) blended(folds Folds, t team, fits []Prediction, evidence stack.Evidence, whole stack.Blend) Prediction {
 	settings := max(len(m.observed().At), 1)
 	p := Prediction{Chosen: describeBlend(t.members, whole.Shares)}
-	for arm := range max(m.Arms, 1) {
-		blend, own := whole, false
-		if m.Arms > 1 && len(fits) > 1 && evidence.Rows != nil {
-			blend, own = stack.Within(evidence, m.training(folds, part{arm: arm}), whole)
+	arms := num.Map(max(m.Arms, 1), func(arm int) stack.Part {
+		if m.Arms <= 1 || len(fits) == 1 || evidence.Rows == nil {
+			return stack.Part{Rows: evidence.Rows, Blend: whole}
 		}
+		rows := m.training(folds, part{arm: arm})
+		blend, own := stack.Within(evidence, rows, whole)
 		if own {
 			p.Chosen += fmt.Sprintf("; in arm %d: %s", arm, describeBlend(t.members, blend.Shares))
 		}
+		return stack.Part{Rows: rows, Blend: blend}
+	})
+	for arm, stretch := range stack.Stretches(evidence, arms, t.stretch) {
+		blend := arms[arm].Blend
 		for k := range settings {
-			p.Values = append(p.Values, blend.Stretched(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }), evidence, t.stretch))
+			p.Values = append(p.Values, stretch.Apply(blend.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }))))
 		}
 		for j, fit := range fits {
 			for _, note := range fit.Notes {

@@ -72,12 +72,14 @@ func TestAPartGetsItsOwnBlendOnlyWhereThatIsPlainlyBetter(t *testing.T) {
 	}
 }
 
-func TestAStretchFollowsTheDisagreementWithinTheTargetsRange(t *testing.T) {
+func TestAStretchFollowsTheDisagreementUpToTheResiduals(t *testing.T) {
 	// The blend is 5 ± 2, and each member is 0.2 from it: the stretch is strength · 0.04/4.
-	ev := Evidence{Rows: []int32{0, 1, 2, 3}, Y: []float64{2.9, 3, 7, 10}}
+	// The residuals' variance is 0.25, which allows 0.25/4.
 	members, b := [][]float64{{3.2, 2.8, 7.2, 6.8}, {2.8, 3.2, 6.8, 7.2}}, Blend{Shares: []float64{0.5, 0.5}}
-	for strength, want := range map[float64][]float64{0: {3, 3, 7, 7}, 4: {2.92, 2.92, 7.08, 7.08}, 1000: {2.9, 2.9, 7.4, 7.4}} {
-		if got := b.Stretched(members, ev, strength); !near(got, want) {
+	ev := Evidence{Rows: []int32{0, 1, 2, 3}, Y: []float64{3, 3, 7, 8}, Predicted: func(k int, i int32) float64 { return members[k][i] }}
+	for strength, want := range map[float64][]float64{0: {3, 4, 7}, 4: {3, 3.96, 7.08}, 1000: {3, 3.9375, 7.125}} {
+		// The first would fall below every target.
+		if got := Stretches(ev, []Part{{ev.Rows, b}}, strength)[0].Apply([]float64{3, 4, 7}); !near(got, want) {
 			t.Errorf("strength %v gives %v, want %v", strength, got, want)
 		}
 	}

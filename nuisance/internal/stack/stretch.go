@@ -7,61 +7,99 @@ import (
 )
 
 // mostStretch bounds the share by which a blend's spread may grow.
-const mostStretch = 0.2
+const mostStretch = 0.1
 
-// Stretched is [Blend.Apply] with some of the blend's shrinkage undone.
+// A Stretch moves a blend's predictions away from their mean. Probabilities move as log odds.
+type Stretch struct {
+	binary           bool
+	unit, centre, by float64
+	low, high        float64 // the least and the greatest target
+}
+
+// A Part is some of the rows, such as an arm's, with their blend.
+type Part struct {
+	Rows []int32
+	Blend
+}
+
+// Stretches returns what undoes some of each part's shrinkage. The parts differ only in their means.
 //
 // The best prediction keeps only a share of the truth's variation: 1 less its
 // error's variance over the truth's (Spearman, 1904). What it leaves out is a
 // share of every confounder's effect. The error is not seen, but the members'
-// disagreement is a part of it (Krogh and Vedelsby, 1995). So the blend moves
-// away from its mean by strength times that disagreement, over its own
-// variance, both taken on the rows of ev. Probabilities move as log odds.
-func (b Blend) Stretched(members [][]float64, ev Evidence, strength float64) []float64 {
-	out := b.Apply(members)
-	if strength == 0 || len(ev.Rows) == 0 {
-		return out
+// disagreement is a part of it (Krogh and Vedelsby, 1995). So it is taken to be
+// strength times that, and at most the whole of the residuals' variance.
+func Stretches(ev Evidence, parts []Part, strength float64) []Stretch {
+	stretches := make([]Stretch, len(parts))
+	if strength == 0 || len(ev.Rows) == 0 || ev.Members == 1 {
+		return stretches
 	}
-	unit := ev.unit()
-	score := func(v float64) float64 { return v / unit }
-	w := num.Take(ev.W, ev.Rows)
+	s := Stretch{binary: ev.Binary, unit: ev.unit(), low: math.Inf(1), high: math.Inf(-1)}
+	for _, i := range ev.Rows {
+		s.low, s.high = min(s.low, ev.Y[i]), max(s.high, ev.Y[i])
+	}
+	var total squares
+	centres := num.Map(len(parts), func(k int) float64 { return total.add(ev, parts[k], s) })
 	if ev.Binary {
-		const edge = 1e-4
-		score = func(p float64) float64 { return num.Logit(num.Clamp(p, edge, 1-edge)) }
-		w = num.Map(len(ev.Rows), func(j int) float64 { i := ev.Rows[j]; return num.Weight(ev.W, i) * out[i] * (1 - out[i]) })
+		total.residual = math.Inf(1) // It is not on the scale of log odds.
 	}
-	scores := num.Map(len(ev.Rows), func(j int) float64 { return score(out[ev.Rows[j]]) })
-	apart, disagreement := make([]float64, len(scores)), 0.0
-	for k, share := range b.Shares {
-		if share > 0 && share < 1 {
-			for j, i := range ev.Rows {
-				apart[j] = score(members[k][i]) - scores[j]
-			}
-			disagreement += share * num.Variance(apart, w)
+	s.by = min(mostStretch, min(strength*total.disagreement, total.residual)/total.spread)
+	for k, centre := range centres {
+		if s.centre = centre; num.Finite(centre) {
+			stretches[k] = s
 		}
 	}
-	stretch := min(mostStretch, strength*disagreement/num.Variance(scores, w))
-	if !(stretch > 0) {
-		return out
-	}
-	centre := num.Mean(scores, w)
-	low, high := ev.bounds()
-	for i, v := range out {
-		if move := stretch * (score(v) - centre); ev.Binary {
-			out[i] = num.Sigmoid(num.Logit(v) + move)
-		} else {
-			// Spending, say, is not to be stretched below zero.
-			out[i] = num.Clamp(v+move*unit, min(v, low), max(v, high))
-		}
-	}
-	return out
+	return stretches
 }
 
-// bounds returns the least and the greatest target.
-func (ev Evidence) bounds() (low, high float64) {
-	low, high = math.Inf(1), math.Inf(-1)
-	for _, i := range ev.Rows {
-		low, high = min(low, ev.Y[i]), max(high, ev.Y[i])
+// squares are weighted sums of squares: of the members about the blend, of the
+// target about the blend, and of the blend about each part's mean.
+type squares struct{ disagreement, residual, spread float64 }
+
+// add counts a part's rows on the scale of s, and returns the blend's mean there.
+func (t *squares) add(ev Evidence, p Part, s Stretch) (centre float64) {
+	scores, w := make([]float64, len(p.Rows)), make([]float64, len(p.Rows))
+	for j, i := range p.Rows {
+		blended := 0.0
+		for k, share := range p.Shares {
+			blended += share * ev.Predicted(k, i)
+		}
+		scores[j], w[j] = s.score(blended), num.Weight(ev.W, i)
+		miss := (ev.Y[i] - blended) / s.unit
+		if t.residual += w[j] * miss * miss; ev.Binary {
+			w[j] *= max(0, blended*(1-blended))
+		}
+		for k, share := range p.Shares {
+			apart := s.score(ev.Predicted(k, i)) - scores[j]
+			t.disagreement += w[j] * share * apart * apart
+		}
 	}
-	return low, high
+	if mass := num.Sum(w); mass > 0 {
+		t.spread += mass * num.Variance(scores, w)
+	}
+	return num.Mean(scores, w)
+}
+
+func (s Stretch) score(v float64) float64 {
+	if s.binary {
+		const edge = 1e-4
+		return num.Logit(num.Clamp(v, edge, 1-edge))
+	}
+	return v / s.unit
+}
+
+// Apply stretches predictions in place, and returns them.
+func (s Stretch) Apply(values []float64) []float64 {
+	if !(s.by > 0) {
+		return values
+	}
+	for i, v := range values {
+		if move := s.by * (s.score(v) - s.centre); s.binary {
+			values[i] = num.Sigmoid(num.Logit(num.Clamp(v, 0, 1)) + move)
+		} else {
+			// Spending, say, is not to be stretched below zero.
+			values[i] = num.Clamp(v+move*s.unit, min(v, s.low), max(v, s.high))
+		}
+	}
+	return values
 }
