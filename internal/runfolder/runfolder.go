@@ -181,11 +181,12 @@ func (f folder) probe() error {
 // notInUse fails if a program such as Excel holds one of the files open. Windows
 // would then refuse to replace it, when the earlier run was already half gone.
 func (f folder) notInUse(names []string) error {
+	const sharingViolation = syscall.Errno(32)
 	if runtime.GOOS != "windows" {
 		return nil
 	}
 	for _, name := range names {
-		if path := f.join(name); exists(path) && os.Rename(path, path) != nil {
+		if path := f.join(name); errors.Is(os.Rename(path, path), sharingViolation) {
 			return fmt.Errorf("%s cannot be replaced\nhint: close the program that has it open", name)
 		}
 	}
