@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -20,7 +19,7 @@ func createFile(c *console, path string, force bool, write func(io.Writer) error
 		return fault.New("this file exists already").At("%s", path).Try("choose another name, or add --force to replace it")
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".causal-*")
-	if errors.Is(err, fs.ErrNotExist) {
+	if fault.Absent(err) {
 		return fault.New("the folder %q does not exist", filepath.Dir(path)).At("%s", path).Try("create it first")
 	} else if err != nil {
 		return err

@@ -17,7 +17,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -104,7 +103,7 @@ func Read(ctx context.Context, dir, name string) ([]byte, error) {
 		}
 	}
 	data, err := os.ReadFile(folder(dir).join(name))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if fault.Absent(err) {
 		return nil, NoRun(dir, name)
 	}
 	return data, err

@@ -4,12 +4,9 @@ package textfile
 
 import (
 	"cmp"
-	"errors"
 	"io"
-	"io/fs"
 	"os"
 	"strings"
-	"syscall"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/charmap"
@@ -40,7 +37,7 @@ type Kind struct {
 // ReadFile returns the decoded text of the file at path.
 func (k Kind) ReadFile(path string) (string, error) {
 	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if fault.Absent(err) {
 		return "", fault.New("there is no such %s file", k.Noun).At("%s", path).Try("%s", cmp.Or(k.Hint, "check the path"))
 	} else if err != nil {
 		return "", err

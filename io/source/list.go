@@ -57,7 +57,7 @@ func (r *reading) list(ctx context.Context) ([]*file, error) {
 	info, err := fs.Stat(l.system, l.root)
 	switch {
 	case err == nil && info.IsDir():
-		l.root = path.Clean(l.root)
+		l.root = l.join(l.root)
 		err = l.walk(ctx, l.root, nil)
 	case err == nil && !info.Mode().IsRegular():
 		return l.pipe()
@@ -65,7 +65,7 @@ func (r *reading) list(ctx context.Context) ([]*file, error) {
 		return []*file{l.file(l.root, info)}, nil
 	case strings.ContainsAny(l.root, "*?["):
 		err = l.glob(ctx)
-	case errors.Is(err, fs.ErrNotExist):
+	case fault.Absent(err):
 		err = l.notFound()
 	}
 	if err != nil {
@@ -100,6 +100,14 @@ func (l *lister) file(name string, info fs.FileInfo) *file {
 	return &file{name: name, size: info.Size(), open: func() (fs.File, error) { return l.system.Open(name) }}
 }
 
+// join is [path.Join], but keeps the start of a Windows path such as //server/share or C:/.
+func (l *lister) join(parts ...string) string {
+	if l.FS != nil {
+		return path.Join(parts...)
+	}
+	return filepath.ToSlash(filepath.Join(parts...))
+}
+
 func (l *lister) notFound() error {
 	problem := fault.New("there is no file or folder %q", l.location).In("data")
 	entries, _ := fs.ReadDir(l.system, path.Dir(l.root))
@@ -111,12 +119,20 @@ func (l *lister) notFound() error {
 }
 
 func (l *lister) glob(ctx context.Context) error {
-	pattern := path.Clean(l.root)
-	matches, err := fs.Glob(l.system, pattern)
+	// The folders that exist are taken as they are named, since one may be "Reports [2024]".
+	pattern, literal := l.join(l.root), 0
+	for i, c := range pattern {
+		if c == '/' && strings.Contains(pattern[literal:i], "[") {
+			if info, err := fs.Stat(l.system, pattern[:i]); err == nil && info.IsDir() {
+				literal = i
+			}
+		}
+	}
+	matches, err := fs.Glob(l.system, strings.ReplaceAll(pattern[:literal], "[", "[[]")+pattern[literal:])
 	if errors.Is(err, path.ErrBadPattern) || errors.Is(err, filepath.ErrBadPattern) || err == nil && len(matches) == 0 {
 		return fault.New("no file matches %q", l.location).In("data").Try("* stands for part of one name; give a folder to read everything below it")
 	}
-	l.root = path.Dir(pattern[:strings.IndexAny(pattern+"*", "*?[")] + "x")
+	l.root = l.join(pattern[:literal+strings.IndexAny(pattern[literal:]+"*", "*?[")]+"x", "..")
 	for _, match := range matches {
 		if err == nil {
 			err = l.visit(ctx, filepath.ToSlash(match), nil, nil)
@@ -129,7 +145,7 @@ func (l *lister) walk(ctx context.Context, folder string, above []fs.FileInfo) e
 	entries, err := fs.ReadDir(l.system, folder)
 	for _, entry := range entries {
 		if err == nil {
-			err = l.visit(ctx, path.Join(folder, entry.Name()), entry, above)
+			err = l.visit(ctx, l.join(folder, entry.Name()), entry, above)
 		}
 	}
 	return err

@@ -4,15 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"github.com/causal/causal/internal/checksum"
+	"github.com/causal/causal/internal/fault"
 )
 
 // Only files with these endings are ever deleted, so a Dir may share its directory.
@@ -42,7 +40,7 @@ func (d *Dir) file(key string) string {
 // Get implements [Store].
 func (d *Dir) Get(_ context.Context, key string) ([]byte, error) {
 	stored, err := os.ReadFile(d.file(key))
-	if absent(err) {
+	if fault.Absent(err) {
 		return nil, ErrNotFound
 	} else if err != nil {
 		return nil, err
@@ -58,7 +56,7 @@ func (d *Dir) Get(_ context.Context, key string) ([]byte, error) {
 // Has implements [Store].
 func (d *Dir) Has(_ context.Context, key string) (bool, error) {
 	_, err := os.Stat(d.file(key))
-	if absent(err) {
+	if fault.Absent(err) {
 		return false, nil
 	}
 	d.touch(key)
@@ -67,10 +65,6 @@ func (d *Dir) Has(_ context.Context, key string) (bool, error) {
 
 // touch marks an entry as used. A store that is read-only evicts nothing, and needs no marks.
 func (d *Dir) touch(key string) { _ = os.Chtimes(d.file(key), time.Time{}, time.Now()) }
-
-func absent(err error) bool {
-	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
-}
 
 // Put implements [Store]. It does not wait for the disk: what a power cut
 // damages fails its checksum.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/causal/causal/internal/fault"
 )
 
 // Listing a large store on every run would cost more than small fits do. So each
@@ -63,13 +65,13 @@ func (d *Dir) shrink(target int64, spare string) error {
 			evict = time.Since(f.ModTime()) > abandoned
 		}
 		if evict {
-			if err := os.Remove(f.path); err != nil && !absent(err) {
+			if err := os.Remove(f.path); err != nil && !fault.Absent(err) {
 				return err
 			}
 			held -= blocks(f.Size())
 		}
 	}
-	if err := os.Truncate(filepath.Join(d.path, ledgerFile), held); !absent(err) {
+	if err := os.Truncate(filepath.Join(d.path, ledgerFile), held); !fault.Absent(err) {
 		return err
 	}
 	return nil
@@ -86,7 +88,7 @@ func (d *Dir) list() ([]file, error) {
 	for _, digit := range "0123456789abcdef" {
 		dir := filepath.Join(d.path, string(digit))
 		entries, err := os.ReadDir(dir)
-		if err != nil && !absent(err) {
+		if err != nil && !fault.Absent(err) {
 			return nil, err
 		}
 		for _, entry := range entries {
