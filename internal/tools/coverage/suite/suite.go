@@ -40,7 +40,7 @@ func (d Design) covariates(r *rand.Rand, x row) {
 		case j%5 == 1:
 			x[j] = math.Exp(0.8 * z)
 		case j%5 == 2:
-			x[j] = is(z > 0.2)
+			x[j] = num.Indicator(z > 0.2)
 		case j%5 == 3:
 			x[j] = num.Clamp(math.Round(2+1.3*z), 0, 4)
 		case j%5 == 4 && r.Float64() < 0.15:
