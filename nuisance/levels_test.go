@@ -25,7 +25,10 @@ func TestAutoAdjustsForHundredsOfLevels(t *testing.T) {
 	m.X = append(m.X, table.Numbers("x", x))
 	p := fitKind(t, 1, alternating(n, 3), m, "auto")
 	effect := num.Mean(p.Values[1], nil) - num.Mean(p.Values[0], nil)
-	missed := math.Sqrt(num.MeanOf(n, nil, func(i int) float64 { return math.Pow(p.Values[0][i]-x[i]-2*store[i/10], 2) }))
+	missed := math.Sqrt(num.MeanOf(n, nil, func(i int) float64 {
+		miss := p.Values[0][i] - x[i] - 2*store[i/10]
+		return miss * miss
+	}))
 	if math.Abs(effect-1) > 0.05 || missed > 0.2 {
 		t.Errorf("the effect is %v, and the control's outcome is missed by %v", effect, missed)
 	}
