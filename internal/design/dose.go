@@ -10,6 +10,8 @@ import (
 	"github.com/causal/causal/internal/fault"
 	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 const (
@@ -50,7 +52,7 @@ func checkPartial(s Study) error {
 func runDose(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 	a, dose := Analysis{Study: s}, s.Treatment.Column
 	requests := num.Map(len(s.Outcomes), func(k int) request { return s.model(OutcomeRole, s.Outcomes[k].Y) })
-	fitted, err := a.fit(ctx, f, append(requests, s.model(TreatmentRole, dose))...)
+	fitted, err := a.fitDose(ctx, f, requests, s.model(TreatmentRole, dose))
 	if err != nil {
 		return a, err
 	}
@@ -79,4 +81,55 @@ func runDose(ctx context.Context, f Fitter, s Study) (Analysis, error) {
 		}
 	}
 	return a, nil
+}
+
+// fitDose answers the outcomes' requests and then the dose's.
+//
+// Unless an outcome's model errs as the dose's does, the dose's error shrinks the
+// slope by a share of itself, which for a strong effect is many standard errors.
+// So auto fits the outcome less a rough slope times the dose, and adds back that
+// slope times the dose's own prediction (Chernozhukov et al., 2018, section 4.1).
+func (a *Analysis) fitDose(ctx context.Context, f Fitter, outcomes []request, dose request) ([]nuisance.Prediction, error) {
+	s := a.Study
+	if s.Spec.Learners.Outcome.Kind != autoLearner || len(s.X) == 0 {
+		return a.fit(ctx, f, append(outcomes, dose)...)
+	}
+	ofDose, err := (&Analysis{Study: s}).fit(ctx, f, dose) // It is recorded below, after the outcomes.
+	if err != nil {
+		return nil, err
+	}
+	fitted := make([]nuisance.Prediction, len(outcomes))
+	for k, r := range outcomes {
+		if fitted[k], err = s.fitBesideDose(ctx, f, r.Model, ofDose[0].Values[0]); err != nil {
+			return nil, err
+		}
+		a.record(r, fitted[k])
+	}
+	a.record(dose, ofDose[0])
+	return append(fitted, ofDose[0]), nil
+}
+
+// fitBesideDose fits one outcome for fitDose, given the expected dose.
+func (s Study) fitBesideDose(ctx context.Context, f Fitter, m nuisance.Model, expected []float64) (nuisance.Prediction, error) {
+	y, dose, slope := m.Y.Values(), s.Treatment.Column.Values(), 0.0
+	if m.Y.Kind() != table.Binary { // No effect on a 0/1 outcome is strong enough to matter.
+		pilot := m
+		pilot.Learner = spec.Learner{Kind: "lasso"}
+		rough, err := f.Fit(ctx, s.Folds, pilot)
+		if err != nil {
+			return nuisance.Prediction{}, err
+		}
+		// A dose that the covariates fix has no slope, and runDose refuses it.
+		e, _ := estimators.Partial(estimators.Sample{Y: y, A: dose, W: m.W.Values()}, estimators.Conditional{Y: rough[0].Values[0], A: expected})
+		slope = e.Value
+		m.Y = table.Numbers(m.Y.Name(), num.Map(len(y), func(i int) float64 { return y[i] - slope*dose[i] }))
+	}
+	fitted, err := f.Fit(ctx, s.Folds, m)
+	if err != nil {
+		return nuisance.Prediction{}, err
+	}
+	for i, v := range expected {
+		fitted[0].Values[0][i] += slope * v
+	}
+	return fitted[0], nil
 }

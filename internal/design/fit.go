@@ -22,14 +22,14 @@ type request struct {
 // model asks for y given the covariates.
 func (s Study) model(role Role, y *table.Column) request {
 	return request{role, nuisance.Model{
-		Label: fmt.Sprintf("model of %q", y.Name()), X: s.X, Y: y, W: s.Weights, Learner: *role.of(&s.Spec.Learners),
+		Label: fmt.Sprintf("model of %q", y.Name()), X: s.X, Y: y, W: s.Weights, Learner: *role.of(&s.Spec.Learners), Unshrunk: role == OutcomeRole,
 	}}
 }
 
 // armModel asks for y given the covariates, under each of t's arms.
 func (s Study) armModel(role Role, y *table.Column, t Treatment) request {
 	r := s.model(role, y)
-	r.Arm, r.Arms = t.Column, len(t.Arms)
+	r.Arm, r.Arms, r.Unshrunk = t.Column, len(t.Arms), true
 	return r
 }
 
