@@ -72,11 +72,7 @@ func (f Folds) list(rows []int32) []int32 {
 	if rows != nil {
 		return slices.Clone(rows)
 	}
-	rows = make([]int32, len(f.Of))
-	for i := range rows {
-		rows[i] = int32(i)
-	}
-	return rows
+	return num.Every(len(f.Of))
 }
 
 // deal parts rows, or every row if it is nil, by their fold.

@@ -15,7 +15,7 @@ import (
 // must be whole numbers that start alike and have no gap or repeat. Without
 // names, each row is an episode of its own.
 func (l Log) Episodes(episode, step string) ([][]int32, error) {
-	order := num.Where(l.Len(), func(int) bool { return true })
+	order := num.Every(l.Len())
 	if episode == "" && step == "" {
 		return slices.Collect(slices.Chunk(order, 1)), nil
 	}

@@ -106,7 +106,7 @@ func (s Study) shuffled(c *table.Column, seed num.Seed) *table.Column {
 // clusters, and the first unit of each, numbered from 0 without gaps.
 func (s Study) independent() (of, first []int32) {
 	if s.Clusters == nil {
-		of = num.Map(s.Len(), func(i int) int32 { return int32(i) })
+		of = num.Every(s.Len())
 		return of, of
 	}
 	return table.Numbers("", num.Map(s.Len(), func(i int) float64 { return float64(s.Clusters[i]) })).Groups()

@@ -86,7 +86,7 @@ func Gradient(s Sample, p Predictions, arm int) (gradient [2][][]float64) {
 		gradient[a] = num.Map(len(p.M[a]), func(int) []float64 { return make([]float64, n) })
 	}
 	if units == nil {
-		units = num.Where(n, func(int) bool { return true })
+		units = num.Every(n)
 	}
 	total := num.Sum(num.Map(len(units), func(k int) float64 { return num.Weight(s.W, units[k]) }))
 	for _, i := range units {

@@ -49,7 +49,7 @@ func Check(s design.Study) error {
 		return nil
 	}
 	x, err := modifiers(s)
-	independent, groups := s.CountIndependent(num.Where(s.Len(), func(int) bool { return true })), s.Spec.Heterogeneity.Groups
+	independent, groups := s.CountIndependent(num.Every(s.Len())), s.Spec.Heterogeneity.Groups
 	switch {
 	case err != nil:
 		return err

@@ -22,7 +22,7 @@ func newRegression(features []design.Feature, y, w []float64) regression {
 	r := regression{features: features, y: y, w: w}
 	r.means = num.Map(len(features), func(j int) float64 { return num.Mean(features[j].Values, w) })
 	r.spreads = num.Map(len(features), func(j int) float64 { return math.Sqrt(num.Variance(features[j].Values, w)) })
-	r.gram, r.moments = r.sums(num.Where(len(y), func(int) bool { return true }))
+	r.gram, r.moments = r.sums(num.Every(len(y)))
 	r.solver = num.NewSolver(r.gram, len(r.moments))
 	r.coefficients = r.solver.Solve(r.moments)
 	return r

@@ -54,7 +54,7 @@ func densityRatios(dose, surprise, spread, w []float64) (ratios []float64, cappe
 	typical := num.MeanOf(n, w, func(i int) float64 { return math.Abs(surprise[i]) })
 	spread = num.Map(n, func(i int) float64 { return max(spread[i], typical/4) })
 	noise := num.Map(n, func(i int) float64 { return surprise[i] / spread[i] })
-	sample := num.Map(min(n, densityRows), func(k int) int32 { return int32(k) })
+	sample := num.Every(min(n, densityRows))
 	if n > densityRows {
 		random := num.Seed(1).For("density").Rand()
 		sample = num.Map(densityRows, func(int) int32 { return int32(random.IntN(n)) })

@@ -106,7 +106,7 @@ func newMatcher(s estimators.Sample, o Options) *matcher {
 	m.Matches = max(o.Matches, 1)
 	units := s.Units
 	if units == nil {
-		units = num.Where(len(s.Y), func(int) bool { return true })
+		units = num.Every(len(s.Y))
 	}
 	units = slices.DeleteFunc(slices.Clone(units), func(i int32) bool { return s.A[i] != 0 && s.A[i] != 1 || num.Weight(s.W, i) == 0 })
 	m.Columns = standardize(o.Columns, units, s.W)

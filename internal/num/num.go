@@ -113,6 +113,15 @@ func Take[T any](x []T, rows []int32) []T {
 	return out
 }
 
+// Every returns, never as nil, all the rows below n.
+func Every(n int) []int32 {
+	rows := make([]int32, n)
+	for i := range rows {
+		rows[i] = int32(i)
+	}
+	return rows
+}
+
 // Where returns, never as nil, the rows below n that keep accepts.
 func Where(n int, keep func(i int) bool) []int32 {
 	rows := []int32{}

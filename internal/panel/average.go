@@ -26,7 +26,7 @@ type Sizes struct {
 // NewSizes measures the cohorts among units, where nil is all, given each unit's cohort and weight.
 func NewSizes(first []int32, w []float64, units []int32) Sizes {
 	if units == nil {
-		units = num.Where(len(first), func(int) bool { return true })
+		units = num.Every(len(first))
 	}
 	members := map[int32][]int32{}
 	for _, u := range units {

@@ -123,7 +123,7 @@ func (l *Layout) place() error {
 			Try("group the times into at most %s periods, such as weeks or months", num.Count(mostPeriods))
 	}
 	if l.unit == nil {
-		l.Head = num.Where(len(l.Of), func(int) bool { return true })
+		l.Head = num.Every(len(l.Of))
 		l.unitOf = l.Head
 		return nil
 	}

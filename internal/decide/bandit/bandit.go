@@ -158,7 +158,7 @@ func (p *problem) fit(log decide.Log, x []*table.Column, r *decide.Report) (err 
 		p.arms = coins(p.actions.Of, earned, count)
 		return nil
 	}
-	if p.set, err = features.New(x, num.Where(p.rows, func(int) bool { return true }), r); err == nil {
+	if p.set, err = features.New(x, num.Every(p.rows), r); err == nil {
 		p.arms = lines(p.set, p.actions.Of, earned, count)
 	}
 	return err

@@ -103,7 +103,7 @@ func (r *Result) showProfiles(p problem, best solution, n int) {
 
 // unfamiliar marks the states with a value beyond the log's range, or a level or gap that the log lacks.
 func (p problem) unfamiliar() []bool {
-	marks, rows := make([]bool, p.states()), num.Where(len(p.log.Next), func(int) bool { return true })
+	marks, rows := make([]bool, p.states()), num.Every(len(p.log.Next))
 	for _, c := range p.x {
 		seen := slices.Compact(slices.Sorted(slices.Values(num.Take(c.Values(), rows)))) // NaN sorts first.
 		for i, v := range c.Values() {

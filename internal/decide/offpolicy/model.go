@@ -41,7 +41,7 @@ func (p problem) stages() []stage {
 
 // everyRow returns all the steps as one stage, with each row in its episode's fold.
 func (p problem) everyRow(g decide.Regression, dealt nuisance.Folds) stage {
-	s := stage{Regression: g, rows: num.Where(len(p.reward), func(int) bool { return true }), episodes: make([]int32, len(p.reward))}
+	s := stage{Regression: g, rows: num.Every(len(p.reward)), episodes: make([]int32, len(p.reward))}
 	for e, rows := range p.episodes {
 		for _, i := range rows {
 			s.episodes[i] = int32(e)

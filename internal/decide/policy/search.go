@@ -91,7 +91,7 @@ func (d data) newSearch(rows []int32) *search {
 	}
 	if s.screened = len(s.views) > mostViews; s.screened {
 		strength := num.Map(len(s.views), func(v int) float64 { return s.contrast(&s.views[v]) })
-		order := num.Where(len(s.views), func(int) bool { return true })
+		order := num.Every(len(s.views))
 		slices.SortStableFunc(order, func(a, b int32) int { return cmp.Compare(strength[b], strength[a]) })
 		s.views = num.Take(s.views, order[:mostViews])
 	}

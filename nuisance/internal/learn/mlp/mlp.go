@@ -56,7 +56,7 @@ func (l learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed 
 	networks := make([]weights, min(nets, len(dealt)))
 	err := num.For(ctx, len(networks), func(ctx context.Context, k int) (err error) {
 		r := seed.At(k).Rand()
-		train, heldOut := num.Map(len(d.Train), func(i int) int32 { return int32(i) }), []int32(nil)
+		train, heldOut := num.Every(len(d.Train)), []int32(nil)
 		if l.stop {
 			train, heldOut = holdOut(train, dealt, k, r)
 		}
