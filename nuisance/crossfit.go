@@ -73,6 +73,7 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 	values := num.Map(max(m.Arms, 1)*max(len(m.At), 1), func(int) []float64 { return num.Filled(len(folds.Of), math.NaN()) })
 	tasks := len(parts) * folds.Count
 	notes := make([][]learn.Note, tasks)
+	// An arm's list is copied, since it would otherwise hold the memory of all rows.
 	train := num.Map(len(parts), func(k int) []int32 { return slices.Clone(m.training(folds, parts[k])) })
 	query := folds.deal(m.On)
 	e.count(0, tasks)

@@ -49,10 +49,8 @@ func (a Assignment) Weights(w []float64) []float64 {
 		if arm < 0 {
 			continue
 		}
-		chances := [2]float64{1 - a.G[i], a.G[i]}
-		if a.G0 != nil {
-			chances[0] = a.G0[i]
-		}
+		g, g0 := a.Propensities(i)
+		chances := [2]float64{g0, g}
 		own, other := chances[int(arm)], chances[1-int(arm)]
 		weights[i] = num.Weight(w, i)
 		switch {

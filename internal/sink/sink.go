@@ -74,8 +74,10 @@ type fill func(batch []parquet.Value, from int)
 
 func markGaps(batch []parquet.Value, values []float64, column int) {
 	for i := range batch {
-		if batch[i] = batch[i].Level(0, 1, column); math.IsNaN(values[i]) {
+		if math.IsNaN(values[i]) {
 			batch[i] = parquet.NullValue().Level(0, 0, column)
+		} else {
+			batch[i] = batch[i].Level(0, 1, column)
 		}
 	}
 }

@@ -139,10 +139,7 @@ func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []
 func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []kernel.Bins {
 	const cellsPerThread = 1 << 20
 	width := len(h.bundles)
-	parts := len(rows) * width / cellsPerThread
-	if parts >= 2 {
-		parts = min(parts, num.Threads(ctx))
-	}
+	parts := min(len(rows)*width/cellsPerThread, num.Threads(ctx))
 	if parts < 2 {
 		kernel.Histogram(h.sums[0], h.matrix, rows, packed)
 		return h.sums[0]
