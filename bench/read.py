@@ -78,7 +78,7 @@ def main() -> None:
         folder.mkdir(parents=True, exist_ok=True)
         subprocess.run([sys.executable, "-c", WRITE, str(folder), str(args.rows), *FIVE], check=True)
     binary = str(folder / "readtime")
-    subprocess.run(["go", "build", "-o", binary, "./internal/tools/readtime"], check=True)
+    subprocess.run(["go", "build", "-o", binary, "./internal/dev/readtime"], check=True)
 
     print(f"{'':16}{'causal s':>10}{'CPU s':>8}{'peak MB':>9}{'pyarrow s':>11}{'CPU s':>8}{'peak MB':>9}{'ratio':>7}")
     for name, columns in CASES:

@@ -3,7 +3,7 @@ package datasets
 import (
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // exercise has a column of every kind that misleads: adjusting for all of them,

@@ -3,7 +3,7 @@ package datasets
 import (
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // lottery has a hidden confounder, keenness, that makes attending look twice as good as it is.

@@ -1,6 +1,6 @@
 package datasets
 
-import "github.com/causal/causal/internal/num"
+import "github.com/causal/causal/internal/base/num"
 
 // refit has trends that are parallel only among shops of one size: large shops
 // grow faster, and are likelier to be refitted.

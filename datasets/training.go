@@ -3,7 +3,7 @@ package datasets
 import (
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // training is confounded enough that the plain difference has the wrong sign:

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // AIPTW estimates the average effect of a binary treatment. For the ATE it is the mean of

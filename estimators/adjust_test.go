@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // G is not all 0.5, which would hide a swap of G and 1-G.

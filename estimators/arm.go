@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 var errWeights = errors.New("a weight is infinite, or all of an arm's are zero: keep every G strictly between 0 and 1")

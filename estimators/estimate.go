@@ -8,7 +8,7 @@ package estimators
 import (
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A Basis says how far an estimate's variance can be trusted.

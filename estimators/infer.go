@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // An Interval is an estimate with its uncertainty.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A Sample is the observed data, with one entry in each slice for every unit.

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // TMLE is the targeted maximum likelihood estimate (van der Laan and Rubin,

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // Folds assigns rows to the parts that are held out in turn.

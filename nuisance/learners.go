@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost"
 	"github.com/causal/causal/nuisance/internal/learn/forest"

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/levels"
 )

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )

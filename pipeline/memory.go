@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/memory"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/prepare"
+	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"

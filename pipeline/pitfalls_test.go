@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"

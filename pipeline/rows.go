@@ -3,8 +3,8 @@ package pipeline
 import (
 	"slices"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 )
 

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/causal/causal/internal/chromium"
+	"github.com/causal/causal/internal/dev/chromium"
 	"github.com/causal/causal/pipeline/result"
 )
 

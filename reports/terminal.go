@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports/internal/text"
 )

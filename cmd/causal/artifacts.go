@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/causal/causal/internal/runfolder"
-	"github.com/causal/causal/internal/sink"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/output/runfolder"
+	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports"

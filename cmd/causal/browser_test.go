@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/causal/causal/datasets"
-	"github.com/causal/causal/internal/chromium"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/dev/chromium"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/reports"
 )

@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/compare"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/command/compare"
+	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/pipeline/result"
 )
 

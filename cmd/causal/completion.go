@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/input/studyfile"
 )
 
 // addCompletion adds cobra's own command, and gives it examples like the others.

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/runfolder"
-	"github.com/causal/causal/internal/sink"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/output/runfolder"
+	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/reports"
 )

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/decide/demo"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/internal/output/runfolder"
 )
 
 func demoNames() []string {

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/diagram"
 	"github.com/causal/causal/internal/decide/testroll"
-	"github.com/causal/causal/internal/fault"
 )
 
 func testAndRollCommand(d *decider) *cobra.Command {

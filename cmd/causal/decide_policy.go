@@ -8,12 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/attack/studygraph"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/policy"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/runfolder"
-	"github.com/causal/causal/internal/studygraph"
+	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/pipeline/spec"
 )
 

@@ -6,10 +6,10 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/prepare"
+	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/causal/causal/datasets"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/runfolder"
-	"github.com/causal/causal/internal/sink"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/output/runfolder"
+	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/pipeline"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/temporal"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/remote/temporal"
 	"github.com/causal/causal/nuisance"
 )
 

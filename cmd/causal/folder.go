@@ -4,9 +4,9 @@ import (
 	"context"
 	"io/fs"
 
-	"github.com/causal/causal/internal/memory"
-	"github.com/causal/causal/internal/runfolder"
-	"github.com/causal/causal/internal/s3"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/output/runfolder"
+	"github.com/causal/causal/internal/remote/s3"
 	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
 )

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/graph"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/stat/graph"
 	"github.com/causal/causal/io/table"
 )
 

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/graph"
-	"github.com/causal/causal/internal/scaffold"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/command/scaffold"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/stat/graph"
 )
 
 func initCommand(c *console) *cobra.Command {

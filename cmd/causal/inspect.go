@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/command/profile"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/profile"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/input/studyfile"
 )
 
 // An inspection is what inspect prints.

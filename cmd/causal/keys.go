@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/pipeline/spec"
 )
 

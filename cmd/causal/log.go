@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/pflag"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/memory"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // machineFlags say how much of the machine a run may take. Neither changes a result.

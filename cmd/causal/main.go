@@ -16,9 +16,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/memory"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // commands lists every command, in the order of the help.

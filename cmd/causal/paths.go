@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/input/studyfile"
 )
 
 // inFolder returns the path or URL of a file in an output folder.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/memory"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline"
 )
 

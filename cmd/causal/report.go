@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/runfolder"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/pipeline/result"
 )
 

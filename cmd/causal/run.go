@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/runfolder"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/schema"
+	"github.com/causal/causal/internal/command/schema"
 )
 
 func schemaCommand(c *console) *cobra.Command {

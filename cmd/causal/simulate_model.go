@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/scm"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/command/scm"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )

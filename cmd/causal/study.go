@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/spec"

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/input/studyfile"
 )
 
 // The headings under which help lists the flags that several commands share, in order.

@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/causal/causal/internal/build"
-	"github.com/causal/causal/internal/memory"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/temporal"
+	"github.com/causal/causal/internal/base/build"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/remote/temporal"
 	"github.com/causal/causal/nuisance"
 )
 

@@ -3,8 +3,8 @@ package decide
 import (
 	"slices"
 
-	"github.com/causal/causal/internal/expression"
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/input/expression"
 	"github.com/causal/causal/pipeline/spec"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"

@@ -2,8 +2,8 @@ package decide
 
 import (
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/infer"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/result"
 )
 

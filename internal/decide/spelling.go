@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 )
 

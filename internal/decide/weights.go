@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // Policies names the columns that describe the logging policy and a target.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )

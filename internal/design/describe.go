@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )

@@ -10,8 +10,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/panel"
+	"github.com/causal/causal/internal/design/did/panel"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/panel"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design/did/panel"
 	"github.com/causal/causal/io/table"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/panel"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design/did/panel"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 )

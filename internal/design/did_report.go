@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/infer"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/panel"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design/did/panel"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/spec"
 )
 

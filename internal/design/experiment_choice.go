@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )

@@ -3,9 +3,9 @@ package design
 import (
 	"fmt"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/frontdoor"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design/frontdoor"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 )

@@ -3,8 +3,8 @@ package design
 import (
 	"fmt"
 
-	"github.com/causal/causal/internal/frontdoor"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design/frontdoor"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/infer"
-	"github.com/causal/causal/internal/instrument"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design/iv/instrument"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 )
 

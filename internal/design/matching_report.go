@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/matching"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/matching"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )

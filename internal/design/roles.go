@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/pipeline/spec"
 )
 

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/studyfile"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
 )

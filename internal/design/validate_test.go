@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/pipeline/spec"
 )
 

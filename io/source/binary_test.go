@@ -15,7 +15,7 @@ import (
 
 	"github.com/xuri/excelize/v2"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/pipeline/spec"
 )
 

@@ -3,9 +3,9 @@ package source
 import (
 	"context"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A block is one chunk of a text file, and the cells that one thread made of it.

@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // A csvPart is a file of separated text.

@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // parse splits one chunk into cells.

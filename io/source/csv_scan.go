@@ -5,7 +5,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 var errOpenQuote = errors.New("a quotation mark opens a cell and never closes it")

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A frame is the selected columns while they are being decoded.

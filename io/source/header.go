@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // sampleRows is how many rows are looked at to find the header and the separator.

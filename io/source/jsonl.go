@@ -7,7 +7,7 @@ import (
 	"errors"
 	"io"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // A jsonPart is a file of JSON objects, one for each row: JSON Lines, or an array.

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 )
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/causal/causal/internal/cell"
+	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/io/table"
 )
 

@@ -13,8 +13,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A partitionKey is a column whose value, for one file, is in a folder's name.

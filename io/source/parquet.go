@@ -13,8 +13,8 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	pformat "github.com/parquet-go/parquet-go/format"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A parquetPart is a Parquet file.

@@ -10,7 +10,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding"
 	pformat "github.com/parquet-go/parquet-go/format"
 
-	"github.com/causal/causal/internal/cell"
+	"github.com/causal/causal/internal/base/cell"
 )
 
 // A converter fills into with the cells for the first of a page's values.

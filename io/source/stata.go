@@ -12,8 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // Stata's storage types, as release 117 numbers them. Types up to 2045 are strings of that length.

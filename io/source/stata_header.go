@@ -8,8 +8,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 const stataMagic = "<stata_dta>"

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/encoding/unicode/utf32"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // encodingNamed returns the encoding of that name, or nil for no name.

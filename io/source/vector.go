@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // A content is what a file declares a column to hold.

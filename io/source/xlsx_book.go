@@ -11,7 +11,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // A workbook is what the sheets of an .xlsx file share. Sheets are streamed

@@ -9,8 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/causal/causal/internal/checksum"
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/checksum"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // Only files with these endings are ever deleted, so a Dir may share its directory.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // Listing a large store on every run would cost more than small fits do. So each

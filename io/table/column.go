@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"sync"
 
-	"github.com/causal/causal/internal/cell"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A Kind says what a column's values mean.

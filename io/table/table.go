@@ -4,7 +4,7 @@ package table
 import (
 	"slices"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 )
 
 // A Table is a list of columns of one length, each with a name of its own.

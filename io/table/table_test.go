@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 var gap = math.NaN()

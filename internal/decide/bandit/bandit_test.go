@@ -8,9 +8,9 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
-	"github.com/causal/causal/internal/num"
 )
 
 func run(t *testing.T, log decide.Log, change func(*Options)) *Result {

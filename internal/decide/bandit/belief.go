@@ -8,7 +8,7 @@ import (
 
 	"gonum.org/v1/gonum/mathext"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A belief is the posterior of one arm's mean reward: Beta(a, b), or normal where a is zero.

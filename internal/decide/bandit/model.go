@@ -7,8 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide/features"
-	"github.com/causal/causal/internal/num"
 )
 
 // An arm is what is known of one action's reward. It is immutable. A context x

@@ -3,7 +3,7 @@ package demo
 import (
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 func subjects(s *sheet) {

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/causal/causal/internal/fault"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/pipeline/result"
 )
 

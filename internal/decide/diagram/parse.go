@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/textfile"
-	"github.com/causal/causal/internal/yamltree"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/textfile"
+	"github.com/causal/causal/internal/base/yamltree"
 )
 
 // File is a diagram's file.

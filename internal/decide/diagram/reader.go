@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
-	"github.com/causal/causal/internal/yamltree"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/yamltree"
 )
 
 // An item is a YAML value with its name in the map that holds it. A scalar

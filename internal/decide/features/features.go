@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/io/table"
 )
 

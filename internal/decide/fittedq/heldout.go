@@ -4,9 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/infer"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -10,11 +10,11 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/features"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/infer"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
 

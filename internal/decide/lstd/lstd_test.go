@@ -3,9 +3,9 @@ package lstd
 import (
 	"testing"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
-	"github.com/causal/causal/internal/num"
 )
 
 func run(t *testing.T, log decide.Log, o Options) *Result {

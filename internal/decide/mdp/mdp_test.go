@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/result"
 )
 

@@ -8,9 +8,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
 )
 
 // A step is one logged transition.

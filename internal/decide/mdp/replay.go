@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/num"
 )
 
 // Replays learn from the logged steps themselves, and read no estimated

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/infer"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )

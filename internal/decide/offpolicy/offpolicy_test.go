@@ -5,10 +5,10 @@ import (
 	"math"
 	"testing"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"

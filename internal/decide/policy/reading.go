@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/num"
 	"github.com/causal/causal/pipeline/spec"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
 )
 
 // Options describe a test that is yet to be run.

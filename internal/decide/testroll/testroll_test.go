@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/causal/causal/internal/fault"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 )
 
 var website = Options{Population: 100000, Mean: 0.68, PriorSD: 0.03, Level: 0.95, Power: 0.8}

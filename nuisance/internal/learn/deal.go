@@ -3,7 +3,7 @@ package learn
 import (
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // Deal splits the training rows at random into at most count parts, none empty

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 func TestDealKeepsClustersTogetherAndSharesOutARareClass(t *testing.T) {

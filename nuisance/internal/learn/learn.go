@@ -4,7 +4,7 @@ package learn
 import (
 	"context"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 )
 

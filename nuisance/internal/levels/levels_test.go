@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 )
 

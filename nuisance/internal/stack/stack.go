@@ -6,7 +6,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // evenness is the pull towards equal shares, in rows' worth of error.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // orthogonal is evidence in which member k's error is sizes[k] times a pattern of signs of its own.

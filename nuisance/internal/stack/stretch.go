@@ -3,7 +3,7 @@ package stack
 import (
 	"math"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // mostStretch bounds the share by which a blend's spread may grow.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/zeebo/blake3"
 
-	"github.com/causal/causal/internal/build"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/build"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/pipeline/spec"

@@ -10,8 +10,8 @@ import (
 	"sync"
 	"weak"
 
-	"github.com/causal/causal/internal/build"
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/build"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"

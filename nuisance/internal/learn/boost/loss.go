@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
 	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"

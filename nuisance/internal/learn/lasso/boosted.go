@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost"
 	"github.com/causal/causal/nuisance/internal/learn/dense"

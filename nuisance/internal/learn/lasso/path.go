@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn/terms"
 )
 

@@ -3,7 +3,7 @@ package linear
 import (
 	"context"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn"
 )
 

@@ -4,7 +4,7 @@ import (
 	"math"
 	"testing"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 )
 
 func TestBackwardMatchesFiniteDifferences(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn/vec"
 )
 

@@ -9,7 +9,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn/vec"
 )
 

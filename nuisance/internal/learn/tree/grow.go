@@ -5,7 +5,7 @@ import (
 	"context"
 	"math/rand/v2"
 
-	"github.com/causal/causal/internal/num"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 )
 

@@ -1,0 +1,180 @@
+package check
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// balance asks whether weighting makes the arms alike. Its value is the largest
+// gap between the arms' weighted means, in standard deviations. Its limits rise
+// to the gap that chance alone would leave, so that a small study is not blamed for being small.
+func balance(ctx context.Context, in Input, l limits) (finding, error) {
+	if len(in.Assignments) == 0 || len(in.Study.X) == 0 {
+		return skipped("There are no covariates to balance between two arms."), nil
+	}
+	section := result.Section{ID: "balance", Title: "Balance", Blocks: []result.Block{paragraph(
+		"Weighting by the propensity should make the arms alike in every covariate. A gap that remains has to be bridged by the outcome model alone.")}}
+	var worst gap
+	var chance float64
+	for k, g := range in.Assignments {
+		w := weigh(g, in.Study)
+		byColumn := make([][]gap, len(in.Study.X))
+		if err := num.For(ctx, len(byColumn), func(_ context.Context, j int) error {
+			c := in.Study.X[j]
+			if g.X != nil {
+				c = g.X[j]
+			}
+			byColumn[j] = w.gaps(c)
+			return nil
+		}); err != nil {
+			return finding{}, err
+		}
+		gaps := slices.DeleteFunc(slices.Concat(byColumn...), func(g gap) bool { return !num.Finite(g.before + g.after) })
+		for _, candidate := range gaps {
+			if worst.name == "" || math.Abs(candidate.after) > math.Abs(worst.after) {
+				worst = candidate
+			}
+		}
+		if len(gaps) > 0 {
+			chance = max(chance, num.Critical(1-0.02/float64(len(gaps)*len(in.Assignments)), 0)*w.noise)
+		}
+		if k < mostFigures && len(gaps) > 0 {
+			section.Blocks = append(section.Blocks, lovePlot(g, gaps))
+		}
+	}
+	if worst.name == "" {
+		return skipped("No covariate varies."), nil
+	}
+	method, sections := "weighting", []result.Section{section}
+	advice := "Try a more flexible treatment learner, or study the rows that overlap, with `propensity: {trim: 0.02}` or `estimand: ato`."
+	if in.Assignments[0].Matched != nil { // Matching draws its own plot.
+		method, sections, advice = "matching", nil, "Set a `caliper`, match exactly on that covariate, or turn on `bias_correction`."
+	}
+	message := fmt.Sprintf("After %s, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
+		method, worst.name, math.Abs(worst.after), math.Abs(worst.before))
+	if math.Abs(worst.after) > l.warn && math.Abs(worst.after) <= chance {
+		message += " Chance alone would leave that much in a sample of this size."
+	}
+	l = l.atLeast(chance, 2*chance)
+	return l.verdict(math.Abs(worst.after), message, advice, sections...), nil
+}
+
+// A gap is the difference between the arms' means of one covariate or level, in standard deviations.
+type gap struct {
+	name          string
+	before, after float64
+}
+
+// A weighting holds each unit's weight before and after adjustment.
+type weighting struct {
+	arms          [2][]int32
+	before, after []float64
+	noise         float64 // the standard error of a gap after weighting
+}
+
+func weigh(g design.Assignment, s design.Study) weighting {
+	w := weighting{before: s.Weights.Values(), after: g.Matched}
+	if w.after == nil {
+		w.after = g.Weights(w.before)
+		for i, weight := range w.after {
+			w.after[i] = orZero(weight)
+		}
+	}
+	for arm := range w.arms {
+		w.arms[arm] = num.Where(len(g.A), func(i int) bool { return g.A[i] == float64(arm) })
+		var totals []float64 // by cluster, since a covariate may be the same throughout one
+		if s.Clusters != nil {
+			totals = make([]float64, slices.Max(s.Clusters)+1)
+		}
+		var sum, squares float64
+		for _, i := range w.arms[arm] {
+			if sum += w.after[i]; totals == nil {
+				squares += w.after[i] * w.after[i]
+			} else {
+				totals[s.Clusters[i]] += w.after[i]
+			}
+		}
+		w.noise += (squares + num.Dot(totals, totals)) / (sum * sum)
+	}
+	w.noise = math.Sqrt(w.noise)
+	return w
+}
+
+func (w weighting) gaps(c *table.Column) (gaps []gap) {
+	const mostLevels = 12
+	values := c.Values()
+	if c.Missing() > 0 {
+		gaps = append(gaps, w.gap(c.Name()+" is missing", num.Map(len(values), func(i int) float64 { return num.Indicator(math.IsNaN(values[i])) })))
+	}
+	if c.Kind() != table.Category {
+		return append(gaps, w.gap(c.Name(), values))
+	}
+	counts := make([]int, len(c.Levels()))
+	for _, v := range values {
+		if !math.IsNaN(v) {
+			counts[int(v)]++
+		}
+	}
+	commonest := num.Map(len(counts), func(level int) int { return level })
+	slices.SortStableFunc(commonest, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
+	if len(commonest) == 2 {
+		commonest = commonest[1:] // The other says the same.
+	}
+	is := make([]float64, len(values))
+	for _, level := range commonest[:min(len(commonest), mostLevels)] {
+		for i, v := range values {
+			is[i] = num.Indicator(v == float64(level))
+		}
+		gaps = append(gaps, w.gap(c.Name()+" = "+c.Levels()[level], is))
+	}
+	return gaps
+}
+
+func (w weighting) gap(name string, values []float64) gap {
+	// Values are measured from the first, so that large ones keep their digits.
+	origin := values[max(0, slices.IndexFunc(values, num.Finite))]
+	before0, after0, variance0 := w.moments(w.arms[0], values, origin)
+	before1, after1, variance1 := w.moments(w.arms[1], values, origin)
+	sd := math.Sqrt((variance0 + variance1) / 2)
+	return gap{name, (before1 - before0) / sd, (after1 - after0) / sd}
+}
+
+// moments returns the rows' mean before and after adjustment, and their variance before.
+func (w weighting) moments(rows []int32, values []float64, origin float64) (before, after, variance float64) {
+	var massBefore, massAfter, squares float64
+	for _, i := range rows {
+		if v, b, a := values[i]-origin, num.Weight(w.before, i), w.after[i]; !math.IsNaN(v) {
+			massBefore, before, squares = massBefore+b, before+b*v, squares+b*v*v
+			massAfter, after = massAfter+a, after+a*v
+		}
+	}
+	before /= massBefore
+	return before, after / massAfter, max(0, squares/massBefore-before*before)
+}
+
+func lovePlot(g design.Assignment, gaps []gap) result.Block {
+	const shown = 25
+	size := func(g gap) float64 { return max(math.Abs(g.before), math.Abs(g.after)) }
+	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(size(b), size(a)) })
+	caption := "Gaps within the dashed lines, a tenth of a standard deviation, are commonly thought small."
+	if len(gaps) > shown {
+		caption += fmt.Sprintf(" These are the %d largest of %d.", shown, len(gaps))
+		gaps = gaps[:shown]
+	}
+	return result.Block{Figure: &result.Figure{
+		Name: qualified("balance", g.By), Title: qualified("Gaps between the arms, before and after weighting", g.By), Caption: caption, Layout: result.Rows,
+		X: result.Axis{Label: "Treated minus control, in standard deviations", Guides: []result.Number{-0.1, 0.1}},
+		Series: []result.Series{
+			{Name: "After weighting", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].after, 0) })},
+			{Name: "Before weighting", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].before, 0) })},
+		},
+	}}
+}

@@ -1,0 +1,177 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// overlap asks whether every kind of row could have been in either arm. Its
+// value is the share of rows that had next to no chance of an arm that the
+// estimand needs for them.
+func overlap(_ context.Context, in Input, l limits) (finding, error) {
+	if len(in.Assignments) == 0 {
+		return skipped("There is no propensity to judge: the analysis compares no two arms."), nil
+	}
+	section := result.Section{ID: "overlap", Title: "Overlap", Blocks: []result.Block{paragraph(
+		"A row's propensity is its chance of treatment, given its covariates. Where it is near 0 or 1, one arm has almost nobody like that row, and the estimate rests on extrapolation or on a few heavy weights.")}}
+	var worst extremes
+	var sizes [][]result.Value
+	for k, g := range in.Assignments {
+		if e := extremesOf(g, in.Study.Weights.Values()); k == 0 || e.share > worst.share {
+			worst = e
+		}
+		sizes = append(sizes, armSizes(g, in.Study.Weights.Values())...)
+		if k < mostFigures && !g.Known {
+			section.Blocks = append(section.Blocks, propensityHistogram(g))
+		}
+	}
+	section.Blocks = append(section.Blocks,
+		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.", []string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes),
+		influentialRows(in))
+
+	f := l.verdict(worst.share, worst.describe(),
+		"Study the rows that could have gone either way, with `propensity: {trim: 0.02}` or `estimand: ato`, and check that no covariate is a result or a copy of the treatment.", section)
+	if worst.impossible > 0 && f.Status == result.Pass {
+		f.Status, f.Advice = result.Warn, "Leave out the rows that could never be in one arm, with `where` or `propensity: {trim: 0.01}`."
+	}
+	return f, nil
+}
+
+// extremes counts the rows of one assignment that had next to no chance of an arm.
+type extremes struct {
+	design.Assignment
+	share, bound     float64
+	rows, impossible int
+}
+
+func extremesOf(g design.Assignment, w []float64) extremes {
+	// For a rare arm a chance of 1% is ordinary, so the bound is at most a tenth of the arm's share.
+	const bound, impossible = 0.01, 1e-6
+	lowest := func(arm float64) float64 {
+		return min(bound, num.MeanOf(len(g.A), nil, func(i int) float64 { return num.Indicator(g.A[i] == arm) })/10)
+	}
+	treatedBound, controlBound := lowest(1), lowest(0)
+	needsTreated := g.Estimand == estimators.ATE || g.Estimand == estimators.ATC
+	needsControl := g.Estimand == estimators.ATE || g.Estimand == estimators.ATT
+	e := extremes{Assignment: g, bound: max(treatedBound*num.Indicator(needsTreated), controlBound*num.Indicator(needsControl))}
+	e.share = num.MeanOf(len(g.A), w, func(i int) float64 {
+		treated, control := g.Raw[i], 1-g.Raw[i]
+		if g.Raw0 != nil {
+			control = g.Raw0[i]
+		}
+		extreme := needsTreated && treated < treatedBound || needsControl && control < controlBound
+		e.rows += int(num.Indicator(extreme))
+		e.impossible += int(num.Indicator(needsTreated && treated < impossible || needsControl && control < impossible))
+		return num.Indicator(extreme)
+	})
+	return e
+}
+
+func (e extremes) describe() string {
+	var text string
+	switch {
+	case e.Known:
+		return "Every row's chance of each arm is fixed by the design."
+	case e.Estimand == estimators.ATO:
+		text = "The estimand already gives little weight to rows with little chance of an arm."
+	case e.rows == 0:
+		text = fmt.Sprintf("Every row had some chance of each arm of %s that the comparison needs.", e.Name)
+	default:
+		text = fmt.Sprintf("%s (%s) had under a %s chance of an arm of %s that the comparison needs.",
+			num.Counted(e.rows, "row"), percent(e.share), percent(e.bound), e.Name)
+	}
+	if e.impossible > 0 {
+		text += fmt.Sprintf(" %s had no chance at all.", num.Count(e.impossible))
+	}
+	if e.Clipped > 0 {
+		text += fmt.Sprintf(" Clipping moved the propensity of %s.", num.Counted(e.Clipped, "row"))
+	}
+	return text
+}
+
+func armSizes(g design.Assignment, w []float64) (rows [][]result.Value) {
+	var arms [2]struct{ count, sum, squares, largest float64 }
+	for i, weight := range g.Weights(w) {
+		if g.A[i] >= 0 {
+			a := &arms[int(g.A[i])]
+			a.count, a.sum, a.squares, a.largest = a.count+1, a.sum+weight, a.squares+weight*weight, max(a.largest, weight)
+		}
+	}
+	for arm, a := range slices.Backward(arms[:]) {
+		rows = append(rows, []result.Value{
+			result.Text(qualified(armName(g, float64(arm)), g.By)), result.Num(a.count),
+			result.Num(math.Round(a.sum * a.sum / a.squares)), result.Text(percent(a.largest / a.sum)),
+		})
+	}
+	return rows
+}
+
+func propensityHistogram(g design.Assignment) result.Block {
+	const bins = 25
+	figure := &result.Figure{
+		Name: qualified("overlap", g.By), Title: qualified("Propensities by arm", g.By), Layout: result.Plane,
+		Caption: "The arms should cover the same range. Propensities are shown before any clipping.",
+		X:       result.Axis{Label: "Chance of " + armName(g, 1), Min: number(0), Max: number(1), Percent: true},
+		Y:       result.Axis{Label: "Share of the arm", Min: number(0), Percent: true},
+	}
+	var arms [2][bins]float64
+	for i, a := range g.A {
+		if a >= 0 && num.Finite(g.Raw[i]) {
+			arms[int(a)][min(int(g.Raw[i]*bins), bins-1)]++
+		}
+	}
+	for _, arm := range []float64{1, 0} {
+		counts := arms[int(arm)][:]
+		total := num.Sum(counts)
+		figure.Series = append(figure.Series, result.Series{Name: armName(g, arm), Mark: result.Bars,
+			Points: num.Map(bins, func(b int) result.Point { return point("", (float64(b)+0.5)/bins, counts[b]/total) })})
+	}
+	return result.Block{Figure: figure}
+}
+
+// influentialRows lists the rows that move the headline estimate most. It gives
+// their positions and not their IDs, since a report is handed round.
+func influentialRows(in Input) result.Block {
+	const shown = 5
+	units, infl := in.Effects[0].Influence()
+	var top []int
+	for k, v := range infl {
+		if len(top) < shown || math.Abs(v) > math.Abs(infl[top[shown-1]]) {
+			at := slices.IndexFunc(top, func(j int) bool { return math.Abs(v) > math.Abs(infl[j]) })
+			if at < 0 {
+				at = len(top)
+			}
+			top = slices.Insert(top, at, k)[:min(len(top)+1, shown)]
+		}
+	}
+	if top == nil {
+		return paragraph("The primary estimator gives no influence for each row.")
+	}
+	return tableBlock(fmt.Sprintf("The rows that move the effect on %s most.", in.Effects[0].Outcome),
+		[]string{"Row of the data", "Arm", "Propensity", "Shift if left out"}, num.Map(len(top), func(j int) []result.Value {
+			i := top[j]
+			if units != nil {
+				i = int(units[i])
+			}
+			arm, propensity := placeOf(in.Assignments, i)
+			return []result.Value{result.Num(in.Study.Position(i) + 1), result.Text(arm), result.Text(propensity),
+				in.unitOf(in.Effects[0].Outcome).cell(result.Number(-infl[top[j]]))}
+		}))
+}
+
+// placeOf gives a row's arm and propensity in the first comparison that it is part of.
+func placeOf(assignments []design.Assignment, i int) (arm, propensity string) {
+	for _, g := range assignments {
+		if g.A[i] >= 0 && num.Finite(g.G[i]) {
+			return qualified(armName(g, g.A[i]), g.By), percent(g.G[i])
+		}
+	}
+	return "another", "n/a"
+}

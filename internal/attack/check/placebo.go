@@ -1,0 +1,193 @@
+package check
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A trial is the whole estimate again, on a study altered so that its true effect is zero.
+type trial struct {
+	kind, name string
+	label      string // in a plot
+	tested     string // completes "We estimated ..."
+	// lenient marks a placebo that is also a covariate. It may be the very
+	// confounder that the main estimate adjusts for, so it can only warn.
+	lenient bool
+	alter   func() (design.Study, error)
+
+	found   []result.Placebo
+	dropped int    // rows that lacked the placebo's value
+	skip    string // why it was not run
+	broken  bool   // it was not run because the data would not allow it
+}
+
+// placebo runs the trials. Its value is the smallest p-value, corrected for how many there are.
+func placebo(ctx context.Context, in Input, l limits) (finding, error) {
+	if in.Study.Spec.Placebo.Off {
+		return skipped("Placebos are turned off."), nil
+	}
+	trials := planTrials(in)
+	err := num.Each(ctx, len(trials), in.Study.Breadth(ctx), func(ctx context.Context, k int) error { return trials[k].run(ctx, in) })
+	if err != nil {
+		return finding{}, err
+	}
+	f := judgeTrials(in, trials, l)
+	for _, t := range trials {
+		f.placebos = append(f.placebos, t.found...)
+	}
+	if len(trials) > 0 {
+		f.sections = []result.Section{placeboSection(in, trials)}
+	}
+	return f, nil
+}
+
+func planTrials(in Input) (trials []*trial) {
+	const supplied = "predictions supplied as columns were made for the real %s, and cannot be refitted"
+	s, asked := in.Study, in.Study.Spec.Placebo
+	assignmentSupplied := s.Supplied(design.OutcomeRole, design.TreatmentRole, design.InstrumentRole, design.MediatorRole)
+	named := func(kind, name string, change func(spec.Spec) spec.Spec) *trial {
+		return &trial{kind: kind, name: name, label: "placebo " + kind + " " + name, lenient: slices.Contains(s.Spec.Covariates, name),
+			alter: func() (design.Study, error) {
+				sp := change(s.Without(name).Reduced().Spec)
+				sp.Placebo, sp.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}
+				return s.Rebind(sp)
+			}}
+	}
+	for _, name := range asked.Outcomes {
+		t := named("outcome", name, func(sp spec.Spec) spec.Spec {
+			sp.Outcome, sp.OutcomeBefore = []spec.Outcome{{Name: name}}, sp.OutcomeBefore[:min(1, len(sp.OutcomeBefore))]
+			return sp
+		})
+		if t.tested = fmt.Sprintf("the effect on %s, which the treatment cannot have changed", name); s.Supplied(design.OutcomeRole) {
+			t.skip = fmt.Sprintf(supplied, "outcome")
+		}
+		trials = append(trials, t)
+	}
+	var assignments []*trial
+	for _, name := range asked.Treatments {
+		t := named("treatment", name, func(sp spec.Spec) spec.Spec { return in.Design.Fake(sp, name) })
+		if t.tested = fmt.Sprintf("the effect of %s, which cannot have changed the outcome", name); in.Design.Fake == nil {
+			t.skip = "this design has no place for a placebo treatment"
+		}
+		assignments = append(assignments, t)
+	}
+	for k := 0; k < *asked.Permutations && in.Design.Permute != nil; k++ {
+		name := fmt.Sprintf("permutation %d", k+1)
+		label := "shuffled assignment"
+		if *asked.Permutations > 1 {
+			label += fmt.Sprint(" ", k+1)
+		}
+		assignments = append(assignments, &trial{kind: "permutation", name: name, label: label, tested: "the effect of an assignment shuffled at random",
+			alter: func() (design.Study, error) {
+				shuffled := in.Design.Permute(in.Quick(), s.Seed().For("permutation").At(k))
+				shuffled.Spec.Crossfit.Repeats = 1
+				return shuffled.Split(0)
+			}})
+	}
+	for _, t := range assignments {
+		if assignmentSupplied {
+			t.skip = fmt.Sprintf(supplied, "treatment")
+		}
+	}
+	return append(trials, assignments...)
+}
+
+func (t *trial) run(ctx context.Context, in Input) error {
+	if t.skip != "" {
+		return nil
+	}
+	s, err := t.alter()
+	var found design.Findings
+	if err == nil {
+		d, _ := design.Of(s.Spec) // A placebo instrument is studied as a treatment. Binding has checked the name.
+		found, err = design.Analyse(ctx, in.Fitter, d, s)
+	}
+	if problems := fault.All(err); len(problems) > 0 {
+		t.skip, t.broken = problems[0].What, t.kind != "permutation"
+		return nil
+	} else if err != nil {
+		return err
+	}
+	t.dropped = in.Study.Rows().Len() - s.Rows().Len()
+	for _, e := range found.Estimates {
+		if e.Primary && design.IsOverall(e.By) && !math.IsNaN(float64(e.PValue)) {
+			outcome := e.Outcome
+			if t.kind == "outcome" {
+				outcome = in.Effects[0].Outcome
+			}
+			t.found = append(t.found, result.Placebo{
+				Kind: t.kind, Name: t.name, Outcome: outcome, By: e.By, Interval: e.Interval, PValue: e.PValue, Passed: e.CILow <= 0 && 0 <= e.CIHigh,
+			})
+		}
+	}
+	if t.found == nil {
+		t.skip = "its estimate has no interval"
+	}
+	return nil
+}
+
+func judgeTrials(in Input, trials []*trial, l limits) finding {
+	count := 0
+	var skips []string
+	for _, t := range trials {
+		count += len(t.found)
+		if why := fmt.Sprintf("The %s was not run: %s.", t.label, t.skip); t.skip != "" && len(skips) < 3 {
+			skips = append(skips, why)
+		}
+	}
+	f := skipped("The study asks for no placebo.")
+	if len(trials) > 0 {
+		f.Message = ""
+	}
+	gravity := []result.Status{result.Skipped, result.Pass, result.Warn, result.Fail}
+	for _, t := range trials {
+		for _, p := range t.found {
+			candidate := t.judge(in, p, count, l)
+			if graver := slices.Index(gravity, candidate.Status) - slices.Index(gravity, f.Status); graver > 0 || graver == 0 && candidate.Value < f.Value {
+				f = candidate
+			}
+		}
+	}
+	vague := func(t *trial) bool { return slices.ContainsFunc(t.found, in.showsLittle) }
+	if k := slices.IndexFunc(trials, vague); k >= 0 && f.Status == result.Pass {
+		f.Message += fmt.Sprintf(" The interval of the %s is wider than the real effect, so its pass shows little.", trials[k].label)
+	}
+	f.Message = strings.TrimSpace(f.Message + " " + strings.Join(skips, " "))
+	if slices.ContainsFunc(trials, func(t *trial) bool { return t.broken }) && f.Advice == "" {
+		f.Status, f.Advice = result.Warn, "Correct or remove the placebo that could not be run."
+	}
+	return f
+}
+
+// judge gives the verdict on one of count placebo estimates, by Bonferroni's correction.
+func (t *trial) judge(in Input, p result.Placebo, count int, l limits) finding {
+	corrected := min(1, float64(p.PValue)*float64(count))
+	advice := "Something other than the treatment may separate the arms. Look for a missing covariate before trusting the effect."
+	switch {
+	case t.lenient:
+		l.fail = never
+		advice = fmt.Sprintf("%s is also a covariate, and was left out of its own placebo. It may be the very confounder that the main estimate adjusts for, so this only shows that the other covariates are not enough without it.", t.name)
+	case t.kind == "permutation":
+		advice = "A shuffled assignment has no effect, so this is chance or an interval that is too narrow. Raise `placebo: {permutations: 20}` to tell which, and check whether rows come in clusters."
+	}
+	u := in.placeboUnit(p)
+	f := l.verdict(corrected, fmt.Sprintf("We estimated %s, and found %s (%s to %s), where there should be none.", t.tested,
+		u.amount(p.Estimate), u.digits(p.CILow), u.digits(p.CIHigh)), advice)
+	if f.Status == result.Pass {
+		f.Message = fmt.Sprintf("We estimated %s, and as it should be, it is not clearly different from zero.", t.tested)
+		if count > 1 {
+			f.Message = fmt.Sprintf("We repeated the analysis for %d effects that should be zero and, allowing for their number, none is clearly otherwise.", count)
+		}
+		f.Message += " That neither proves the real effect nor counts against it."
+	}
+	return f
+}

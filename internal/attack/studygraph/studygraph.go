@@ -1,0 +1,206 @@
+// Package studygraph holds a study to its causal graph: the graph picks the
+// covariates where the study gives none, and reviews them in any case.
+package studygraph
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/stat/graph"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+const key = "graph"
+
+// Inline returns the study with its graph's text in place of the file's name, so that it stands alone.
+func Inline(s spec.Spec) (spec.Spec, error) {
+	if s.Graph == "" {
+		return s, nil
+	}
+	if graph.IsText(s.Graph) {
+		_, err := graph.Parse(key, s.Graph)
+		for _, problem := range fault.All(err) { // The study file gives the key's own line.
+			line, column, _ := strings.Cut(strings.TrimPrefix(problem.Where, key+":"), ":")
+			problem.What, problem.Where, problem.Key = "line "+line+", column "+column+" of the graph: "+problem.What, "", key
+		}
+		return s, err
+	}
+	text, err := graph.File.ReadFile(s.Graph)
+	if err != nil {
+		return s, err
+	}
+	_, err = graph.Parse(s.Graph, text)
+	if s.Graph = text; !graph.IsText(text) {
+		s.Graph += "\n"
+	}
+	return s, err
+}
+
+// A Bound is a study's graph, matched with its data and its roles.
+type Bound struct {
+	// Graph has the nodes that the data lacks, which are listed in Unmeasured, marked latent.
+	Graph      *graph.Graph
+	Unmeasured []string
+	Treatment  string
+	Outcomes   []string
+
+	effects   []*graph.Effect // one for each of Outcomes
+	study     spec.Spec
+	available []string
+}
+
+// Bind matches the inlined graph of s with the columns that the data has.
+func Bind(s spec.Spec, available []string) (*Bound, error) {
+	g, err := graph.Parse(key, s.Graph)
+	if err != nil {
+		return nil, err
+	}
+	b := &Bound{Treatment: cmp.Or(s.Treatment, s.FirstTreated), study: s, available: available}
+	if s.Treatment == "" && !g.Has(b.Treatment) && len(g.Exposures) == 1 {
+		b.Treatment = g.Exposures[0] // A panel may have no column for the treatment itself.
+	}
+	for _, o := range s.Outcome {
+		if o.Numerator == "" || g.Has(o.Name) {
+			b.Outcomes = append(b.Outcomes, o.Name)
+		} else {
+			b.Outcomes = append(b.Outcomes, o.Numerator, o.Denominator)
+		}
+	}
+	b.Unmeasured = slices.DeleteFunc(g.Observed(), func(name string) bool {
+		return slices.Contains(available, name) || name == b.Treatment || slices.Contains(b.Outcomes, name)
+	})
+	b.Graph = g.Hide(b.Unmeasured)
+	for _, outcome := range b.Outcomes {
+		e, err := b.Graph.Effect(b.Treatment, outcome)
+		if err != nil {
+			return nil, keyed(err)
+		}
+		b.effects = append(b.effects, e)
+	}
+	_, err = b.Review(nil)
+	return b, keyed(err)
+}
+
+func keyed(err error) error {
+	for _, problem := range fault.All(err) {
+		problem.Key = key
+	}
+	return err
+}
+
+// allowsConfounding reports whether the study compares changes over time, which
+// a hidden cause need not spoil, and which a graph cannot vouch for.
+func (b *Bound) allowsConfounding() bool { return b.study.Time != "" || len(b.study.OutcomeBefore) > 0 }
+
+// Claim says what it means that Review finds no bias.
+func (b *Bound) Claim() string {
+	switch s := b.study; {
+	case len(s.Instrument) > 0:
+		return "given the covariates, " + strings.Join(s.Instrument, " and ") + " can serve as an instrument"
+	case s.Mediator != "":
+		return "given the covariates, " + s.Mediator + " meets the frontdoor criterion"
+	case b.allowsConfounding():
+		return "the treatment affects no covariate (a graph cannot vouch for parallel trends)"
+	}
+	return "the covariates block every backdoor path and open no other"
+}
+
+// Review returns what the graph holds against the study's roles with those covariates.
+func (b *Bound) Review(covariates []string) (all []graph.Finding, err error) {
+	for _, e := range b.effects {
+		var findings []graph.Finding
+		switch s := b.study; {
+		case len(s.Instrument) > 0:
+			findings, err = e.ReviewInstruments(s.Instrument, covariates)
+		case s.Mediator != "":
+			findings, err = e.ReviewMediator(s.Mediator, covariates)
+		case b.allowsConfounding():
+			findings = e.ReviewTiming(covariates)
+		default:
+			findings = e.Review(covariates)
+		}
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range findings {
+			if !slices.Contains(all, f) {
+				all = append(all, f)
+			}
+		}
+	}
+	return all, nil
+}
+
+// Answer returns what the graph allows for the first outcome.
+func (b *Bound) Answer(limit int) *graph.Answer { return b.effects[0].Answer(limit) }
+
+// Choose returns covariates against which the graph holds nothing, for every outcome at once.
+func (b *Bound) Choose() ([]string, error) {
+	s := b.study
+	barred := slices.Concat(b.Outcomes, s.OutcomeBefore, []string{s.Time, s.Unit, s.FirstTreated, s.ID})
+	for _, pattern := range s.Exclude {
+		barred = append(barred, design.Match(pattern, b.Graph.Observed())...)
+	}
+	var unions, singles [][]string
+	for _, e := range b.effects {
+		for k, proposal := range e.Proposals(s.Instrument, s.Mediator, barred) {
+			if k == len(unions) {
+				unions = append(unions, nil)
+			}
+			unions[k], singles = slices.Compact(slices.Sorted(slices.Values(append(unions[k], proposal...)))), append(singles, proposal)
+		}
+	}
+	var obstacle *graph.Finding
+	for _, covariates := range append(unions, singles...) {
+		findings, _ := b.Review(covariates)
+		i := slices.IndexFunc(findings, func(f graph.Finding) bool { return f.Biased })
+		if i < 0 {
+			return append([]string{}, covariates...), nil
+		}
+		obstacle = cmp.Or(obstacle, &findings[i])
+	}
+	return nil, b.refusal(obstacle)
+}
+
+func (b *Bound) refusal(obstacle *graph.Finding) error {
+	what := "by the graph, no choice of covariates removes the bias. " + obstacle.String()
+	if len(b.Unmeasured) > 0 {
+		what += " The data has no column for " + fault.List(b.Unmeasured) + "."
+	}
+	hint := "`causal identify` says what the graph allows; to run anyway, list `covariates`"
+	switch a := b.Answer(1); {
+	case len(b.effects) > 1 || len(b.study.Instrument) > 0 || b.study.Mediator != "":
+	case len(a.FrontdoorSets) > 0 && len(a.FrontdoorSets[0]) == 1:
+		hint = "try `design: frontdoor` with `mediator: " + a.FrontdoorSets[0][0] + "`; " + hint
+	case len(a.Instruments) > 0:
+		hint = "try `design: iv` with `instrument: " + a.Instruments[0].Name + "`; " + hint
+	}
+	spare := slices.DeleteFunc(slices.Clone(b.available), b.Graph.Has)
+	for _, name := range b.Unmeasured {
+		if nearest := fault.Nearest(name, spare); nearest != "" && (len(name) > 3 || strings.EqualFold(name, nearest)) {
+			hint = fmt.Sprintf("is the node %q the column %q? If not, %s", name, nearest, hint)
+			break
+		}
+	}
+	return fault.New("%s", what).In(key).Try("%s", hint)
+}
+
+// Resolve returns a study, whose graph is inlined, with the graph's choice of
+// covariates if it gives none, and the columns that the graph's check reads.
+func Resolve(s spec.Spec, available []string) (resolved spec.Spec, reads []string, err error) {
+	if s.Graph == "" || len(s.Outcome) == 0 || s.Treatment == "" && s.FirstTreated == "" {
+		return s, nil, nil // A missing role is reported elsewhere.
+	}
+	b, err := Bind(s, available)
+	if err != nil {
+		return s, nil, err
+	}
+	if s.Covariates == nil {
+		s.Covariates, err = b.Choose()
+	}
+	return s, b.Graph.Observed(), err
+}

@@ -1,0 +1,80 @@
+package memory
+
+import (
+	"errors"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/causal/causal/internal/base/fault"
+)
+
+func TestAvailableIsTheLeastLimit(t *testing.T) {
+	for name, c := range map[string]struct {
+		files []string
+		want  Size
+	}{
+		"no groups":   {nil, 8 << 30},
+		"a container": {[]string{"proc/self/cgroup", "0::/\n", "sys/fs/cgroup/memory.max", "1073741824\n"}, 1 << 30},
+		"no limit":    {[]string{"proc/self/cgroup", "0::/\n", "sys/fs/cgroup/memory.max", "max\n"}, 8 << 30},
+		"a limit above the job's group": {
+			[]string{"proc/self/cgroup", "0::/jobs/7\n", "sys/fs/cgroup/jobs/7/memory.max", "4294967296", "sys/fs/cgroup/jobs/memory.max", "2147483648"}, 2 << 30,
+		},
+		"version 1 in a container": {
+			[]string{"proc/self/cgroup", "5:cpu:/docker/ab\n4:memory:/docker/ab\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "536870912\n"}, 512 << 20,
+		},
+		"version 1 with no limit": {[]string{"proc/self/cgroup", "4:memory:/\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712"}, 8 << 30},
+	} {
+		root := fstest.MapFS{"proc/meminfo": {Data: []byte("MemTotal:        8388608 kB\nMemFree: 1 kB\n")}}
+		for i := 0; i < len(c.files); i += 2 {
+			root[c.files[i]] = &fstest.MapFile{Data: []byte(c.files[i+1])}
+		}
+		if got := available(root); got != c.want {
+			t.Errorf("%s: %v, want %v", name, got, c.want)
+		}
+	}
+	if got := available(fstest.MapFS{}); got != 0 {
+		t.Errorf("with nothing to read: %v", got)
+	}
+}
+
+func TestFitsTakeTurnsBeforeAStudyIsRefused(t *testing.T) {
+	s := Study{Rows: 10_000_000, Kept: 10_000_000, Columns: 32, Outcomes: 1, Estimators: 1, Fits: 16, Scratch: 1 << 30}
+	fewer, err := s.Within(8 << 30)
+	if err != nil || fewer.Fits < 2 || fewer.Fits >= 16 || fewer.Peak() > 8<<30 {
+		t.Errorf("within 8 GiB: %d fits at once, %v", fewer.Fits, err)
+	}
+	// A filter that keeps few rows needs little more than the table, and one that keeps most needs it twice.
+	const table = 10_000_000 * 32 * 8
+	for kept, tables := range map[int]Size{1000: 1, 9_999_000: 2} {
+		filtered := Study{Rows: s.Rows, Kept: kept, Columns: s.Columns, Outcomes: 1, Estimators: 1}
+		if peak := filtered.Peak(); peak < tables*table || peak > tables*table*12/10 {
+			t.Errorf("keeping %d rows takes %v", kept, peak)
+		}
+	}
+	// The table alone is 2.4 GiB.
+	if _, err := s.Within(2 << 30); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "the limit is 2.0 GiB") {
+		t.Errorf("within 2 GiB: %v", err)
+	}
+}
+
+func TestGarbageIsAShareOfLargeLiveData(t *testing.T) {
+	t.Setenv("GOGC", "")
+	defer debug.SetGCPercent(debug.SetGCPercent(100))
+	KeepClose()
+	live := make([]float64, 1<<26) // 512 MiB, never touched
+	pace := []metrics.Sample{{Name: "/gc/gogc:percent"}}
+	for range 1000 {
+		runtime.GC()
+		if metrics.Read(pace); pace[0].Value.Uint64() == garbagePercent {
+			runtime.KeepAlive(live)
+			return
+		}
+		time.Sleep(time.Millisecond)
+	}
+	t.Errorf("GOGC is %d", pace[0].Value.Uint64())
+}

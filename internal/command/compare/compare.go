@@ -1,0 +1,88 @@
+// Package compare sets finished runs side by side: what moved, and what changed
+// in the study or the data. Every run is compared with the first.
+package compare
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// A Run is a result, and the name that the user knows it by.
+type Run struct {
+	Name string
+	*result.Result
+}
+
+const titlePrefix = "Comparing "
+
+// Made reports whether r is a comparison.
+func Made(r *result.Result) bool { return r.Question == nil && strings.HasPrefix(r.Title, titlePrefix) }
+
+// Runs compares two or more runs. It fails only if a run's study is not YAML.
+func Runs(runs []Run) (*result.Result, error) {
+	study, err := studyChanges(runs)
+	if err != nil {
+		return nil, err
+	}
+	data, checks := dataChanges(runs), checkChanges(runs)
+	var names, answer []string
+	for i, run := range runs {
+		names = append(names, run.Name)
+		if i > 0 {
+			answer = append(answer, movement(runs[0], run), causes(runs[0], run, study.in(i), data.in(i), checks.in(i)))
+		}
+	}
+	sections := []result.Section{
+		movedSection(runs),
+		study.section("study-changes", "What changed in the study", "Key", names),
+		data.section("data-changes", "What changed in the data", "Data", names),
+		checks.section("check-changes", "Checks whose verdict changed", "Check", names),
+		answerChanges(runs).section("answer-changes", "Answers that changed", "Answer", names),
+		otherEstimates(runs).section("other-estimates", "Other estimates that moved", "Estimate", names),
+	}
+	return &result.Result{
+		Format: result.Format, Title: titlePrefix + list(names), Answer: answer,
+		Estimates: []result.Estimate{}, Nuisance: []result.Nuisance{}, Checks: []result.Check{},
+		Placebos: []result.Placebo{}, Sensitivity: []result.Sensitivity{}, Notes: []string{},
+		Sections: slices.DeleteFunc(sections, func(s result.Section) bool { return len(s.Blocks) == 0 }),
+	}, nil
+}
+
+// causes says what differs between the inputs of two runs, and which checks noticed.
+func causes(first, run Run, study, data, checks []string) string {
+	words := "The study is the same."
+	switch {
+	case first.Study == "" || run.Study == "":
+		words = "There are no two studies to compare."
+	case len(study) > 0:
+		words = "The study differs in " + list(study) + "."
+	}
+	switch {
+	case first.Data.Hash == "" || run.Data.Hash == "":
+	case first.Data.Hash == run.Data.Hash:
+		words += " The data are the same."
+	case len(changedColumns(first, run)) > 0:
+		words += " The data differ in " + list(changedColumns(first, run)) + "."
+	case slices.ContainsFunc(data, func(name string) bool { return strings.HasPrefix(name, columnPrefix) }):
+		words += " Other columns were read; those that both runs read are the same."
+	default:
+		words += " The data differ."
+	}
+	if len(checks) > 0 {
+		words += " The verdict changed for " + list(checks) + "."
+	}
+	return words
+}
+
+// list joins the first few items as a sentence would.
+func list(items []string) string {
+	const most = 6
+	if len(items) > most {
+		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
+	}
+	return num.Listed(items)
+}

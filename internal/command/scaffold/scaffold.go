@@ -1,0 +1,137 @@
+// Package scaffold writes a commented study file for a table. It guesses no
+// role: a wrong guess would give a wrong number that looks right.
+package scaffold
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A prompt is a key that the file leaves to be filled in.
+type prompt struct {
+	key, comment string
+	unless       []string // keys that take its place
+}
+
+// designPrompts are asked for by the designs that take their keys.
+var designPrompts = []prompt{
+	{"instrument", "The column that moves the treatment, and has no other way to the outcome.", nil},
+	{"mediator", "The column through which the whole effect passes.", nil},
+	{"time", "The period's column. Data with one row for each unit has `outcome_before: COLUMN` in place of time and unit.", []string{"outcome_before"}},
+	{"unit", "The column that tells units apart. Leave it empty if each period samples new ones.", []string{"outcome_before"}},
+	{"first_treated", "The column of each unit's first treated period, with 0 or a gap for never.\n" +
+		"Or leave it empty and give `treatment`: a column that is on from adoption onward, or a group's flag with `start: PERIOD`.",
+		[]string{"outcome_before", "treatment"}},
+}
+
+// An option is a key that the file offers, commented out.
+type option struct{ key, example, why string }
+
+var options = []option{
+	{"title", "Does the treatment change the outcome?", "the report's heading"},
+	{"treated", "B", "the treated level, where it isn't 1, true or yes"},
+	{"estimand", "att", "the effect on the treated, and not on everyone"},
+	{"allocation", "[0.5, 0.5]", "the planned shares, the control first"},
+	{"controls", "not_yet", "units that adopt later serve as controls too"},
+	{"event_window", "[-4, 6]", "the first and last event time"},
+	{"derive", "{gain: after - before}", "new columns"},
+	{"where", "age >= 18", "the rows to keep"},
+	{"missing", "drop", "leave out rows that lack the treatment or an outcome"},
+	{"categorical", "[region]", "numbers that are really codes"},
+	{"cluster", "village", "rows that were treated or sampled together"},
+	{"weights", "survey_weight", "sampling weights"},
+	{"by", "[region]", "effects within groups"},
+	{"learners", "auto", "or linear, ridge, lasso, forest, boost, mlp"},
+	{"placebo", "{outcomes: [earlier_outcome]}", "columns that the treatment cannot have changed"},
+	{"fail_on", "[overlap, placebo]", "exit 3 if one of these checks fails"},
+}
+
+// Study returns a study file that holds the keys of s, and prompts for the rest that its design takes.
+func Study(s spec.Spec, data *table.Table) (string, error) {
+	d, err := design.Of(s)
+	if err != nil {
+		return "", err
+	}
+	var b strings.Builder
+	s.Version = studyfile.Version
+	given := studyfile.Keys(s)
+	has := func(key string) bool { return slices.Contains(given, key) }
+	fmt.Fprintf(&b, "# A study of %s. `causal plan` checks it without fitting.\n%s", num.Counted(data.Len(), "row"), studyfile.Marshal(s))
+	if !has("design") {
+		fmt.Fprintf(&b, "\n# The designs are %s. For another's keys, run `causal init` with --design.\n#design: %s\n", strings.Join(design.Names(), ", "), d.Name)
+	}
+	for _, p := range prompts(d, data) {
+		if !has(p.key) && !slices.ContainsFunc(p.unless, has) {
+			fmt.Fprintf(&b, "\n# %s\n%s:\n", strings.ReplaceAll(p.comment, "\n", "\n# "), p.key)
+		}
+	}
+	b.WriteString("\n# More keys. To use one, remove its first #.\n")
+	for _, o := range options {
+		if !has(o.key) && o.suits(d) {
+			fmt.Fprintf(&b, "#%-48s # %s\n", o.key+": "+o.example, o.why)
+		}
+	}
+	return b.String() + listColumns(data), nil
+}
+
+func prompts(d design.Design, data *table.Table) []prompt {
+	return append(slices.DeleteFunc(slices.Clone(designPrompts), func(p prompt) bool { return !slices.Contains(d.Keys, p.key) }),
+		prompt{"treatment", "The column that says who was treated." + candidates(data), []string{"first_treated"}},
+		prompt{"outcome", "The column that the treatment may change.", nil},
+		prompt{"covariates", "The columns to adjust for, as in [age, \"x*\"]: all that may affect both treatment and outcome,\n" +
+			"and none that the treatment could have changed. Write [] for none.", []string{"graph"}})
+}
+
+// suits reports whether a design would accept the option as it is offered.
+func (o option) suits(d design.Design) bool {
+	file := studyfile.File{Spec: spec.Spec{Design: d.Name}}
+	err := file.Set(o.key + "=" + o.example)
+	return err == nil && !slices.ContainsFunc(fault.All(design.Validate(file.Spec)), func(problem *fault.Error) bool { return problem.Key == o.key })
+}
+
+func listColumns(data *table.Table) string {
+	const most = 300
+	var b strings.Builder
+	b.WriteString("\n# The columns:\n")
+	columns := data.Columns()
+	for _, c := range columns[:min(most, len(columns))] {
+		fmt.Fprintf(&b, "#   %-30s %s\n", studyfile.Quote(c.Name()), describe(c))
+	}
+	if len(columns) > most {
+		fmt.Fprintf(&b, "#   and %s more; `causal inspect` lists them all\n", num.Count(len(columns)-most))
+	}
+	return b.String()
+}
+
+func candidates(data *table.Table) string {
+	const most = 8
+	var names []string
+	for _, c := range data.Columns() {
+		if len(names) < most && (c.Kind() == table.Binary || len(c.Levels()) == 2) {
+			names = append(names, studyfile.Quote(c.Name()))
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	return " Columns with two levels include " + strings.Join(names, ", ") + "."
+}
+
+func describe(c *table.Column) string {
+	text := string(c.Kind())
+	if c.Kind() == table.Category {
+		text += ", " + num.Counted(len(c.Levels()), "level")
+	}
+	if c.Missing() > 0 {
+		text += ", " + num.Count(c.Missing()) + " missing"
+	}
+	return text
+}

@@ -1,0 +1,144 @@
+package panel
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+)
+
+// A Cell compares one cohort's change from its base period to another with the controls' change.
+type Cell struct {
+	Cohort, Period, Base int32
+	Units                []int32 // the cohort's and the controls', increasing; cells share equal lists
+}
+
+// Lag returns the number of periods from adoption to the cell's.
+func (c Cell) Lag() int { return int(c.Period - c.Cohort) }
+
+// Placebo reports whether the cell lies wholly before treatment and its anticipation.
+func (c Cell) Placebo() bool { return c.Period < c.Base }
+
+// EventTime returns a lag in the calendar's unit.
+func (c Calendar) EventTime(lag int) float64 { return math.Round(float64(lag)*c.Step*1e9) / 1e9 }
+
+// CellName names a cell for a sentence.
+func (l *Layout) CellName(c Cell) string {
+	return fmt.Sprintf("cohort %s in %s", l.Labels[c.Cohort], l.Periods[c.Period])
+}
+
+// Cells lists the comparisons of Callaway and Sant'Anna (2021), by cohort and
+// then period, with notes on those that cannot be made. The controls are the
+// never treated and, with notYet, the other cohorts untreated in both periods.
+// A window, if not empty, is the first and last event time.
+func (l *Layout) Cells(notYet bool, window []int) (cells []Cell, notes []string, err error) {
+	const mostCells = 5000
+	cohorts := l.Cohorts()
+	if err := l.comparable(cohorts, notYet); err != nil {
+		return nil, nil, err
+	}
+	var empty []string
+	var idle []int32
+	for _, cohort := range slices.DeleteFunc(cohorts, func(c int32) bool { return c == l.Never() }) {
+		own, skipped := l.cellsOf(cohort, notYet, window)
+		if !slices.ContainsFunc(own, func(c Cell) bool { return c.Lag() >= 0 }) {
+			idle = append(idle, cohort)
+			continue
+		}
+		if cells, empty = append(cells, own...), append(empty, skipped...); len(cells) > mostCells {
+			return nil, nil, fault.New("the cohorts and periods make more than %s comparisons", num.Count(mostCells)).In("time").
+				Try("limit them with `event_window: [-6, 12]`, or use longer periods")
+		}
+	}
+	if len(cells) == 0 {
+		return nil, nil, fault.New("no cohort has both treated units and controls in a period from its adoption on").In("time").
+			Try("check `event_window`, `anticipation`, and which periods the controls are seen in")
+	}
+	if len(idle) > 0 {
+		notes = append(notes, fmt.Sprintf("No effect is estimated for %s: no period from adoption on has both its units and controls.", l.Names(idle)))
+	}
+	if len(empty) > 0 {
+		notes = append(notes, fmt.Sprintf("The averages lack %s without treated units or without controls: %s.", num.Counted(len(empty), "comparison"), Some(empty)))
+	}
+	return cells, notes, nil
+}
+
+// Some lists the first few names.
+func Some(names []string) string {
+	const most = 6
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), num.Count(len(names)-most))
+}
+
+func (l *Layout) comparable(cohorts []int32, notYet bool) error {
+	lost := ""
+	for _, d := range l.Dropped {
+		lost += fmt.Sprintf(" (left out for having %s: %s)", d.Reason, d.Detail)
+	}
+	switch {
+	case len(cohorts) == 0 || cohorts[0] == l.Never():
+		return fault.New("no unit adopts the treatment after a period in which it is seen untreated%s", lost).In("time").
+			Try("the periods run from %s; check when units are first treated, and `anticipation`", l.span())
+	case cohorts[len(cohorts)-1] == l.Never():
+		return nil
+	case len(cohorts) == 1:
+		return fault.New("every unit in the rows used is in %s, so there are no controls%s", l.Names(cohorts), lost).In("controls").
+			Try("add units that are treated later or never")
+	case !notYet:
+		return fault.New("no unit in the rows used is never treated, so there are no controls%s", lost).In("controls").
+			Try("add `controls: not_yet` to compare each cohort with those treated later")
+	}
+	return nil
+}
+
+func (l *Layout) cellsOf(cohort int32, notYet bool, window []int) (cells []Cell, skipped []string) {
+	var units []int32
+	for period := range l.Never() {
+		c := Cell{Cohort: cohort, Period: period, Base: l.Base(cohort)}
+		if e := l.EventTime(c.Lag()); period == c.Base || len(window) == 2 && (e < float64(window[0]) || e > float64(window[1])) {
+			continue
+		}
+		var complete bool
+		if units, complete = l.members(units[:0], c, notYet); !complete {
+			skipped = append(skipped, l.CellName(c))
+			continue
+		}
+		if last := len(cells) - 1; last >= 0 && slices.Equal(cells[last].Units, units) {
+			c.Units = cells[last].Units
+		} else {
+			c.Units = slices.Clone(units)
+		}
+		cells = append(cells, c)
+	}
+	return cells, skipped
+}
+
+// members appends c's units, and reports whether both groups are seen in both periods.
+func (l *Layout) members(units []int32, c Cell, notYet bool) ([]int32, bool) {
+	seen := 0 // a bit for each group and period
+	for u, first := range l.First {
+		group := 0
+		if first == c.Cohort {
+			group = 2
+		} else if first != l.Never() && (!notYet || l.Base(first) < max(c.Period, c.Base)) {
+			continue
+		}
+		switch {
+		case l.Rows != nil && l.Rows[c.Period][u] >= 0 && l.Rows[c.Base][u] >= 0:
+			seen |= 3 << group
+		case l.Rows == nil && l.Of[l.Head[u]] == c.Base:
+			seen |= 1 << group
+		case l.Rows == nil && l.Of[l.Head[u]] == c.Period:
+			seen |= 2 << group
+		default:
+			continue
+		}
+		units = append(units, int32(u))
+	}
+	return units, seen == 15
+}

@@ -1,0 +1,122 @@
+// Package sink writes tables to files. The same table always gives the same bytes.
+package sink
+
+import (
+	"encoding/csv"
+	"io"
+	"math"
+	"slices"
+
+	"github.com/parquet-go/parquet-go"
+
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/io/table"
+)
+
+// CSV writes t with a header, and nothing in a missing value's place.
+func CSV(w io.Writer, t *table.Table) error {
+	out, columns := csv.NewWriter(w), t.Columns()
+	if err := out.Write(t.Names()); err != nil {
+		return err
+	}
+	record := make([]string, len(columns))
+	for i := range t.Len() {
+		for j, c := range columns {
+			record[j] = c.Text(i)
+		}
+		if err := out.Write(record); err != nil {
+			return err
+		}
+	}
+	out.Flush()
+	return out.Error()
+}
+
+// Parquet writes t. The columns named as whole are stored as integers, or as
+// text where a value is not a whole number that a float64 holds exactly.
+func Parquet(w io.Writer, t *table.Table, whole ...string) error {
+	const groupRows = 1 << 17 // bounds what the writer holds in memory
+	columns := t.Columns()
+	schema := orderedGroup{parquet.Group{}, t.Names()}
+	fills := make([]fill, len(columns))
+	for j, c := range columns {
+		var node parquet.Node
+		if node, fills[j] = storage(c, slices.Contains(whole, c.Name())); c.Missing() > 0 {
+			node = parquet.Optional(node)
+		}
+		schema.Group[c.Name()] = node
+	}
+	out := parquet.NewWriter(w, parquet.NewSchema("rows", schema))
+	space := make([]parquet.Value, 1024)
+	for start := 0; start < t.Len(); start += groupRows {
+		end := min(start+groupRows, t.Len())
+		for j, column := range out.ColumnWriters() {
+			for from := start; from < end; from += len(space) {
+				batch := space[:min(len(space), end-from)]
+				fills[j](batch, from)
+				if columns[j].Missing() > 0 { // A required column's values need no levels.
+					markGaps(batch, columns[j].Values()[from:], j)
+				}
+				if _, err := column.WriteRowValues(batch); err != nil {
+					return err
+				}
+			}
+		}
+		if err := out.Flush(); err != nil {
+			return err
+		}
+	}
+	return out.Close()
+}
+
+// A fill writes the cells of the rows that start at from.
+type fill func(batch []parquet.Value, from int)
+
+func markGaps(batch []parquet.Value, values []float64, column int) {
+	for i := range batch {
+		if math.IsNaN(values[i]) {
+			batch[i] = parquet.NullValue().Level(0, 0, column)
+		} else {
+			batch[i] = batch[i].Level(0, 1, column)
+		}
+	}
+}
+
+// storage chooses a column's type in the file. Only text is worth compressing.
+func storage(c *table.Column, whole bool) (parquet.Node, fill) {
+	values := c.Values()
+	inexact := func(v float64) bool { return !math.IsNaN(v) && (v != math.Trunc(v) || math.Abs(v) >= 1<<53) }
+	switch {
+	case c.Kind() == table.Category || c.Kind() == table.Date || whole && slices.ContainsFunc(values, inexact):
+		return parquet.Compressed(parquet.String(), &parquet.Snappy), func(batch []parquet.Value, from int) {
+			for i := range batch {
+				batch[i] = parquet.ByteArrayValue([]byte(c.Text(from + i)))
+			}
+		}
+	case whole:
+		return parquet.Int(64), func(batch []parquet.Value, from int) {
+			for i, v := range values[from:][:len(batch)] {
+				batch[i] = parquet.Int64Value(int64(v))
+			}
+		}
+	}
+	return parquet.Leaf(parquet.DoubleType), func(batch []parquet.Value, from int) {
+		for i, v := range values[from:][:len(batch)] {
+			batch[i] = parquet.DoubleValue(v)
+		}
+	}
+}
+
+// An orderedGroup keeps its columns in the table's order, where a Group sorts them by name.
+type orderedGroup struct {
+	parquet.Group
+	names []string
+}
+
+func (g orderedGroup) Fields() []parquet.Field {
+	byName := map[string]parquet.Field{}
+	for _, field := range g.Group.Fields() {
+		byName[field.Name()] = field
+	}
+	return num.Map(len(g.names), func(j int) parquet.Field { return byName[g.names[j]] })
+}

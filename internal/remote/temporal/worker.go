@@ -1,0 +1,130 @@
+package temporal
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/client"
+	sdk "go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/io/store"
+)
+
+const (
+	// heartbeat is also how long the SDK gives the server to answer one, before it abandons the fit.
+	heartbeat  = 4 * time.Second
+	noticePoll = time.Second
+	// silence is how long a dead worker's fit waits before it starts again on another.
+	silence    = 3 * heartbeat
+	longestFit = 24 * time.Hour
+	attempts   = 8
+)
+
+// A Worker takes fits from the queue.
+type Worker struct {
+	// Do runs the fit of a key.
+	Do func(ctx context.Context, key string) error
+	// Refusal matches Do's error for a fit of another build.
+	Refusal error
+	// Slots is how many fits to take at once.
+	Slots int
+	Log   *slog.Logger
+
+	client client.Client
+}
+
+// Serve takes fits until ctx ends. It outlasts a restart of the server.
+func (w Worker) Serve(ctx context.Context, config Config) error {
+	connection, err := config.dial(ctx)
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	w.client = connection
+	failed := make(chan error, 1)
+	server := worker.New(connection, config.Queue, worker.Options{
+		MaxConcurrentActivityExecutionSize: w.Slots,
+		MaxHeartbeatThrottleInterval:       heartbeat,
+		// Otherwise the worker that starts a workflow takes its fit too, and a dead one holds up the end of it.
+		DisableEagerActivities:       true,
+		StickyScheduleToStartTimeout: time.Second,
+		DeadlockDetectionTimeout:     time.Minute, // Fits may starve a workflow of the processor.
+		BackgroundActivityContext:    ctx,
+		WorkerStopTimeout:            500 * time.Millisecond,
+		OnFatalError:                 func(err error) { failed <- err },
+	})
+	server.RegisterWorkflowWithOptions(fit, workflow.RegisterOptions{Name: fitWorkflow})
+	server.RegisterWorkflowWithOptions(func(workflow.Context) error { return nil }, workflow.RegisterOptions{Name: pingWorkflow})
+	server.RegisterActivityWithOptions(w.run, activity.RegisterOptions{Name: fitActivity})
+	if err := server.Start(); err != nil {
+		return config.explain(err)
+	}
+	w.Log.Info("taking fits", "event", "worker_ready", "queue", config.Queue, "threads", w.Slots)
+	select {
+	case err := <-failed:
+		return config.explain(err)
+	case <-ctx.Done():
+		server.Stop()
+		return ctx.Err()
+	}
+}
+
+func fit(ctx workflow.Context, r request) error {
+	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
+		StartToCloseTimeout: longestFit,
+		HeartbeatTimeout:    silence,
+		RetryPolicy:         &sdk.RetryPolicy{MaximumAttempts: attempts, MaximumInterval: 10 * time.Second},
+	})
+	return workflow.ExecuteActivity(ctx, fitActivity, r).Get(ctx, nil)
+}
+
+func (w Worker) run(ctx context.Context, r request) error {
+	unwanted := sdk.NewNonRetryableApplicationError("the run was stopped", withdrawn, nil)
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	if w.noticed(ctx, r) {
+		return unwanted
+	}
+	go func() {
+		for pause(ctx, noticePoll) {
+			if activity.RecordHeartbeat(ctx); w.noticed(ctx, r) {
+				cancel(unwanted)
+			}
+		}
+	}()
+	log, start := w.Log.With("fit", r.Key[:min(len(r.Key), 12)]), time.Now()
+	log.Info("fit started", "event", "fit_started", "attempt", activity.GetInfo(ctx).Attempt)
+	err := w.Do(ctx, r.Key)
+	switch {
+	case err == nil:
+		log.Info("fit finished", "event", "fit_finished", "seconds", time.Since(start).Round(time.Millisecond).Seconds())
+		return nil
+	case ctx.Err() != nil:
+		log.Info("fit stopped", "event", "fit_stopped")
+		if errors.Is(context.Cause(ctx), unwanted) {
+			return unwanted
+		}
+		return errors.New("the worker was stopped") // A run that still wants the fit gets it from another.
+	}
+	log.Warn("fit failed: "+err.Error(), "event", "fit_failed")
+	for kind, match := range map[string]error{badInput: fault.ErrInput, missingInput: store.ErrNotFound, otherBuild: w.Refusal} {
+		if errors.Is(err, match) {
+			return sdk.NewNonRetryableApplicationError(err.Error(), kind, nil)
+		}
+	}
+	return errors.New(err.Error())
+}
+
+// noticed reports whether the run that asked for a fit has withdrawn it.
+func (w Worker) noticed(ctx context.Context, r request) bool {
+	ctx, cancel := context.WithTimeout(ctx, heartbeat/2)
+	defer cancel()
+	_, err := w.client.DescribeWorkflow(ctx, r.Notice, "")
+	return err == nil
+}

@@ -1,0 +1,87 @@
+// Package confound measures how strong a hidden confounder must be to explain
+// an effect away: the Austen plot of Veitch and Zaveri (2020), and the
+// robustness value and bounds of Chernozhukov, Cinelli, Newey, Sharma and
+// Syrgkanis (2022). Both are for the ate and the att.
+package confound
+
+import (
+	"math"
+
+	"github.com/causal/causal/internal/base/num"
+)
+
+// A Fit is a binary treatment and an outcome with their out-of-fold predictions.
+type Fit struct {
+	A, G      []float64
+	Y, Q0, Q1 []float64
+	W         []float64 // nil for equal weights
+	OnTreated bool      // the att rather than the ate
+}
+
+// Mirrored returns the fit with its arms swapped, whose att is minus the original's atc.
+func (f Fit) Mirrored() Fit {
+	flip := func(x []float64) []float64 { return num.Map(len(x), func(i int) float64 { return 1 - x[i] }) }
+	f.A, f.G, f.Q0, f.Q1 = flip(f.A), flip(f.G), f.Q1, f.Q0
+	return f
+}
+
+func (f Fit) squaredError(i int) float64 {
+	miss := f.Y[i] - f.A[i]*f.Q1[i] - (1-f.A[i])*f.Q0[i]
+	return miss * miss
+}
+
+func (f Fit) mean(of func(i int) float64) float64 { return num.MeanOf(len(f.A), f.W, of) }
+
+// Moments are what a fit leaves unexplained.
+type Moments struct {
+	Outcome   float64 // σ², the outcome's mean squared error
+	Treatment float64 // the mean of g(1-g)
+	Riesz     float64 // ν², the mean square of the weights
+	// PlainRiesz says that the debiased ν² was not positive, so the plain mean square stands in.
+	PlainRiesz bool
+}
+
+// Moments reduces the fit to what bounds and benchmarks need.
+func (f Fit) Moments() Moments {
+	p := num.Mean(f.A, f.W)
+	// The representer r, and the estimand's functional applied to it.
+	terms := func(i int) (r, applied float64) {
+		a, g := f.A[i], f.G[i]
+		if f.OnTreated {
+			return (a - (1-a)*g/(1-g)) / p, a / (p * p * (1 - g))
+		}
+		return a/g - (1-a)/(1-g), 1/g + 1/(1-g)
+	}
+	m := Moments{
+		Outcome:   f.mean(f.squaredError),
+		Treatment: f.mean(func(i int) float64 { return f.G[i] * (1 - f.G[i]) }),
+		Riesz:     f.mean(func(i int) float64 { r, applied := terms(i); return 2*applied - r*r }),
+	}
+	if m.PlainRiesz = m.Riesz <= 0; m.PlainRiesz {
+		m.Riesz = f.mean(func(i int) float64 { r, _ := terms(i); return r * r })
+	}
+	return m
+}
+
+// RobustnessValue is the share of the unexplained variation, in both outcome
+// and treatment, that a hidden confounder must explain to cause that much bias.
+func (m Moments) RobustnessValue(bias float64) float64 {
+	if bias == 0 {
+		return 0
+	}
+	// This is (√(C²+4C) - C)/2 for C = bias²/(σ²ν²), in a form that holds as C grows without bound.
+	return 2 / (1 + math.Sqrt(1+4*m.Outcome*m.Riesz/(bias*bias)))
+}
+
+// Influence places a group of covariates on the Austen plot, from the moments of a fit without it.
+func (m Moments) Influence(without Moments) (alpha, r2 float64) {
+	return max(0, 1-m.Treatment/without.Treatment), max(0, 1-m.Outcome/without.Outcome)
+}
+
+// BiasBound is the most bias that a hidden confounder could cause, if it
+// explained as much more of the outcome and of the weights as the group does.
+func (m Moments) BiasBound(without Moments) float64 {
+	outcome := num.Clamp(without.Outcome/m.Outcome-1, 0, 1)
+	weights := max(0, m.Riesz/without.Riesz-1)
+	return math.Sqrt(m.Outcome * m.Riesz * outcome * weights)
+}
