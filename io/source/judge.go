@@ -4,13 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"path"
 	"slices"
 	"strconv"
 	"unicode/utf8"
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 )
@@ -255,10 +255,7 @@ func (t *trial) mostly(fits int, f fit) bool {
 	return share > 0.8
 }
 
-func (t *trial) isNamedBy(pattern string) bool {
-	matched, _ := path.Match(pattern, t.name)
-	return matched || pattern == t.name
-}
+func (t *trial) isNamedBy(pattern string) bool { return glob.Matches(pattern, t.name) }
 
 // stray is the error for a word that is not what the rest of its column is.
 func (t *trial) stray(f fit, what string) error {

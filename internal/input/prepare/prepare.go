@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/input/expression"
 	"github.com/causal/causal/io/table"
@@ -188,8 +188,7 @@ func filterReads(steps []step, s spec.Spec) []string {
 	}
 	baseline := func(name string) bool {
 		return slices.ContainsFunc(slices.Concat(s.Covariates, s.OutcomeBefore, s.Placebo.Outcomes), func(pattern string) bool {
-			matched, _ := path.Match(pattern, name)
-			return pattern == name || matched && pattern != "*"
+			return pattern == name || pattern != "*" && glob.Matches(pattern, name)
 		})
 	}
 	for _, st := range derived {
