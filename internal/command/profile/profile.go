@@ -11,6 +11,7 @@ import (
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/io/table"
 )
 
@@ -86,12 +87,8 @@ func ifFinite(x float64) *float64 {
 }
 
 func commonest(c *table.Column) []Level {
-	levels := num.Map(len(c.Levels()), func(l int) Level { return Level{Level: c.Levels()[l]} })
-	for _, code := range c.Values() {
-		if !math.IsNaN(code) {
-			levels[int(code)].Rows++
-		}
-	}
+	counts := feature.Counts(c, nil)
+	levels := num.Map(len(counts), func(l int) Level { return Level{Level: c.Levels()[l], Rows: counts[l]} })
 	slices.SortFunc(levels, func(a, b Level) int { return cmp.Or(b.Rows-a.Rows, cmp.Compare(a.Level, b.Level)) })
 	return slices.Clone(levels[:min(len(levels), mostLevels)])
 }

@@ -22,7 +22,7 @@ const (
 var layers = [][]string{
 	{"internal/base"},
 	{"pipeline/spec", "pipeline/result", "io/table", "io/store", "estimators"},
-	{"internal/stat", "io/source", "nuisance"},
+	{"internal/stat", "internal/interpret", "io/source", "nuisance"},
 	{"internal/input"},
 	{"internal/study"},
 	{designs},
@@ -37,12 +37,13 @@ const designs = "internal/design"
 
 // narrow gives packages a shorter list than their layer would allow, beside the first layer and themselves.
 var narrow = map[string][]string{
-	"estimators":      {},
-	"pipeline/spec":   {},
-	"pipeline/result": {},
-	"io/table":        {},
-	"reports":         {"pipeline/result"},
-	"nuisance":        {"io/table", "io/store", "pipeline/spec"},
+	"estimators":         {},
+	"pipeline/spec":      {},
+	"pipeline/result":    {},
+	"io/table":           {},
+	"reports":            {"pipeline/result", "internal/interpret"},
+	"internal/interpret": {"pipeline/result"},
+	"nuisance":           {"io/table", "io/store", "pipeline/spec", "internal/stat/feature"},
 }
 
 // homes keeps each heavy library in one place, so that a program which does not need it does not build it.
@@ -86,7 +87,8 @@ func allowed(from, imported string) bool {
 	fromEntry, fromLayer := place(from)
 	toEntry, toLayer := place(to)
 	if list, isNarrow := narrow[fromEntry]; isNarrow {
-		return toLayer == 0 || toEntry == fromEntry || slices.Contains(list, toEntry)
+		listed := slices.ContainsFunc(list, func(tree string) bool { return within(to, tree) })
+		return toLayer == 0 || toEntry == fromEntry || listed
 	}
 	return toLayer <= fromLayer
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/io/table"
 )
 
@@ -13,12 +14,8 @@ import (
 func encode(c *table.Column) [][]float64 {
 	values := c.Values()
 	if c.Kind() == table.Category {
-		codes, first := c.Groups()
-		out := num.Map(len(first), func(int) []float64 { return make([]float64, len(values)) })
-		for i, code := range codes {
-			out[code][i] = 1
-		}
-		return out[1:]
+		contrasts := feature.Seen(c, nil)
+		return num.Map(len(contrasts), func(k int) []float64 { return contrasts[k].Values() })
 	}
 	if slices.Min(values) == slices.Max(values) {
 		return nil

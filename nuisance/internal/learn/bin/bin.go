@@ -2,11 +2,10 @@
 package bin
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 )
@@ -82,15 +81,7 @@ func ofLevels(source *table.Column) *Column {
 	c := &Column{Codes: make([]uint8, source.Len()), Gaps: source.Missing() > 0, ofLevel: make([]uint8, levels)}
 	c.Count = int(c.first()) + min(levels, Max)
 	c.Unordered = c.Count > 2
-	rows := make([]int, levels)
-	for _, v := range source.Values() {
-		if !math.IsNaN(v) {
-			rows[int(v)]++
-		}
-	}
-	order := num.Map(levels, func(l int) int { return l })
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(rows[b], rows[a]) })
-	for position, l := range order {
+	for position, l := range feature.Commonest(feature.Counts(source, nil), 0) {
 		c.ofLevel[l] = c.first() + uint8(min(position, Max-1))
 	}
 	for i, v := range source.Values() {

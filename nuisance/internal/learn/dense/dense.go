@@ -29,14 +29,14 @@ type part struct {
 	column   int
 	values   []float64
 	bytes    []uint8 // the same values, if each fits a byte
-	features []feature
+	features []scaling
 	gaps     bool    // a number: the column has a gap in some row
 	number   bool    // a number: the first feature is its value, not the mark of its gaps
 	slots    []int32 // a category: the feature of each level, with gaps last
 }
 
-// A feature is (x - centre) * scale.
-type feature struct{ centre, scale float64 }
+// A scaling makes a feature of x, as (x - centre) * scale.
+type scaling struct{ centre, scale float64 }
 
 // New returns the encoder of d's columns, learned from its training rows.
 func New(d learn.Data) *Encoder { return NewFrom(d, d.Train) }
@@ -106,7 +106,7 @@ func (p *part) learnNumber(d learn.Data) {
 	const rounding = 4e-16
 	if spread > rounding*math.Abs(centre) {
 		p.number = true
-		p.features = append(p.features, feature{centre, math.Sqrt(1+m.absent/m.present) / spread})
+		p.features = append(p.features, scaling{centre, math.Sqrt(1+m.absent/m.present) / spread})
 	}
 	if m.absent > 0 {
 		p.features = append(p.features, indicator(m.absent, m.present))
@@ -145,9 +145,9 @@ func reachOf(values []float64, rows []int32, origin float64) float64 {
 }
 
 // indicator standardises a feature that is 1 on rows of weight on, and 0 on rows of weight off.
-func indicator(on, off float64) feature {
+func indicator(on, off float64) scaling {
 	share, rest := on/(on+off), off/(on+off)
-	return feature{share, 1 / math.Sqrt(share*rest)}
+	return scaling{share, 1 / math.Sqrt(share*rest)}
 }
 
 // Fill writes the features of rows under the settings at, one feature after

@@ -1,12 +1,12 @@
 package dense
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/nuisance/internal/learn"
 )
 
@@ -26,8 +26,7 @@ func (p *part) learnLevels(d learn.Data, levels int) string {
 	for _, i := range d.Train {
 		mass[p.level(p.values[i])] += num.Weight(d.W, i)
 	}
-	seen := num.Where(len(mass), func(l int) bool { return mass[l] > 0 })
-	slices.SortStableFunc(seen, func(a, b int32) int { return cmp.Compare(mass[b], mass[a]) })
+	seen := feature.Commonest(mass, math.SmallestNonzeroFloat64)
 	note := ""
 	if len(seen) > MaxLevels+1 {
 		note = fmt.Sprintf("has %s levels; all but the %d commonest were pooled", num.Count(levels), MaxLevels)
