@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -25,16 +26,18 @@ type finding struct {
 // mostFindings is how many effects are told in sentences; more go in a table.
 const mostFindings = 3
 
-// armKey is the key of By under which a treatment of many levels names the one compared.
-const armKey = "arm"
+// overall returns the estimates for everyone, by every estimator.
+func (s study) overall() []result.Estimate {
+	return filter(s.Estimates, func(e result.Estimate) bool { return interpret.IsOverall(e.By) })
+}
 
-func overall(e result.Estimate) bool {
-	_, isArm := e.By[armKey]
-	return len(e.By) == 0 || len(e.By) == 1 && isArm
+// grouped returns the estimates for some part of the data.
+func (s study) grouped() []result.Estimate {
+	return filter(s.Estimates, func(e result.Estimate) bool { return !interpret.IsOverall(e.By) })
 }
 
 func (s study) headlines() []result.Estimate {
-	return filter(s.Estimates, func(e result.Estimate) bool { return e.Primary && overall(e) })
+	return filter(s.Estimates, interpret.IsHeadline)
 }
 
 func (s study) isRate(outcome string) bool {
@@ -43,7 +46,7 @@ func (s study) isRate(outcome string) bool {
 
 // ruler gives all estimators of one overall effect the primary one's digits, so that they line up.
 func (s study) ruler(e result.Estimate) ruler {
-	if !e.Primary && overall(e) {
+	if !e.Primary && interpret.IsOverall(e.By) {
 		if k := slices.IndexFunc(s.Estimates, func(p result.Estimate) bool {
 			return p.Primary && p.Outcome == e.Outcome && maps.Equal(p.By, e.By) && finite(p.StdError)
 		}); k >= 0 {
@@ -90,7 +93,7 @@ func (s study) condition() string {
 // cause names the change in treatment whose effect e is.
 func (s study) cause(e result.Estimate) string {
 	q := s.Question
-	treated := cmp.Or(e.By[armKey].String(), q.Treated)
+	treated := cmp.Or(e.By[interpret.ArmKey].String(), q.Treated)
 	switch {
 	case treated == "" && q.Control == "":
 		return "one more unit of " + q.Treatment
@@ -116,11 +119,11 @@ func (s study) forWhom() string {
 func (s study) finding(e result.Estimate) finding {
 	r := s.ruler(e)
 	f := finding{Subject: "Effect on " + e.Outcome, Figure: r.signed(e.Estimate), Unit: strings.TrimSpace(r.unit())}
-	if arm, isArm := e.By[armKey]; isArm {
+	if arm, isArm := e.By[interpret.ArmKey]; isArm {
 		f.Subject = fmt.Sprintf("Effect of %s on %s", arm, e.Outcome)
 	}
-	if weak := s.weakInstrument(e); weak != nil {
-		return s.weakFinding(f, e, weak)
+	if set := interpret.ConfidenceSet(s.Result, e); set != nil {
+		return s.setFinding(f, e, set)
 	}
 	if !finite(e.Estimate) {
 		f.Sentence = fmt.Sprintf("The effect of %s on %s could not be estimated.", s.cause(e), e.Outcome)

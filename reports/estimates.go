@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -12,7 +13,7 @@ type estimateField = field[result.Estimate]
 
 var (
 	outcomeField   = estimateField{"Outcome", func(e result.Estimate) string { return e.Outcome }}
-	armField       = estimateField{"Arm", func(e result.Estimate) string { return e.By[armKey].String() }}
+	armField       = estimateField{"Arm", func(e result.Estimate) string { return e.By[interpret.ArmKey].String() }}
 	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return e.Estimand }}
 	estimatorField = estimateField{"Estimator", func(e result.Estimate) string {
 		if e.Primary {
@@ -80,7 +81,7 @@ func (s study) estimatorTable(estimates []result.Estimate) *result.Table {
 
 func (s study) estimatesSection() result.Section {
 	section := result.Section{ID: "estimates", Title: "Estimates"}
-	estimates := filter(s.Estimates, overall)
+	estimates := s.overall()
 	if len(estimates) == 0 {
 		return section
 	}
@@ -100,32 +101,26 @@ func (s study) estimatesSection() result.Section {
 		}
 	}
 	section.Blocks = append(section.Blocks, result.Block{Table: s.estimatorTable(estimates)})
-	var explained []string
-	for _, same := range groupBy(estimates, estimatorField.cell) {
-		if estimatorWords[same[0].Estimator] != "" {
-			explained = append(explained, same[0].Estimator)
-		}
-	}
-	if len(explained) > 1 {
-		section.Blocks = append(section.Blocks, result.Block{Table: tabulate("", explained,
-			field[string]{"Estimator", func(name string) string { return name }},
-			field[string]{"In plain words", func(name string) string { return estimatorWords[name] }})})
+	if glossary := estimatorGlossary(estimates); glossary != nil {
+		section.Blocks = append(section.Blocks, result.Block{Table: glossary})
 	}
 	return section
 }
 
-// estimatorWords tells a reader what a name stands for. An estimator that is not here goes unexplained.
-var estimatorWords = map[string]string{
-	"aiptw":      "corrects a model of the outcome with weights, so that one poor model does little harm",
-	"tmle":       "is like aiptw but stays within the outcome's range",
-	"outcome":    "trusts the fitted predictions, with no correction",
-	"iptw":       "trusts the weights alone and is noisy",
-	"hajek":      "trusts the weights alone and rescales them",
-	"matching":   "compares each row with its nearest in the other arm",
-	"partial":    "is a slope, after taking out what the covariates predict",
-	"late":       "is the effect on those whom the instrument moves",
-	"2sls":       "is the classical linear estimate",
-	"difference": "adjusts for no covariates, and shows what adjusting changed",
+// estimatorGlossary says what the estimators' names stand for, or is nil if fewer than two can be explained.
+func estimatorGlossary(estimates []result.Estimate) *result.Table {
+	var explained []result.Estimate
+	for _, same := range groupBy(estimates, estimatorField.cell) {
+		if interpret.Gloss(same[0]) != "" {
+			explained = append(explained, same[0])
+		}
+	}
+	if len(explained) < 2 {
+		return nil
+	}
+	return tabulate("", explained,
+		estimateField{"Estimator", func(e result.Estimate) string { return e.Estimator }},
+		estimateField{"In plain words", interpret.Gloss})
 }
 
 func paragraph(text string) []result.Block { return []result.Block{{Text: text}} }

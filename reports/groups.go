@@ -7,38 +7,26 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // groupKeys returns what an estimate is broken down by, with the arm last.
 func groupKeys(e result.Estimate) []string {
-	keys := filter(slices.Sorted(maps.Keys(e.By)), func(key string) bool { return key != armKey })
-	if _, isArm := e.By[armKey]; isArm {
-		keys = append(keys, armKey)
+	keys := filter(slices.Sorted(maps.Keys(e.By)), func(key string) bool { return key != interpret.ArmKey })
+	if _, isArm := e.By[interpret.ArmKey]; isArm {
+		keys = append(keys, interpret.ArmKey)
 	}
 	return keys
 }
 
-// overTime reports whether e belongs to a series in time, which its design
-// draws itself. Without event times, a key such as cohort is just a column's name.
-func (s study) overTime(e result.Estimate) bool {
-	for key := range e.By {
-		if !slices.Contains([]string{"cohort", "time", "event_time"}, key) {
-			return false
-		}
-	}
-	return slices.ContainsFunc(s.Estimates, func(other result.Estimate) bool {
-		_, found := other.By["event_time"]
-		return found
-	})
-}
-
-// groupSections gives a section to each way in which effects are broken down, either over time or not.
-func (s study) groupSections(overTime bool) []result.Section {
+// groupSections gives a section to each way in which effects are broken down:
+// either the details that a design adds and draws itself, or the user's groups.
+func (s study) groupSections(details bool) []result.Section {
 	var sections []result.Section
-	grouped := filter(s.Estimates, func(e result.Estimate) bool { return !overall(e) })
-	for _, all := range groupBy(grouped, func(e result.Estimate) string { return strings.Join(groupKeys(e), "\x00") }) {
-		if s.overTime(all[0]) != overTime {
+	breakdown := func(e result.Estimate) string { return strings.Join(groupKeys(e), "\x00") }
+	for _, all := range groupBy(s.grouped(), breakdown) {
+		if interpret.IsDetail(s.Result, all[0]) != details {
 			continue
 		}
 		keys, estimates := groupKeys(all[0]), all
@@ -46,7 +34,7 @@ func (s study) groupSections(overTime bool) []result.Section {
 			estimates = primary
 		}
 		by := num.Listed(keys)
-		if overTime {
+		if details {
 			by = strings.ReplaceAll(by, "_", " ")
 		}
 		section := result.Section{ID: "by-" + by, Title: "Effects by " + by}
@@ -54,7 +42,7 @@ func (s study) groupSections(overTime bool) []result.Section {
 			section.Blocks = paragraph("Look at enough groups and one will stand out by chance. The simultaneous bands and Holm's adjusted " +
 				"p-values allow for that: judge a group that caught your eye by them, not by its own interval.")
 		}
-		if byOutcome := groupBy(estimates, outcomeField.cell); !overTime && len(byOutcome) <= mostFindings {
+		if byOutcome := groupBy(estimates, outcomeField.cell); !details && len(byOutcome) <= mostFindings {
 			for _, same := range byOutcome {
 				section.Blocks = append(section.Blocks, result.Block{Figure: s.groupFigure(same, keys)})
 			}
@@ -73,7 +61,7 @@ func (s study) groupFigure(estimates []result.Estimate, keys []string) *result.F
 	label := func(e result.Estimate) string {
 		var levels []string
 		for _, key := range keys {
-			if key != armKey {
+			if key != interpret.ArmKey {
 				levels = append(levels, e.By[key].String())
 			}
 		}

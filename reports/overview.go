@@ -5,15 +5,16 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // reading is one word for what an estimate shows.
 func (s study) reading(e result.Estimate) string {
-	switch {
-	case s.weakInstrument(e) != nil:
-		return "weak instrument"
-	case settled(e):
+	if set := interpret.ConfidenceSet(s.Result, e); set != nil {
+		return set.Label
+	}
+	if settled(e) {
 		return direction(e)
 	}
 	return "not settled"
@@ -53,8 +54,8 @@ func (s study) overview(headlines []result.Estimate) *result.Table {
 	return tabulate(strings.TrimSpace(caption), headlines,
 		outcomeField, armField, s.effectField(),
 		estimateField{interval.name, func(e result.Estimate) string {
-			if weak := s.weakInstrument(e); weak != nil {
-				return describeSet(weak.AndersonRubin, s.ruler(e))
+			if set := interpret.ConfidenceSet(s.Result, e); set != nil {
+				return s.ruler(e).set(set)
 			}
 			return interval.cell(e)
 		}},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports/internal/text"
 )
@@ -44,13 +45,15 @@ func Summary(w io.Writer, r *result.Result) error {
 	if p.Overview != nil {
 		t.table(p.Overview)
 	} else {
-		t.table(s.briefTable(filter(r.Estimates, overall)))
+		t.table(s.briefTable(s.overall()))
 	}
-	if r.Question == nil {
+	groups := filter(s.grouped(), func(e result.Estimate) bool { return e.Primary && !interpret.IsDetail(r, e) })
+	switch {
+	case r.Question == nil:
 		t.sections(r.Sections)
-	} else if groups := filter(r.Estimates, func(e result.Estimate) bool { return e.Primary && !overall(e) && !s.overTime(e) }); len(groups) <= mostTerminalGroups {
+	case len(groups) <= mostTerminalGroups:
 		t.table(s.briefTable(groups))
-	} else {
+	default:
 		t.wrap("", fmt.Sprintf("The report has %d effects within groups.", len(groups)))
 	}
 	t.verdict(p.Verdict)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -28,10 +29,7 @@ func (e effect) subject() string {
 
 func (e effect) value() float64 { return float64(e.Interval.Estimate) }
 
-func (e effect) isHeadline() bool {
-	_, isArm := e.By["arm"]
-	return e.Primary && (len(e.By) == 0 || isArm && len(e.By) == 1)
-}
+func (e effect) isHeadline() bool { return interpret.IsHeadline(e.Estimate) }
 
 func (e effect) reading() string {
 	switch {

@@ -1,0 +1,19 @@
+// Package interpret answers what a reader of a result must know about an estimate, in terms that name no design.
+//
+// It goes by the result alone, so that a stored run reads as it did when it was new. What it knows of particular
+// designs is in format1.go, because results of that format do not say it themselves.
+package interpret
+
+import "github.com/causal/causal/pipeline/result"
+
+// ArmKey is the key of By under which a treatment of many levels names the one compared.
+const ArmKey = "arm"
+
+// IsOverall reports whether by names no group of units: it is empty, or names only an arm.
+func IsOverall(by result.By) bool {
+	_, isArm := by[ArmKey]
+	return len(by) == 0 || len(by) == 1 && isArm
+}
+
+// IsHeadline reports whether e answers the study's question: it is overall, and by the primary estimator.
+func IsHeadline(e result.Estimate) bool { return e.Primary && IsOverall(e.By) }
