@@ -3,19 +3,14 @@ package pipeline
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
 
 	"github.com/causal/causal/internal/attack/check"
 	"github.com/causal/causal/internal/attack/hetero"
 	"github.com/causal/causal/internal/attack/studygraph"
-	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/studyfile"
-	"github.com/causal/causal/io/source"
-	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -36,36 +31,29 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if err := studyfile.Check(s); err != nil {
 		return b, err
 	}
-	needs, badExpression := prepare.Needs(s)
 	s, badGraph := studygraph.Inline(s)
-	invalid := errors.Join(design.Validate(s), check.Validate(s), badExpression, badGraph)
+	invalid := errors.Join(design.Validate(s), check.Validate(s), badGraph)
 
 	o.start("reading")
-	t, available, notes, err := read(ctx, s, o, needs)
-	if err == nil {
-		err = prepare.CheckColumns(s, available)
-	}
-	if err != nil || badExpression != nil {
-		return b, errors.Join(invalid, err)
-	}
-	if badGraph == nil {
-		s, _, err = studygraph.Resolve(s, available)
-		invalid = errors.Join(invalid, err)
-	}
-	if b.data, err = identify(ctx, t); err != nil {
-		return b, err
-	}
-	prepared, err := prepare.Apply(ctx, t, s)
+	data, err := read(ctx, s, o)
 	if err != nil {
 		return b, errors.Join(invalid, err)
 	}
-	b.notes, b.filterReads = slices.Concat(notes, prepared.Notes), prepared.FilterReads
+	if badGraph == nil {
+		s, _, err = studygraph.Resolve(s, data.Available)
+		invalid = errors.Join(invalid, err)
+	}
+	prepared, err := data.Prepare(ctx, s)
+	if err != nil {
+		return b, errors.Join(invalid, err)
+	}
+	b.data, b.notes, b.filterReads = data.Identity, prepared.Notes, prepared.FilterReads
 
-	in := design.Input{Frame: design.Frame{Table: prepared.Table}, Available: available, Keep: prepared.Keep}
+	in := design.Input{Frame: design.Frame{Table: prepared.Table}, Available: data.Available, Keep: prepared.Keep}
 	if invalid != nil {
 		return b, errors.Join(invalid, design.CheckColumns(in, s))
 	}
-	if b.memory, err = demandOf(ctx, s, t, keptBy(prepared, s)).Within(o.memoryLimit()); err != nil {
+	if b.memory, err = demandOf(ctx, s, data.Table, keptBy(prepared, s)).Within(o.memoryLimit()); err != nil {
 		return b, err
 	}
 	if b.study, err = design.Bind(in, s); err != nil {
@@ -75,49 +63,18 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	return b, errors.Join(err, check.ValidateBound(b.study), hetero.Check(b.study))
 }
 
-// read returns the columns that the study uses, and the names of all that it could have used.
-func read(ctx context.Context, s spec.Spec, o Options, needs []string) (t *table.Table, available, notes []string, err error) {
-	choose := func(header []string) ([]string, error) {
-		available = slices.Clone(header)
-		for _, derived := range s.Derive {
-			if !slices.Contains(available, derived.Name) {
-				available = append(available, derived.Name)
-			}
-		}
-		wanted := map[string]bool{}
-		_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported with the others.
-		for _, name := range slices.Concat(design.Select(s, available), needs, nodes) {
-			wanted[name] = true
-		}
-		return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !wanted[name] }), nil
-	}
-	if o.Table != nil {
-		names, _ := choose(o.Table.Names())
-		columns := make([]*table.Column, len(names))
-		for j, name := range names {
-			columns[j] = o.Table.Column(name)
-		}
-		t, err = table.New(columns...)
-		return t, available, nil, err
-	}
-	if s.Data == "" {
-		return nil, nil, nil, fault.New("`data` is missing").In("data").Try("add `data:` with the table's path, or give --data")
-	}
-	if strings.Contains(s.Data, "://") && o.FS == nil {
-		return nil, nil, nil, fault.New("cannot read this URL").In("data").Try("download the data first; the command reads s3:// URLs, and the Go library none")
-	}
-	names := slices.DeleteFunc(design.Named(s), func(name string) bool {
-		return slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
+// read loads the columns that the study and its graph use, if memory allows.
+func read(ctx context.Context, s spec.Spec, o Options) (load.Data, error) {
+	return load.Read(ctx, s, load.Options{
+		Table: o.Table, FS: o.FS, Stdin: o.Stdin,
+		Names: design.Named(s),
+		Choose: func(available []string) ([]string, error) {
+			_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported with the others.
+			return append(design.Select(s, available), nodes...), nil
+		},
+		Admit: func(rows, columns int) error {
+			_, err := demand(ctx, s, rows, surelyKept(s, rows), columns).Within(o.memoryLimit())
+			return err
+		},
 	})
-	admit := func(rows int, columns []string) error {
-		_, err := demand(ctx, s, rows, surelyKept(s, rows), len(columns)).Within(o.memoryLimit())
-		return err
-	}
-	t, info, err := source.Read(ctx, s.Data, source.Options{
-		Select: choose, Admit: admit, Names: append(names, needs...), NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: o.Stdin, FS: o.FS,
-	})
-	if err == nil && t.Len() == 0 && len(t.Names()) > 0 {
-		err = fault.New("%s has a header but no rows", s.Data).In("data")
-	}
-	return t, available, info.Notes, err
 }

@@ -1,0 +1,159 @@
+// Package load is the one way from a source to the table that a command works on. Every command therefore matches
+// names, words its notes and hashes its data alike.
+//
+// [Read] and then [Data.Prepare] serve a command that computes with the table, and [Columns] one that only looks at
+// it. The package knows no design: its caller says which columns are wanted.
+package load
+
+import (
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Options say where a study's data is looked for, and what is wanted of it.
+type Options struct {
+	Table *table.Table // if not nil, the data, in place of what the study names
+	FS    fs.FS        // nil is this machine's files
+	Stdin io.Reader
+
+	// Names are columns as the user spelled them. One that the data has only in another case or spacing is renamed,
+	// with a note. Those that `categorical` and the study's expressions name need not be listed.
+	Names []string
+	// Choose picks the columns to read. Nil reads all.
+	Choose func(available []string) ([]string, error)
+	// CountRows reads the first column where none is chosen, so that the table has its length.
+	CountRows bool
+	// Admit may refuse a table of this shape before it is decoded. Nil admits what the machine can hold.
+	Admit func(rows, columns int) error
+	// Lenient lists a column that cannot be read in [source.Info.Problems], where it would have been an error.
+	Lenient bool
+}
+
+// Data is a table as it was read, before any column is derived or any row left out.
+type Data struct {
+	Table *table.Table
+	source.Info
+	Available []string    // every column that could have been chosen, derived ones too
+	Identity  result.Data // the rows read, and the hashes by which runs are compared
+}
+
+// Columns reads the chosen columns as the source holds them, by the study's keys for reading.
+func Columns(ctx context.Context, s spec.Spec, o Options) (*table.Table, source.Info, error) {
+	if o.Table != nil {
+		t, err := chosenOf(o.Table, o.Choose)
+		return t, source.Info{}, err
+	}
+	if s.Data == "" {
+		return nil, source.Info{}, fault.New("`data` is missing").In("data").
+			Try("add `data:` with the table's path, or give --data")
+	}
+	if strings.Contains(s.Data, "://") && o.FS == nil {
+		return nil, source.Info{}, fault.New("cannot read this URL").In("data").
+			Try("download the data first; the command reads s3:// URLs, and the Go library none")
+	}
+	admit := memory.AdmitTable
+	if o.Admit != nil {
+		admit = func(rows int, columns []string) error { return o.Admit(rows, len(columns)) }
+	}
+	return source.Read(ctx, s.Data, source.Options{
+		FS: o.FS, Stdin: o.Stdin,
+		Names: spelled(s, o.Names), Select: o.Choose, Admit: admit, Lenient: o.Lenient,
+		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read,
+	})
+}
+
+// Read reads the chosen columns, and those that the study's expressions need. Choose is offered derived columns too.
+// A bad expression does not stop the reading, so that its problems and the data's are told together.
+func Read(ctx context.Context, s spec.Spec, o Options) (Data, error) {
+	var d Data
+	needs, badExpression := prepare.Needs(s)
+	choose := o.Choose
+	o.Choose = func(header []string) ([]string, error) {
+		d.Available = withDerived(header, s)
+		if choose == nil {
+			return header, nil
+		}
+		chosen, err := choose(d.Available)
+		names := among(header, slices.Concat(chosen, needs))
+		if len(names) == 0 && o.CountRows {
+			names = header[:min(1, len(header))]
+		}
+		return names, err
+	}
+	var err error
+	d.Table, d.Info, err = Columns(ctx, s, o)
+	switch {
+	case err != nil:
+	case o.Table == nil && d.Table.Len() == 0 && len(d.Table.Names()) > 0:
+		err = fault.New("%s has a header but no rows", s.Data).In("data")
+	default:
+		err = prepare.CheckColumns(s, d.Available)
+	}
+	if err != nil || badExpression != nil {
+		return d, errors.Join(badExpression, err)
+	}
+	d.Identity, err = identify(ctx, d.Table)
+	return d, err
+}
+
+// Prepare derives, filters and winsorizes as the study says. The notes begin with those of the reading.
+func (d Data) Prepare(ctx context.Context, s spec.Spec) (prepare.Prepared, error) {
+	prepared, err := prepare.Apply(ctx, d.Table, s)
+	prepared.Notes = slices.Concat(d.Notes, prepared.Notes)
+	return prepared, err
+}
+
+// spelled returns the names that the data's own columns are matched to.
+func spelled(s spec.Spec, names []string) []string {
+	names = slices.DeleteFunc(slices.Concat(names, s.Categorical), func(name string) bool {
+		return name == "" || slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
+	})
+	needs, _ := prepare.Needs(s) // Read reports a bad expression.
+	return append(names, needs...)
+}
+
+func withDerived(header []string, s spec.Spec) []string {
+	available := slices.Clone(header)
+	for _, derived := range s.Derive {
+		if !slices.Contains(available, derived.Name) {
+			available = append(available, derived.Name)
+		}
+	}
+	return available
+}
+
+// among returns the names of the header that are wanted, in the header's order.
+func among(header, wanted []string) []string {
+	isWanted := make(map[string]bool, len(wanted))
+	for _, name := range wanted {
+		isWanted[name] = true
+	}
+	return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !isWanted[name] })
+}
+
+func chosenOf(t *table.Table, choose func([]string) ([]string, error)) (*table.Table, error) {
+	if choose == nil {
+		return t, nil
+	}
+	names, err := choose(t.Names())
+	if err != nil {
+		return nil, err
+	}
+	var columns []*table.Column
+	for _, name := range among(t.Names(), names) {
+		columns = append(columns, t.Column(name))
+	}
+	return table.New(columns...)
+}
