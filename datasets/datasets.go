@@ -54,7 +54,8 @@ func Named(name string) (Dataset, error) {
 // The same size and seed give the same table.
 func (d Dataset) Simulate(rows int, seed uint64) (data *table.Table, effect float64, err error) {
 	if d.draw == nil || rows < 1 {
-		return nil, 0, fault.New("cannot draw %d rows of %q", rows, d.Name).Try("ask a dataset from All or Named for one row or more")
+		return nil, 0, fault.New("cannot draw %d rows of %q", rows, d.Name).
+			Try("ask a dataset from All or Named for one row or more")
 	}
 	w := &world{Rand: num.Seed(seed).For(d.Name).Rand(), numbers: map[string][]float64{}, texts: map[string][]string{}}
 	effect = d.draw(w, rows)

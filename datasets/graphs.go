@@ -35,7 +35,8 @@ graph: |
 			gym := w.put("gym_nearby", w.chance(0.4), 0)
 			exercises := w.put("exercises", w.chance(num.Sigmoid(-0.5+0.7*habits-(age-50)/20+gym)), 0)
 			weight := w.put("weight", w.normal(78+onWeight*exercises, 8), 1)
-			pressure := w.put("pressure", w.normal(130+0.4*(age-50)-2.5*(diet-5)+perKilogram*(weight-78)+direct*exercises, 6), 0)
+			expected := 130 + 0.4*(age-50) - 2.5*(diet-5) + perKilogram*(weight-78) + direct*exercises
+			pressure := w.put("pressure", w.normal(expected, 6), 0)
 			w.put("checkups", max(0, w.normal(3+(pressure-130)/10+exercises, 1)), 0)
 		}
 		return direct + onWeight*perKilogram

@@ -73,6 +73,8 @@ learners: linear
 		}
 		// The slope weights the curve's by how the instruments move the fare.
 		centre, level := num.Mean(fare, nil), sales(num.Mean(fare, nil))
-		return num.MeanOf(n, nil, func(i int) float64 { return push[i] * (sales(fare[i]) - level) }) / num.MeanOf(n, nil, func(i int) float64 { return push[i] * (fare[i] - centre) })
+		reducedForm := num.MeanOf(n, nil, func(i int) float64 { return push[i] * (sales(fare[i]) - level) })
+		firstStage := num.MeanOf(n, nil, func(i int) float64 { return push[i] * (fare[i] - centre) })
+		return reducedForm / firstStage
 	},
 }

@@ -42,7 +42,8 @@ sensitivity:
 			before := w.put("earnings_before", max(0, w.normal(standing, 3500)), 0)
 			w.put("earnings_long_before", max(0, w.normal(0.8*before, 3000)), 0)
 
-			trained := w.put("trained", w.chance(num.Sigmoid(-0.9-(before-22000)/9000+0.09*jobless-0.02*(age-40)-0.2*float64(region-1))), 0)
+			propensity := num.Sigmoid(-0.9 - (before-22000)/9000 + 0.09*jobless - 0.02*(age-40) - 0.2*float64(region-1))
+			trained := w.put("trained", w.chance(propensity), 0)
 			effect := 1500 + 100*(12-schooling) + 300*float64(1-region)
 			untrained := 0.6*before + 0.45*standing + 500*married - 1100*math.Sqrt(jobless)
 			w.put("earnings", w.normal(untrained+trained*effect, 3000), 0)

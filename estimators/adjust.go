@@ -41,7 +41,8 @@ func AIPTW(s Sample, p Predictions, o Options) (Effect, error) {
 
 // rescaled is the normalised mean whose variance takes the weights' scale as known.
 func (a arm) rescaled() (Estimate, error) {
-	scale := a.total(func(i int) float64 { return a.count(i).v }) / a.total(func(i int) float64 { return a.weight(i).v })
+	count := a.total(func(i int) float64 { return a.count(i).v })
+	scale := count / a.total(func(i int) float64 { return a.weight(i).v })
 	mean := a.ratio(func(i int) (b, d float64) {
 		d = a.count(i).v
 		return d*a.q[i] + scale*a.weight(i).v*(a.Y[i]-a.q[i]), d
@@ -82,7 +83,8 @@ func floored(e Estimate, treated, control arm) Estimate {
 	})
 	for _, a := range []arm{treated, control} {
 		inArm := func(i int) float64 { return num.Indicator(a.A[i] == a.level) }
-		noise := a.total(func(i int) float64 { return inArm(i) * (a.Y[i] - a.q[i]) * (a.Y[i] - a.q[i]) }) / a.total(inArm)
+		squares := a.total(func(i int) float64 { return inArm(i) * (a.Y[i] - a.q[i]) * (a.Y[i] - a.q[i]) })
+		noise := squares / a.total(inArm)
 		expected += noise * squared(a, func(i int) float64 {
 			g, g0 := a.propensities(i)
 			r := a.tilt(i).v
@@ -106,7 +108,8 @@ func Outcome(s Sample, p Predictions, o Options) (Effect, error) {
 		return effect, err
 	}
 	borrowed, err := AIPTW(s, p, o)
-	borrowed.Value, borrowed.Treated.Value, borrowed.Control.Value = effect.Value, effect.Treated.Value, effect.Control.Value
+	borrowed.Value = effect.Value
+	borrowed.Treated.Value, borrowed.Control.Value = effect.Treated.Value, effect.Control.Value
 	return borrowed.on(Approximate), err
 }
 
@@ -162,7 +165,8 @@ func Difference(s Sample, unbiased bool) (Effect, error) {
 	return contrast(treated, control, func(a arm) (Estimate, error) {
 		inArm := func(i int) float64 { return num.Indicator(a.A[i] == a.level) }
 		mean := a.ratio(func(i int) (b, d float64) { return inArm(i) * a.Y[i], inArm(i) })
-		if n := a.total(inArm); unbiased && a.W == nil {
+		if unbiased && a.W == nil {
+			n := a.total(inArm)
 			mean = combine(mean.Value, math.Sqrt(n/(n-1)), mean, 0, Estimate{})
 		}
 		return mean, nil

@@ -49,7 +49,8 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 	if err != nil {
 		return Prediction{}, err
 	}
-	if t.factors = factors; m.Unshrunk {
+	t.factors = factors
+	if m.Unshrunk {
 		t.stretch = outcomeStretch
 	}
 	p, blend, err := e.combine(ctx, folds, m, t)
@@ -67,7 +68,8 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 			best = k
 		}
 	}
-	if p.Learner, p.Refit = "auto", t.members[best]; len(factors) > 0 {
+	p.Learner, p.Refit = "auto", t.members[best]
+	if len(factors) > 0 {
 		p.Refit = spec.Learner{Kind: "auto", Pooled: m.Learner.Pooled} // No member adjusts for the rare levels.
 	}
 	if len(beaten) > 0 {
@@ -149,7 +151,8 @@ func (s shape) team() (t team) {
 	linear := s.width <= 400 && s.rows <= max(smallRows, 30*s.width)
 	curved := s.rows >= 80
 	add(linear, spec.Learner{Kind: "ridge"}, 0)
-	add(linear && room > 0, spec.Learner{Kind: "ridge", Penalty: 1 / float64(max(s.rows, 1))}, linearAllowance*room*float64(s.width))
+	barelyShrunk := spec.Learner{Kind: "ridge", Penalty: 1 / float64(max(s.rows, 1))}
+	add(linear && room > 0, barelyShrunk, linearAllowance*room*float64(s.width))
 	add(!curved || s.width > 150, spec.Learner{Kind: "lasso"}, 0)
 	add(curved, spec.Learner{Kind: "lasso_boost"}, 0)
 	add(curved && s.skewed, spec.Learner{Kind: "log_lasso"}, 0)

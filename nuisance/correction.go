@@ -14,8 +14,11 @@ import (
 // correction returns the Correction of a linear model. The folds' coefficients
 // are asymptotically one vector, so it treats them as one fit on all training
 // rows, at the out-of-fold predictions. With one fold that is exact.
-func (m Model) correction(ctx context.Context, folds Folds, parts []part, values [][]float64, kind learnerKind) func([][]float64) ([]float64, error) {
-	if parts[0].Pooled || slices.ContainsFunc(folds.list(m.Train), func(i int32) bool { return math.IsNaN(values[0][i]) }) {
+func (m Model) correction(
+	ctx context.Context, folds Folds, parts []part, values [][]float64, kind learnerKind,
+) func([][]float64) ([]float64, error) {
+	unpredicted := func(i int32) bool { return math.IsNaN(values[0][i]) }
+	if parts[0].Pooled || slices.ContainsFunc(folds.list(m.Train), unpredicted) {
 		return nil // A training row has no prediction, and so no residual.
 	}
 	// Fit has ended, and its context with it, by the time an estimator asks.

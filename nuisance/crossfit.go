@@ -31,7 +31,10 @@ func (m Model) parts(pooled bool) []part {
 			return set
 		})
 	}
-	whole := part{Task: task.Task{X: m.X, Y: m.Y, W: m.W, Learner: m.Learner, Query: learn.Query{At: settings}}, arm: -1}
+	whole := part{
+		Task: task.Task{X: m.X, Y: m.Y, W: m.W, Learner: m.Learner, Query: learn.Query{At: settings}},
+		arm:  -1,
+	}
 	switch {
 	case m.Arm == nil:
 		return []part{whole}
@@ -40,12 +43,14 @@ func (m Model) parts(pooled bool) []part {
 	}
 	arm := m.Arm
 	if m.Arms > 2 { // Arms have no order, so they enter as levels.
-		arm = table.Categories(arm.Name(), slices.Clone(arm.Values()), num.Map(m.Arms, func(a int) string { return fmt.Sprintf("%06d", a) }))
+		levels := num.Map(m.Arms, func(a int) string { return fmt.Sprintf("%06d", a) })
+		arm = table.Categories(arm.Name(), slices.Clone(arm.Values()), levels)
 	}
 	whole.X, whole.Pooled, whole.Query.At = append(slices.Clone(m.X), arm), true, nil
 	for a := range m.Arms {
+		inArm := learn.Setting{Column: len(m.X), Value: float64(a)}
 		for _, set := range settings {
-			whole.Query.At = append(whole.Query.At, append(slices.Clone(set), learn.Setting{Column: len(m.X), Value: float64(a)}))
+			whole.Query.At = append(whole.Query.At, append(slices.Clone(set), inArm))
 		}
 	}
 	return []part{whole}
@@ -58,7 +63,8 @@ func (m Model) columnIndex(name string) int {
 // training returns the rows that p learns from, before any fold is held out.
 func (m Model) training(folds Folds, p part) []int32 {
 	rows := folds.list(m.Train)
-	if arms := m.Arm.Values(); p.arm >= 0 {
+	if p.arm >= 0 {
+		arms := m.Arm.Values()
 		rows = sift(rows, func(i int32) bool { return int(arms[i]) == p.arm })
 	}
 	if w := m.W.Values(); w != nil {
@@ -70,7 +76,8 @@ func (m Model) training(folds Folds, p part) []int32 {
 // crossfit fits a single learner: one task for each part and fold.
 func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learnerKind) (Prediction, error) {
 	parts := m.parts(m.Learner.Pooled != nil && *m.Learner.Pooled)
-	values := num.Map(max(m.Arms, 1)*max(len(m.At), 1), func(int) []float64 { return num.Filled(len(folds.Of), math.NaN()) })
+	vectors := max(m.Arms, 1) * max(len(m.At), 1)
+	values := num.Map(vectors, func(int) []float64 { return num.Filled(len(folds.Of), math.NaN()) })
 	tasks := len(parts) * folds.Count
 	notes := make([][]learn.Note, tasks)
 	// An arm's list is copied, since it would otherwise hold the memory of all rows.
@@ -84,7 +91,9 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 			e.count(0, -1)
 			return nil
 		}
-		t.Train, t.Cluster, t.Seed = folds.outside(train[k/folds.Count], fold), folds.Clusters, num.Seed(folds.Seed).At(fold).At(p.arm)
+		t.Train = folds.outside(train[k/folds.Count], fold)
+		t.Cluster = folds.Clusters
+		t.Seed = num.Seed(folds.Seed).At(fold).At(p.arm)
 		if len(t.Train) == 0 {
 			return fault.New("no rows are left to learn from when fold %d of %d is held out", fold+1, folds.Count).
 				Try("use fewer folds, or `folds: 1` with `learners: linear`")
@@ -110,7 +119,8 @@ func scatter(whole, fold [][]float64, rows []int32) error {
 	for v, vector := range fold {
 		for j, i := range rows {
 			if !num.Finite(vector[j]) {
-				return fault.New("the fit predicted %v", vector[j]).Try("look for huge values in the data, or choose another learner")
+				return fault.New("the fit predicted %v", vector[j]).
+					Try("look for huge values in the data, or choose another learner")
 			}
 			whole[v][i] = vector[j]
 		}
@@ -123,7 +133,8 @@ func (m Model) describe(x []*table.Column, notes [][]learn.Note) []string {
 	var distinct []learn.Note
 	count := map[learn.Note]int{}
 	for _, note := range slices.Concat(notes...) {
-		if count[note]++; count[note] == 1 {
+		count[note]++
+		if count[note] == 1 {
 			distinct = append(distinct, note)
 		}
 	}
@@ -151,10 +162,12 @@ func (m Model) validate(folds Folds) error {
 	}
 	for _, c := range append([]*table.Column{m.Y, m.W, m.Arm}, m.X...) {
 		if c != nil && (c.Len() != n || c.Kind() == table.Unsupported) {
-			return fault.New("column %q is of kind %s with %d rows, where the folds have %d", c.Name(), c.Kind(), c.Len(), n)
+			return fault.New("column %q is of kind %s with %d rows, where the folds have %d",
+				c.Name(), c.Kind(), c.Len(), n)
 		}
 	}
-	if y := m.Y.Values(); m.Y.Missing() > 0 && slices.ContainsFunc(folds.list(m.Train), func(i int32) bool { return math.IsNaN(y[i]) }) {
+	y := m.Y.Values()
+	if m.Y.Missing() > 0 && slices.ContainsFunc(folds.list(m.Train), func(i int32) bool { return math.IsNaN(y[i]) }) {
 		return fault.New("%q is missing in rows to learn from", m.Y.Name())
 	}
 	for _, set := range m.At {

@@ -43,7 +43,13 @@ type Engine struct {
 
 // NewEngine returns an Engine.
 func NewEngine(options Options) *Engine {
-	runner := &task.Runner{NewLearner: newLearner, Cache: options.Cache, Remote: options.Remote, Memory: options.Memory, Warn: options.Warn}
+	runner := &task.Runner{
+		NewLearner: newLearner,
+		Cache:      options.Cache,
+		Remote:     options.Remote,
+		Memory:     options.Memory,
+		Warn:       options.Warn,
+	}
 	if options.DryRun {
 		runner = &task.Runner{NewLearner: func(spec.Learner) (learn.Learner, error) { return dryLearner{}, nil }}
 	}

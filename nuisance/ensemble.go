@@ -100,7 +100,8 @@ func (m Model) blended(folds Folds, t team, fits []Prediction, evidence stack.Ev
 	for arm, stretch := range stack.Stretches(evidence, arms, t.stretch) {
 		blend := arms[arm].Blend
 		for k := range settings {
-			p.Values = append(p.Values, stretch.Apply(blend.Apply(num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] }))))
+			predictions := num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] })
+			p.Values = append(p.Values, stretch.Apply(blend.Apply(predictions)))
 		}
 		for j, fit := range fits {
 			for _, note := range fit.Notes {

@@ -27,7 +27,9 @@ func (m Model) addLevels(ctx context.Context, folds Folds, factors []levels.Fact
 	arms := max(m.Arms, 1)
 	settings := len(values) / arms
 	d := levels.Data{
-		Factors: factors, Y: m.Y.Values(), W: m.W.Values(), Arm: m.armOf, Arms: arms, Binary: m.Y.Kind() == table.Binary, Unshrunk: m.Unshrunk,
+		Factors: factors, Unshrunk: m.Unshrunk,
+		Y: m.Y.Values(), Binary: m.Y.Kind() == table.Binary, W: m.W.Values(),
+		Arm: m.armOf, Arms: arms,
 		Predicted: num.Map(len(folds.Of), func(i int) float64 { return values[(m.armOf(int32(i))+1)*settings-1][i] }),
 	}
 	train, query := m.training(folds, part{arm: -1}), folds.deal(m.On)

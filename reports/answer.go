@@ -130,12 +130,12 @@ func (s study) finding(e result.Estimate) finding {
 		return f
 	}
 	f.Range = s.intervalName() + ": " + r.span(e.CILow, e.CIHigh)
-	size := r.amount(result.Number(math.Abs(float64(e.Estimate))))
+	size := r.amount(result.Number(math.Abs(float64(e.Estimate)))) + baseline(e, r)
 	if excludesZero(e.CILow, e.CIHigh) {
-		f.Sentence = fmt.Sprintf("%s %s %s %s by %s%s.", s.condition(), s.cause(e), direction(e), e.Outcome, size, baseline(e, r))
+		f.Sentence = fmt.Sprintf("%s %s %s %s by %s.", s.condition(), s.cause(e), direction(e), e.Outcome, size)
 	} else {
-		f.Sentence = fmt.Sprintf("The data do not settle whether %s raises or lowers %s. %s the best estimate is %s of %s%s.",
-			s.cause(e), e.Outcome, s.condition(), movement(e.Estimate), size, baseline(e, r))
+		f.Sentence = fmt.Sprintf("The data do not settle whether %s raises or lowers %s. ", s.cause(e), e.Outcome) +
+			fmt.Sprintf("%s the best estimate is %s of %s.", s.condition(), movement(e.Estimate), size)
 	}
 	if s.forWhom() != "" {
 		f.Details = append(f.Details, "This is the average effect"+s.forWhom()+".")
@@ -182,11 +182,12 @@ func uncertainty(e result.Estimate, r ruler) []string {
 		said = append(said, fmt.Sprintf("Allowing for chance, it could be %s of anything from %s to %s.",
 			movement(e.Estimate), r.word(min(low, high)), r.amount(max(low, high))))
 	} else {
-		said = append(said, fmt.Sprintf("Allowing for chance, it could be anything from a fall of %s to a rise of %s, so this is not proof of no effect.",
-			r.word(low), r.amount(high)))
+		span := fmt.Sprintf("from a fall of %s to a rise of %s", r.word(low), r.amount(high))
+		said = append(said, "Allowing for chance, it could be anything "+span+", so this is not proof of no effect.")
 	}
 	// A ratio to a baseline that is negative, or could be zero, means nothing.
-	if rel := e.Relative; rel != nil && e.MeanControl != nil && *e.MeanControl > 0 && rel.CILow >= -1 && rel.CIHigh-rel.CILow < 4 {
+	positiveBaseline := e.MeanControl != nil && *e.MeanControl > 0
+	if rel := e.Relative; rel != nil && positiveBaseline && rel.CILow >= -1 && rel.CIHigh-rel.CILow < 4 {
 		percent := newRuler(*rel, true)
 		percent.decimals = min(percent.decimals, max(1, percent.decimals-1))
 		said = append(said, fmt.Sprintf("Relative to the baseline, the change is %s%% (%s%% to %s%%).",

@@ -13,9 +13,10 @@ import (
 func (s study) armCounts(arms []result.Count) string {
 	treatment := "arm"
 	if q := s.Question; q != nil {
-		if treatment = q.Treatment; q.Treated == "" && q.Control == "" {
+		if q.Treated == "" && q.Control == "" {
 			return "" // A dose has no arms, however few its values.
 		}
+		treatment = q.Treatment
 	}
 	var parts []string
 	for _, arm := range arms {
@@ -32,7 +33,8 @@ func (s study) rowsSection() result.Section {
 	}
 	dropped := filter(d.Dropped, func(step result.Dropped) bool { return step.Rows > 0 })
 	if len(dropped) == 0 && d.RowsRead == d.RowsUsed {
-		section.Blocks = paragraph("All " + num.Counted(d.RowsRead, "row") + " read were used" + parenthesis(s.armCounts(d.Arms)) + ".")
+		arms := parenthesis(s.armCounts(d.Arms))
+		section.Blocks = paragraph("All " + num.Counted(d.RowsRead, "row") + " read were used" + arms + ".")
 		return section
 	}
 	type step struct{ name, lost, left, arms string }
@@ -40,7 +42,8 @@ func (s study) rowsSection() result.Section {
 	steps := []step{{name: "Read", left: num.Count(left)}}
 	for _, drop := range dropped {
 		left -= drop.Rows
-		steps = append(steps, step{strings.TrimSuffix(drop.Reason+": "+drop.Detail, ": "), num.Count(drop.Rows), num.Count(left), s.armCounts(drop.Arms)})
+		reason := strings.TrimSuffix(drop.Reason+": "+drop.Detail, ": ")
+		steps = append(steps, step{reason, num.Count(drop.Rows), num.Count(left), s.armCounts(drop.Arms)})
 	}
 	steps = append(steps, step{name: "Used", left: num.Count(d.RowsUsed), arms: s.armCounts(d.Arms)})
 	section.Blocks = append(paragraph("The answer is about the rows that remain, which may differ from those lost."),
@@ -60,9 +63,10 @@ func (s study) modelsSection() result.Section {
 	type model = result.Nuisance
 	digits := func(x result.Number) string { return fixed(float64(x), decimalsFor(float64(x), 3)) }
 	share := func(x result.Number) string { return fixed(float64(x), 3) }
-	section.Blocks = append(paragraph("The estimates are built from these predictions, scored out of fold unless the study has one fold. "+
-		"Lower RMSE and log loss are better, and R² is the share of the variation explained. "+
-		"A treatment that is hard to predict is good news: the arms are alike."),
+	const guide = "The estimates are built from these predictions, scored out of fold unless the study has one fold. " +
+		"Lower RMSE and log loss are better, and R² is the share of the variation explained. " +
+		"A treatment that is hard to predict is good news: the arms are alike."
+	section.Blocks = append(paragraph(guide),
 		result.Block{Table: tabulate("", s.Nuisance,
 			field[model]{"Predicts", func(m model) string { return m.Target }},
 			field[model]{"Role", func(m model) string { return m.Role }},
@@ -79,14 +83,16 @@ func (s study) repeatsSection() result.Section {
 	if len(estimates) == 0 {
 		return section
 	}
-	section.Blocks = paragraph(fmt.Sprintf("The rows were split into folds %d times, and the answer is the median. "+
-		"Its interval counts the spread between splits; where that is large beside the standard error, use more repeats.", len(estimates[0].Repeats)))
+	const guide = "The rows were split into folds %d times, and the answer is the median. " +
+		"Its interval counts the spread between splits; " +
+		"where that is large beside the standard error, use more repeats."
+	section.Blocks = paragraph(fmt.Sprintf(guide, len(estimates[0].Repeats)))
 	if len(estimates) == 1 {
 		f := s.forest(estimates, func(result.Estimate) string { return "all splits together" }, armField.cell)
 		f.Name, f.Title = "repeats", "The estimate from each split"
-		splits := result.Series{Mark: result.Dots}
+		splits, r := result.Series{Mark: result.Dots}, s.ruler(estimates[0])
 		for _, x := range estimates[0].Repeats {
-			splits.Points = append(splits.Points, result.Point{Label: "each split", X: result.Number(s.ruler(estimates[0]).scaled(x))})
+			splits.Points = append(splits.Points, result.Point{Label: "each split", X: result.Number(r.scaled(x))})
 		}
 		f.Series = append(f.Series, splits)
 		section.Blocks = append(section.Blocks, result.Block{Figure: f})
@@ -109,7 +115,8 @@ func (s study) methodsSection() result.Section {
 		section.Blocks = append(section.Blocks, result.Block{Table: tabulate("", covariates,
 			field[string]{"Covariates", func(name string) string { return name }})})
 	} else if len(covariates) > 0 {
-		section.Blocks = append(section.Blocks, result.Block{Text: "Covariates: " + strings.Join(s.Data.Covariates, ", ") + "."})
+		listed := "Covariates: " + strings.Join(s.Data.Covariates, ", ") + "."
+		section.Blocks = append(section.Blocks, result.Block{Text: listed})
 	}
 	return section
 }
@@ -121,7 +128,9 @@ func (s study) studySection() result.Section {
 		section.Blocks = append(paragraph("The study, with every default filled in:"), result.Block{Code: s.Study})
 	}
 	if s.Data.Hash != "" {
-		section.Blocks = append(section.Blocks, result.Block{Text: "The hash of the columns read:"}, result.Block{Code: s.Data.Hash})
+		section.Blocks = append(section.Blocks,
+			result.Block{Text: "The hash of the columns read:"},
+			result.Block{Code: s.Data.Hash})
 	}
 	return section
 }

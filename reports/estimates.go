@@ -51,7 +51,9 @@ func (s study) intervalField() estimateField {
 }
 
 func (s study) baselineField() estimateField {
-	return estimateField{"Baseline", func(e result.Estimate) string { return optional(e.MeanControl, s.ruler(e).level) }}
+	return estimateField{"Baseline", func(e result.Estimate) string {
+		return optional(e.MeanControl, s.ruler(e).level)
+	}}
 }
 
 func (s study) bandField() estimateField {
@@ -96,7 +98,8 @@ func (s study) estimatesSection() result.Section {
 	} else {
 		for _, same := range byOutcome {
 			if len(same) > 1 {
-				section.Blocks = append(section.Blocks, result.Block{Figure: s.estimatorsFigure(same, len(byOutcome) > 1)})
+				figure := s.estimatorsFigure(same, len(byOutcome) > 1)
+				section.Blocks = append(section.Blocks, result.Block{Figure: figure})
 			}
 		}
 	}
@@ -149,16 +152,20 @@ func (s study) estimatorsFigure(estimates []result.Estimate, named bool) *result
 // forest draws one outcome's estimates, a row for each label and a series for each name.
 func (s study) forest(estimates []result.Estimate, label, name func(result.Estimate) string) *result.Figure {
 	r := s.ruler(estimates[0])
-	f := &result.Figure{
+	axis := "Effect on " + estimates[0].Outcome + parenthesis(strings.TrimSpace(r.unit()))
+	scale := func(_ result.Estimate, x result.Number) float64 { return r.scaled(x) }
+	return &result.Figure{
 		Layout:  result.Rows,
 		Caption: "Each dot is an estimate, and its line the " + strings.ToLower(s.intervalName()) + ".",
-		X:       result.Axis{Label: "Effect on " + estimates[0].Outcome + parenthesis(strings.TrimSpace(r.unit())), Guides: []result.Number{0}},
+		X:       result.Axis{Label: axis, Guides: []result.Number{0}},
+		Series:  forestSeries(estimates, label, name, scale),
 	}
-	f.Series = forestSeries(estimates, label, name, func(_ result.Estimate, x result.Number) float64 { return r.scaled(x) })
-	return f
 }
 
-func forestSeries(estimates []result.Estimate, label, name func(result.Estimate) string, scale func(result.Estimate, result.Number) float64) []result.Series {
+// A scaler places one of an estimate's numbers on a figure's axis.
+type scaler func(e result.Estimate, x result.Number) float64
+
+func forestSeries(estimates []result.Estimate, label, name func(result.Estimate) string, scale scaler) []result.Series {
 	var all []result.Series
 	for _, same := range groupBy(estimates, name) {
 		series := result.Series{Name: name(same[0]), Mark: result.Dots}
@@ -170,7 +177,9 @@ func forestSeries(estimates []result.Estimate, label, name func(result.Estimate)
 				return new(result.Number(scale(e, *x)))
 			}
 			series.Points = append(series.Points, result.Point{
-				Label: label(e), X: *at(&e.Estimate), Low: at(&e.CILow), High: at(&e.CIHigh), BandLow: at(e.BandLow), BandHigh: at(e.BandHigh),
+				Label: label(e), X: *at(&e.Estimate),
+				Low: at(&e.CILow), High: at(&e.CIHigh),
+				BandLow: at(e.BandLow), BandHigh: at(e.BandHigh),
 			})
 		}
 		all = append(all, series)

@@ -53,7 +53,8 @@ func formatColumn(values []result.Value, first bool) []string {
 	whole, years := true, true
 	var sizes []float64
 	for _, v := range values {
-		if x := float64(v.Number); v.IsNumber && finite(v.Number) {
+		if v.IsNumber && finite(v.Number) {
+			x := float64(v.Number)
 			whole, years = whole && x == math.Round(x), years && x >= 1900 && x <= 2100
 			if x != 0 {
 				sizes = append(sizes, math.Abs(x))

@@ -38,9 +38,11 @@ func (s study) groupSections(details bool) []result.Section {
 			by = strings.ReplaceAll(by, "_", " ")
 		}
 		section := result.Section{ID: "by-" + by, Title: "Effects by " + by}
-		if slices.ContainsFunc(estimates, func(e result.Estimate) bool { return e.BandLow != nil }) && len(sections) == 0 {
-			section.Blocks = paragraph("Look at enough groups and one will stand out by chance. The simultaneous bands and Holm's adjusted " +
-				"p-values allow for that: judge a group that caught your eye by them, not by its own interval.")
+		banded := slices.ContainsFunc(estimates, func(e result.Estimate) bool { return e.BandLow != nil })
+		if banded && len(sections) == 0 {
+			section.Blocks = paragraph("Look at enough groups and one will stand out by chance. " +
+				"The simultaneous bands and Holm's adjusted p-values allow for that: " +
+				"judge a group that caught your eye by them, not by its own interval.")
 		}
 		if byOutcome := groupBy(estimates, outcomeField.cell); !details && len(byOutcome) <= mostFindings {
 			for _, same := range byOutcome {
@@ -49,7 +51,8 @@ func (s study) groupSections(details bool) []result.Section {
 		}
 		table := s.groupTable(estimates, keys)
 		if len(estimates) < len(all) {
-			table.Caption = strings.TrimSpace("By " + estimates[0].Estimator + "; estimates.csv has the other estimators. " + table.Caption)
+			source := "By " + estimates[0].Estimator + "; estimates.csv has the other estimators. "
+			table.Caption = strings.TrimSpace(source + table.Caption)
 		}
 		section.Blocks = append(section.Blocks, result.Block{Table: table})
 		sections = append(sections, section)

@@ -87,7 +87,8 @@ type htmlFigure struct {
 	Whole        *htmlFigure // if this is only the start
 }
 
-// paired reports whether a block is one of a run of like plots, which share rows of the page so that they can be compared.
+// paired reports whether a block is one of a run of like plots,
+// which share rows of the page so that they can be compared.
 func paired(blocks []result.Block, i int) bool {
 	like := func(j int) bool {
 		return j >= 0 && j < len(blocks) && blocks[j].Figure != nil && blocks[j].Figure.Layout == result.Plane &&
@@ -105,7 +106,10 @@ func newHTMLFigure(f *result.Figure, half bool) htmlFigure {
 			// The plot package escapes all text.
 			return template.HTML(plot.SVG(*f, plot.Options{Width: width, MostRows: most}))
 		}
-		return htmlFigure{Figure: f, Wide: svg(plot.Wide), Narrow: svg(plot.Narrow), Rows: plot.RowCount(*f), Shown: most}
+		return htmlFigure{
+			Figure: f, Wide: svg(plot.Wide), Narrow: svg(plot.Narrow),
+			Rows: plot.RowCount(*f), Shown: most,
+		}
 	}
 	whole := draw(0)
 	if whole.Rows <= longList {

@@ -135,8 +135,11 @@ func (m *markdown) table(t *result.Table) {
 
 var (
 	// Entities are safe even in renderers that ignore a backslash before "<".
-	markup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`,
-		"|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`, "@", `\@`, "://", `\://`, "www.", `www\.`)
+	markup = strings.NewReplacer(
+		"&", "&amp;", "<", "&lt;", ">", "&gt;",
+		`\`, `\\`, "`", "\\`", "*", `\*`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`,
+		"@", `\@`, "://", `\://`, "www.", `www\.`, // These would become links.
+	)
 	// An underscore between letters or digits is never emphasis, and is left readable.
 	looseUnderscores = regexp.MustCompile(`[\pL\pN]+(?:_[\pL\pN]+)+|_`)
 	blockOpening     = regexp.MustCompile(`^(\d*)([-+.)](?: |$)|--|==)`)

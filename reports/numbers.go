@@ -28,7 +28,8 @@ func fixed(x float64, decimals int) string {
 	if decimals <= 8 && math.Abs(x) < 1e15 {
 		whole, fraction, found := strings.Cut(strconv.FormatFloat(math.Abs(x), 'f', decimals, 64), ".")
 		n, _ := strconv.Atoi(whole)
-		if digits = num.Count(n); found {
+		digits = num.Count(n)
+		if found {
 			digits += "." + fraction
 		}
 	}
@@ -96,7 +97,9 @@ func (r ruler) rounded(x result.Number) result.Number {
 
 // cell writes x for a table. A value near zero gets the further digit that shows which side it is on.
 func (r ruler) cell(x result.Number) string {
-	if side := decimalsFor(r.scaled(x), 1); side <= r.decimals+3 && strings.Trim(fixed(r.scaled(x), r.decimals), "0.") == "" {
+	side := decimalsFor(r.scaled(x), 1)
+	roundsToZero := strings.Trim(fixed(r.scaled(x), r.decimals), "0.") == ""
+	if roundsToZero && side <= r.decimals+3 {
 		return fixed(r.scaled(x), max(side, r.decimals))
 	}
 	return fixed(r.scaled(x), r.decimals)

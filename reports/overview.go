@@ -35,11 +35,15 @@ func (s study) tally(headlines []result.Estimate) string {
 	}
 	count["other"] = len(headlines) - count["raises"] - count["lowers"]
 	var parts []string
-	for _, kind := range [][3]string{{"raises", "a rise", "rises"}, {"lowers", "a fall", "falls"}, {"other", "not settled", "not settled"}} {
-		if n := count[kind[0]]; n == 1 {
-			parts = append(parts, "1 is "+kind[1])
+	for _, kind := range []struct{ reading, one, many string }{
+		{"raises", "a rise", "rises"},
+		{"lowers", "a fall", "falls"},
+		{"other", "not settled", "not settled"},
+	} {
+		if n := count[kind.reading]; n == 1 {
+			parts = append(parts, "1 is "+kind.one)
 		} else if n > 1 {
-			parts = append(parts, fmt.Sprintf("%d are %s", n, kind[2]))
+			parts = append(parts, fmt.Sprintf("%d are %s", n, kind.many))
 		}
 	}
 	return fmt.Sprintf("%s of the %d effects of %s, %s%s. Each is the average effect%s.",

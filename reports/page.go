@@ -36,9 +36,12 @@ func newPage(r *result.Result) *page {
 		p.Assumptions, p.Covariates = r.Question.Assumptions, firstNames(r.Data.Covariates)
 		s.answer(p)
 	}
-	// The tables of a series in time are for looking things up, so they follow the design's own plots.
+	// The tables of a design's details are for looking things up, so they follow its own plots.
 	before := append([]result.Section{s.estimatesSection()}, s.groupSections(false)...)
-	after := append(s.groupSections(true), s.rowsSection(), s.modelsSection(), s.repeatsSection(), s.methodsSection(), s.studySection())
+	appendix := []result.Section{
+		s.rowsSection(), s.modelsSection(), s.repeatsSection(), s.methodsSection(), s.studySection(),
+	}
+	after := append(s.groupSections(true), appendix...)
 	// The result's own sections claim their IDs first, since its checks link to them.
 	ids := names{"checks": true, "answer": true}
 	for _, sections := range [][]result.Section{r.Sections, before, after} {
@@ -46,7 +49,8 @@ func newPage(r *result.Result) *page {
 			sections[i].ID = ids.claim(sections[i].ID, "section")
 		}
 	}
-	p.Sections = slices.DeleteFunc(slices.Concat(before, r.Sections, after), func(s result.Section) bool { return len(s.Blocks) == 0 })
+	empty := func(s result.Section) bool { return len(s.Blocks) == 0 }
+	p.Sections = slices.DeleteFunc(slices.Concat(before, r.Sections, after), empty)
 	files := names{}
 	for _, f := range p.figures() {
 		f.Name = files.claim(f.Name, "figure")

@@ -50,7 +50,8 @@ func asStored(r *result.Result) (*result.Result, error) {
 		return nil, errors.New("there is no result to report")
 	}
 	if r.Format > result.Format {
-		return nil, fmt.Errorf("the result is of format %d, and this release reads formats up to %d", r.Format, result.Format)
+		return nil, fmt.Errorf("the result is of format %d, and this release reads formats up to %d",
+			r.Format, result.Format)
 	}
 	stored := new(result.Result)
 	data, err := json.Marshal(r)

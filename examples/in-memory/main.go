@@ -24,7 +24,11 @@ func main() {
 		}
 		spend[i] = 20 + 10*loyalty[i] + 3*coupon[i] + 2*random.NormFloat64()
 	}
-	data, err := table.New(table.Numbers("loyalty", loyalty), table.Numbers("coupon", coupon), table.Numbers("spend", spend))
+	data, err := table.New(
+		table.Numbers("loyalty", loyalty),
+		table.Numbers("coupon", coupon),
+		table.Numbers("spend", spend),
+	)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -41,7 +41,10 @@ var distributions = []distribution{
 	{"poisson", "poisson(mean), with a mean from 0 to a million", 1, nil,
 		func(a []float64) bool { return 0 <= a[0] && a[0] <= 1e6 },
 		func(u float64, a []float64) float64 {
-			return float64(sort.Search(int(a[0]+10*math.Sqrt(a[0]))+40, func(k int) bool { return a[0] == 0 || distuv.Poisson{Lambda: a[0]}.CDF(float64(k)) >= u }))
+			mean := a[0]
+			bound := int(mean+10*math.Sqrt(mean)) + 40
+			reaches := func(k int) bool { return mean == 0 || distuv.Poisson{Lambda: mean}.CDF(float64(k)) >= u }
+			return float64(sort.Search(bound, reaches))
 		}},
 	{"categorical", "categorical(weight0, weight1, ...), with weights of 0 or more that are not all 0", -1, nil,
 		func(a []float64) bool { return slices.Min(a) >= 0 && slices.Max(a) > 0 },
@@ -119,13 +122,15 @@ func (f *formula) parse(text string) (*expression.Expression, error) {
 	if err != nil {
 		for _, problem := range fault.All(err) {
 			if strings.Contains(problem.What, "function") {
-				problem.Hint += "; noise comes from " + strings.Join(num.Map(len(distributions), func(k int) string { return distributions[k].name }), ", ")
+				names := num.Map(len(distributions), func(k int) string { return distributions[k].name })
+				problem.Hint += "; noise comes from " + strings.Join(names, ", ")
 			}
 		}
 		return nil, err
 	}
 	for _, name := range e.Columns() {
-		if !slices.Contains(f.inputs, name) && !slices.ContainsFunc(f.draws, func(d draw) bool { return d.column == name }) {
+		isNoise := slices.ContainsFunc(f.draws, func(d draw) bool { return d.column == name })
+		if !isNoise && !slices.Contains(f.inputs, name) {
 			f.inputs = append(f.inputs, name)
 		}
 	}
@@ -135,7 +140,8 @@ func (f *formula) parse(text string) (*expression.Expression, error) {
 // lastDraw finds the last call for noise: where its name starts, and where its arguments do.
 func lastDraw(text string) (d *distribution, start, open int) {
 	for _, at := range slices.Backward(call.FindAllStringSubmatchIndex(blankQuotes(text), -1)) {
-		if k := slices.IndexFunc(distributions, func(d distribution) bool { return d.name == text[at[2]:at[3]] }); k >= 0 {
+		name := text[at[2]:at[3]]
+		if k := slices.IndexFunc(distributions, func(d distribution) bool { return d.name == name }); k >= 0 {
 			return &distributions[k], at[0], at[1]
 		}
 	}
@@ -155,7 +161,8 @@ func splitArguments(text string, open int) (arguments []string, end int) {
 			if argument := strings.TrimSpace(text[open:i]); argument != "" || c == ',' || arguments != nil {
 				arguments = append(arguments, argument)
 			}
-			if open = i + 1; c == ')' {
+			open = i + 1
+			if c == ')' {
 				return arguments, open
 			}
 		}

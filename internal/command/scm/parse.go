@@ -63,7 +63,8 @@ func Parse(name, text string) (*Model, error) {
 		}
 	}
 	if len(problems) == 0 && !slices.ContainsFunc(m.equations, equation.written) {
-		return nil, fault.New("the model has no variable to write").At("%s", name).Try("give one equation on each line, as in x = normal(0, 1)")
+		return nil, fault.New("the model has no variable to write").At("%s", name).
+			Try("give one equation on each line, as in x = normal(0, 1)")
 	}
 	return m, errors.Join(problems...)
 }
@@ -80,7 +81,8 @@ func located(err error, where string) error {
 func split(line string) (mark, name, text string, err error) {
 	parts := equationRow.FindStringSubmatch(line)
 	if parts == nil {
-		return "", "", "", fault.New("%.60q is not an equation", line).Try("write NAME = EXPRESSION, with `backticks` around a name that has spaces or signs")
+		return "", "", "", fault.New("%.60q is not an equation", line).
+			Try("write NAME = EXPRESSION, with `backticks` around a name that has spaces or signs")
 	}
 	return parts[1], strings.Trim(parts[2], "`"), parts[3], nil
 }
@@ -99,8 +101,10 @@ func (m *Model) add(line, where string) error {
 	}
 	e.constant = mark == "" && !m.varies(e)
 	m.equations = append(m.equations, e)
-	if role, isRole := map[string]*string{"treatment": &m.Treatment, "outcome": &m.Outcome}[mark]; isRole && *role != "" {
-		return fault.New("%q is already marked as the %s", *role, mark).Try("mark one, and choose another with --%s", mark)
+	roles := map[string]*string{"treatment": &m.Treatment, "outcome": &m.Outcome}
+	if role, isRole := roles[mark]; isRole && *role != "" {
+		return fault.New("%q is already marked as the %s", *role, mark).
+			Try("mark one, and choose another with --%s", mark)
 	} else if isRole {
 		*role = name
 	} else if mark != "" && !e.latent {
@@ -111,9 +115,8 @@ func (m *Model) add(line, where string) error {
 
 // varies reports whether e, or what is forced on it, has noise or reads more than constants.
 func (m *Model) varies(e equation) bool {
-	return len(e.draws) > 0 || slices.ContainsFunc(e.forced, m.varies) || slices.ContainsFunc(e.inputs, func(input string) bool {
-		return m.find(input) < 0 || !m.equations[m.find(input)].constant
-	})
+	varying := func(input string) bool { return m.find(input) < 0 || !m.equations[m.find(input)].constant }
+	return len(e.draws) > 0 || slices.ContainsFunc(e.forced, m.varies) || slices.ContainsFunc(e.inputs, varying)
 }
 
 // checkInputs requires e to read only the first so many variables.
@@ -184,7 +187,8 @@ func (e equation) causes() []string {
 		if !slices.Contains(forced.inputs, e.name) {
 			causes = nil
 		}
-		causes = slices.Concat(causes, slices.DeleteFunc(slices.Clone(forced.inputs), func(input string) bool { return input == e.name }))
+		others := slices.DeleteFunc(slices.Clone(forced.inputs), func(input string) bool { return input == e.name })
+		causes = slices.Concat(causes, others)
 	}
 	return causes
 }

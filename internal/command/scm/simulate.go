@@ -43,7 +43,8 @@ func (m *Model) Simulate(ctx context.Context, rows int, seed uint64) (*World, er
 }
 
 func (w *World) solve(ctx context.Context, e equation, known []*table.Column, seed num.Seed) (*table.Column, error) {
-	known = append(known, table.Unreadable("`", w.rows)) // It gives the table a length, under a name that none can have.
+	// This column gives the table a length, under a name that none can have.
+	known = append(known, table.Unreadable("`", w.rows))
 	evaluate := func(x *expression.Expression) (*table.Column, error) {
 		t, err := table.New(known...)
 		if err != nil {

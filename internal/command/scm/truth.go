@@ -30,7 +30,8 @@ func (c Contrast) String() string {
 	if c.Treated == "" {
 		return fmt.Sprintf("The true effect on %s of one more unit of %s is %s.", c.Outcome, c.Treatment, ate)
 	}
-	text := fmt.Sprintf("The true effect on %s of %s = %s against %s is %s", c.Outcome, c.Treatment, c.Treated, c.Control, ate)
+	text := fmt.Sprintf("The true effect on %s of %s = %s against %s is %s",
+		c.Outcome, c.Treatment, c.Treated, c.Control, ate)
 	if num.Finite(float64(c.ATT + c.ATC)) {
 		text += fmt.Sprintf(" (att %s, atc %s)", num.Format(float64(c.ATT)), num.Format(float64(c.ATC)))
 	}
@@ -52,13 +53,16 @@ func (c Change) String() string {
 
 // meanWhere averages x over the rows that have it and that keep, if not nil, accepts.
 func meanWhere(x []float64, keep func(i int) bool) result.Number {
-	return result.Number(num.Mean(num.Take(x, num.Where(len(x), func(i int) bool { return !math.IsNaN(x[i]) && (keep == nil || keep(i)) })), nil))
+	rows := num.Where(len(x), func(i int) bool { return !math.IsNaN(x[i]) && (keep == nil || keep(i)) })
+	return result.Number(num.Mean(num.Take(x, rows), nil))
 }
 
 // noteGaps says how many rows have no effect on a variable, since they lack it in one of the two worlds.
 func (w *World) noteGaps(variable string, effects []float64) {
 	gaps := len(num.Where(len(effects), func(i int) bool { return math.IsNaN(effects[i]) }))
-	note := fmt.Sprintf("the true effect on %s leaves out %s of %s, in which it is missing in one of the two worlds compared", variable, num.Count(gaps), num.Counted(len(effects), "row"))
+	note := fmt.Sprintf("the true effect on %s leaves out %s of %s, "+
+		"in which it is missing in one of the two worlds compared",
+		variable, num.Count(gaps), num.Counted(len(effects), "row"))
 	if gaps > 0 && !slices.Contains(w.Notes, note) {
 		w.Notes = append(w.Notes, note)
 	}
@@ -106,14 +110,18 @@ func settings(c *table.Column) ([]setting, error) {
 		if k := slices.Index(levels, "control"); k > 0 {
 			levels = slices.Concat(levels[k:k+1], levels[:k], levels[k+1:])
 		}
-		return num.Map(len(levels), func(k int) setting { return setting{levels[k], strconv.Quote(levels[k]), "_" + levels[k]} }), nil
+		return num.Map(len(levels), func(k int) setting {
+			return setting{levels[k], strconv.Quote(levels[k]), "_" + levels[k]}
+		}), nil
 	}
 }
 
 // Contrasts runs w's rows again at each setting of the treatment, whose kind is
 // judged in the natural world. It returns the true effects, and as columns each
 // row's counterfactuals and its own effect.
-func (w *World) Contrasts(ctx context.Context, natural *World, treatment, outcome string) (contrasts []Contrast, columns []*table.Column, err error) {
+func (w *World) Contrasts(
+	ctx context.Context, natural *World, treatment, outcome string,
+) (contrasts []Contrast, columns []*table.Column, err error) {
 	a, y, err := w.roles(treatment, outcome)
 	if err != nil {
 		return nil, nil, err
@@ -129,14 +137,17 @@ func (w *World) Contrasts(ctx context.Context, natural *World, treatment, outcom
 			worlds[k], err = forced.Simulate(ctx, w.rows, uint64(w.seed))
 		}
 		for _, problem := range fault.All(err) {
-			problem.What = fmt.Sprintf("to find the true effect, %s is set to %s; then %s", treatment, value.expression, problem.What)
+			problem.What = fmt.Sprintf("to find the true effect, %s is set to %s; then %s",
+				treatment, value.expression, problem.What)
 		}
 		if err != nil {
 			return nil, nil, err
 		}
 	}
 	for j, e := range w.model.equations {
-		moved := slices.ContainsFunc(worlds, func(other *World) bool { return other.columns[j].Hash() != w.columns[j].Hash() })
+		moved := slices.ContainsFunc(worlds, func(other *World) bool {
+			return other.columns[j].Hash() != w.columns[j].Hash()
+		})
 		for k, value := range values {
 			if j == y || j != a && moved && e.written() {
 				columns = append(columns, worlds[k].columns[j].Renamed(e.name+value.suffix))
@@ -147,9 +158,13 @@ func (w *World) Contrasts(ctx context.Context, natural *World, treatment, outcom
 		return func(i int) bool { return s.level != "" && w.columns[a].Text(i) == s.level }
 	}
 	for k := 1; k < len(values); k++ {
-		effects := num.Map(w.rows, func(i int) float64 { return worlds[k].columns[y].Values()[i] - worlds[0].columns[y].Values()[i] })
+		treated, control := worlds[k].columns[y].Values(), worlds[0].columns[y].Values()
+		effects := num.Map(w.rows, func(i int) float64 { return treated[i] - control[i] })
 		contrasts = append(contrasts, Contrast{
-			treatment, outcome, values[k].level, values[0].level, meanWhere(effects, nil), meanWhere(effects, in(values[k])), meanWhere(effects, in(values[0])),
+			Treatment: treatment, Outcome: outcome, Treated: values[k].level, Control: values[0].level,
+			ATE: meanWhere(effects, nil),
+			ATT: meanWhere(effects, in(values[k])),
+			ATC: meanWhere(effects, in(values[0])),
 		})
 		w.noteGaps(outcome, effects)
 		name := "true_effect"
@@ -169,10 +184,12 @@ func (w *World) roles(treatment, outcome string) (a, y int, err error) {
 		return 0, 0, err
 	}
 	if a == y {
-		return 0, 0, fault.New("%q is both the treatment and the outcome", outcome).Try("choose two different variables")
+		return 0, 0, fault.New("%q is both the treatment and the outcome", outcome).
+			Try("choose two different variables")
 	}
 	if w.columns[y].Kind() == table.Category {
-		return 0, 0, fault.New("the outcome %q is text, which has no average", outcome).At("%s", w.model.equations[y].where).Try("make it a number")
+		return 0, 0, fault.New("the outcome %q is text, which has no average", outcome).
+			At("%s", w.model.equations[y].where).Try("make it a number")
 	}
 	return a, y, nil
 }

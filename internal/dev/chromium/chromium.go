@@ -45,8 +45,9 @@ func Start(t *testing.T) *Browser {
 	profile, err := os.MkdirTemp("", "chromium")
 	b.must(err)
 	t.Cleanup(func() { os.RemoveAll(profile) }) // Not t.TempDir, which fails if a dying child process still writes.
-	cmd := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--hide-scrollbars", "--remote-debugging-pipe", "--user-data-dir="+profile)
+	cmd := exec.Command(program, "--headless", "--disable-gpu", "--no-first-run", "--hide-scrollbars",
+		"--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync",
+		"--remote-debugging-pipe", "--user-data-dir="+profile)
 	if os.Geteuid() == 0 { // Chromium's sandbox refuses root.
 		cmd.Args = append(cmd.Args, "--no-sandbox")
 	}
@@ -80,7 +81,8 @@ func Start(t *testing.T) *Browser {
 // fault of layout that layout.js looks for.
 func (b *Browser) Problems(path string, width int) []string {
 	b.t.Helper()
-	b.call("Emulation.setDeviceMetricsOverride", object{"width": width, "height": 844, "deviceScaleFactor": 1, "mobile": false})
+	screen := object{"width": width, "height": 844, "deviceScaleFactor": 1, "mobile": false}
+	b.call("Emulation.setDeviceMetricsOverride", screen)
 	b.page, b.loaded, b.problems = (&url.URL{Scheme: "file", Path: path}).String(), false, nil
 	if failure := b.call("Page.navigate", object{"url": b.page}).ErrorText; failure != "" {
 		b.t.Fatalf("opening %s: %s", path, failure)

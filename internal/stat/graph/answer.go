@@ -41,9 +41,13 @@ type Review struct {
 // Answer lists what the graph allows, with at most limit entries in each list of sets or independences.
 func (e *Effect) Answer(limit int) *Answer {
 	g := e.g
-	a := &Answer{Treatment: g.names[e.x], Outcome: g.names[e.y], Latent: g.Latent(), Limit: limit, Capped: []string{}, Notes: []string{}}
+	a := &Answer{
+		Treatment: g.names[e.x], Outcome: g.names[e.y], Latent: g.Latent(),
+		Limit: limit, Capped: []string{}, Notes: []string{},
+	}
 	if !e.possible() {
-		a.Note("The graph has no directed path from %s to %s, so it says that the effect is zero.", a.Treatment, a.Outcome)
+		a.Note("The graph has no directed path from %s to %s, so it says that the effect is zero.",
+			a.Treatment, a.Outcome)
 	}
 	var complete bool
 	if a.AdjustmentSets, complete = e.AdjustmentSets(limit); !complete {
@@ -51,14 +55,17 @@ func (e *Effect) Answer(limit int) *Answer {
 	}
 	a.OptimalSet = e.optimalSet()
 	if a.Instruments, complete = e.Instruments(); !complete {
-		a.capped("instruments", "In a graph this large, an instrument that works only given a collider is not looked for.")
+		a.capped("instruments",
+			"In a graph this large, an instrument that works only given a collider is not looked for.")
 	}
 	if a.FrontdoorSets, complete = e.FrontdoorSets(limit); !complete {
-		a.capped("frontdoor_sets", "The search for frontdoor sets stopped at %s (the cap is %s); there may be more.", num.Count(len(a.FrontdoorSets)), num.Count(limit))
+		a.capped("frontdoor_sets", "The search for frontdoor sets stopped at %s (the cap is %s); there may be more.",
+			num.Count(len(a.FrontdoorSets)), num.Count(limit))
 	}
 	var total int
 	if a.Independences, total = g.Independences(limit); total > limit {
-		a.capped("independences", "The graph implies %s independences between pairs, more than the cap of %s.", num.Count(total), num.Count(limit))
+		a.capped("independences", "The graph implies %s independences between pairs, more than the cap of %s.",
+			num.Count(total), num.Count(limit))
 	}
 	e.addFormula(a)
 	return a

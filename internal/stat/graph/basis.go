@@ -117,7 +117,8 @@ func regression(features [][]float64) func(targets [][]float64) [][]float64 {
 		var residuals [][]float64
 		for _, y := range targets {
 			before := num.Dot(y, y)
-			for j, slope := range solver.Solve(num.Map(len(features), func(j int) float64 { return num.Dot(features[j], y) })) {
+			moments := num.Map(len(features), func(j int) float64 { return num.Dot(features[j], y) })
+			for j, slope := range solver.Solve(moments) {
 				for i, x := range features[j] {
 					y[i] -= slope * x
 				}

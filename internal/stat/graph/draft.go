@@ -46,7 +46,8 @@ func (d *draft) node(name token, defaults attributes, dot bool) (int, error) {
 		return 0, d.fail(name.at, "a node's name is empty")
 	}
 	if v == maxNodes {
-		return 0, d.fail(name.at, "the graph has more than %d nodes", maxNodes).Try("keep the treatment, the outcome and their ancestors")
+		return 0, d.fail(name.at, "the graph has more than %d nodes", maxNodes).
+			Try("keep the treatment, the outcome and their ancestors")
 	}
 	d.index[name.text], d.names, d.marks = v, append(d.names, name.text), append(d.marks, marks{})
 	return v, d.mark([]int{v}, defaults, dot)
@@ -99,7 +100,8 @@ func (d *draft) join(left, right []int, link token, given attributes) error {
 		return nil // it only moves nodes in a drawing
 	}
 	kind := link.text
-	if turned, ok := map[string]string{"both": "<->", "back": "<-", "none": "--"}[given["dir"].text]; ok && kind == "->" {
+	byDirection := map[string]string{"both": "<->", "back": "<-", "none": "--"}
+	if turned, ok := byDirection[given["dir"].text]; ok && kind == "->" {
 		kind = turned
 	}
 	into := d.directed
@@ -110,7 +112,8 @@ func (d *draft) join(left, right []int, link token, given attributes) error {
 	case "<->":
 		into = d.mutual
 	default:
-		return d.fail(link.at, "the edge %q has no direction", kind).Try("write -> for a cause, or <-> for a hidden common cause")
+		return d.fail(link.at, "the edge %q has no direction", kind).
+			Try("write -> for a cause, or <-> for a hidden common cause")
 	}
 	for _, from := range left {
 		for _, to := range right {
@@ -136,7 +139,8 @@ func (d *draft) build() (*Graph, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Graph{index: map[string]int{}, edges: newEdges(n), every: make(set, (n+63)/64), observed: make(set, (n+63)/64)}
+	words := (n + 63) / 64
+	g := &Graph{index: map[string]int{}, edges: newEdges(n), every: make(set, words), observed: make(set, words)}
 	for v, old := range order {
 		name, m := d.names[old], d.marks[old]
 		g.index[name], g.names = v, append(g.names, name)

@@ -40,7 +40,10 @@ const (
 // variables are regressed on the given ones, and the mean product of the
 // residuals is compared with its standard error. It holds its level if either
 // regression is about right, and sees only dependence that shows as correlation.
-func TestAll(ctx context.Context, implied []Independence, column func(name string) *table.Column, rows int, cluster *table.Column) error {
+func TestAll(
+	ctx context.Context, implied []Independence,
+	column func(name string) *table.Column, rows int, cluster *table.Column,
+) error {
 	order := num.Seed(1).For("independence").Rand().Perm(rows)
 	known, columns := map[string]*table.Column{}, make([][]*table.Column, len(implied))
 	for i, in := range implied {
@@ -58,7 +61,8 @@ func TestAll(ctx context.Context, implied []Independence, column func(name strin
 	if err != nil {
 		return err
 	}
-	for i, p := range infer.Holm(num.Map(len(implied), func(i int) float64 { return float64(implied[i].Test.PValue) })) {
+	pValues := num.Map(len(implied), func(i int) float64 { return float64(implied[i].Test.PValue) })
+	for i, p := range infer.Holm(pValues) {
 		implied[i].Test.PAdjusted, implied[i].Test.Rejected = result.Number(p), p < testLevel
 	}
 	return nil
@@ -73,7 +77,8 @@ func testOne(columns []*table.Column, cluster *table.Column, order []int) *Test 
 		return test
 	}
 	rows := completeRows(columns, order)
-	if test.Rows = len(rows); len(rows) < minTestRows {
+	test.Rows = len(rows)
+	if len(rows) < minTestRows {
 		test.Skipped = "too few complete rows"
 		return test
 	}
@@ -157,5 +162,6 @@ func uncorrelated(left, right [][]float64, shrink float64) float64 {
 	for j := range left {
 		trace += down.Solve(num.Map(len(left), func(l int) float64 { return num.Dot(cross[l], slopes[j]) }))[j]
 	}
-	return distuv.ChiSquared{K: float64(across.Rank() * down.Rank())}.Survival(max(shrink*float64(len(left[0]))*trace, 0))
+	statistic := max(shrink*float64(len(left[0]))*trace, 0)
+	return distuv.ChiSquared{K: float64(across.Rank() * down.Rank())}.Survival(statistic)
 }

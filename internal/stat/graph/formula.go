@@ -89,7 +89,8 @@ type printer struct {
 func (g *Graph) print(formula []*term, fixed set) string {
 	p := &printer{g: g, uses: make([]int, len(g.names))}
 	p.bind(freeIn(formula).or(fixed), 1)
-	if p.product(formula); p.Len() > longestFormula {
+	p.product(formula)
+	if p.Len() > longestFormula {
 		return ""
 	}
 	return p.String()

@@ -112,10 +112,12 @@ func (g *Graph) lookup(names []string) (found set, absent []string) {
 func (g *Graph) measured(role, name string) (int, error) {
 	v, ok := g.index[name]
 	if !ok {
-		return 0, fault.New("the %s %q is not a node of the graph", role, name).Try("%s", fault.Suggest(name, g.named(g.every)))
+		return 0, fault.New("the %s %q is not a node of the graph", role, name).
+			Try("%s", fault.Suggest(name, g.named(g.every)))
 	}
 	if !g.observed.has(v) {
-		return 0, fault.New("the %s %q is latent in the graph", role, name).Try("choose an observed node, or take away its latent mark")
+		return 0, fault.New("the %s %q is latent in the graph", role, name).
+			Try("choose an observed node, or take away its latent mark")
 	}
 	return v, nil
 }

@@ -36,7 +36,8 @@ func (g *Graph) kernel(target, relevant set) (factors []*term, hedge set) {
 	district := closure(target, g.spouses, relevant)
 	earlier := g.set()
 	for v := range relevant.all() {
-		if earlier.add(v); district.has(v) {
+		earlier.add(v)
+		if district.has(v) {
 			factors = append(factors, probability(g.set(v), g.blanket(v, earlier)))
 		}
 	}

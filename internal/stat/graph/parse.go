@@ -162,7 +162,8 @@ func (p *parser) chain(in scope) ([]int, error) {
 		return nil, err
 	}
 	if p.peek(0).kind == arrow {
-		return nil, p.fail(p.peek(0).at, "an edge can't follow attributes").Try("give the node a line of its own, as in U [latent]")
+		return nil, p.fail(p.peek(0).at, "an edge can't follow attributes").
+			Try("give the node a line of its own, as in U [latent]")
 	}
 	if len(links) == 0 {
 		return nodes, p.draft.mark(nodes, own, p.dot)
@@ -180,7 +181,8 @@ func (p *parser) chain(in scope) ([]int, error) {
 // group reads one end of an edge: names with commas between them, or a block.
 func (p *parser) group(in scope, target bool) ([]int, error) {
 	if p.dot && p.peek(0).isWord("subgraph") {
-		if p.take(); p.peek(0).isName() {
+		p.take()
+		if p.peek(0).isName() {
 			p.take()
 		}
 		if !p.peek(0).is("{") {
@@ -207,7 +209,8 @@ func (p *parser) group(in scope, target bool) ([]int, error) {
 			return nodes, nil
 		}
 		// "A -> B, C -> D" is two edges to some readers and four to Graphviz.
-		if comma := p.take(); !p.dot && target && p.peek(1).kind == arrow {
+		comma := p.take()
+		if !p.dot && target && p.peek(1).kind == arrow {
 			return nil, p.fail(comma.at, "a comma between two edges can be read in two ways").
 				Try("end each edge with a semicolon or a new line; for several nodes at once, write A -> {B C}")
 		}
@@ -235,7 +238,8 @@ func (p *parser) attribute(into attributes) error {
 	key := p.take()
 	value := token{kind: punctuation, text: "true", at: key.at}
 	if p.peek(0).is("=") {
-		if p.take(); !p.peek(0).isName() {
+		p.take()
+		if !p.peek(0).isName() {
 			return p.expected("a value")
 		}
 		value.kind, value.text = quoted, p.take().text

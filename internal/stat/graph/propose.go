@@ -30,5 +30,8 @@ func (e *Effect) Proposals(instruments []string, mediator string, barred []strin
 		separate(cut, e.x, v, allowed)
 		separate(g.cut(g.set(v), g.every), v, e.y, allowed.with(e.x))
 	}
-	return [][]string{g.named(needed.minus(anchors).without(e.x)), g.named(g.ancestors(anchors.with(e.y)).and(allowed).minus(anchors))}
+	return [][]string{
+		g.named(needed.minus(anchors).without(e.x)),
+		g.named(g.ancestors(anchors.with(e.y)).and(allowed).minus(anchors)),
+	}
 }

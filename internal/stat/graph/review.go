@@ -35,10 +35,12 @@ func (e *Effect) covariates(names []string) (set, []Finding) {
 	z, absent := e.g.lookup(names)
 	var findings []Finding
 	if len(absent) > 0 {
-		findings = append(findings, Finding{Kind: "absent", Message: "The graph leaves out " + join(absent) + ", and so can't say whether adjusting is safe"})
+		message := "The graph leaves out " + join(absent) + ", and so can't say whether adjusting is safe"
+		findings = append(findings, Finding{Kind: "absent", Message: message})
 	}
 	if latent := e.g.named(z.minus(e.g.observed)); len(latent) > 0 {
-		findings = append(findings, Finding{Kind: "latent", Message: "The graph marks " + join(latent) + " as latent, but the covariates measure it"})
+		message := "The graph marks " + join(latent) + " as latent, but the covariates measure it"
+		findings = append(findings, Finding{Kind: "latent", Message: message})
 	}
 	return z.without(e.x, e.y), findings
 }
@@ -53,8 +55,9 @@ func (e *Effect) Review(covariates []string) []Finding {
 	cut := e.g.cut(e.g.set(e.x), e.g.every)
 	for v := range z.minus(e.g.descendants(e.g.set(e.x))).all() {
 		if p := e.g.openPath(v, e.x, z.without(v)); p != nil && cut.separated(v, e.y, z.without(v)) {
-			findings = append(findings, Finding{Kind: "instrument", Path: e.g.write(p), Message: fmt.Sprintf(
-				"%s is an instrument, given the other covariates, so adjusting for it adds variance and amplifies any bias that is left", e.g.names[v])})
+			message := e.g.names[v] + " is an instrument, given the other covariates, " +
+				"so adjusting for it adds variance and amplifies any bias that is left"
+			findings = append(findings, Finding{Kind: "instrument", Path: e.g.write(p), Message: message})
 		}
 	}
 	return findings
@@ -91,13 +94,17 @@ func (e *Effect) ReviewInstruments(instruments, covariates []string) ([]Finding,
 			return nil, err
 		}
 		if after.has(v) {
-			findings = append(findings, Finding{"descendant", true, g.write(g.directedPath(e.x, v)), "The treatment affects the instrument " + name})
+			message := "The treatment affects the instrument " + name
+			findings = append(findings, Finding{"descendant", true, g.write(g.directedPath(e.x, v)), message})
 			continue
 		}
 		if g.separated(v, e.x, z.without(v)) {
-			findings = append(findings, Finding{Kind: "relevance", Biased: true, Message: "No open path joins the instrument " + name + " to the treatment"})
+			message := "No open path joins the instrument " + name + " to the treatment"
+			findings = append(findings, Finding{Kind: "relevance", Biased: true, Message: message})
 		}
-		for _, f := range cut.leaks(v, e.y, z.or(all).minus(after).without(v, e.y), "The instrument "+name+" reaches the outcome other than through the treatment") {
+		given := z.or(all).minus(after).without(v, e.y)
+		message := "The instrument " + name + " reaches the outcome other than through the treatment"
+		for _, f := range cut.leaks(v, e.y, given, message) {
 			findings = append(findings, Finding{"exclusion", true, f.Path, f.Message})
 		}
 	}
@@ -116,10 +123,13 @@ func (e *Effect) ReviewMediator(mediator string, covariates []string) ([]Finding
 	findings := e.ReviewTiming(covariates)
 	past := g.cut(g.set(m), g.every)
 	if p := past.directedPath(e.x, e.y); p != nil {
-		findings = append(findings, Finding{"bypass", true, g.write(p), "Part of the effect does not pass through " + mediator})
+		message := "Part of the effect does not pass through " + mediator
+		findings = append(findings, Finding{"bypass", true, g.write(p), message})
 	}
-	findings = append(findings, g.cut(g.set(e.x), g.every).leaks(e.x, m, z, "A backdoor path from the treatment to the mediator is open")...)
-	return append(findings, past.leaks(m, e.y, z.with(e.x), "A backdoor path from the mediator to the outcome is open")...), nil
+	toMediator := g.cut(g.set(e.x), g.every).
+		leaks(e.x, m, z, "A backdoor path from the treatment to the mediator is open")
+	toOutcome := past.leaks(m, e.y, z.with(e.x), "A backdoor path from the mediator to the outcome is open")
+	return append(append(findings, toMediator...), toOutcome...), nil
 }
 
 // consequences names covariates that the treatment affects.
@@ -128,7 +138,8 @@ func (e *Effect) consequences(z set) []Finding {
 	var findings []Finding
 	for v := range z.all() {
 		name, to := g.names[v], g.directedPath(e.x, v)
-		f := Finding{"descendant", true, g.write(to), name + " is affected by the treatment, so adjusting for it distorts the effect"}
+		f := Finding{Kind: "descendant", Biased: true, Path: g.write(to)}
+		f.Message = name + " is affected by the treatment, so adjusting for it distorts the effect"
 		if e.causal.has(v) {
 			f.Kind, f.Path = "mediator", g.write(append(to, g.directedPath(v, e.y)[1:]...))
 			f.Message = name + " is a mediator, so adjusting for it removes part of the effect"
@@ -139,7 +150,8 @@ func (e *Effect) consequences(z set) []Finding {
 				for _, s := range slices.Backward(from[:len(from)-1]) {
 					f.Path += " <- " + g.names[s.node]
 				}
-				f.Message = name + " is a collider, affected by both treatment and outcome, so adjusting for it opens a path"
+				f.Message = name + " is a collider, affected by both treatment and outcome, " +
+					"so adjusting for it opens a path"
 			}
 		}
 		findings = append(findings, f)
@@ -163,7 +175,8 @@ func (g *Graph) leaks(x, y int, z set, message string) []Finding {
 			f.Kind, f.Message = "collider", g.names[s.node]+" is a collider, so adjusting for it opens a path"
 			if !z.has(s.node) {
 				opener := g.names[g.descendants(g.set(s.node)).and(z).first()]
-				f.Message = fmt.Sprintf("%s descends from the collider %s, so adjusting for it opens a path", opener, g.names[s.node])
+				f.Message = fmt.Sprintf("%s descends from the collider %s, so adjusting for it opens a path",
+					opener, g.names[s.node])
 			}
 			break
 		}

@@ -135,7 +135,8 @@ func (s source) htmlToken(at int) (token, int, error) {
 		case '<':
 			depth++
 		case '>':
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return token{quoted, s.text[at+1 : i], at}, i + 1 - at, nil
 			}
 		}

@@ -26,7 +26,8 @@ func (a *Answer) String() string {
 		fmt.Fprintf(&out, "  %s\n", detail)
 	}
 	if !a.Identified && len(a.Instruments) > 0 {
-		out.WriteString("  An instrument needs an assumption beyond the graph, such as monotonicity or a constant effect.\n")
+		out.WriteString("  An instrument needs an assumption beyond the graph, " +
+			"such as monotonicity or a constant effect.\n")
 	}
 	if len(a.Latent) > 0 {
 		fmt.Fprintf(&out, "\nLatent: %s\n", join(a.Latent))
@@ -78,7 +79,8 @@ func independenceLine(in Independence) string {
 		return fmt.Sprintf("untested  %s  (%s)", in, test.Skipped)
 	}
 	verdict := map[bool]string{true: "REJECTED", false: "fits    "}[test.Rejected]
-	return fmt.Sprintf("%s  %s  (correlation %.3f, adjusted p %.2g, %s)", verdict, in, test.Correlation, test.PAdjusted, num.Counted(test.Rows, "row"))
+	return fmt.Sprintf("%s  %s  (correlation %.3f, adjusted p %.2g, %s)",
+		verdict, in, test.Correlation, test.PAdjusted, num.Counted(test.Rows, "row"))
 }
 
 // Verdict says in a sentence how the tests of the independences came out, and how many rejected.
@@ -88,20 +90,21 @@ func Verdict(implied []Independence) (sentence string, rejected int) {
 		if in.Test == nil || in.Test.Skipped != "" {
 			continue
 		}
-		if made++; in.Test.Rejected {
+		made++
+		if in.Test.Rejected {
 			rejected++
 		}
 		if in.Test.Rows == maxTestRows {
 			sampled = fmt.Sprintf(" A test reads a sample of at most %s rows.", num.Count(maxTestRows))
 		}
 	}
+	tested := num.Counted(made, "independence") + " tested (5% level, Holm's adjustment)"
 	switch {
 	case made == 0:
 		return "The graph implies no independence that these data can test.", 0
 	case rejected == 0:
-		return fmt.Sprintf("The data reject none of the %s tested (5%% level, Holm's adjustment), which does not prove the graph right.%s",
-			num.Counted(made, "independence"), sampled), 0
+		return "The data reject none of the " + tested + ", which does not prove the graph right." + sampled, 0
 	}
-	return fmt.Sprintf("The data reject %d of the %s tested (5%% level, Holm's adjustment): the graph probably lacks an edge.%s",
-		rejected, num.Counted(made, "independence"), sampled), rejected
+	verdict := fmt.Sprintf("The data reject %d of the %s: the graph probably lacks an edge.", rejected, tested)
+	return verdict + sampled, rejected
 }

@@ -132,7 +132,8 @@ func (f Family) AllEqual() Test {
 	for k := range m {
 		gaps.Values[k] = f.Values[k] - f.Values[m]
 		for l := range m {
-			gaps.Covariance[k*m+l] = f.Covariance[k*n+l] - f.Covariance[k*n+m] - f.Covariance[m*n+l] + f.Covariance[m*n+m]
+			cov := f.Covariance
+			gaps.Covariance[k*m+l] = cov[k*n+l] - cov[k*n+m] - cov[m*n+l] + cov[m*n+m]
 		}
 	}
 	return gaps.AllZero()

@@ -108,7 +108,10 @@ func newMatcher(s estimators.Sample, o Options) *matcher {
 	if units == nil {
 		units = num.Every(len(s.Y))
 	}
-	units = slices.DeleteFunc(slices.Clone(units), func(i int32) bool { return s.A[i] != 0 && s.A[i] != 1 || num.Weight(s.W, i) == 0 })
+	units = slices.DeleteFunc(slices.Clone(units), func(i int32) bool {
+		inOtherArm := s.A[i] != 0 && s.A[i] != 1
+		return inOtherArm || num.Weight(s.W, i) == 0
+	})
 	m.Columns = standardize(o.Columns, units, s.W)
 	m.Pool = o.Pool && len(m.Columns) == 1 && pool(m.Columns[0], units)
 	strata := map[int32][2][]int32{}
@@ -122,7 +125,8 @@ func newMatcher(s estimators.Sample, o Options) *matcher {
 		strata[stratum] = rows
 	}
 	for _, stratum := range slices.Sorted(maps.Keys(strata)) {
-		m.strata = append(m.strata, [2]*tree{newTree(m.Columns, strata[stratum][0]), newTree(m.Columns, strata[stratum][1])})
+		arms := strata[stratum]
+		m.strata = append(m.strata, [2]*tree{newTree(m.Columns, arms[0]), newTree(m.Columns, arms[1])})
 	}
 	return m
 }

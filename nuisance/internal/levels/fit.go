@@ -54,12 +54,14 @@ func (t *term) place(row int32, arm int) int {
 func Fit(d Data, rows []int32) Effects {
 	e := Effects{binary: d.Binary}
 	for k := range d.Factors {
-		e.terms = append(e.terms, term{factor: &d.Factors[k], arms: 1, unshrunk: d.Unshrunk, effects: make([]float64, d.Factors[k].Count)})
+		f := &d.Factors[k]
+		e.terms = append(e.terms, term{factor: f, arms: 1, unshrunk: d.Unshrunk, effects: make([]float64, f.Count)})
 	}
 	if d.Arms > 1 {
 		e.terms = append(e.terms, term{arms: d.Arms, effects: make([]float64, d.Arms)})
 		for k := range d.Factors {
-			e.terms = append(e.terms, term{factor: &d.Factors[k], arms: d.Arms, effects: make([]float64, d.Factors[k].Count*d.Arms)})
+			f := &d.Factors[k]
+			e.terms = append(e.terms, term{factor: f, arms: d.Arms, effects: make([]float64, f.Count*d.Arms)})
 		}
 	}
 	for sweep := range sweeps {
@@ -129,7 +131,11 @@ type totals []total
 
 func (t *total) add(score, curvature float64) {
 	square := score * score
-	*t = total{t.score + score, t.score2 + square, t.score4 + square*square, t.curvature + curvature, t.curvature2 + curvature*curvature}
+	t.score += score
+	t.score2 += square
+	t.score4 += square * square
+	t.curvature += curvature
+	t.curvature2 += curvature * curvature
 }
 
 func (f Factor) total(rows []int32, of func(row int32) (score, curvature float64)) totals {

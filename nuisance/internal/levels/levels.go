@@ -58,7 +58,8 @@ func split(c *table.Column) (common *table.Column, rare Factor) {
 	gaps := len(c.Levels())
 	of, size := make([]int32, c.Len()), make([]int, gaps+1)
 	for i, code := range c.Values() {
-		if of[i] = int32(gaps); !math.IsNaN(code) {
+		of[i] = int32(gaps)
+		if !math.IsNaN(code) {
 			of[i] = int32(code)
 		}
 		size[of[i]]++
@@ -69,7 +70,8 @@ func split(c *table.Column) (common *table.Column, rare Factor) {
 			codes[i], of[i] = float64(level), -1
 		}
 	}
-	return table.Categories(c.Name(), codes, num.Map(gaps+2, func(level int) string { return fmt.Sprint(level) })), Factor{c.Name(), of, gaps + 1}
+	names := num.Map(gaps+2, func(level int) string { return fmt.Sprint(level) })
+	return table.Categories(c.Name(), codes, names), Factor{c.Name(), of, gaps + 1}
 }
 
 // means returns, for the numbers of x that differ most plainly between levels and
@@ -97,7 +99,8 @@ func (f Factor) means(x []*table.Column) []*table.Column {
 	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.evidence, a.evidence) })
 	return num.Map(min(len(found), mostMeans), func(k int) *table.Column {
 		c := found[k]
-		return table.Numbers(fmt.Sprintf("mean of %s by %s", c.column.Name(), f.Name), num.Map(len(f.Of), func(i int) float64 {
+		name := fmt.Sprintf("mean of %s by %s", c.column.Name(), f.Name)
+		return table.Numbers(name, num.Map(len(f.Of), func(i int) float64 {
 			if level := f.Of[i]; level >= 0 && c.sums[level].curvature > 0 {
 				return c.mean + c.sums[level].score/c.sums[level].curvature
 			}

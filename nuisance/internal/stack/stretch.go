@@ -45,7 +45,8 @@ func Stretches(ev Evidence, parts []Part, strength float64) []Stretch {
 	}
 	s.by = min(mostStretch, min(strength*total.disagreement, total.residual)/total.spread)
 	for k, centre := range centres {
-		if s.centre = centre; num.Finite(centre) {
+		s.centre = centre
+		if num.Finite(centre) {
 			stretches[k] = s
 		}
 	}
@@ -66,7 +67,8 @@ func (t *squares) add(ev Evidence, p Part, s Stretch) (centre float64) {
 		}
 		scores[j], w[j] = s.score(blended), num.Weight(ev.W, i)
 		miss := (ev.Y[i] - blended) / s.unit
-		if t.residual += w[j] * miss * miss; ev.Binary {
+		t.residual += w[j] * miss * miss
+		if ev.Binary {
 			w[j] *= max(0, blended*(1-blended))
 		}
 		for k, share := range p.Shares {
@@ -94,7 +96,8 @@ func (s Stretch) Apply(values []float64) []float64 {
 		return values
 	}
 	for i, v := range values {
-		if move := s.by * (s.score(v) - s.centre); s.binary {
+		move := s.by * (s.score(v) - s.centre)
+		if s.binary {
 			values[i] = num.Sigmoid(num.Logit(num.Clamp(v, 0, 1)) + move)
 		} else {
 			// Spending, say, is not to be stretched below zero.

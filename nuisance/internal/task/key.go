@@ -76,7 +76,9 @@ func describe(ctx context.Context, t Task) ([]byte, error) {
 		s.W = keys[len(t.X)+1]
 	}
 	s.Cluster, s.Train, s.Rows = keys[len(columns)], keys[len(columns)+1], keys[len(columns)+2]
-	s.At = mapSettings(t.Query.At, func(s learn.Setting) setting { return setting{s.Column, math.Float64bits(s.Value)} })
+	s.At = mapSettings(t.Query.At, func(s learn.Setting) setting {
+		return setting{s.Column, math.Float64bits(s.Value)}
+	})
 	return json.Marshal(s)
 }
 

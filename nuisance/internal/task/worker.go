@@ -115,7 +115,9 @@ func (w *Worker) fetchColumns(ctx context.Context, keys []string) ([]*table.Colu
 }
 
 // fetch decodes the value of key. The empty key stands for nil.
-func fetch[T any](ctx context.Context, from store.Store, key string, decode func([]byte) (T, error)) (value T, err error) {
+func fetch[T any](
+	ctx context.Context, from store.Store, key string, decode func([]byte) (T, error),
+) (value T, err error) {
 	if key == "" {
 		return value, nil
 	}

@@ -53,7 +53,8 @@ func (p *plane) drawBars(index int) {
 func (p *plane) drawSteps(s series, half result.Number) {
 	base := p.y.within(0)
 	var outline []point
-	for _, pt := range slices.SortedFunc(slices.Values(s.Points), func(a, b result.Point) int { return cmp.Compare(a.X, b.X) }) {
+	leftToRight := func(a, b result.Point) int { return cmp.Compare(a.X, b.X) }
+	for _, pt := range slices.SortedFunc(slices.Values(s.Points), leftToRight) {
 		left, right, top := p.x.at(pt.X-half), p.x.at(pt.X+half), p.y.at(pt.Y)
 		if last := len(outline) - 1; last >= 0 && left-outline[last].x < 0.5 {
 			outline = outline[:last] // the bars touch, so there is no need to come down between them
@@ -75,5 +76,6 @@ func barEdge(s style) style {
 
 func (c *canvas) bar(b box, s style) {
 	c.rect(b, s.colour, barOpacity(s))
-	c.stroke([]point{{b.left, b.top}, {b.right, b.top}, {b.right, b.bottom}, {b.left, b.bottom}, {b.left, b.top}}, barEdge(s), 1)
+	outline := []point{{b.left, b.top}, {b.right, b.top}, {b.right, b.bottom}, {b.left, b.bottom}, {b.left, b.top}}
+	c.stroke(outline, barEdge(s), 1)
 }

@@ -33,7 +33,11 @@ var (
 	dashes  = []string{"none", "7 3", "2 3", "9 3 2 3", "12 4"}
 	// Each shape is a path around the current point.
 	shapes = []string{
-		"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", "m0-5l5 5-5 5-5-5z", "m-3.5-3.5h7v7h-7z", "m0-5l4.6 8.4h-9.2z", "m0 5l4.6-8.4h-9.2z",
+		"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", // circle
+		"m0-5l5 5-5 5-5-5z",                 // diamond
+		"m-3.5-3.5h7v7h-7z",                 // square
+		"m0-5l4.6 8.4h-9.2z",                // triangle, point up
+		"m0 5l4.6-8.4h-9.2z",                // triangle, point down
 	}
 	guideStyle = style{colour: muted, dash: "4 4"}
 )
@@ -101,7 +105,8 @@ func (c *canvas) marker(p point, s style) {
 	if s.shape%2 == 1 {
 		fill = "#fff"
 	}
-	c.add(`<path d="M%.1f %.1f%s" fill="%s" stroke="%s" stroke-width="1.5"/>`, p.x, p.y, shapes[s.shape%len(shapes)], fill, s.colour)
+	shape := shapes[s.shape%len(shapes)]
+	c.add(`<path d="M%.1f %.1f%s" fill="%s" stroke="%s" stroke-width="1.5"/>`, p.x, p.y, shape, fill, s.colour)
 }
 
 // text writes lines whose middle is at p's height. The anchor is start, middle or end.
@@ -131,7 +136,8 @@ func (c *canvas) paragraph(s string, x float64) {
 
 // clipped confines what draw draws to b.
 func (c *canvas) clipped(b box, draw func()) {
-	c.add(`<svg x="%.1[1]f" y="%.1[2]f" width="%.1[3]f" height="%.1[4]f" viewBox="%.1[1]f %.1[2]f %.1[3]f %.1[4]f" overflow="hidden">`,
+	c.add(`<svg x="%.1[1]f" y="%.1[2]f" width="%.1[3]f" height="%.1[4]f"`+
+		` viewBox="%.1[1]f %.1[2]f %.1[3]f %.1[4]f" overflow="hidden">`,
 		b.left, b.top, b.right-b.left, b.bottom-b.top)
 	draw()
 	c.add(`</svg>`)

@@ -148,7 +148,10 @@ func (l *labeller) arrange() (best []placement) {
 // ambiguous reports whether a label could be read as another dot's.
 func (l *labeller) ambiguous(p placement) bool {
 	reach := p.leaderEnd().distance(p.at) + 4
-	return slices.ContainsFunc(l.dots, func(d dot) bool { return d.at.distance(p.at) >= dotRadius && p.nearest(d.at).distance(d.at) < reach })
+	return slices.ContainsFunc(l.dots, func(d dot) bool {
+		another := d.at.distance(p.at) >= dotRadius
+		return another && p.nearest(d.at).distance(d.at) < reach
+	})
 }
 
 // place tries ever wider rings around a dot, until no farther place could be
@@ -162,7 +165,8 @@ func (l *labeller) place(d dot, others []placement) placement {
 		for step := range int(steps) {
 			sin, cos := math.Sincos(-2 * math.Pi * float64(step) / steps)
 			p := best
-			p.box = around(point{d.at.x + radius*cos + side(cos)*width/2, d.at.y + radius*sin + sin*height/2}, width, height)
+			centre := point{d.at.x + radius*cos + side(cos)*width/2, d.at.y + radius*sin + sin*height/2}
+			p.box = around(centre, width, height)
 			if !l.free(p.box, others) {
 				continue
 			}
@@ -191,10 +195,12 @@ func (l *labeller) clutter(p placement, others []placement) float64 {
 		cost += 8
 	}
 	// A label across a curve from its dot would seem to be on the wrong side.
-	if slices.ContainsFunc(l.curves, func(q point) bool { return q.distance(p.at) > dotRadius && crosses(p.at, end, around(q, 5, 5)) }) {
+	crossesCurve := func(q point) bool { return q.distance(p.at) > dotRadius && crosses(p.at, end, around(q, 5, 5)) }
+	if slices.ContainsFunc(l.curves, crossesCurve) {
 		cost += 50
 	}
-	if slices.ContainsFunc(l.dots, func(d dot) bool { return d.at.distance(p.at) >= dotRadius && crosses(p.at, end, around(d.at, 8, 8)) }) {
+	crossesDot := func(d dot) bool { return d.at.distance(p.at) >= dotRadius && crosses(p.at, end, around(d.at, 8, 8)) }
+	if slices.ContainsFunc(l.dots, crossesDot) {
 		cost += 40
 	}
 	for _, other := range others {

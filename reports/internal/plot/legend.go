@@ -62,7 +62,8 @@ func (c *canvas) seriesKeys(all []series) []key {
 		}
 	}
 	if banded {
-		keys = append(keys, key{"Simultaneous band", func(p point) { c.rect(around(p, 20, bandWidth), muted, bandOpacity) }})
+		swatch := func(p point) { c.rect(around(p, 20, bandWidth), muted, bandOpacity) }
+		keys = append(keys, key{"Simultaneous band", swatch})
 	}
 	return keys
 }

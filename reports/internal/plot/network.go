@@ -78,9 +78,11 @@ func (n *network) drawNode(b box, s style, hidden bool) {
 		dash = "4 3"
 	}
 	height := b.bottom - b.top
-	n.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="%.1f" fill="%s" fill-opacity=".13" stroke="%[6]s" stroke-width="%g" stroke-dasharray="%s"/>`,
-		b.left, b.top, b.right-b.left, height, []float64{height / 6, min(height/2, 14), 0}[s.shape%3], s.colour,
-		[]float64{1.3, 2.4}[s.shape/3%2], dash)
+	corner := []float64{height / 6, min(height/2, 14), 0}[s.shape%3]
+	border := []float64{1.3, 2.4}[s.shape/3%2]
+	n.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="%.1f" fill="%s" fill-opacity=".13"`+
+		` stroke="%[6]s" stroke-width="%g" stroke-dasharray="%s"/>`,
+		b.left, b.top, b.right-b.left, height, corner, s.colour, border, dash)
 }
 
 func (n *network) measure() {
@@ -211,7 +213,8 @@ func (n *network) waypoints(r route) []point {
 	case tail == head:
 		return []point{tail.at, offset(tail.at, reach-4, -11), offset(tail.at, reach-4, 11), tail.at}
 	case r.isArc():
-		return []point{tail.at, offset(tail.at.toward(head.at, 0.25), reach-4, 0), offset(tail.at.toward(head.at, 0.75), reach-4, 0), head.at}
+		bulge := func(along float64) point { return offset(tail.at.toward(head.at, along), reach-4, 0) }
+		return []point{tail.at, bulge(0.25), bulge(0.75), head.at}
 	case len(points) == 2 && (r.Mutual || tail.layer > head.layer): // clear of an arrow between the same two
 		return []point{tail.at, offset(tail.at.toward(head.at, 0.5), 0, -18), head.at}
 	}

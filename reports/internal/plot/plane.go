@@ -153,8 +153,9 @@ func (p *plane) nameRegion(s series, line []point) {
 			return
 		}
 	}
+	covered := func(pt result.Point) bool { return b.overlaps(around(p.at(pt.X, pt.Y), 20, 20)) }
 	for _, other := range p.series {
-		if isDots(other) && slices.ContainsFunc(other.Points, func(pt result.Point) bool { return b.overlaps(around(p.at(pt.X, pt.Y), 20, 20)) }) {
+		if isDots(other) && slices.ContainsFunc(other.Points, covered) {
 			return
 		}
 	}
@@ -171,11 +172,11 @@ func (p *plane) regionAbove(line []point) []point {
 // rivals counts the series of one mark that clash with this one, and gives its place among them.
 func (p *plane) rivals(index int, clash func(a, b result.Point) bool) (place, count float64) {
 	mine := p.series[index]
+	clashesWithMine := func(a result.Point) bool {
+		return slices.ContainsFunc(mine.Points, func(b result.Point) bool { return clash(a, b) })
+	}
 	for i, other := range p.series {
-		clashes := i == index || other.Mark == mine.Mark && slices.ContainsFunc(other.Points, func(a result.Point) bool {
-			return slices.ContainsFunc(mine.Points, func(b result.Point) bool { return clash(a, b) })
-		})
-		if clashes {
+		if i == index || other.Mark == mine.Mark && slices.ContainsFunc(other.Points, clashesWithMine) {
 			count++
 			if i < index {
 				place++

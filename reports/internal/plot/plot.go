@@ -48,10 +48,11 @@ func SVG(f result.Figure, o Options) string {
 		drawPlane(c, f)
 	}
 	width, height := math.Ceil(c.width+2*margin), math.Ceil(c.height+2*margin)
-	return fmt.Sprintf(`<svg xmlns="http://www.w3.org/2000/svg" width="%[1]g" height="%[2]g" viewBox="%[3]g %[3]g %[1]g %[2]g"`+
-		` role="img" aria-label="%[4]s" font-family="Helvetica,Arial,'Liberation Sans',sans-serif" font-size="%[5]d" fill="%[6]s">`+"\n"+
-		`<rect x="%[3]g" y="%[3]g" width="%[1]g" height="%[2]g" fill="#fff"/>`+"\n%[7]s</svg>\n",
-		width, height, 0-margin, escape(f.Title), fontSize, ink, c.body.String())
+	const document = `<svg xmlns="http://www.w3.org/2000/svg"` +
+		` width="%[1]g" height="%[2]g" viewBox="%[3]g %[3]g %[1]g %[2]g" role="img" aria-label="%[4]s"` +
+		` font-family="Helvetica,Arial,'Liberation Sans',sans-serif" font-size="%[5]d" fill="%[6]s">` + "\n" +
+		`<rect x="%[3]g" y="%[3]g" width="%[1]g" height="%[2]g" fill="#fff"/>` + "\n%[7]s</svg>\n"
+	return fmt.Sprintf(document, width, height, 0-margin, escape(f.Title), fontSize, ink, c.body.String())
 }
 
 func escape(s string) string { return html.EscapeString(text.Clean(s)) }

@@ -45,7 +45,8 @@ func chooseCuts(values []float64, bins int) []float64 {
 		if runs[i].rows < full {
 			held += runs[i].rows
 		}
-		if runs[i].rows >= full || runs[i+1].rows >= full || held+runs[i+1].rows/2 > sharedRows/float64(max(sharedBins, 1)) {
+		besideFull := runs[i].rows >= full || runs[i+1].rows >= full
+		if besideFull || held+runs[i+1].rows/2 > sharedRows/float64(max(sharedBins, 1)) {
 			cuts = append(cuts, between(runs[i].value, runs[i+1].value))
 			if held > 0 {
 				sharedRows, sharedBins, held = sharedRows-held, sharedBins-1, 0

@@ -65,8 +65,8 @@ func Features(ctx context.Context, d learn.Data, bins int, seed num.Seed) ([]Fea
 			}
 		}
 		if len(columns) > 1 {
-			text := fmt.Sprintf("has %s levels: trees tell the %d commonest apart, and know the others by their mean target",
-				num.Count(len(d.X[j].Levels())), Max-1)
+			const pooled = "has %s levels: trees tell the %d commonest apart, and know the others by their mean target"
+			text := fmt.Sprintf(pooled, num.Count(len(d.X[j].Levels())), Max-1)
 			notes = append(notes, learn.Note{Column: j, Text: text})
 		}
 	}

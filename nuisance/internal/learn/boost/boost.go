@@ -115,7 +115,8 @@ func (o Options) Fit(ctx context.Context, d learn.Data, q learn.Query, start Off
 	train, held := holdOut(d, o.Holdout, seed.For("holdout"))
 	if o.Holdout > 0 && held == nil {
 		p.Rounds = min(o.Rounds, blindRounds)
-		notes = append(notes, learn.Note{Column: -1, Text: "too few rows or clusters to stop boosting early, so it ran at most " + num.Count(p.Rounds) + " rounds"})
+		text := "too few rows or clusters to stop boosting early, so it ran at most " + num.Count(p.Rounds) + " rounds"
+		notes = append(notes, learn.Note{Column: -1, Text: text})
 	}
 	var r Result
 	if o.Refit && held != nil {

@@ -75,7 +75,8 @@ func (y *layout) segmentAt(position int) segment {
 func (y *layout) complete(histogram []int64) {
 	end := 0
 	for _, s := range y.segments[:len(y.segments)-len(y.categories)] {
-		if end = s.end; s.skipsGaps {
+		end = s.end
+		if s.skipsGaps {
 			with := histogram[y.start[s.feature]:s.start]
 			for b, v := range with {
 				histogram[s.start+b] = v - with[0]

@@ -87,7 +87,12 @@ type squared struct {
 }
 
 func newSquared(t target, g *grower) *squared {
-	s := &squared{gradients: &g.gradients, residuals: t.residuals(), weights: arena.Make[float32](t.memory, len(t.rows)), scale: math.SmallestNonzeroFloat64}
+	s := &squared{
+		gradients: &g.gradients,
+		residuals: t.residuals(),
+		weights:   arena.Make[float32](t.memory, len(t.rows)),
+		scale:     math.SmallestNonzeroFloat64,
+	}
 	for _, r := range s.residuals {
 		s.scale = max(s.scale, math.Abs(r))
 	}

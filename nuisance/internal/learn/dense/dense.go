@@ -68,7 +68,8 @@ func (e *Encoder) add(d learn.Data, sample []int32, c int) {
 			e.Notes = append(e.Notes, learn.Note{Column: c, Text: note})
 		}
 	} else {
-		if few := d; len(sample) < len(d.Train) && !p.gaps {
+		if len(sample) < len(d.Train) && !p.gaps {
+			few := d
 			few.Train = sample
 			p.learnNumber(few)
 		}

@@ -38,7 +38,8 @@ func (f Forest) Predict(ctx context.Context, d learn.Data, q learn.Query, seed n
 		return learn.Output{}, err
 	}
 	shape := f.shape(d, p.Features())
-	growers := num.Map(min(num.Threads(ctx), maxGrowers), func(int) *tree.Grower { return p.NewGrower(shape, 1/float64(f.trees)) })
+	threads, share := min(num.Threads(ctx), maxGrowers), 1/float64(f.trees)
+	growers := num.Map(threads, func(int) *tree.Grower { return p.NewGrower(shape, share) })
 	mean, grown := make([]float64, p.Size()), make([][]float64, len(growers))
 	for first := 0; first < f.trees; first += len(growers) {
 		batch := min(len(growers), f.trees-first)

@@ -25,7 +25,8 @@ func pack() {
 
 func logistic() {
 	const maxOdds = 1e12 // as in the kernel package
-	function("logisticAVX2", "func(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)")
+	function("logisticAVX2",
+		"func(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)")
 	pairs, n, odds, weights := base("pairs"), length("pairs"), base("odds"), base("weights")
 	leaves, factors := base("leaves"), value("factors")
 	least, most, one, magnitude := float(1/maxOdds), float(maxOdds), float(1), constant32(1<<31-1)
@@ -36,7 +37,8 @@ func logistic() {
 		for lane := range 8 {
 			leaf := GP64()
 			MOVBQZX(at(leaves, i, 1).Offset(lane), leaf)
-			if f := broadcast(at(factors, leaf, 4)); lane == 0 {
+			f := broadcast(at(factors, leaf, 4))
+			if lane == 0 {
 				factor = f
 			} else {
 				VPBLENDD(U8(1<<lane), f, factor, factor)

@@ -58,8 +58,10 @@ func standardiseBytes() {
 
 // gather emits a kernel that standardises values, given how to load those of four rows.
 func gather(name, element string, load func(values reg.Register, row func(k int) reg.Register) reg.VecVirtual) {
-	sweep(name, "func(out []float64, values []"+element+", rows []int32, centre, scale float64)", "rows", 4, func() func(reg.GPVirtual) {
-		out, values, rows, centre, scale := base("out"), base("values"), base("rows"), broadcast64(argument("centre")), broadcast64(argument("scale"))
+	signature := "func(out []float64, values []" + element + ", rows []int32, centre, scale float64)"
+	sweep(name, signature, "rows", 4, func() func(reg.GPVirtual) {
+		out, values, rows := base("out"), base("values"), base("rows")
+		centre, scale := broadcast64(argument("centre")), broadcast64(argument("scale"))
 		return func(i reg.GPVirtual) {
 			v := load(values, func(k int) reg.Register {
 				row := GP64()
@@ -102,7 +104,8 @@ func combine() {
 // products sets out[j*down+i] to the inner product of feature i of a and feature j of b, each of n rows.
 func products(down, across int) {
 	var sums []reg.VecVirtual
-	sweep(fmt.Sprintf("dots%dx%d", down, across), "func(out, a, b []float64, n int)", "n", 4, func() func(reg.GPVirtual) {
+	name := fmt.Sprintf("dots%dx%d", down, across)
+	sweep(name, "func(out, a, b []float64, n int)", "n", 4, func() func(reg.GPVirtual) {
 		n := value("n")
 		features := func(slice string, count int) []reg.Register {
 			starts := []reg.Register{base(slice)}

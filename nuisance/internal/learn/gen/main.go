@@ -12,8 +12,12 @@ import (
 
 var kernels = map[string][]func(){
 	"kernel": {histogram, accumulate, subtract, addShifted, bestCut, routeRange, routeTable, rows, pack, logistic},
-	"fma":    {standardise, standardiseBytes, combine, func() { products(8, 1) }, func() { products(4, 3) }, scale, decay},
-	"vec":    {tallTile, func() { tile(4) }, func() { tile(1) }, dots, gate, squareplus, times, blend, adam},
+	"fma": {
+		standardise, standardiseBytes, combine,
+		func() { products(8, 1) }, func() { products(4, 3) },
+		scale, decay,
+	},
+	"vec": {tallTile, func() { tile(4) }, func() { tile(1) }, dots, gate, squareplus, times, blend, adam},
 }
 
 func main() {

@@ -14,7 +14,7 @@ const tileSignature = "func(c, a, b *float32, cDown, aDown, aAcross, bDown, inne
 func tile(rows int) {
 	function(fmt.Sprint("tile", rows), tileSignature)
 	c, a, b, inner := value("c"), value("a"), value("b"), value("inner")
-	cDown, aDown, aAcross, bDown := bytes(value("cDown")), bytes(value("aDown")), bytes(value("aAcross")), bytes(value("bDown"))
+	cDown, aDown, aAcross, bDown := strides()
 	factors, sums := fourRows(a, aDown), zeros(2*rows)
 	Label("loop")
 	halves := []reg.VecVirtual{load(Mem{Base: b}), load(Mem{Base: b, Disp: 32})}
@@ -41,7 +41,7 @@ func tile(rows int) {
 func tallTile() {
 	function("tile8", tileSignature)
 	c, a, b, inner := value("c"), value("a"), value("b"), value("inner")
-	cDown, aDown, aAcross, bDown := bytes(value("cDown")), bytes(value("aDown")), bytes(value("aAcross")), bytes(value("bDown"))
+	cDown, aDown, aAcross, bDown := strides()
 	lower := GP64()
 	LEAQ(Mem{Base: a, Index: aDown, Scale: 4}, lower)
 	factors := append(fourRows(a, aDown), fourRows(lower, aDown)...)
@@ -102,7 +102,9 @@ func dots() {
 
 func gate() {
 	function("gateAVX2", "func(out, in, x []float32, cut, side, base, slope float32)")
-	cut, side, height, slope, none := broadcast(argument("cut")), broadcast(argument("side")), broadcast(argument("base")), broadcast(argument("slope")), zero()
+	cut, side := broadcast(argument("cut")), broadcast(argument("side"))
+	height, slope := broadcast(argument("base")), broadcast(argument("slope"))
+	none := zero()
 	each([]string{"out", "in", "x"}, func(cells []Mem) {
 		const less = 1
 		d, open := op(VMULPS, side, op(VSUBPS, load(cells[2]), cut)), YMM()
@@ -170,7 +172,17 @@ func each(slices []string, body func(cells []Mem)) {
 func fourRows(a, down reg.Register) []Mem {
 	third := GP64()
 	LEAQ(Mem{Base: down, Index: down, Scale: 2}, third)
-	return []Mem{{Base: a}, {Base: a, Index: down, Scale: 1}, {Base: a, Index: down, Scale: 2}, {Base: a, Index: third, Scale: 1}}
+	return []Mem{
+		{Base: a},
+		{Base: a, Index: down, Scale: 1},
+		{Base: a, Index: down, Scale: 2},
+		{Base: a, Index: third, Scale: 1},
+	}
+}
+
+// strides loads a tile's strides, in bytes.
+func strides() (cDown, aDown, aAcross, bDown reg.Register) {
+	return bytes(value("cDown")), bytes(value("aDown")), bytes(value("aAcross")), bytes(value("bDown"))
 }
 
 // bytes turns a count of cells into one of bytes.

@@ -34,7 +34,11 @@ const (
 
 // trees returns boosting options that suit a number of rows.
 func trees(rows int) boost.Options {
-	o := boost.Options{Rounds: 400, Depth: 4, Leaves: 8, Rate: 0.08, Bins: 64, MinLeaf: 10, RowShare: 0.7, ColumnShare: 0.5, L2: 5, Holdout: 0.2, Patience: 12}
+	o := boost.Options{
+		Rounds: 400, Rate: 0.08, Holdout: 0.2, Patience: 12,
+		Depth: 4, Leaves: 8, MinLeaf: 10, Bins: 64,
+		RowShare: 0.7, ColumnShare: 0.5, L2: 5,
+	}
 	switch {
 	case rows < 1500:
 		o.Depth, o.Leaves = 3, 6
@@ -103,7 +107,9 @@ func smooth(ctx context.Context, s *terms.Sample) (terms.Model, error) {
 	if err != nil || len(pairs) == 0 && len(free) == 1 {
 		return m, err
 	}
-	second := fit{sample: s, quick: true, floor: relax * first.chosen, terms: terms.Union(free, survivors, terms.Products(free[1:], slices.Concat(linear, survivors)), pairs)}
+	byArm := terms.Products(free[1:], slices.Concat(linear, survivors))
+	candidates := terms.Union(free, survivors, byArm, pairs)
+	second := fit{sample: s, quick: true, floor: relax * first.chosen, terms: candidates}
 	return second.run(ctx, m)
 }
 

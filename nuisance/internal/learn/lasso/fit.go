@@ -49,7 +49,8 @@ func (f *fit) run(ctx context.Context, m terms.Model) (terms.Model, error) {
 			return next, err
 		}
 		var gain float64
-		if m, gain = f.sample.Step(m, next, func(m terms.Model) float64 { return 2 * f.chosen * f.norm(m) }); gain < f.enough {
+		penalty := func(m terms.Model) float64 { return 2 * f.chosen * f.norm(m) }
+		if m, gain = f.sample.Step(m, next, penalty); gain < f.enough {
 			break
 		}
 		if f.quick {
@@ -86,14 +87,16 @@ func (f *fit) follow(ctx context.Context, pool *terms.Pool) (*path, terms.Model,
 	}
 	best, least, rows := p.model(), p.loss(), float64(f.sample.Rows)
 	f.chosen = penalty
-	for smallest, misses := max(1e-5*penalty, f.floor), 0; penalty > smallest && misses < patience && len(p.set) < mostTerms; {
+	smallest, misses := max(1e-5*penalty, f.floor), 0
+	for penalty > smallest && misses < patience && len(p.set) < mostTerms {
 		penalty = max(penalty*decay, smallest)
 		p.tolerance = max(slack*least/math.Sqrt(rows), 1e-10*pool.Energy)
 		if _, err := p.solve(ctx, penalty); err != nil {
 			return nil, terms.Model{}, err
 		}
 		loss := p.loss()
-		if misses++; loss < least*(1-0.1/rows) {
+		misses++
+		if loss < least*(1-0.1/rows) {
 			misses = 0
 		}
 		if loss < least {

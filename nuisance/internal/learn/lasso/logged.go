@@ -33,7 +33,8 @@ func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num
 		arms = append(arms, terms.Term{{Shape: terms.Above, Feature: f}}, terms.Term{{Shape: terms.Below, Feature: f}})
 	}
 	linear := s.Linear()
-	f := fit{sample: s, terms: slices.Concat(s.Free(), linear, s.Hinges(linear, 0.3, 0.7), terms.Products(arms, linear))}
+	hinges := s.Hinges(linear, 0.3, 0.7)
+	f := fit{sample: s, terms: slices.Concat(s.Free(), linear, hinges, terms.Products(arms, linear))}
 	m, err := f.run(ctx, s.Null())
 	if err != nil {
 		return learn.Output{}, err

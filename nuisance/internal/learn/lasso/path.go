@@ -172,7 +172,8 @@ func (p *path) used(pr *problem) (indices []int, beta []float64) {
 // model returns the solution on all rows.
 func (p *path) model() terms.Model {
 	indices, beta := p.used(p.problems[0])
-	return terms.Model{Terms: num.Map(len(indices), func(a int) terms.Term { return p.pool.Terms[indices[a]] }), Beta: beta}
+	used := num.Map(len(indices), func(a int) terms.Term { return p.pool.Terms[indices[a]] })
+	return terms.Model{Terms: used, Beta: beta}
 }
 
 // loss returns the deviance of each fold under the solution on the others, in total.

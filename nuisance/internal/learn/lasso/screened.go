@@ -55,7 +55,8 @@ func (l screened) Predict(ctx context.Context, d learn.Data, q learn.Query, seed
 			out.Notes[k].Column = int(columns[note.Column])
 		}
 	}
-	out.Notes = append(out.Notes, learn.Note{Column: -1, Text: "a lasso chose at most " + num.Count(wideColumns) + " of the columns for the nonlinear learners"})
+	text := "a lasso chose at most " + num.Count(wideColumns) + " of the columns for the nonlinear learners"
+	out.Notes = append(out.Notes, learn.Note{Column: -1, Text: text})
 	return out, err
 }
 

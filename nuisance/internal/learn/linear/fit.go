@@ -224,7 +224,8 @@ func (f *fit) notes() []learn.Note {
 		notes = append(notes, note)
 	}
 	if f.separated {
-		notes = append(notes, learn.Note{Column: -1, Text: "the covariates predict some rows perfectly, so their fitted probabilities are 0 or 1"})
+		const text = "the covariates predict some rows perfectly, so their fitted probabilities are 0 or 1"
+		notes = append(notes, learn.Note{Column: -1, Text: text})
 	}
 	return slices.Compact(notes)
 }

@@ -39,7 +39,8 @@ func newModel(d learn.Data, penalised bool) (*model, error) {
 	}
 	encoder := dense.NewFrom(d, sample)
 	if encoder.Width() > maxWidth {
-		return nil, fault.New("the covariates make %s terms, and a linear learner takes at most %s", num.Count(encoder.Width()), num.Count(maxWidth)).
+		width, limit := num.Count(encoder.Width()), num.Count(maxWidth)
+		return nil, fault.New("the covariates make %s terms, and a linear learner takes at most %s", width, limit).
 			In("learners").Try("use the boost learner, or fewer covariates")
 	}
 	mean, weight := meanOf(d)
@@ -73,7 +74,8 @@ func (b block) gram(dst, w []float64) {
 	fma.Gram(dst, b.x, len(b.x)/len(b.rows))
 }
 
-// thin returns about one in so many of many rows, in short runs spread evenly, which are quick to read. It returns few rows whole.
+// thin returns about one in so many of many rows, in short runs spread evenly, which are quick to read.
+// It returns few rows whole.
 func thin(rows []int32, oneIn int) []int32 {
 	const run = 64
 	if len(rows) < manyRows {
@@ -91,7 +93,9 @@ var spaces = sync.Pool{New: func() any { return new([]float64) }}
 
 // sweep calls visit for each block of rows, with size totals to add to, and returns their sum.
 // The rows are cut into parts by their number alone, so the sum has one order at any thread count.
-func (m *model) sweep(ctx context.Context, rows []int32, at []learn.Setting, size int, visit func(b block, totals []float64)) ([]float64, error) {
+func (m *model) sweep(
+	ctx context.Context, rows []int32, at []learn.Setting, size int, visit func(b block, totals []float64),
+) ([]float64, error) {
 	const mostParts, mostTotals, leastRows = 16, 1 << 21, 16 * blockRows
 	parts := max(1, min(mostParts, len(rows)/leastRows, mostTotals/(size+1)))
 	totals, blocks := make([][]float64, parts), (len(rows)+blockRows-1)/blockRows
@@ -104,7 +108,10 @@ func (m *model) sweep(ctx context.Context, rows []int32, at []learn.Setting, siz
 		scratch := (*space)[:cap(*space)]
 		for ; start < end && ctx.Err() == nil; start += blockRows {
 			n := min(blockRows, end-start)
-			b := block{rows: rows[start : start+n], offset: start, u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n]}
+			b := block{
+				rows: rows[start : start+n], offset: start,
+				u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n],
+			}
 			for j := range n {
 				b.x[j] = 1
 			}

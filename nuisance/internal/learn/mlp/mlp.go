@@ -30,7 +30,8 @@ const (
 
 // New returns the learner. Its options are the rate, and whether to stop early.
 func New(s spec.Learner) (learn.Learner, error) {
-	return learner{rate: cmp.Or(s.Rate, defaultRate), stop: s.EarlyStop == nil || *s.EarlyStop}, learn.Takes(s, "rate", "early_stop")
+	l := learner{rate: cmp.Or(s.Rate, defaultRate), stop: s.EarlyStop == nil || *s.EarlyStop}
+	return l, learn.Takes(s, "rate", "early_stop")
 }
 
 type learner struct {
@@ -90,7 +91,10 @@ type examples struct {
 
 func newExamples(encoder *dense.Encoder, target *terms.Target, rows []int32) *examples {
 	n, width := len(rows), encoder.Width()
-	e := &examples{encoder: encoder, target: target, arms: min(encoder.Arm, heads-1), x: vec.New(n, width), y: make([]float64, n), weight: make([]float64, n)}
+	e := &examples{
+		encoder: encoder, target: target, arms: min(encoder.Arm, heads-1),
+		x: vec.New(n, width), y: make([]float64, n), weight: make([]float64, n),
+	}
 	e.inputs = width - e.arms + 1
 	e.encode(e.x, rows, nil)
 	for k, i := range rows {
@@ -121,7 +125,9 @@ func (e *examples) encode(x vec.Matrix, rows []int32, at []learn.Setting) {
 }
 
 // predict writes the networks' mean prediction for each of rows.
-func (e *examples) predict(ctx context.Context, out []float64, networks []weights, rows []int32, at []learn.Setting) error {
+func (e *examples) predict(
+	ctx context.Context, out []float64, networks []weights, rows []int32, at []learn.Setting,
+) error {
 	const step = 64
 	b, x := e.newBatch(step), vec.New(step, e.x.Cols)
 	for part := range slices.Chunk(rows, step) {

@@ -57,7 +57,8 @@ type batch struct {
 func newBatch(rows, inputs, arms int) *batch {
 	pair := func() [2]vec.Matrix { return [2]vec.Matrix{vec.New(rows, units), vec.New(rows, units)} }
 	return &batch{
-		x: vec.New(rows, inputs), arm: vec.New(rows, 1+arms), hidden: pair(), slope: pair(), back: pair(), out: vec.New(rows, heads),
+		x: vec.New(rows, inputs), arm: vec.New(rows, 1+arms), out: vec.New(rows, heads),
+		hidden: pair(), slope: pair(), back: pair(),
 		secondBackward: vec.New(units, units), thirdBackward: vec.New(1+arms, units),
 	}
 }

@@ -46,8 +46,9 @@ func newTrainer(e *examples, train, heldOut []int32, rate float64, r *rand.Rand)
 		size *= 2
 	}
 	t := &trainer{
-		examples: e, train: train, heldOut: heldOut[:min(len(heldOut), mostHeldOut)], random: r, rate: rate, next: len(train),
-		batch: e.newBatch(size), w: newWeights(e.inputs), gradient: newWeights(e.inputs), average: newWeights(e.inputs),
+		examples: e, train: train, heldOut: heldOut[:min(len(heldOut), mostHeldOut)],
+		random: r, rate: rate, next: len(train), batch: e.newBatch(size),
+		w: newWeights(e.inputs), gradient: newWeights(e.inputs), average: newWeights(e.inputs),
 	}
 	t.first, t.second = make([]float32, len(t.w.all)), make([]float32, len(t.w.all))
 	t.w.randomise(r, e.target.Start)

@@ -23,7 +23,8 @@ const (
 // one of them gains by chance.
 func price(t terms.Term, s *terms.Sample) float64 {
 	choice := 2 * math.Log(float64(s.Encoder.Width()+1))
-	factors := slices.DeleteFunc(slices.Clone(t.Factors()), func(f terms.Factor) bool { return int(f.Feature) < s.Encoder.Arm })
+	isArm := func(f terms.Factor) bool { return int(f.Feature) < s.Encoder.Arm }
+	factors := slices.DeleteFunc(slices.Clone(t.Factors()), isArm)
 	if t == terms.Of(int(t[0].Feature)) {
 		return min(basePrice+firstPrice*choice, crowding*float64(s.Encoder.Width())/float64(s.Rows))
 	}
@@ -49,8 +50,15 @@ func around(s *terms.Sample, chosen []terms.Term) (near, far []terms.Term) {
 	}
 	features, factors := used(chosen)
 	linear := s.Linear()
-	near = slices.Concat(neighbours(s, chosen), terms.Products(s.Free()[1:], chosen), s.Hinges(features, 0.05, 0.15, 0.38, 0.62, 0.85, 0.95))
-	far = slices.Concat(terms.Products(first(chosen, 30), first(factors, 30)), terms.Products(first(features, 12), first(linear, 100)))
+	near = slices.Concat(
+		neighbours(s, chosen),
+		terms.Products(s.Free()[1:], chosen),
+		s.Hinges(features, 0.05, 0.15, 0.38, 0.62, 0.85, 0.95),
+	)
+	far = slices.Concat(
+		terms.Products(first(chosen, 30), first(factors, 30)),
+		terms.Products(first(features, 12), first(linear, 100)),
+	)
 	if len(linear) <= 32 {
 		far = append(far, terms.Products(linear, linear)...)
 	}
@@ -82,7 +90,8 @@ func variants(s *terms.Sample, f terms.Factor) []terms.Term {
 			return hinges
 		}
 		return []terms.Term{
-			{{Shape: terms.Above, Feature: f.Feature, Cut: (low + high) / 2}}, {{Shape: terms.Below, Feature: f.Feature, Cut: (low + high) / 2}},
+			{{Shape: terms.Above, Feature: f.Feature, Cut: (low + high) / 2}},
+			{{Shape: terms.Below, Feature: f.Feature, Cut: (low + high) / 2}},
 		}
 	}
 	out := []terms.Term{feature}
@@ -92,7 +101,10 @@ func variants(s *terms.Sample, f terms.Factor) []terms.Term {
 			out = append(out, terms.Term{{Shape: f.Shape, Feature: f.Feature, Cut: (sorted[k-1] + sorted[k]) / 2}})
 		}
 	}
-	twin := map[terms.Shape]terms.Shape{terms.Above: terms.Rising, terms.Below: terms.Falling, terms.Rising: terms.Above, terms.Falling: terms.Below}
+	twin := map[terms.Shape]terms.Shape{
+		terms.Above: terms.Rising, terms.Rising: terms.Above,
+		terms.Below: terms.Falling, terms.Falling: terms.Below,
+	}
 	return append(out, terms.Term{{Shape: twin[f.Shape], Feature: f.Feature, Cut: f.Cut}})
 }
 

@@ -43,11 +43,16 @@ func (c scout) rules(ctx context.Context, m terms.Model, seed num.Seed) ([]terms
 	if err != nil {
 		return nil, err
 	}
-	o := boost.Options{Rounds: scoutRounds, Depth: 3, Leaves: 8, Rate: scoutRate, Bins: 64, MinLeaf: 10, RowShare: 0.7, L2: 1, MinSignal: 6, MaxRules: mostRules}
+	o := boost.Options{
+		Rounds: scoutRounds, Rate: scoutRate, MaxRules: mostRules,
+		Depth: 3, Leaves: 8, MinLeaf: 10, Bins: 64,
+		RowShare: 0.7, L2: 1, MinSignal: 6,
+	}
 	if len(c.rows) > 2000 {
 		o.Bins = 255
 	}
-	r, err := o.Fit(ctx, c.data, learn.Query{At: [][]learn.Setting{nil}}, boost.Offset{Train: start, Query: [][]float64{nil}}, seed)
+	noRows := learn.Query{At: [][]learn.Setting{nil}}
+	r, err := o.Fit(ctx, c.data, noRows, boost.Offset{Train: start, Query: [][]float64{nil}}, seed)
 	steps := map[boost.Condition]terms.Term{}
 	return num.Map(len(r.Rules), func(k int) (rule terms.Term) {
 		for _, condition := range r.Rules[k] {

@@ -90,7 +90,8 @@ func choose(ctx context.Context, s *terms.Sample, scout scout, seed num.Seed) (t
 		if err := w.search(ctx); err != nil {
 			return m, err
 		}
-		if next := w.model(); s.Link == terms.Identity {
+		next := w.model()
+		if s.Link == terms.Identity {
 			m = next
 		} else if m, err = refit(ctx, s, m, next.Terms); err != nil {
 			return m, err

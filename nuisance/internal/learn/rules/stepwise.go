@@ -90,7 +90,8 @@ func (w *stepwise) forward(ctx context.Context) error {
 	for len(w.chosen) < w.free+min(mostTerms, w.sample.Rows/6) {
 		noise := w.noise()
 		for j := range surplus {
-			if surplus[j] = 0; w.distinct(j) {
+			surplus[j] = 0
+			if w.distinct(j) {
 				surplus[j] = w.pull[j]*w.pull[j]/w.own[j] - w.price[j]*noise
 			}
 		}
@@ -173,5 +174,6 @@ func (w *stepwise) search(ctx context.Context) error {
 
 func (w *stepwise) model() terms.Model {
 	_, beta := w.inverse()
-	return terms.Model{Terms: num.Map(len(beta), func(k int) terms.Term { return w.pool.Terms[w.chosen[k]] }), Beta: beta}
+	chosen := num.Map(len(beta), func(k int) terms.Term { return w.pool.Terms[w.chosen[k]] })
+	return terms.Model{Terms: chosen, Beta: beta}
 }

@@ -36,7 +36,10 @@ func NewPool(ctx context.Context, s *Sample, terms []Term) (*Pool, error) {
 		m.Gram[0] = make([]float64, width)
 		return m
 	}
-	p := &Pool{Terms: terms, Folds: num.Map(s.Folds, fresh), Moments: fresh(0), Square: make([]float64, width), sample: s}
+	p := &Pool{
+		Terms: terms, sample: s,
+		Folds: num.Map(s.Folds, fresh), Moments: fresh(0), Square: make([]float64, width),
+	}
 	scratch := make([]float32, 4*blockRows)
 	for _, b := range s.blocks {
 		if err := ctx.Err(); err != nil {
@@ -99,7 +102,8 @@ func (p *Pool) Fetch(ctx context.Context, wanted []int) error {
 		p.accumulate(b, wanted, vec.View(scratch, height+2, len(b.root)))
 	}
 	for _, j := range wanted {
-		if p.Gram[j] = p.Folds[0].Gram[j]; len(p.Folds) > 1 {
+		p.Gram[j] = p.Folds[0].Gram[j]
+		if len(p.Folds) > 1 {
 			p.Gram[j] = slices.Clone(p.Gram[j])
 			for _, m := range p.Folds[1:] {
 				add(p.Gram[j], m.Gram[j])
@@ -109,7 +113,8 @@ func (p *Pool) Fetch(ctx context.Context, wanted []int) error {
 	return nil
 }
 
-// accumulate adds a block's products. The first two rows of scratch take each pair of terms in turn, and the rest the wanted.
+// accumulate adds a block's products.
+// The first two rows of scratch take each pair of terms in turn, and the rest the wanted.
 func (p *Pool) accumulate(b block, wanted []int, scratch vec.Matrix) {
 	x, gram := p.sample.features(b), p.Folds[b.fold].Gram
 	for k, j := range wanted {

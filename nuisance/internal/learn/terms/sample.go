@@ -222,7 +222,9 @@ func (s *Sample) Scores(ctx context.Context, m Model, rows []int32, at []learn.S
 }
 
 // Answer answers q with m, turning each score into a prediction by value.
-func (s *Sample) Answer(ctx context.Context, m Model, q learn.Query, value func(score float64) float64) (learn.Output, error) {
+func (s *Sample) Answer(
+	ctx context.Context, m Model, q learn.Query, value func(score float64) float64,
+) (learn.Output, error) {
 	out := learn.Output{Notes: s.Encoder.Notes}
 	for _, at := range q.At {
 		scores, err := s.Scores(ctx, m, q.Rows, at)

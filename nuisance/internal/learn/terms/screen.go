@@ -49,7 +49,10 @@ func (s *Sample) Leads(ctx context.Context, m Model, candidates []Term) ([]Lead,
 			candidates[j].fill(four.Row(0), b.root, x)
 			vec.Times(four.Row(1), four.Row(0), b.response)
 			dots, t := vec.Dots(four, four), &totals[j]
-			*t = sums{t.term + float64(dots[4]), t.square + float64(dots[0]), t.along + float64(dots[6]), t.local + float64(dots[3])}
+			t.term += float64(dots[4])
+			t.square += float64(dots[0])
+			t.along += float64(dots[6])
+			t.local += float64(dots[3])
 		}
 	}
 	variance := energy / float64(s.Rows)

@@ -48,7 +48,8 @@ func NewTarget(d learn.Data) Target {
 	if t.Constant = reach == 0; t.Constant {
 		return t
 	}
-	if t.mean = num.Mean(y, w); d.Binary {
+	t.mean = num.Mean(y, w)
+	if d.Binary {
 		t.Link, t.Start = Logit, num.Clamp(num.Logit(t.mean), -surest, surest)
 		return t
 	}
@@ -65,7 +66,8 @@ func (t Target) Logged() Target {
 	if t.Link != Identity || t.Constant {
 		return t
 	}
-	if t.Link, t.origin = Log, t.lowest; t.Skew < 0 {
+	t.Link, t.origin = Log, t.lowest
+	if t.Skew < 0 {
 		t.origin = t.highest
 	}
 	t.Unit = t.mean - t.origin

@@ -164,7 +164,8 @@ func (g *Grower) answer(n node) {
 type queue []node
 
 func (q *queue) add(n node, ranked bool) {
-	if *q = append(*q, n); ranked {
+	*q = append(*q, n)
+	if ranked {
 		heap.Fix(q, len(*q)-1)
 	}
 }

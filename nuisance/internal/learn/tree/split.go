@@ -108,7 +108,8 @@ func (g *Grower) tally(n *node, f bin.Feature) []uint8 {
 	for w, word := range g.occupied(n, f) {
 		for ; word != 0; word &= word - 1 {
 			b := uint8(w*64 + bits.TrailingZeros64(word))
-			if levels = append(levels, b); g.data.W == nil {
+			levels = append(levels, b)
+			if g.data.W == nil {
 				bins[b].rows = int(bins[b].weight)
 			}
 		}

@@ -34,7 +34,9 @@ const maxOdds = 1e12
 // Logistic multiplies each row's odds against a 1 by its leaf's factor, and
 // writes the [Pair] of the log loss. A row's weight is negative if its target
 // is 0. It returns the sums of the absolute gradients and of the hessians.
-func Logistic(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32) (gradients, hessians float64) {
+func Logistic(
+	pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32,
+) (gradients, hessians float64) {
 	const block = 4096 // few enough rows to sum in float32
 	for from := 0; from < len(pairs); from += block {
 		to := min(from+block, len(pairs))

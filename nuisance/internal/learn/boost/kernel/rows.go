@@ -48,11 +48,13 @@ const everyByte = 0x0101010101010101
 // marks them in moved. Leaves and codes have 64 rows for each word of moved.
 func Route(moved []uint64, leaves, codes []uint8, set *Set, from, to uint8) {
 	leaves, codes = leaves[:64*len(moved)], codes[:64*len(moved)]
-	if from, change := everyByte*uint64(from), everyByte*uint64(from^to); AVX2 {
-		if s := set; s.count > 0 { // Bytes compare as signed, so the range is moved to start at -128.
-			routeRangeAVX2(moved, leaves, codes, from, change, everyByte*uint64(128-s.first), everyByte*uint64(128+s.count))
+	if AVX2 {
+		from, change := everyByte*uint64(from), everyByte*uint64(from^to)
+		if set.count > 0 { // Bytes compare as signed, so the range is moved to start at -128.
+			shift, end := everyByte*uint64(128-set.first), everyByte*uint64(128+set.count)
+			routeRangeAVX2(moved, leaves, codes, from, change, shift, end)
 		} else {
-			routeTableAVX2(moved, leaves, codes, from, change, &s.table)
+			routeTableAVX2(moved, leaves, codes, from, change, &set.table)
 		}
 		return
 	}

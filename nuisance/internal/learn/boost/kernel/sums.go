@@ -140,7 +140,8 @@ func BestCut(left []int64, n Node) int {
 		var scores [8]float32
 		var blocks [8]int32
 		bits := math.Float32bits
-		bestCutAVX2(left[:done], &[5]uint32{bits(n.Gradient), bits(n.Hessian), bits(n.Penalty), bits(n.Floor), n.Mask}, &scores, &blocks)
+		node := [5]uint32{bits(n.Gradient), bits(n.Hessian), bits(n.Penalty), bits(n.Floor), n.Mask}
+		bestCutAVX2(left[:done], &node, &scores, &blocks)
 		for lane, entry := range [8]int{0, 1, 4, 5, 2, 3, 6, 7} {
 			if i := int(blocks[lane]) + entry; scores[lane] > best || scores[lane] == best && i < at {
 				at, best = i, scores[lane]

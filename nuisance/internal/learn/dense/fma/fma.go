@@ -47,7 +47,10 @@ func StandardiseBytes(out []float64, values []uint8, rows Rows, centre, scale fl
 	standardise(standardiseBytesFMA, out, values, rows, centre, scale)
 }
 
-func standardise[T uint8 | float64](twin func([]float64, []T, []int32, float64, float64), out []float64, values []T, rows Rows, centre, scale float64) {
+func standardise[T uint8 | float64](
+	twin func([]float64, []T, []int32, float64, float64),
+	out []float64, values []T, rows Rows, centre, scale float64,
+) {
 	out = out[:len(rows.list)]
 	if whole(len(out)) {
 		_ = values[rows.last]
