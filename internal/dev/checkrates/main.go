@@ -46,7 +46,8 @@ func (t *tally) add(r *result.Result) {
 			t.placeboErrors += float64(p.Estimate / p.StdError)
 		}
 	}
-	if t.runs++; failed {
+	t.runs++
+	if failed {
 		t.failed++
 	}
 	if warned {

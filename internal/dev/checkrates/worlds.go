@@ -49,7 +49,10 @@ var worlds = []world{
 	{name: "row number", flaw: "leakage", rowNumber: true},
 	{name: "outcome's copy", flaw: "leakage", copy: true},
 	// Cross-fitting refuses one treated cluster outright, so only a fit in sample reaches the check.
-	{name: "one treated cluster", flaw: "clusters", clusters: 20, oneTreated: true, study: "cluster: site\ncrossfit: {folds: 1}\n"},
+	{
+		name: "one treated cluster", flaw: "clusters", clusters: 20, oneTreated: true,
+		study: "cluster: site\ncrossfit: {folds: 1}\n",
+	},
 	{name: "uneven attrition", flaw: "attrition", missing: [2]float64{0.05, 0.15}, study: "missing: drop\n"},
 }
 
@@ -70,7 +73,8 @@ func (w world) draw(random *rand.Rand) (*table.Table, error) {
 	if w.clusters > 0 {
 		shocks := normals(w.clusters)
 		for i := range n {
-			if a[i], shared[i] = a[i%w.clusters], 0.3*shocks[i%w.clusters]; w.oneTreated {
+			a[i], shared[i] = a[i%w.clusters], 0.3*shocks[i%w.clusters]
+			if w.oneTreated {
 				a[i] = float64(1 - min(i%w.clusters, 1))
 			}
 		}

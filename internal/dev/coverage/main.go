@@ -55,7 +55,8 @@ func run() error {
 	}
 	fmt.Fprintln(os.Stderr)
 	fmt.Printf("Seeds %d to %d.\n\n", *first, *first+len(rounds)-1)
-	fmt.Println("| design | size | coverage | oracle's | RMSE | width | bias | gap | outcome error |\n|---|---|---|---|---|---|---|---|---|")
+	fmt.Println("| design | size | coverage | oracle's | RMSE | width | bias | gap | outcome error |")
+	fmt.Println("|---|---|---|---|---|---|---|---|---|")
 	scores := suite.Scores(designs, rounds)
 	for k, d := range designs {
 		printRow(d.Name, fmt.Sprintf("%s × %d", num.Count(d.Rows), d.Columns), scores[k])

@@ -27,18 +27,24 @@ func Designs() []Design {
 			Name: "smooth", About: "waves, squares and a varying effect", Rows: 500, Columns: 8,
 			logit: func(x row) float64 { return 0.7*math.Sin(1.5*x[0]) + 0.3*(x[1]*x[1]-1) + 0.4*x[2] - 0.2 },
 			mean: func(x row, a float64) float64 {
-				return 1.2*math.Sin(1.5*x[0]) + 0.5*x[1]*x[1] + math.Tanh(x[2]+x[3]) + 0.3*x[4] + a*(1+0.6*math.Tanh(x[0]))
+				untreated := 1.2*math.Sin(1.5*x[0]) + 0.5*x[1]*x[1] + math.Tanh(x[2]+x[3]) + 0.3*x[4]
+				return untreated + a*(1+0.6*math.Tanh(x[0]))
 			},
 			draw: normal,
 		},
 		{
-			Name: "steps", About: "steps and their products, with categories and gaps", Rows: 1000, Columns: 10, mixed: true,
+			Name: "steps", About: "steps and their products, with categories and gaps",
+			Rows: 1000, Columns: 10, mixed: true,
 			logit: func(x row) float64 {
-				return 0.9*num.Indicator(x[0] > 0.3) - 0.8*num.Indicator(x[1] > 1)*x[2] + 0.7*num.Indicator(x[3] == 2) + 0.5*num.Indicator(math.IsNaN(x[4])) - 0.6
+				steps := 0.9*num.Indicator(x[0] > 0.3) - 0.8*num.Indicator(x[1] > 1)*x[2]
+				return steps + 0.7*num.Indicator(x[3] == 2) + 0.5*num.Indicator(math.IsNaN(x[4])) - 0.6
 			},
 			mean: func(x row, a float64) float64 {
-				return 1.5*num.Indicator(x[0] > 0.3) - 2*num.Indicator(x[1] > 1)*x[2] + num.Indicator(x[3] == 2) - num.Indicator(x[3] == 4) + num.Indicator(math.IsNaN(x[4])) + num.Indicator(x[4] > 0.5) +
-					1.5*num.Indicator(x[5] < 0)*num.Indicator(x[0] > -0.5) + a*(1+num.Indicator(x[5] > 0.5))
+				untreated := 1.5*num.Indicator(x[0] > 0.3) - 2*num.Indicator(x[1] > 1)*x[2] +
+					num.Indicator(x[3] == 2) - num.Indicator(x[3] == 4) +
+					num.Indicator(math.IsNaN(x[4])) + num.Indicator(x[4] > 0.5) +
+					1.5*num.Indicator(x[5] < 0)*num.Indicator(x[0] > -0.5)
+				return untreated + a*(1+num.Indicator(x[5] > 0.5))
 			},
 			draw: normal,
 		},
@@ -46,12 +52,14 @@ func Designs() []Design {
 			Name: "products", About: "products of two and three columns", Rows: 1500, Columns: 10,
 			logit: func(x row) float64 { return 0.8*math.Tanh(x[0]*x[1]) + 0.4*x[2] - 0.3*math.Abs(x[3]) },
 			mean: func(x row, a float64) float64 {
-				return x[0]*x[1] + 0.8*x[2]*num.Indicator(x[4] > 0) - 0.7*math.Abs(x[3]) + 0.3*x[2]*x[5]*x[6] + a*(1+0.4*x[1]*x[2])
+				untreated := x[0]*x[1] + 0.8*x[2]*num.Indicator(x[4] > 0) - 0.7*math.Abs(x[3]) + 0.3*x[2]*x[5]*x[6]
+				return untreated + a*(1+0.4*x[1]*x[2])
 			},
 			draw: normal,
 		},
 		{
-			Name: "index", About: "exponential in a sum, the effect on a fifth treated", Rows: 750, Columns: 15, Treated: true,
+			Name: "index", About: "exponential in a sum, the effect on a fifth treated",
+			Rows: 750, Columns: 15, Treated: true,
 			logit: func(x row) float64 { return 0.35*x.fading() - 1.5 },
 			mean:  func(x row, a float64) float64 { return (1-a)*2*math.Exp(0.3*x.fading()) + a*(4+0.5*x.fading()) },
 			draw:  normal,
@@ -60,7 +68,8 @@ func Designs() []Design {
 			Name: "binary", About: "a 0/1 outcome", Rows: 1000, Columns: 10, mixed: true,
 			logit: func(x row) float64 { return 0.6*x[0] + 0.5*math.Log(x[1]) - 0.6*x[2] + 0.2 },
 			mean: func(x row, a float64) float64 {
-				return num.Sigmoid(x[0] + 0.7*math.Log(x[1]) - x[2] + 0.6*x[0]*x[5] + 0.5*num.Indicator(x[3] == 1) - 0.5 + a*(0.6+0.4*x[2]))
+				untreated := x[0] + 0.7*math.Log(x[1]) - x[2] + 0.6*x[0]*x[5] + 0.5*num.Indicator(x[3] == 1) - 0.5
+				return num.Sigmoid(untreated + a*(0.6+0.4*x[2]))
 			},
 			draw: bernoulli,
 		},
@@ -102,16 +111,21 @@ func Designs() []Design {
 		{
 			Name: "wide", About: "5 columns matter", Rows: 300, Columns: 60,
 			logit: func(x row) float64 { return 0.6*x[0] - 0.5*x[10] + 0.4*x[20] },
-			mean:  func(x row, a float64) float64 { return x[0] - 0.8*x[10] + max(x[20], 0) + 0.6*x[30] + 0.4*x[40] + a },
-			draw:  normal,
+			mean: func(x row, a float64) float64 {
+				return x[0] - 0.8*x[10] + max(x[20], 0) + 0.6*x[30] + 0.4*x[40] + a
+			},
+			draw: normal,
 		},
 		{
 			Name: "large", About: "smooth terms, steps and products", Rows: 20_000, Columns: 10, mixed: true,
 			logit: func(x row) float64 {
-				return 0.6*math.Tanh(x[0]) + 0.3*math.Log(x[1]) + 0.4*num.Indicator(x[5] > 1) + 0.4*x[2]*x[6]/(1+x[6]) - 0.5
+				additive := 0.6*math.Tanh(x[0]) + 0.3*math.Log(x[1]) + 0.4*num.Indicator(x[5] > 1)
+				return additive + 0.4*x[2]*x[6]/(1+x[6]) - 0.5
 			},
 			mean: func(x row, a float64) float64 {
-				return math.Sin(x[0]) + math.Sqrt(x[1]) + num.Indicator(x[5] > 1) + 0.5*x[2]*math.Log(x[6]) + 0.4*x[0]*x[5] + 0.3*x[3] + a*(1+0.5*x[7]*math.Tanh(x[5]))
+				additive := math.Sin(x[0]) + math.Sqrt(x[1]) + num.Indicator(x[5] > 1)
+				untreated := additive + 0.5*x[2]*math.Log(x[6]) + 0.4*x[0]*x[5] + 0.3*x[3]
+				return untreated + a*(1+0.5*x[7]*math.Tanh(x[5]))
 			},
 			draw: normal,
 		},

@@ -43,7 +43,8 @@ func (d Design) score(trials []Trial) Score {
 		return mean(func(t Trial) float64 { return f(t.Fitted) }), mean(func(t Trial) float64 { return f(t.Oracle) })
 	}
 	var s Score
-	s.Coverage, s.OracleCoverage = both(func(i estimators.Interval) float64 { return num.Indicator(i.Low <= truth && truth <= i.High) })
+	covers := func(i estimators.Interval) float64 { return num.Indicator(i.Low <= truth && truth <= i.High) }
+	s.Coverage, s.OracleCoverage = both(covers)
 	mse, oracleMSE := both(func(i estimators.Interval) float64 { return square(i.Estimate - truth) })
 	width, oracleWidth := both(func(i estimators.Interval) float64 { return i.High - i.Low })
 	unit := math.Sqrt(mean(func(t Trial) float64 { return t.Oracle.Variance }))

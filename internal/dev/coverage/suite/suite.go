@@ -81,7 +81,8 @@ func (d Design) sample(seed int) (*table.Table, estimators.Predictions, error) {
 	}
 	columns := []*table.Column{table.Numbers("y", y), table.Numbers("a", a)}
 	for j, v := range values {
-		if name := fmt.Sprint("x", j); d.mixed && j%5 == 3 {
+		name := fmt.Sprint("x", j)
+		if d.mixed && j%5 == 3 {
 			columns = append(columns, table.Categories(name, v, []string{"a", "b", "c", "d", "e"}))
 		} else {
 			columns = append(columns, table.Numbers(name, v))
@@ -109,7 +110,8 @@ func (d Design) Run(ctx context.Context, learner string, seed int) (Trial, error
 		estimand = estimators.ATT
 	}
 	found, err := analyse(ctx, data, spec.Spec{
-		Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x*"}, Estimand: string(estimand), Estimators: []string{"aiptw"},
+		Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x*"},
+		Estimand: string(estimand), Estimators: []string{"aiptw"},
 		Learners: spec.Learners{Outcome: spec.Learner{Kind: learner}, Treatment: spec.Learner{Kind: learner}},
 	})
 	if err != nil {
@@ -121,9 +123,10 @@ func (d Design) Run(ctx context.Context, learner string, seed int) (Trial, error
 		return Trial{}, err
 	}
 	q := found.Outcomes[0]
+	squaredError := func(i int) float64 { return (square(q.Q0[i]-truth.Q0[i]) + square(q.Q1[i]-truth.Q1[i])) / 2 }
 	return Trial{
 		Fitted: found.Intervals[0], Oracle: estimators.Infer(oracle.Estimate, nil, 0.95),
-		OutcomeError: num.MeanOf(d.Rows, nil, func(i int) float64 { return (square(q.Q0[i]-truth.Q0[i]) + square(q.Q1[i]-truth.Q1[i])) / 2 }),
+		OutcomeError: num.MeanOf(d.Rows, nil, squaredError),
 	}, nil
 }
 
