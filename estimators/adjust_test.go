@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 // G is not all 0.5, which would hide a swap of G and 1-G.
@@ -26,8 +27,6 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
-
-func near(a, b, tolerance float64) bool { return math.Abs(a-b) <= tolerance }
 
 func TestAIPTWMatchesHandArithmetic(t *testing.T) {
 	got := must(AIPTW(four, fourFitted, Options{})) // The scores are 5, 1, 5, -1.
@@ -56,7 +55,7 @@ func TestEachEstimandMatchesHandArithmetic(t *testing.T) {
 		{"hajek", ATT, false, 4 - 7/4.0},
 	} {
 		got := must(byName[c.name](four, fourFitted, Options{Estimand: c.estimand, Normalize: c.normalize}))
-		if !near(got.Value, c.want, 1e-12) || !near(got.Treated.Value-got.Control.Value, c.want, 1e-12) {
+		if !near.Equal(got.Value, c.want, 1e-12) || !near.Equal(got.Treated.Value-got.Control.Value, c.want, 1e-12) {
 			t.Errorf("%s of the %s = %v, want %v", c.name, c.estimand, got.Value, c.want)
 		}
 	}
@@ -64,7 +63,7 @@ func TestEachEstimandMatchesHandArithmetic(t *testing.T) {
 
 func TestDifferenceHasWelchsVariance(t *testing.T) {
 	got := Infer(must(Difference(four, true)).Estimate, nil, 0.95)
-	if want := 2.0/2 + 0.5/2; got.Estimate != 2.5 || !near(got.Variance, want, 1e-12) {
+	if want := 2.0/2 + 0.5/2; got.Estimate != 2.5 || !near.Equal(got.Variance, want, 1e-12) {
 		t.Errorf("got %v with variance %v, want 2.5 with %v", got.Estimate, got.Variance, want)
 	}
 }
@@ -72,7 +71,7 @@ func TestDifferenceHasWelchsVariance(t *testing.T) {
 func TestPartialMatchesHandArithmetic(t *testing.T) {
 	s := Sample{Y: []float64{3, 1, 8}, A: []float64{2, 0, 3}}
 	got := must(Partial(s, Conditional{Y: []float64{2, 2, 2}, A: []float64{1, 1, 1}}))
-	if want := (1 + 1 + 12) / 6.0; !near(got.Value, want, 1e-12) {
+	if want := (1 + 1 + 12) / 6.0; !near.Equal(got.Value, want, 1e-12) {
 		t.Errorf("Partial = %v, want %v", got.Value, want)
 	}
 }
@@ -100,7 +99,7 @@ func TestInvariances(t *testing.T) {
 	s, p := confounded(1, 300)
 	same := func(t *testing.T, got, want Estimate) {
 		t.Helper()
-		if g, w := Infer(got, nil, .95), Infer(want, nil, .95); !near(g.Estimate, w.Estimate, 1e-9) || !near(g.StdError, w.StdError, 1e-9) {
+		if g, w := Infer(got, nil, .95), Infer(want, nil, .95); !near.Equal(g.Estimate, w.Estimate, 1e-9) || !near.Equal(g.StdError, w.StdError, 1e-9) {
 			t.Errorf("got %v ± %v, want %v ± %v", g.Estimate, g.StdError, w.Estimate, w.StdError)
 		}
 	}
@@ -157,7 +156,7 @@ func TestCorrectionReceivesTheTrueGradient(t *testing.T) {
 							got += sign * d[i]
 						}
 					}
-					if !near(got, want, 1e-5) {
+					if !near.Equal(got, want, 1e-5) {
 						t.Errorf("%s %s: derivative in %s[%d] = %v, want %v", name, estimand, which, i, got, want)
 					}
 				}
@@ -175,7 +174,7 @@ func TestIntervalsCoverGivenTheTrueFunctions(t *testing.T) {
 			i := Infer(must(byName[name](s, p, Options{})).Estimate, nil, 0.95)
 			covered += num.Indicator(i.Low < 2 && 2 < i.High) / runs
 		}
-		if !near(covered, 0.95, 0.027) {
+		if !near.Equal(covered, 0.95, 0.027) {
 			t.Errorf("%s covers %v of the time, want 0.95", name, covered)
 		}
 	}
@@ -184,10 +183,10 @@ func TestIntervalsCoverGivenTheTrueFunctions(t *testing.T) {
 func TestTMLEStaysInRangeWhereAIPTWLeavesIt(t *testing.T) {
 	s := Sample{Y: []float64{1, 0, 1, 0}, A: []float64{1, 1, 0, 0}}
 	p := Predictions{Q0: num.Filled(4, .5), Q1: num.Filled(4, .5), G: []float64{.01, .5, .5, .5}}
-	if wild := must(AIPTW(s, p, Options{})).Treated.Value; wild <= 1 {
+	if wild := must(AIPTW(s, p, Options{})).Treated.Value; !(wild > 1) {
 		t.Fatalf("AIPTW's treated mean is %v; the case needs one above 1", wild)
 	}
-	if got := must(TMLE(s, p, Options{})).Treated.Value; got < 0 || got > 1 {
+	if got := must(TMLE(s, p, Options{})).Treated.Value; !near.Between(got, 0, 1) {
 		t.Errorf("TMLE's treated mean is %v, outside 0 to 1", got)
 	}
 }
@@ -197,7 +196,7 @@ func TestFloorCountsRegionsThatAnArmMissed(t *testing.T) {
 	s := Sample{Y: []float64{1, -1, 1, -1}, A: []float64{1, 1, 0, 0}}
 	p := Predictions{Q0: make([]float64, 4), Q1: make([]float64, 4), G: []float64{.5, .5, .02, .02}}
 	got := Infer(must(AIPTW(s, p, Options{VarianceFloor: true})).Estimate, nil, .95).Variance
-	if want := (2*(2+2) + 2*(50+1/.98)) / 16; !near(got, want, 1e-9) {
+	if want := (2*(2+2) + 2*(50+1/.98)) / 16; !near.Equal(got, want, 1e-9) {
 		t.Errorf("variance = %v, want %v", got, want)
 	}
 }
@@ -225,7 +224,7 @@ func TestFloorCountsTheErrorOfOverlapWeights(t *testing.T) {
 	// The weights add (1-2G)(A-G)(Q1-Q0-2)/(6/16): 0.5·0.75·-2 and -0.5·-0.75·2 over 0.375, so ∓2.
 	s := Sample{Y: []float64{0, 0}, A: []float64{1, 0}}
 	p := Predictions{Q0: []float64{0, 0}, Q1: []float64{0, 4}, G: []float64{.25, .75}}
-	if got := must(AIPTW(s, p, Options{Estimand: ATO, VarianceFloor: true})); got.Value != 2 || !near(got.infl[0], -3, 1e-12) || !near(got.infl[1], 3, 1e-12) {
+	if got := must(AIPTW(s, p, Options{Estimand: ATO, VarianceFloor: true})); got.Value != 2 || !near.Equal(got.infl[0], -3, 1e-12) || !near.Equal(got.infl[1], 3, 1e-12) {
 		t.Errorf("AIPTW = %v with influence %v, want 2 with -3 and 3", got.Value, got.infl)
 	}
 }

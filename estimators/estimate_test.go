@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 	"testing"
+
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func TestEstimatesOverDifferentUnitsCombine(t *testing.T) {
@@ -30,7 +32,7 @@ func TestInferSumsWithinClusters(t *testing.T) {
 	// The clusters total 3, -1 and -2, so the variance is 14·3/2. Cluster 1 is not drawn on.
 	got := Infer(New(10, []int32{0, 1, 3, 4}, []float64{1, 2, -1, -2}), []int32{0, 0, 1, 2, 3}, 0.95)
 	const t2 = 4.302652729749 // Student's t with 2 degrees of freedom, from tables
-	if got.Variance != 21 || got.DF != 2 || !near(got.High, 10+t2*math.Sqrt(21), 1e-8) {
+	if got.Variance != 21 || got.DF != 2 || !near.Equal(got.High, 10+t2*math.Sqrt(21), 1e-8) {
 		t.Errorf("got %+v, want variance 21 on 2 degrees of freedom", got)
 	}
 }
@@ -43,7 +45,7 @@ func TestOneClusterGivesNoInterval(t *testing.T) {
 
 func TestFarTailsKeepTheirPValue(t *testing.T) {
 	const want = 2.2571768e-19 // 2Φ(-9)
-	if got := Infer(New(9, nil, []float64{0.6, 0.8}), nil, 0.95).PValue; !near(got/want, 1, 1e-6) {
+	if got := Infer(New(9, nil, []float64{0.6, 0.8}), nil, 0.95).PValue; !near.Equal(got/want, 1, 1e-6) {
 		t.Errorf("p = %v, want %v", got, want)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -79,7 +80,7 @@ func TestFlexibleLearnersFindASurfaceAtAnyThreadCount(t *testing.T) {
 		s, folds := newSurface(1500, binary), alternating(1500, 2)
 		for _, kind := range flexibleKinds {
 			p := fitKind(t, 1, folds, s.Model, kind)
-			if missed := s.missed(p); missed > limits[kind][k] {
+			if missed := s.missed(p); !near.AtMost(missed, limits[kind][k]) {
 				t.Errorf("%s, binary %v, leaves %.3f of the variance, over %v", kind, binary, missed, limits[kind][k])
 			}
 			if kind == "auto" && !reflect.DeepEqual(p, fitKind(t, 3, folds, s.Model, kind)) {
@@ -101,7 +102,7 @@ func TestFlexibleLearnersFollowTheWeightsOnAnyScale(t *testing.T) {
 			m.W = table.Numbers("w", num.Map(n, func(i int) float64 { return scale * (1 + 8*heavy(i)) }))
 			answers[k] = fitKind(t, 1, alternating(n, 2), m, kind).Values[0]
 		}
-		if slope := num.Dot(answers[0], x) / num.Dot(x, x); math.Abs(slope-0.8) > 0.08 || !reflect.DeepEqual(answers[0], answers[1]) {
+		if slope := num.Dot(answers[0], x) / num.Dot(x, x); !near.Equal(slope, 0.8, 0.08) || !reflect.DeepEqual(answers[0], answers[1]) {
 			t.Errorf("%s has the slope %v, want 0.8 at both scales", kind, slope)
 		}
 	}
@@ -164,7 +165,7 @@ func TestAwkwardDataGetSanePredictions(t *testing.T) {
 					for _, values := range fitKind(t, 1, folds, m, kind).Values {
 						for i, v := range values {
 							improper := m.Y.Kind() == table.Binary && (v < 0 || v > 1)
-							if far := !(math.Abs(v-mean) <= reach); improper || far && (kind != "lasso" || name != "wild value") {
+							if far := !near.Equal(v, mean, reach); improper || math.IsNaN(v) || far && (kind != "lasso" || name != "wild value") {
 								t.Fatalf("row %d is predicted as %v, where the mean is %v", i, v, mean)
 							}
 						}
@@ -189,7 +190,7 @@ func TestAStackAnswersOnlyWhatWasAsked(t *testing.T) {
 		t.Fatalf("chose %q, with %d vectors", p.Chosen, len(p.Values))
 	}
 	for k, want := range []float64{0, 20, 5, 25} {
-		if got := p.Values[k]; math.Abs(got[50]-want) > 1e-6 || !math.IsNaN(got[0]) {
+		if got := p.Values[k]; !near.Equal(got[50], want, 1e-6) || !math.IsNaN(got[0]) {
 			t.Errorf("vector %d has %v and %v, want %v and NaN", k, got[50], got[0], want)
 		}
 	}
@@ -213,7 +214,7 @@ func TestAutoDropsBeatenMembersOfALargeModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if run, _ := e.Fits(); run >= 6 || !strings.Contains(p[0].Chosen, "dropped") || p[0].Refit.Kind != "rules" || s.missed(p[0]) > 0.005 {
+	if run, _ := e.Fits(); run >= 6 || !strings.Contains(p[0].Chosen, "dropped") || p[0].Refit.Kind != "rules" || !near.AtMost(s.missed(p[0]), 0.005) {
 		t.Errorf("%d fits chose %q, with the stand-in %q, and leave %.4f of the variance", run, p[0].Chosen, p[0].Refit.Kind, s.missed(p[0]))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -44,7 +45,7 @@ func TestEachRowIsPredictedByTheOtherFoldInEachArm(t *testing.T) {
 	}
 	none := math.NaN()
 	for arm, want := range [][]float64{{10, none, none, 1, none, 1}, {20, none, none, 3, none, 3}} {
-		if !slices.EqualFunc(got[0].Values[arm], want, func(a, b float64) bool { return math.Abs(a-b) < 1e-12 || math.IsNaN(a) && math.IsNaN(b) }) {
+		if !slices.EqualFunc(got[0].Values[arm], want, func(a, b float64) bool { return near.Equal(a, b, 1e-12) || math.IsNaN(a) && math.IsNaN(b) }) {
 			t.Errorf("arm %d: predictions = %v, want %v", arm, got[0].Values[arm], want)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 )
 
@@ -29,7 +30,7 @@ func TestAutoAdjustsForHundredsOfLevels(t *testing.T) {
 		miss := p.Values[0][i] - x[i] - 2*store[i/10]
 		return miss * miss
 	}))
-	if math.Abs(effect-1) > 0.05 || missed > 0.2 {
+	if !near.Equal(effect, 1, 0.05) || !near.AtMost(missed, 0.2) {
 		t.Errorf("the effect is %v, and the control's outcome is missed by %v", effect, missed)
 	}
 	if !reflect.DeepEqual(p, fitKind(t, 3, alternating(n, 3), m, "auto")) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -35,7 +36,7 @@ func TestIntervalsCoverWithinMonteCarloError(t *testing.T) {
 				}
 			}
 			for estimator, share := range covered {
-				if math.Abs(share-0.95) > tolerance {
+				if !near.Equal(share, 0.95, tolerance) {
 					t.Errorf("%s covers %.3f of the time, want 0.95 ± %.3f", estimator, share, tolerance)
 				}
 			}
@@ -53,13 +54,13 @@ func TestAIPTWIsConsistentWhenEitherModelIsWrong(t *testing.T) {
 		"wrong propensity model": {[]string{"learners.treatment=mean"}, "hajek"},
 	} {
 		for _, e := range estimatesOn(t, world{rows: 40_000}.draw(2), append(c.keys, "estimators=[aiptw, "+c.biased+"]")...) {
-			if miss := math.Abs(float64(e.Estimate) - 2); e.Primary && miss > 0.05 || !e.Primary && miss < 0.4 {
+			if e.Primary && !near.Equal(e.Estimate, 2, 0.05) || !e.Primary && !near.Apart(e.Estimate, 2, 0.4) {
 				t.Errorf("%s: %s = %v, where the truth is 2", name, e.Estimator, e.Estimate)
 			}
 		}
 	}
 	// With both wrong it is biased, so the cases above are not passed by accident.
-	if e := estimatesOn(t, world{rows: 40_000, bentOutcome: true, bentTreatment: true}.draw(3))[0]; e.CILow < 2.3 {
+	if e := estimatesOn(t, world{rows: 40_000, bentOutcome: true, bentTreatment: true}.draw(3))[0]; !near.AtLeast(e.CILow, 2.3) {
 		t.Errorf("with both models wrong, aiptw = %v", e.Estimate)
 	}
 }
@@ -70,7 +71,7 @@ func TestBootstrapAgreesWithTheSandwich(t *testing.T) {
 		sandwich := estimatesOn(t, data, keys...)
 		for k, e := range estimatesOn(t, data, append(keys, "bootstrap=150")...) {
 			ratio := float64(e.StdError / sandwich[k].StdError) // Its Monte Carlo error is 0.06.
-			if e.VarianceMethod != "bootstrap" || e.Estimate != sandwich[k].Estimate || math.Abs(ratio-1) > 0.2 {
+			if e.VarianceMethod != "bootstrap" || e.Estimate != sandwich[k].Estimate || !near.Equal(ratio, 1, 0.2) {
 				t.Errorf("%v: %s has %s error %v, beside the sandwich's %v", keys, e.Estimator, e.VarianceMethod, e.StdError, sandwich[k].StdError)
 			}
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -45,7 +46,7 @@ func trial(t *testing.T, units, size int, seed num.Seed, change func(*spec.Spec)
 
 func TestExperimentStatesTheVarianceThatCovariatesRemove(t *testing.T) {
 	e := trial(t, 20000, 1, 1, func(*spec.Spec) {}).Experiment[0]
-	if got := float64(*e.VarianceReduction); math.Abs(got-0.75) > 0.015 || e.Arms[2].ProbabilityBest < 0.99 || e.Arms[0].ExpectedLoss < 0.15 {
+	if got := float64(*e.VarianceReduction); !near.Equal(got, 0.75, 0.015) || !near.AtLeast(e.Arms[2].ProbabilityBest, 0.99) || !near.AtLeast(e.Arms[0].ExpectedLoss, 0.15) {
 		t.Errorf("variance removed = %v and arms = %+v, want 0.75 and arm 2 ahead of the control by 0.2", got, e.Arms)
 	}
 }
@@ -68,7 +69,7 @@ func TestClusteredExperimentCoversAndPassesItsSampleRatio(t *testing.T) {
 			alarms++
 		}
 	}
-	if t.Logf("coverage %.3f, %v alarms in %d runs", covered/intervals, alarms, runs); covered/intervals < 0.91 || alarms > 4 {
+	if t.Logf("coverage %.3f, %v alarms in %d runs", covered/intervals, alarms, runs); !near.AtLeast(covered/intervals, 0.91) || !near.AtMost(alarms, 4) {
 		t.Error("the intervals are too narrow, or the check too quick to warn")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -22,9 +23,8 @@ const everyEstimator = "estimators=[aiptw, outcome, iptw, hajek, tmle, differenc
 
 // agree reports whether two lists of estimates match, once the second is multiplied by sign.
 func agree(a, b []result.Estimate, sign result.Number, tolerance float64) bool {
-	near := func(x, y result.Number) bool { return math.Abs(float64(x-y)) <= tolerance*math.Abs(float64(x)) }
 	return len(a) > 0 && slices.EqualFunc(a, b, func(x, y result.Estimate) bool {
-		return near(x.Estimate, sign*y.Estimate) && near(x.StdError, y.StdError)
+		return near.Relative(sign*y.Estimate, x.Estimate, tolerance) && near.Relative(y.StdError, x.StdError, tolerance)
 	})
 }
 
@@ -65,7 +65,7 @@ func TestSwappingTheTreatedLevelMirrorsEveryEstimator(t *testing.T) {
 	}
 	for one, other := range map[string]string{"ate": "ate", "att": "atc", "atc": "att"} {
 		b, a := with("treated=B", "estimand="+one), with("treated=A", "estimand="+other)
-		if !agree(b, a, -1, 1e-5) || b[0].Estimate < 1.5 {
+		if !agree(b, a, -1, 1e-5) || !near.AtLeast(b[0].Estimate, 1.5) {
 			t.Errorf("the %s of B is %+v, but the %s of A is %+v", one, b, other, a)
 		}
 	}
@@ -137,7 +137,7 @@ func TestWeightsCountInTheVarianceButTheirScaleDoesNot(t *testing.T) {
 				t.Errorf("%v: the weights' scale changes %+v", keys, unequal)
 			}
 			// These weights leave about a tenth of the effective sample.
-			if unequal[0].StdError < 1.5*plain[0].StdError {
+			if !near.AtLeast(unequal[0].StdError, 1.5*plain[0].StdError) {
 				t.Errorf("%v: the standard error is %v with weights and %v without", keys, unequal[0].StdError, plain[0].StdError)
 			}
 		}
@@ -162,7 +162,7 @@ func TestACovariateWithFiftyThousandLevelsTakesLittleMemory(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		e := estimatesOn(t, data, "covariates=[x, z, shop]", "learners="+learner, "crossfit.folds=2", "estimators=[aiptw]")[0]
 		// One column for each level would be 24 GB.
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<30 || math.Abs(float64(e.Estimate-2)) > 0.06 {
+		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<30 || !near.Equal(e.Estimate, 2, 0.06) {
 			t.Errorf("%s estimates %v, having allocated %d bytes", learner, e.Estimate, after.TotalAlloc-before.TotalAlloc)
 		}
 	}

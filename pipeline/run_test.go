@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -76,7 +77,7 @@ func TestRowsHoldTheScoresBehindTheEstimate(t *testing.T) {
 		y, a := data.Column("y").Values()[i], data.Column("a").Values()[i]
 		g, q0, q1 := column("propensity")[k], column("q_control")[k], column("q_treated")[k]
 		score, weight := q1-q0+a*(y-q1)/g-(1-a)*(y-q0)/(1-g), a/g+(1-a)/(1-g)
-		if data.Column("z").Values()[i] <= 0 || math.Abs(score-column("score")[k]) > 1e-9 || math.Abs(weight-column("weight")[k]) > 1e-9 {
+		if data.Column("z").Values()[i] <= 0 || !near.Equal(score, column("score")[k], 1e-9) || !near.Equal(weight, column("weight")[k], 1e-9) {
 			t.Fatalf("row %d has score %v and weight %v, want %v and %v", i+1, column("score")[k], column("weight")[k], score, weight)
 		}
 	}
@@ -107,7 +108,7 @@ func TestFamiliesGetWiderBandsAndLargerPValues(t *testing.T) {
 	estimates := estimatesOn(t, world{rows: 900}.draw(9), "treatment=arm3", "control=0", "outcome=[y3, before]", "estimators=[aiptw]")
 	for k, truth := range []result.Number{1, 4, 0, 0} {
 		e := estimates[k]
-		if e.By["arm"] != result.Num(k%2+1) || *e.BandLow >= e.CILow || *e.PAdjusted < e.PValue || *e.BandLow > truth || *e.BandHigh < truth {
+		if e.By["arm"] != result.Num(k%2+1) || !(*e.BandLow < e.CILow) || !near.AtLeast(*e.PAdjusted, e.PValue) || !near.Between(truth, *e.BandLow, *e.BandHigh) {
 			t.Errorf("estimate %d: %s %v is %v in the band %v to %v, where the truth is %v", k, e.Outcome, e.By, e.Estimate, *e.BandLow, *e.BandHigh, truth)
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -17,7 +16,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/causal/causal/datasets"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -132,7 +131,12 @@ func holds(read, stored any) bool {
 
 // The folders in testdata/format1 were written by the first release, and stand for what users keep.
 func TestStoredStudiesAndRunsOfFormat1StillOpen(t *testing.T) {
-	for _, name := range design.Names() {
+	fixtures, err := os.ReadDir(filepath.Join("testdata", "format1"))
+	if err != nil || len(fixtures) == 0 {
+		t.Fatalf("found %d stored studies (%v)", len(fixtures), err)
+	}
+	for _, fixture := range fixtures {
+		name := fixture.Name()
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
@@ -167,7 +171,9 @@ func sameResults(t *testing.T, now, was result.Result) {
 		t.Fatalf("%d estimates, where there were %d", len(now.Estimates), len(was.Estimates))
 	}
 	for k, e := range now.Estimates {
-		if old := was.Estimates[k]; math.Abs(float64(e.Estimate-old.Estimate))+math.Abs(float64(e.StdError-old.StdError)) > 1e-5*float64(old.StdError) {
+		old := was.Estimates[k]
+		tolerance := 5e-6 * float64(old.StdError)
+		if !near.Equal(e.Estimate, old.Estimate, tolerance) || !near.Equal(e.StdError, old.StdError, tolerance) {
 			t.Errorf("%s %v is %v ± %v, and was %v ± %v", e.Estimator, e.By, e.Estimate, e.StdError, old.Estimate, old.StdError)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -27,7 +28,7 @@ func TestAStrongSlopeIsNotShrunkByTheDosesError(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if i := found.Intervals[0]; math.Abs(i.Estimate-effect) > 0.15 || i.StdError > 0.07 {
+	if i := found.Intervals[0]; !near.Equal(i.Estimate, effect, 0.15) || !near.AtMost(i.StdError, 0.07) {
 		t.Errorf("the slope is %v ± %v, want %v ± 0.05", i.Estimate, i.StdError, effect)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -35,7 +36,7 @@ func TestFrontdoorCoversWhenTheMediatorsEffectVaries(t *testing.T) {
 			}
 			covered += num.Indicator(found.Effects[0].Interval.PValue > 0.05)
 		}
-		if t.Logf("%d levels: %v of %d", levels, covered, draws); covered < 0.88*draws || covered == draws {
+		if t.Logf("%d levels: %v of %d", levels, covered, draws); !near.AtLeast(covered, 0.88*draws) || covered == draws {
 			t.Errorf("with %d levels, %v of %d intervals cover", levels, covered, draws)
 		}
 	}

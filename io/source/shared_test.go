@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 )
 
@@ -30,7 +31,7 @@ func TestEveryFormGivesTheSameTable(t *testing.T) {
 	}
 	treat, earnings := want.Column("treat").Values(), want.Column("re78").Values()
 	difference := num.Mean(earnings, treat) - num.Mean(earnings, num.Map(len(treat), func(i int) float64 { return 1 - treat[i] }))
-	if want.Len() != 445 || len(want.Names()) != 15 || math.Abs(difference-1794.343) > 0.001 || want.Column("enrolled").Kind() != table.Date {
+	if want.Len() != 445 || len(want.Names()) != 15 || !near.Equal(difference, 1794.343, 0.001) || want.Column("enrolled").Kind() != table.Date {
 		t.Fatalf("the CSV has %d rows, the columns %v and a difference of %v", want.Len(), want.Names(), difference)
 	}
 	forms, _ := os.ReadDir(folder)
@@ -94,7 +95,7 @@ func TestParquetFromManyWritersMatchesPyarrow(t *testing.T) {
 					t.Errorf("%q is a %s with %d missing, want %d", c.Name, column.Kind(), column.Missing(), c.Nulls+c.NaNs)
 				}
 				sum := num.Sum(slices.DeleteFunc(slices.Clone(column.Values()), math.IsNaN))
-				if c.Sum != nil && math.Abs(sum-*c.Sum) > 1e-9*c.AbsSum {
+				if c.Sum != nil && !near.Equal(sum, *c.Sum, 1e-9*c.AbsSum) {
 					t.Errorf("%q sums to %v, want %v", c.Name, sum, *c.Sum)
 				}
 			}

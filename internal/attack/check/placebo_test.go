@@ -1,10 +1,10 @@
 package check_test
 
 import (
-	"math"
 	"reflect"
 	"testing"
 
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -23,7 +23,7 @@ func TestAWarmCacheLendsAPlaceboNothingOfTheRealTreatment(t *testing.T) {
 		t.Errorf("warm placebos are %v, and cold ones %v", warm.Result.Placebos, cold.Placebos)
 	}
 	for _, p := range warm.Result.Placebos {
-		if math.Abs(float64(p.Estimate)) > 0.6 { // Reused predictions would give most of the real effect of 3.
+		if !near.Equal(p.Estimate, 0, 0.6) { // Reused predictions would give most of the real effect of 3.
 			t.Errorf("%s finds %v", p.Name, p.Estimate)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -90,7 +91,5 @@ func expect(t *testing.T, r *result.Result, name string, status result.Status, p
 
 func expectValue(t *testing.T, c result.Check, want float64) {
 	t.Helper()
-	if !(math.Abs(float64(c.Value)-want) < 1e-9) {
-		t.Errorf("%s has the value %v, want %v", c.Name, c.Value, want)
-	}
+	near.Check(t, "the value of "+c.Name, c.Value, want, 1e-9)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/command/scm"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -45,11 +46,6 @@ func covers(i result.Interval, truth float64) float64 {
 	return num.Indicator(float64(i.CILow) <= truth && truth <= float64(i.CIHigh))
 }
 
-// within reports whether a share of n trials is within three standard errors of p.
-func within(share, p float64, n int) bool {
-	return math.Abs(share-p) <= 3*math.Sqrt(p*(1-p)/float64(n))
-}
-
 func TestAConstantEffectIsRejectedAboutOneTimeInTwenty(t *testing.T) {
 	const world = "a = bernoulli(logistic(0.6*x1 - 0.4*x2))\ny = 2*x1 + x2 + 3*a + normal(0, 0.5 + abs(x3))"
 	var rejected, groups, gaps, slopes []float64
@@ -67,7 +63,7 @@ func TestAConstantEffectIsRejectedAboutOneTimeInTwenty(t *testing.T) {
 	}
 	size := num.Mean(rejected, nil)
 	t.Logf("rejected %.3f; coverage of the end groups %.3f, their gap %.3f, a slope %.3f", size, num.Mean(groups, nil), num.Mean(gaps, nil), num.Mean(slopes, nil))
-	if !within(size, 0.05, *draws) || slices.ContainsFunc([][]float64{groups, gaps, slopes}, func(c []float64) bool { return !within(num.Mean(c, nil), 0.95, *draws) }) {
+	if !near.Rate(size, 0.05, *draws) || slices.ContainsFunc([][]float64{groups, gaps, slopes}, func(c []float64) bool { return !near.Rate(num.Mean(c, nil), 0.95, *draws) }) {
 		t.Error("want 0.05, and then 0.95 for each")
 	}
 }
@@ -79,11 +75,11 @@ func TestRowEffectsFollowTheTruth(t *testing.T) {
 		h, effects, x2 := found.Heterogeneity[0], found.Columns[0].Values(), a.Study.X[1].Values()
 		rmse := math.Sqrt(num.MeanOf(len(x2), nil, func(i int) float64 { return (effects[i] - 1 - 2*x2[i]) * (effects[i] - 1 - 2*x2[i]) }))
 		// The top fifth of a standard normal has a mean of 1.4.
-		near := func(i result.Interval, truth result.Number) bool {
-			return math.Abs(float64((i.Estimate-truth)/i.StdError)) < 3.5
+		finds := func(i result.Interval, truth result.Number) bool {
+			return near.Equal(i.Estimate, truth, 3.5*float64(i.StdError))
 		}
-		if rmse > 0.6 || h.PValue > 1e-6 || !near(h.Groups[4], 1+2*1.4) || !near(h.Targeting[1].Interval, 1+2*1.4) ||
-			!near(h.Projection[0].Interval, 0) || !near(h.Projection[1].Interval, 2) {
+		if !near.AtMost(rmse, 0.6) || !near.AtMost(h.PValue, 1e-6) || !finds(h.Groups[4], 1+2*1.4) || !finds(h.Targeting[1].Interval, 1+2*1.4) ||
+			!finds(h.Projection[0].Interval, 0) || !finds(h.Projection[1].Interval, 2) {
 			t.Errorf("%s: RMSE %v, and %+v", name, rmse, h)
 		}
 	}
@@ -100,7 +96,7 @@ func TestProjectionMatchesHandArithmetic(t *testing.T) {
 	e := evidence{signal: signal{score: score}}
 	e.study.Spec.Level = 0.95
 	p := e.project([]*table.Column{table.Numbers("x", x), table.Numbers("one", num.Filled(20, 1))})
-	if got := p.slopes[0]; math.Abs(float64(got.Estimate)-4) > 1e-12 || math.Abs(float64(got.StdError)-math.Sqrt(50)/9) > 1e-12 || !slices.Equal(p.leftOut, []string{"one"}) {
+	if got := p.slopes[0]; !near.Equal(got.Estimate, 4, 1e-12) || !near.Equal(got.StdError, math.Sqrt(50)/9, 1e-12) || !slices.Equal(p.leftOut, []string{"one"}) {
 		t.Errorf("got %+v", p)
 	}
 }
@@ -117,7 +113,7 @@ func TestDoseResponseCoversACurveThatTheOutcomeModelMisses(t *testing.T) {
 		}
 	}
 	coverage := num.Mean(covered, nil)
-	if t.Logf("coverage %.3f", coverage); coverage < 0.9 || coverage > 0.995 {
+	if t.Logf("coverage %.3f", coverage); !near.Between(coverage, 0.9, 0.995) {
 		t.Error("want about 0.95")
 	}
 }
@@ -137,7 +133,7 @@ func TestNoSlopeRestsOnAHandfulOfRowsOrClusters(t *testing.T) {
 	e.study.Spec.Level, e.score[0] = 0.95, 3
 	region, claim := num.Map(n, func(i int) string { return []string{"b", "c"}[i%2] }), make([]float64, n)
 	region[0], claim[0] = "a", 5
-	if p := e.project([]*table.Column{table.Numbers("claim", claim), table.Texts("region", region)}); len(p.slopes) != 1 || p.slopes[0].Covariate != "region = c" || p.slopes[0].PAdjusted < 0.05 {
+	if p := e.project([]*table.Column{table.Numbers("claim", claim), table.Texts("region", region)}); len(p.slopes) != 1 || p.slopes[0].Covariate != "region = c" || !near.AtLeast(p.slopes[0].PAdjusted, 0.05) {
 		t.Errorf("got %+v, want only c against b, which do not differ", p)
 	}
 	// A cluster's residuals from its own mean sum to zero, and so would its variance.
@@ -166,8 +162,8 @@ func TestFewClustersKeepTheSizeAndTheCoverage(t *testing.T) {
 		slopes = append(slopes, covers(e.project(x).slopes[0].Interval, 0))
 	}
 	size, calibration, projection := num.Mean(rejected, nil), num.Mean(calibrated, nil), num.Mean(slopes, nil)
-	if t.Logf("rejected %.3f; coverage of the calibration %.3f, of a slope %.3f", size, calibration, projection); size > 0.06 || size < 0.02 ||
-		min(calibration, projection) < 0.935 || max(calibration, projection) > 0.98 {
+	if t.Logf("rejected %.3f; coverage of the calibration %.3f, of a slope %.3f", size, calibration, projection); !near.Between(size, 0.02, 0.06) ||
+		!near.Between(calibration, 0.935, 0.98) || !near.Between(projection, 0.935, 0.98) {
 		t.Error("want about 0.05, and then 0.95 for each")
 	}
 }

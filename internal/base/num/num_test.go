@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func TestFormatKeepsSensibleDigits(t *testing.T) {
@@ -34,7 +36,7 @@ func TestSolverPassesOverACollinearColumn(t *testing.T) {
 	// The second column is twice the first; the others solve [4 2; 2 3]x = (8, 8).
 	s := NewSolver([]float64{4, 8, 2, 8, 16, 4, 2, 4, 3}, 3)
 	got := s.Solve([]float64{8, 16, 8})
-	if !slices.Equal(s.Dropped, []int{1}) || math.Abs(got[0]-1) > 1e-12 || got[1] != 0 || math.Abs(got[2]-2) > 1e-12 {
+	if !slices.Equal(s.Dropped, []int{1}) || !near.Equal(got[0], 1, 1e-12) || got[1] != 0 || !near.Equal(got[2], 2, 1e-12) {
 		t.Errorf("Solve = %v dropping %v, want [1 0 2] dropping [1]", got, s.Dropped)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/base/textfile"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/stat/graph"
 )
 
@@ -53,7 +54,7 @@ func TestDrawsHaveTheirMoments(t *testing.T) {
 		"len('normal(#') + 0 # why": {8, 0},
 	} {
 		x := mustRun(t, "outcome x = "+text, rows).values("x")
-		if mean, variance := num.Mean(x, nil), num.Variance(x, nil); math.Abs(mean-want[0]) > 4*math.Sqrt(want[1]/rows) || math.Abs(variance-want[1]) > 0.07*want[1] {
+		if mean, variance := num.Mean(x, nil), num.Variance(x, nil); !near.Equal(mean, want[0], 4*math.Sqrt(want[1]/rows)) || !near.Equal(variance, want[1], 0.07*want[1]) {
 			t.Errorf("%s has mean %v and variance %v, want %v", text, mean, variance, want)
 		}
 	}
@@ -79,11 +80,11 @@ func TestCounterfactualsHoldTheNoiseFixed(t *testing.T) {
 	x, a := w.values("x"), w.values("a")
 	for i, effect := range data.Column("true_effect").Values() {
 		seen := data.Column([]string{"y_control", "y_treated"}[int(a[i])]).Values()[i]
-		if math.Abs(effect-2-3*x[i]) > 1e-12 || seen != w.values("y")[i] {
+		if !near.Equal(effect, 2+3*x[i], 1e-12) || seen != w.values("y")[i] {
 			t.Fatalf("row %d has the effect %v at x = %v", i, effect, x[i])
 		}
 	}
-	if c := contrasts[0]; math.Abs(float64(c.ATE)-2-3*num.Mean(x, nil)) > 1e-9 || math.Abs(float64(c.ATT)-2-3*num.Mean(x, a)) > 1e-9 {
+	if c := contrasts[0]; !near.Equal(c.ATE, 2+3*num.Mean(x, nil), 1e-9) || !near.Equal(c.ATT, 2+3*num.Mean(x, a), 1e-9) {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -91,7 +92,7 @@ func TestCounterfactualsHoldTheNoiseFixed(t *testing.T) {
 func TestAnInterventionMovesOnlyWhatDescendsFromIt(t *testing.T) {
 	natural, shifted := mustRun(t, mediated, 200), mustRun(t, mediated, 200, "m = m + 5")
 	changes, columns := shifted.Changes(natural)
-	if len(changes) != 1 || math.Abs(float64(changes[0].Effect)-5) > 1e-12 || len(columns) != 2 {
+	if len(changes) != 1 || !near.Equal(changes[0].Effect, 5, 1e-12) || len(columns) != 2 {
 		t.Errorf("got %+v with %d columns, want y to rise by 5", changes, len(columns))
 	}
 	if longer := mustRun(t, "extra = normal()\n"+mediated, 300); !slices.Equal(longer.values("y")[:200], natural.values("y")) {
@@ -172,7 +173,7 @@ func TestAnEffectComparesTheSameRowsAndCountsTheOthers(t *testing.T) {
 	const text = "x = normal()\na = 0*x\ny = a == 1 && x > 0 ? nil : x + a"
 	w := mustRun(t, text, 200, "a=1")
 	changes, _ := w.Changes(mustRun(t, text, 200))
-	if math.Abs(float64(changes[0].Effect)-1) > 1e-12 || !strings.Contains(strings.Join(w.Notes, ""), "leaves out") {
+	if !near.Equal(changes[0].Effect, 1, 1e-12) || !strings.Contains(strings.Join(w.Notes, ""), "leaves out") {
 		t.Errorf("got %v with the notes %q", changes, w.Notes)
 	}
 }

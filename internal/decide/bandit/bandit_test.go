@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func run(t *testing.T, log decide.Log, change func(*Options)) *Result {
@@ -30,10 +31,10 @@ func TestThompsonMatchesHandIntegrals(t *testing.T) {
 	r := run(t, log, func(o *Options) { o.NewActions, o.Floor = []string{"new"}, new(0.19) })
 	turned := run(t, log, func(o *Options) { o.NewActions, o.Minimize = []string{"new"}, true })
 	for k, want := range []struct{ best, share, worst float64 }{{0.1, 0.19, 0.6}, {0.6, 0.54, 0.1}, {0.3, 0.27, 0.3}} {
-		logtest.Near(t, "the chance of being best", r.Arms[k].Best, want.best, 1e-5)
-		logtest.Near(t, "the share", r.Arms[k].Share, want.share, 1e-5)
-		logtest.Near(t, "the chance of being lowest", turned.Arms[k].Best, want.worst, 1e-5)
-		logtest.Near(t, "the mean, whichever is better", turned.Arms[k].Mean.CILow, float64(r.Arms[k].Mean.CILow), 1e-9)
+		near.Check(t, "the chance of being best", r.Arms[k].Best, want.best, 1e-5)
+		near.Check(t, "the share", r.Arms[k].Share, want.share, 1e-5)
+		near.Check(t, "the chance of being lowest", turned.Arms[k].Best, want.worst, 1e-5)
+		near.Check(t, "the mean, whichever is better", turned.Arms[k].Mean.CILow, float64(r.Arms[k].Mean.CILow), 1e-9)
 	}
 }
 
@@ -47,7 +48,7 @@ func TestChanceBestMatchesSampling(t *testing.T) {
 	}
 	for _, grid := range []int{fineGrid, coarseGrid} {
 		for k, got := range chanceBest(beliefs, grid) {
-			logtest.Near(t, "the chance", got, want[k], 0.003)
+			near.Check(t, "the chance", got, want[k], 0.003)
 		}
 	}
 }
@@ -56,7 +57,7 @@ func TestLargeCountsAgreeWithTheNormal(t *testing.T) {
 	for _, n := range []float64{2e4, 9e4, 1e8} {
 		// A lead of one standard error of the difference.
 		lead := math.Sqrt(n / 2)
-		logtest.Near(t, "the chance", chanceBest([]belief{betaBelief(n/2+lead, n/2-lead), betaBelief(n/2, n/2)}, fineGrid)[0], 0.841345, 1e-4)
+		near.Check(t, "the chance", chanceBest([]belief{betaBelief(n/2+lead, n/2-lead), betaBelief(n/2, n/2)}, fineGrid)[0], 0.841345, 1e-4)
 	}
 }
 
@@ -71,7 +72,7 @@ func TestUpperBoundsMatchGivingRowsOutOneByOne(t *testing.T) {
 		given[slices.Index(bounds, slices.Max(bounds))]++
 	}
 	for k, share := range upperBounds(beliefs, 3, 2000) {
-		logtest.Near(t, "rows", 2000*share, given[k], 1)
+		near.Check(t, "rows", 2000*share, given[k], 1)
 	}
 }
 
@@ -80,7 +81,7 @@ func TestFlooredSharesSumToOne(t *testing.T) {
 		shares := append(rapid.SliceOfN(rapid.Float64Range(0, 1), 1, 8).Draw(t, "shares"), 0.5)
 		total, floor := num.Sum(shares), rapid.Float64Range(0, 1).Draw(t, "floor")/float64(len(shares))
 		got := floored(num.Map(len(shares), func(k int) float64 { return shares[k] / total }), floor)
-		if !(math.Abs(num.Sum(got)-1) < 1e-9 && slices.Min(got) >= floor) {
+		if !(near.Equal(num.Sum(got), 1, 1e-9) && slices.Min(got) >= floor) {
 			t.Errorf("shares = %v", got)
 		}
 	})
@@ -101,13 +102,13 @@ func TestEachRowGetsTheArmThatSuitsIt(t *testing.T) {
 		suited := 0.0
 		for i := range sheet.Len() {
 			fits := num.Indicator(sheet.Column("a").Text(i) == []string{"0", "1"}[i%2])
-			logtest.Near(t, "the logged probability", sheet.Column("logged_prob").Values()[i], 0.05+0.9*fits, 1e-9)
+			near.Check(t, "the logged probability", sheet.Column("logged_prob").Values()[i], 0.05+0.9*fits, 1e-9)
 			suited += fits / 2000
 		}
-		logtest.Near(t, "the share drawn", suited, 0.95, 0.015)
+		near.Check(t, "the share drawn", suited, 0.95, 0.015)
 		// The arms differ by E|x − 100| = 8 on average, and the floor gives the worse one 5% of the rows.
-		logtest.Near(t, "an even split's regret per row", r.Regret[1].Even.Estimate/4000, 4, 0.8)
-		logtest.Near(t, "the ratio of regrets", r.Regret[1].Adaptive.Estimate/r.Regret[1].Even.Estimate, 0.1, 0.01)
+		near.Check(t, "an even split's regret per row", r.Regret[1].Even.Estimate/4000, 4, 0.8)
+		near.Check(t, "the ratio of regrets", r.Regret[1].Adaptive.Estimate/r.Regret[1].Even.Estimate, 0.1, 0.01)
 	}
 }
 
@@ -126,7 +127,7 @@ func TestRegretIsBelowAnEvenSplits(t *testing.T) {
 func TestEqualRewardsGiveAnEvenSplit(t *testing.T) {
 	for _, method := range []string{Thompson, ucb} {
 		for _, arm := range run(t, logtest.Parse(t, "a,r x,5 y,5 z,5"), func(o *Options) { o.Method, o.Batches = method, 1 }).Arms {
-			logtest.Near(t, method, arm.Share, 1.0/3, 1e-6)
+			near.Check(t, method, arm.Share, 1.0/3, 1e-6)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/fault"
-	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 // The oil wildcatter of Raiffa (1968), with the figures of Murphy's section 34.2.
@@ -37,20 +37,13 @@ func solve(t *testing.T, text string) *Result {
 	return r
 }
 
-func expect(t *testing.T, what string, got result.Number, want float64) {
-	t.Helper()
-	if !(math.Abs(float64(got)-want) < 1e-9) {
-		t.Errorf("%s = %v, want %v", what, got, want)
-	}
-}
-
 func TestWildcatterWithoutASounding(t *testing.T) {
 	r := solve(t, wildcatter)
-	expect(t, "expected utility", r.ExpectedUtility, 20)
+	near.Check(t, "expected utility", r.ExpectedUtility, 20, 1e-9)
 	// Knowing the oil: 0.3×50 + 0.2×200 − 20. Knowing the sounding: 11.5 + 21 − 20;
 	// the book prints 12.2, though its own 0.35×32.9 + 0.24×87.5 is 32.5.
-	expect(t, "value of oil", r.Information[0].Value, 35)
-	expect(t, "value of sound", r.Information[1].Value, 12.5)
+	near.Check(t, "value of oil", r.Information[0].Value, 35, 1e-9)
+	near.Check(t, "value of sound", r.Information[1].Value, 12.5, 1e-9)
 	if len(r.Policy) != 1 || r.Policy[0].Choose != "yes" {
 		t.Errorf("policy = %+v, want to drill", r.Policy)
 	}
@@ -58,14 +51,14 @@ func TestWildcatterWithoutASounding(t *testing.T) {
 
 func TestWildcatterWithASounding(t *testing.T) {
 	r := solve(t, strings.Replace(wildcatter, "knows: []", "knows: [sound]", 1))
-	expect(t, "expected utility", r.ExpectedUtility, 32.5)
+	near.Check(t, "expected utility", r.ExpectedUtility, 32.5, 1e-9)
 	for i, want := range []struct {
 		chance, drilling float64
 		choose           string
 	}{{0.41, -12.5 / 0.41, "no"}, {0.35, 11.5 / 0.35, "yes"}, {0.24, 87.5, "yes"}} {
 		rule := r.Policy[i]
-		expect(t, "chance of "+rule.Given[0].State, rule.Probability, want.chance)
-		expect(t, "drilling after "+rule.Given[0].State, rule.Options[1].ExpectedUtility, want.drilling)
+		near.Check(t, "chance of "+rule.Given[0].State, rule.Probability, want.chance, 1e-9)
+		near.Check(t, "drilling after "+rule.Given[0].State, rule.Options[1].ExpectedUtility, want.drilling, 1e-9)
 		if rule.Choose != want.choose {
 			t.Errorf("rule %+v, want %s", rule, want.choose)
 		}
@@ -93,8 +86,8 @@ utilities:
 `
 	cheap := solve(t, strings.Replace(staged, "FEE", "12", 1))
 	dear := solve(t, strings.Replace(staged, "FEE", "13", 1))
-	expect(t, "with a fee of 12", cheap.ExpectedUtility, 20.5)
-	expect(t, "with a fee of 13", dear.ExpectedUtility, 20)
+	near.Check(t, "with a fee of 12", cheap.ExpectedUtility, 20.5, 1e-9)
+	near.Check(t, "with a fee of 13", dear.ExpectedUtility, 20, 1e-9)
 	if cheap.Policy[0].Choose != "yes" || len(cheap.Policy) != 4 || dear.Policy[0].Choose != "no" || len(dear.Policy) != 2 {
 		t.Errorf("policies = %+v and %+v", cheap.Policy, dear.Policy)
 	}
@@ -104,7 +97,7 @@ utilities:
 }
 
 func TestWindowsTextIsRead(t *testing.T) {
-	expect(t, "expected utility", solve(t, "\ufeff"+strings.ReplaceAll(wildcatter, "\n", "\r\n")).ExpectedUtility, 20)
+	near.Check(t, "expected utility", solve(t, "\ufeff"+strings.ReplaceAll(wildcatter, "\n", "\r\n")).ExpectedUtility, 20, 1e-9)
 }
 
 func TestMistakesNameTheirLine(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -32,8 +33,8 @@ func TestLearnersMatchTheHandSolution(t *testing.T) {
 		o := Options{Learner: spec.Learner{Kind: kind}, Iterations: 100, Apply: &decide.Target{Log: logtest.Parse(t, "s low high odd")}}
 		o.Discount = 0.8
 		_, sheet := run(t, log, o)
-		logtest.Near(t, "working in low", sheet.Column("value_work").Values()[0], 10, 0.02)
-		logtest.Near(t, "waiting in high", sheet.Column("value_wait").Values()[1], 15, 0.02)
+		near.Check(t, "working in low", sheet.Column("value_work").Values()[0], 10, 0.02)
+		near.Check(t, "waiting in high", sheet.Column("value_wait").Values()[1], 15, 0.02)
 		if c, remark := sheet.Column("recommended"), sheet.Column("remark"); c.Text(0) != "work" || c.Text(1) != "wait" || remark.Text(1) != "" || remark.Text(2) == "" {
 			t.Errorf("%q recommends %s and %s, and says %q of a new state", kind, c.Text(0), c.Text(1), remark.Text(2))
 		}
@@ -75,7 +76,7 @@ func TestHeldOutValueIsHonestWhenThereIsNothingToLearn(t *testing.T) {
 	}
 	value.Honest(t, "the held-out value")
 	gain.Honest(t, "the held-out gain")
-	if t.Logf("in sample the value averages %.3f", optimism); optimism < 0.2 {
+	if t.Logf("in sample the value averages %.3f", optimism); !near.AtLeast(optimism, 0.2) {
 		t.Error("the simulation offers no optimism to avoid")
 	}
 }

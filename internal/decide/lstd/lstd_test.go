@@ -6,6 +6,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func run(t *testing.T, log decide.Log, o Options) *Result {
@@ -23,9 +24,9 @@ func TestIndicatorsGiveTheExactValues(t *testing.T) {
 	log := logtest.Parse(t, `s,same,r,next,same2 low,3,1,low,3 low,3,1,low,3 low,3,0,low,3 low,3,0,high,3
 		high,3,4,high,3 high,3,4,high,3 high,3,4,high,3 high,3,4,low,3 high,3,2,high,3`)
 	r := run(t, log, Options{Steps: decide.Steps{State: []string{"s", "same"}, NextState: []string{"next", "same2"}, Reward: "r", Discount: 0.8}})
-	logtest.Near(t, "high", r.Coefficients[0].Estimate, 95.0/7, 1e-10)
-	logtest.Near(t, "low less high", r.Coefficients[1].Estimate, 225.0/28-95.0/7, 1e-10)
-	logtest.Near(t, "the mean", r.Value.Estimate, (4*225.0/28+5*95.0/7)/9, 1e-10)
+	near.Check(t, "high", r.Coefficients[0].Estimate, 95.0/7, 1e-10)
+	near.Check(t, "low less high", r.Coefficients[1].Estimate, 225.0/28-95.0/7, 1e-10)
+	near.Check(t, "the mean", r.Value.Estimate, (4*225.0/28+5*95.0/7)/9, 1e-10)
 	if len(r.Coefficients) != 2 {
 		t.Errorf("coefficients = %+v, want none for the constant column", r.Coefficients)
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -39,10 +40,10 @@ func TestControlMatchesTheHandSolution(t *testing.T) {
 	for _, method := range []string{"value-iteration", "policy-iteration", "q-learning"} {
 		r := run(t, logtest.Parse(t, byHand), options(method, 0.8))
 		high, low := r.States[0], r.States[1]
-		logtest.Near(t, method+": high", high.Value, 15, 1e-8)
-		logtest.Near(t, method+": low", low.Value, 10, 1e-8)
-		logtest.Near(t, method+": waiting in low", low.Actions[0].Value, 9, 1e-8)
-		logtest.Near(t, method+": working in high", high.Actions[1].Value, 14, 1e-8)
+		near.Check(t, method+": high", high.Value, 15, 1e-8)
+		near.Check(t, method+": low", low.Value, 10, 1e-8)
+		near.Check(t, method+": waiting in low", low.Actions[0].Value, 9, 1e-8)
+		near.Check(t, method+": working in high", high.Actions[1].Value, 14, 1e-8)
 		if high.Action != "wait" || low.Action != "work" {
 			t.Errorf("%s takes %s in high and %s in low", method, high.Action, low.Action)
 		}
@@ -53,9 +54,9 @@ func TestEvaluationMatchesTheHandSolution(t *testing.T) {
 	// As logged: L = 0.5 + 0.6L + 0.2H and H = 3.6 + 0.64H + 0.16L, so L = 225/28 and H = 95/7.
 	for _, method := range []string{"sarsa", "td"} {
 		r := run(t, logtest.Parse(t, byHand), options(method, 0.8))
-		logtest.Near(t, method+": high", r.States[0].Value, 95.0/7, 1e-8)
-		logtest.Near(t, method+": low", r.States[1].Value, 225.0/28, 1e-8)
-		logtest.Near(t, "the model's low", r.States[1].LoggingValue, 225.0/28, 1e-12)
+		near.Check(t, method+": high", r.States[0].Value, 95.0/7, 1e-8)
+		near.Check(t, method+": low", r.States[1].Value, 225.0/28, 1e-8)
+		near.Check(t, "the model's low", r.States[1].LoggingValue, 225.0/28, 1e-12)
 	}
 }
 
@@ -68,7 +69,7 @@ func TestOnlineUpdatesMatchHandArithmetic(t *testing.T) {
 		if o.Episode, o.Step, o.StepSize = "e", "t", 0.5; method == "td" {
 			o.Lambda = 0.5
 		}
-		logtest.Near(t, method, run(t, log, o).States[0].Value, want, 1e-12)
+		near.Check(t, method, run(t, log, o).States[0].Value, want, 1e-12)
 	}
 }
 
@@ -101,7 +102,7 @@ func TestReplaysReachTheLoggingPolicysTrueValues(t *testing.T) {
 			worst = max(worst, math.Abs(float64(state.Value)-float64(s+1)/6))
 		}
 		t.Logf("%+v: furthest from the truth by %.4f", c, worst)
-		logtest.Near(t, c.method+"'s largest error", worst, 0, 0.015+10*c.step)
+		near.Check(t, c.method+"'s largest error", worst, 0, 0.015+10*c.step)
 	}
 }
 
@@ -120,7 +121,7 @@ func TestMethodsAgreeOnRandomProcesses(t *testing.T) {
 		want := run(t, log, options("value-iteration", 0.9))
 		for _, method := range []string{"policy-iteration", "q-learning"} {
 			for s, got := range run(t, log, options(method, 0.9)).States {
-				logtest.Near(t, method, got.Value, float64(want.States[s].Value), 1e-8)
+				near.Check(t, method, got.Value, float64(want.States[s].Value), 1e-8)
 				if got.Action != want.States[s].Action {
 					t.Errorf("%s takes %s in %s, and value iteration %s", method, got.Action, got.Name, want.States[s].Action)
 				}
@@ -142,7 +143,7 @@ func TestHeldOutValueIsHonestWhenThereIsNothingToLearn(t *testing.T) {
 	value.Honest(t, "the held-out value")
 	gain.Honest(t, "the held-out gain")
 	logging.Honest(t, "the logging policy's value")
-	if t.Logf("in sample the value averages %.3f", optimism); optimism < 0.3 {
+	if t.Logf("in sample the value averages %.3f", optimism); !near.AtLeast(optimism, 0.3) {
 		t.Error("the simulation offers no optimism to avoid")
 	}
 }

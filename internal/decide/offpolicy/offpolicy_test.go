@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -47,13 +48,13 @@ func TestSingleStepsMatchHandArithmetic(t *testing.T) {
 	o.Covariates, o.Folds = []string{"x"}, 4
 	r, got := run(t, knownX{}, logtest.Parse(t, "a,r,p,q,x l,3,0.5,l,1 r,5,0.5,l,2 r,1,0.25,r,3 l,7,0.75,r,4"), o)
 	for name, want := range map[string]float64{"is": 2.5, "snis": 10.0 / 6, "direct": 2.5, "dr": 1.5} {
-		logtest.Near(t, name, got[name].Estimate, want, 1e-12)
+		near.Check(t, name, got[name].Estimate, want, 1e-12)
 	}
-	logtest.Near(t, "is's standard error", got["is"].StdError, math.Sqrt(27)/4, 1e-12)
+	near.Check(t, "is's standard error", got["is"].StdError, math.Sqrt(27)/4, 1e-12)
 	// Paired with the rewards, dr's scores are 2, −3, −6 and −3.
-	logtest.Near(t, "the gain", r.Gains[0].Estimate, -2.5, 1e-12)
-	logtest.Near(t, "its standard error", r.Gains[0].StdError, math.Sqrt(33)/4, 1e-12)
-	logtest.Near(t, "the effective sample", r.EffectiveSampleSize, 36.0/20, 1e-12)
+	near.Check(t, "the gain", r.Gains[0].Estimate, -2.5, 1e-12)
+	near.Check(t, "its standard error", r.Gains[0].StdError, math.Sqrt(33)/4, 1e-12)
+	near.Check(t, "the effective sample", r.EffectiveSampleSize, 36.0/20, 1e-12)
 }
 
 func TestEpisodesMatchHandArithmetic(t *testing.T) {
@@ -64,7 +65,7 @@ func TestEpisodesMatchHandArithmetic(t *testing.T) {
 	_, got := run(t, knownX{}, logtest.Parse(t, `e,t,a,r,p,ql,qr,x
 		1,2,r,4,0.25,0.25,0.75,1 2,1,r,2,0.5,0.75,0.25,1 1,1,l,1,0.5,1,0,2 2,2,l,6,0.5,0.5,0.5,3`), o)
 	for name, want := range map[string]float64{"pdis": 8.25, "is": 10.25, "snis": 20.5 / 6.5, "direct": 1.5, "dr": 6.5} {
-		logtest.Near(t, name, got[name].Estimate, want, 1e-12)
+		near.Check(t, name, got[name].Estimate, want, 1e-12)
 	}
 }
 
@@ -117,7 +118,7 @@ func TestDRCoversEpisodes(t *testing.T) {
 	}
 	dr.Honest(t, "dr")
 	pdis.Honest(t, "pdis")
-	if t.Logf("dr's standard error is %.2f of pdis's", narrowing); narrowing > 0.9 {
+	if t.Logf("dr's standard error is %.2f of pdis's", narrowing); !near.AtMost(narrowing, 0.9) {
 		t.Error("the model of the reward bought nothing")
 	}
 }
@@ -128,5 +129,5 @@ func TestCopiesOfAClusterAddNoPrecision(t *testing.T) {
 	const rows = " 1,l,3,0.5,0.2 2,r,5,0.5,0.9 3,r,1,0.25,0.5"
 	_, once := run(t, nil, logtest.Parse(t, "c,a,r,p,q"+rows), o)
 	_, twice := run(t, nil, logtest.Parse(t, "c,a,r,p,q"+rows+rows), o)
-	logtest.Near(t, "the standard error", twice["snis"].StdError, float64(once["snis"].StdError), 1e-12)
+	near.Check(t, "the standard error", twice["snis"].StdError, float64(once["snis"].StdError), 1e-12)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -54,8 +55,8 @@ func TestFindsAnInteractionThatNoSingleSplitShows(t *testing.T) {
 	effect := func(x, z float64) float64 { return math.Copysign(1, x*z) }
 	r := run(t, world(t, 6000, 1, effect), func(*Options) {})
 	gain, _ := trueGain(t, r.Rule, effect)
-	logtest.Near(t, "the rule's true gain", gain, 0.5, 0.04)
-	logtest.Near(t, "the reported gain", r.GainOverNone.Estimate, gain, 3*float64(r.GainOverNone.StdError))
+	near.Check(t, "the rule's true gain", gain, 0.5, 0.04)
+	near.Check(t, "the reported gain", r.GainOverNone.Estimate, gain, 3*float64(r.GainOverNone.StdError))
 }
 
 func TestCostBudgetAndDirectionMoveTheThreshold(t *testing.T) {
@@ -74,15 +75,15 @@ func TestCostBudgetAndDirectionMoveTheThreshold(t *testing.T) {
 		"too dear": {func(o *Options) { o.Cost = 9 }, 0, 0},
 	} {
 		r := run(t, log, c.change)
-		logtest.Near(t, name+": the share", r.ShareTreated, c.share, 0.04)
-		logtest.Near(t, name+": the gain", r.GainOverNone.Estimate, c.gain, 0.13)
+		near.Check(t, name+": the share", r.ShareTreated, c.share, 0.04)
+		near.Check(t, name+": the gain", r.GainOverNone.Estimate, c.gain, 0.13)
 	}
 }
 
 func TestABudgetIsSpentEvenWhenEveryoneGainsAlike(t *testing.T) {
 	effect := func(_, _ float64) float64 { return 3 }
 	_, share := trueGain(t, run(t, world(t, 4000, 3, effect), func(o *Options) { o.Budget = 0.3 }).Rule, effect)
-	logtest.Near(t, "the share", share, 0.29, 0.03)
+	near.Check(t, "the share", share, 0.29, 0.03)
 }
 
 func TestReportedGainIsHonest(t *testing.T) {
@@ -137,12 +138,12 @@ func TestSearchMatchesBruteForceAndItsRuleMatchesItsBins(t *testing.T) {
 		if text, err := json.Marshal(rule); err != nil || json.Unmarshal(text, &stored) != nil {
 			t.Fatal("the rule does not survive JSON")
 		}
-		logtest.Near(t, rule.outline(""), rows*num.MeanOf(rows, nil, func(i int) float64 { return stored.find(x, i).treats() * d.cells[i].gain }), want, 1e-9)
+		near.Check(t, rule.outline(""), rows*num.MeanOf(rows, nil, func(i int) float64 { return stored.find(x, i).treats() * d.cells[i].gain }), want, 1e-9)
 	}
 }
 
 func TestThresholdsAreRound(t *testing.T) {
 	for _, c := range [][3]float64{{0.2871, 0.3112, 0.3}, {-1243, -1187, -1200}, {-0.1, 4, 0}, {17.25, 17.25, 17.25}, {41, 43, 42}} {
-		logtest.Near(t, "the threshold", roundest(c[0], c[1]), c[2], 0)
+		near.Check(t, "the threshold", roundest(c[0], c[1]), c[2], 0)
 	}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 var website = Options{Population: 100000, Mean: 0.68, PriorSD: 0.03, Level: 0.95, Power: 0.8}
@@ -17,7 +18,7 @@ func TestWebsiteExampleMatchesTheBook(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if r.SizePerArm != 2284 || math.Round(float64(r.ExpectedTotal)) != 69536 || math.Abs(float64(r.ErrorRate)-0.1) > 0.0005 {
+	if r.SizePerArm != 2284 || math.Round(float64(r.ExpectedTotal)) != 69536 || !near.Equal(r.ErrorRate, 0.1, 0.0005) {
 		t.Errorf("plan = %+v, want 2284, 69536 and 0.10", r.Plan)
 	}
 }
@@ -42,7 +43,7 @@ func TestNoSizeBeatsTheChosenOne(t *testing.T) {
 	} {
 		best := o.gain(o.bestSize())
 		for n := range o.Population/2 + 1 {
-			if gain := o.gain(float64(n)); gain > best*(1+1e-6) {
+			if gain := o.gain(float64(n)); !near.AtMost(gain, best*(1+1e-6)) {
 				t.Fatalf("%+v: %d in each arm gains %v, more than %v at %v", o, n, gain, best, o.bestSize())
 			}
 		}
@@ -64,7 +65,7 @@ func TestFormulasMatchSimulatedTests(t *testing.T) {
 			wrong += 1.0 / draws
 		}
 	}
-	if math.Abs(gain/o.gain(n)-1) > 0.02 || math.Abs(wrong-o.errorRate(n)) > 0.004 {
+	if !near.Equal(gain/o.gain(n), 1, 0.02) || !near.Equal(wrong, o.errorRate(n), 0.004) {
 		t.Errorf("simulated gain %v and error rate %v; the formulas give %v and %v", gain, wrong, o.gain(n), o.errorRate(n))
 	}
 }

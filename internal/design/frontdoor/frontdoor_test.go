@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 // A hidden coin moves both treatment and outcome. Given the covariate x, the
@@ -52,7 +53,11 @@ func TestAIPTWSurvivesWrongModelsAndOutcomeDoesNot(t *testing.T) {
 	for name, wrong := range map[string]map[string]bool{"none": nil, "the mediator's": {"m": true}, "the other two": {"g": true, "q": true}} {
 		s, p := draw(rand.New(rand.NewPCG(1, 2)), 100_000, wrong)
 		robust, plugIn := AIPTW(s, p).Value, Outcome(s, p, AIPTW(s, p)).Value
-		if math.Abs(robust-truth) > 0.05 || (math.Abs(plugIn-truth) < 0.05) != (wrong == nil) {
+		plugInAsExpected := near.Equal(plugIn, truth, 0.05)
+		if wrong != nil {
+			plugInAsExpected = near.Apart(plugIn, truth, 0.05)
+		}
+		if !near.Equal(robust, truth, 0.05) || !plugInAsExpected {
 			t.Errorf("with %s wrong, aiptw = %v and outcome = %v; the truth is %v", name, robust, plugIn, truth)
 		}
 	}
@@ -63,11 +68,11 @@ func TestIntervalCovers(t *testing.T) {
 	const draws = 600
 	for range draws {
 		e := AIPTW(draw(r, 300, nil))
-		if _, influence := e.Influence(); math.Abs(e.Value-truth) < 1.96*math.Sqrt(num.Dot(influence, influence)) {
+		if _, influence := e.Influence(); near.Equal(e.Value, truth, 1.96*math.Sqrt(num.Dot(influence, influence))) {
 			covered += 1. / draws
 		}
 	}
-	if covered < 0.93 || covered > 0.97 {
+	if !near.Between(covered, 0.93, 0.97) {
 		t.Errorf("95%% intervals cover %v", covered)
 	}
 }
@@ -88,7 +93,7 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 				entry := &p.M[a][k/n][k%n]
 				*entry += step
 				want := (means()[arm] - before) / step
-				if *entry -= step; math.Abs(levels[k/n][k%n]-want) > 1e-3 {
+				if *entry -= step; !near.Equal(levels[k/n][k%n], want, 1e-3) {
 					t.Fatalf("arm %d's mean has the derivative %v in M[%d][%d][%d], want %v", arm, levels[k/n][k%n], a, k/n, k%n, want)
 				}
 			}

@@ -1,6 +1,10 @@
 package main
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/causal/causal/internal/dev/near"
+)
 
 // These are a slice of what the command measures, with bounds that allow for its size.
 
@@ -17,7 +21,7 @@ func TestSoundStudiesRarelyDrawAnObjection(t *testing.T) {
 		t.Log(w.describe(got))
 		all.runs, all.failed, all.warned = all.runs+got.runs, all.failed+got.failed, all.warned+got.warned
 	}
-	if all.share(all.failed) > 2*mostFailures || all.share(all.warned) > 1.5*mostWarnings {
+	if !near.AtMost(all.share(all.failed), 2*mostFailures) || !near.AtMost(all.share(all.warned), 1.5*mostWarnings) {
 		t.Errorf("of %d sound studies, %d failed and %d warned", all.runs, all.failed, all.warned)
 	}
 }
@@ -30,7 +34,7 @@ func TestEachCheckCatchesItsFlaw(t *testing.T) {
 		got, err := w.simulate(t.Context(), "linear", 10, 1)
 		if err != nil {
 			t.Error(err)
-		} else if got.share(got.flagged[w.flaw]) < leastCaught {
+		} else if !near.AtLeast(got.share(got.flagged[w.flaw]), leastCaught) {
 			t.Error(w.describe(got))
 		}
 	}

@@ -84,6 +84,9 @@ func allowed(from, imported string) bool {
 	if !ours {
 		return true
 	}
+	if to == "internal/dev/near" {
+		return strings.HasSuffix(from, "test") // Beside tests, only the packages that support them compare so.
+	}
 	fromEntry, fromLayer := place(from)
 	toEntry, toLayer := place(to)
 	if list, isNarrow := narrow[fromEntry]; isNarrow {

@@ -3,14 +3,9 @@ package confound
 import (
 	"math"
 	"testing"
-)
 
-func near(t *testing.T, what string, got, want float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= 1e-9*math.Abs(want)) {
-		t.Errorf("%s = %v, want %v", what, got, want)
-	}
-}
+	"github.com/causal/causal/internal/dev/near"
+)
 
 // small has errors of 1, -1, 3 and 1, and propensities that would show a swap of g and 1-g.
 func small() Fit {
@@ -23,20 +18,21 @@ func small() Fit {
 func TestMomentsMatchHandArithmetic(t *testing.T) {
 	f := small()
 	m := f.Moments()
-	near(t, "σ²", m.Outcome, 3)
-	near(t, "the mean of g(1-g)", m.Treatment, (0.1875+0.25+0.25+0.16)/4)
+	near.Check(t, "σ²", m.Outcome, 3, 1e-10)
+	near.Check(t, "the mean of g(1-g)", m.Treatment, (0.1875+0.25+0.25+0.16)/4, 1e-10)
 	// r is 4, -2, 2, -1.25, and 1/g + 1/(1-g) is 16/3, 4, 4, 6.25.
-	near(t, "ν²", m.Riesz, (2*(16.0/3+14.25)-25.5625)/4)
+	near.Check(t, "ν²", m.Riesz, (2*(16.0/3+14.25)-25.5625)/4, 1e-10)
 	// For the att, p = 1/2: r is 2, -2, 2, -0.5, and the treated rows' 1/(p²(1-g)) are 16/3 and 8.
 	f.OnTreated = true
-	near(t, "the att's ν²", f.Moments().Riesz, (2*(16.0/3+8)-12.25)/4)
+	near.Check(t, "the att's ν²", f.Moments().Riesz, (2*(16.0/3+8)-12.25)/4, 1e-10)
 }
 
 func TestASurprisingRowFallsBackOnThePlainMeanSquare(t *testing.T) {
 	f := small()
 	f.G[0] = 0.01
 	m := f.Moments()
-	if near(t, "ν²", m.Riesz, (10000+4+4+1.5625)/4); !m.PlainRiesz {
+	near.Check(t, "ν²", m.Riesz, (10000+4+4+1.5625)/4, 1e-10)
+	if !m.PlainRiesz {
 		t.Error("the fallback goes unreported")
 	}
 }
@@ -47,21 +43,21 @@ func TestAWeightOfTwoIsARowTwice(t *testing.T) {
 	for _, column := range []*[]float64{&doubled.A, &doubled.G, &doubled.Y, &doubled.Q0, &doubled.Q1} {
 		*column = append(*column, (*column)[0])
 	}
-	near(t, "the robustness value", weighted.Moments().RobustnessValue(1), doubled.Moments().RobustnessValue(1))
-	near(t, "the curve", weighted.Curve().R2(0.3, 1), doubled.Curve().R2(0.3, 1))
+	near.Check(t, "the robustness value", weighted.Moments().RobustnessValue(1), doubled.Moments().RobustnessValue(1), 1e-10)
+	near.Check(t, "the curve", weighted.Curve().R2(0.3, 1), doubled.Curve().R2(0.3, 1), 1e-10)
 }
 
 func TestRobustnessValueSolvesItsEquation(t *testing.T) {
 	// C = 9/(2·9) = 1/2, so (√(C²+4C) - C)/2 = 1/2.
-	near(t, "the robustness value", Moments{Outcome: 2, Riesz: 9}.RobustnessValue(-3), 0.5)
+	near.Check(t, "the robustness value", Moments{Outcome: 2, Riesz: 9}.RobustnessValue(-3), 0.5, 1e-10)
 }
 
 func TestBenchmarksMatchHandArithmetic(t *testing.T) {
 	all, without := Moments{Outcome: 4, Treatment: 0.2, Riesz: 9}, Moments{Outcome: 5, Treatment: 0.25, Riesz: 6}
 	alpha, r2 := all.Influence(without)
-	near(t, "α", alpha, 0.2)
-	near(t, "R²", r2, 0.2)
-	near(t, "the bound", all.BiasBound(without), math.Sqrt(4*9*0.25*0.5))
+	near.Check(t, "α", alpha, 0.2, 1e-10)
+	near.Check(t, "R²", r2, 0.2, 1e-10)
+	near.Check(t, "the bound", all.BiasBound(without), math.Sqrt(4*9*0.25*0.5), 1e-10)
 	if alpha, r2 := without.Influence(all); alpha != 0 || r2 != 0 || without.BiasBound(all) != 0 {
 		t.Error("a group whose loss improves the fit has an influence")
 	}
@@ -71,10 +67,10 @@ func TestCurveMatchesKnownTrigammas(t *testing.T) {
 	// With g = 1/2 and α = 1/3, each row adds ψ₁(2) + ψ₁(1) = π²/3 - 1, and δ = bias·2/4.
 	f := small()
 	f.G = []float64{0.5, 0.5, 0.5, 0.5}
-	near(t, "R²", f.Curve().R2(1.0/3, 1), 0.25*(math.Pi*math.Pi/3-1)/3)
+	near.Check(t, "R²", f.Curve().R2(1.0/3, 1), 0.25*(math.Pi*math.Pi/3-1)/3, 1e-10)
 	// The treated rows' mean squared error is 5, and the controls' 1.
 	f.OnTreated = true
-	near(t, "the att's R²", f.Curve().R2(1.0/3, 1), 0.25*(math.Pi*math.Pi/3-1)/5)
-	near(t, "the atc's R²", f.Mirrored().Curve().R2(1.0/3, 1), 0.25*(math.Pi*math.Pi/3-1))
-	near(t, "ψ₁(1/2)", trigamma(0.5), math.Pi*math.Pi/2)
+	near.Check(t, "the att's R²", f.Curve().R2(1.0/3, 1), 0.25*(math.Pi*math.Pi/3-1)/5, 1e-10)
+	near.Check(t, "the atc's R²", f.Mirrored().Curve().R2(1.0/3, 1), 0.25*(math.Pi*math.Pi/3-1), 1e-10)
+	near.Check(t, "ψ₁(1/2)", trigamma(0.5), math.Pi*math.Pi/2, 1e-10)
 }

@@ -2,10 +2,11 @@ package graph
 
 import (
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"strings"
 	"testing"
+
+	"github.com/causal/causal/internal/dev/near"
 )
 
 // A model gives each node of a world a random chance of being 1 for each setting of its parents.
@@ -90,7 +91,7 @@ func TestEachFormulaEqualsTheInterventionalDistribution(t *testing.T) {
 		m := randomModel(r, w)
 		seen, forced := m.joint(0), m.joint(1<<x)
 		for _, state := range subsets(free | 1<<x) {
-			if got, want := evaluate(e.g, formula, seen, state), margin(forced, 1<<x|1<<y, state); math.Abs(got-want) > 1e-12 {
+			if got, want := evaluate(e.g, formula, seen, state), margin(forced, 1<<x|1<<y, state); !near.Equal(got, want, 1e-12) {
 				return fmt.Errorf("%s = %v, want %v", text, got, want)
 			}
 		}

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"gonum.org/v1/gonum/mat"
+
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func TestSeparationAgreesWithEveryPath(t *testing.T) {
@@ -93,7 +95,7 @@ func TestOptimalSetHasTheLeastVariance(t *testing.T) {
 			return fmt.Errorf("%v is not valid", best)
 		}
 		for _, z := range subsets(rivals) {
-			if adjusts(z) && (best == nil || e.possible() && variance(z) < variance(mask(best...))*(1-1e-8)) {
+			if adjusts(z) && (best == nil || e.possible() && !near.AtLeast(variance(z), variance(mask(best...))*(1-1e-8))) {
 				return fmt.Errorf("%v beats %v", names(z), best)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 )
 
@@ -60,7 +61,7 @@ func TestIndependenceTestHoldsItsLevelAndHasPower(t *testing.T) {
 		}
 		return float64(rejected) / float64(draws)
 	}
-	if size, power := rejections(0, 400), rejections(0.4, 30); size < 0.02 || size > 0.085 || power < 0.9 {
+	if size, power := rejections(0, 400), rejections(0.4, 30); !near.Between(size, 0.02, 0.085) || !near.AtLeast(power, 0.9) {
 		t.Errorf("size %v and power %v, want about 0.05 and 1", size, power)
 	}
 }
@@ -88,7 +89,7 @@ func TestRareValuesThatNeverMeetAreNoEvidence(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := math.Erfc(math.Sqrt(n / (49.0 * 49) / 2))
-	if got := float64(implied[0].Test.PValue); math.Abs(got-want) > 1e-3 {
+	if got := float64(implied[0].Test.PValue); !near.Equal(got, want, 1e-3) {
 		t.Errorf("p = %v, want %v", got, want)
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func match(t testing.TB, s estimators.Sample, o Options) *Result {
@@ -117,7 +118,7 @@ func TestTreeSearchAgreesWithComparingEveryPair(t *testing.T) {
 			o.Caliper *= 2
 		}
 		got := match(t, s, o)
-		if effect, variance := plain(s, o); !(math.Abs(got.Effect-effect) < 1e-10 && math.Abs(got.Variance/variance-1) < 1e-9) {
+		if effect, variance := plain(s, o); !near.Equal(got.Effect, effect, 1e-10) || !near.Relative(got.Variance, variance, 1e-9) {
 			t.Fatalf("trial %d: %v with variance %v, want %v with %v", trial, got.Effect, got.Variance, effect, variance)
 		}
 	}
@@ -129,7 +130,7 @@ func TestBiasCorrectionIsExactForALinearOutcome(t *testing.T) {
 		s.Y[i] = 7 + 3*x[0][i] + x[3][i] + 2*s.A[i]
 	}
 	raw, corrected := match(t, s, Options{Columns: x}), match(t, s, Options{Columns: x, Regressors: x})
-	if math.Abs(corrected.Effect-2) > 1e-9 || math.Abs(raw.Effect-2) < 0.05 {
+	if !near.Equal(corrected.Effect, 2, 1e-9) || !near.Apart(raw.Effect, 2, 0.05) {
 		t.Errorf("%v corrected and %v not, want exactly 2 and something else", corrected.Effect, raw.Effect)
 	}
 }
@@ -149,7 +150,7 @@ func TestPoolingWeighsClumpsByTheirSize(t *testing.T) {
 	o := Options{Estimand: estimators.ATC, Columns: [][]float64{score}}
 	nearest := match(t, s, o)
 	o.Pool = true
-	if pooled := match(t, s, o); !pooled.Pooled || math.Abs(pooled.Effect) > 0.7 || nearest.Effect < 8 {
+	if pooled := match(t, s, o); !pooled.Pooled || !near.Equal(pooled.Effect, 0, 0.7) || !near.AtLeast(nearest.Effect, 8) {
 		t.Errorf("%v pooled and %v not, where the truth is 0", pooled.Effect, nearest.Effect)
 	}
 }
@@ -159,11 +160,11 @@ func TestIntervalCovers(t *testing.T) {
 	const draws = 400
 	for range draws {
 		s, x := draw(r, 400, 2)
-		if got := match(t, s, Options{Columns: x, Regressors: x}); math.Abs(got.Effect-1) < 1.96*math.Sqrt(got.Variance) {
+		if got := match(t, s, Options{Columns: x, Regressors: x}); near.Equal(got.Effect, 1, 1.96*math.Sqrt(got.Variance)) {
 			covered++
 		}
 	}
-	if share := float64(covered) / draws; share < 0.92 || share > 0.98 {
+	if share := float64(covered) / draws; !near.Between(share, 0.92, 0.98) {
 		t.Errorf("95%% intervals cover %v", share)
 	}
 }

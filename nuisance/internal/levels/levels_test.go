@@ -2,11 +2,11 @@ package levels
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 )
 
@@ -30,7 +30,7 @@ func TestALevelGetsItsMeanOrItsBestPrediction(t *testing.T) {
 	}{{3, true, 3}, {3, false, 8.0 / 3}, {0.5, true, 0}} {
 		d, rows := pairs(c.effect)
 		d.Unshrunk = c.unshrunk
-		if got := Fit(d, rows).Apply(0, 0, 0); math.Abs(got-c.want) > 1e-12 {
+		if got := Fit(d, rows).Apply(0, 0, 0); !near.Equal(got, c.want, 1e-12) {
 			t.Errorf("%+v: got %v", c, got)
 		}
 	}
@@ -51,7 +51,7 @@ func TestOnlyRareLevelsAreTakenAway(t *testing.T) {
 	if !slices.Equal(names, []string{"place", "income", "height", "sex", "mean of income by place"}) || len(factors) != 1 {
 		t.Fatalf("the columns are %q, with %d factors", names, len(factors))
 	}
-	if of, mean := factors[0].Of, columns[4].Values()[n-1]; len(columns[0].Levels()) != 2 || of[0] != -1 || of[n-1] < 0 || math.Abs(mean-100.5) > 1e-9 {
+	if of, mean := factors[0].Of, columns[4].Values()[n-1]; len(columns[0].Levels()) != 2 || of[0] != -1 || of[n-1] < 0 || !near.Equal(mean, 100.5, 1e-9) {
 		t.Errorf("levels %q; the city is %d, the last town %d, and its mean %v", columns[0].Levels(), of[0], of[n-1], mean)
 	}
 	if _, factors := Separate(x, func(name string) bool { return name == "place" }); factors != nil {

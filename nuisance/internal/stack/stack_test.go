@@ -1,11 +1,10 @@
 package stack
 
 import (
-	"math"
-	"slices"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 // orthogonal is evidence in which member k's error is sizes[k] times a pattern of signs of its own.
@@ -17,12 +16,8 @@ func orthogonal(sizes ...float64) Evidence {
 	}
 }
 
-func near(got, want []float64) bool {
-	return slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 0.002 })
-}
-
 func TestIndependentErrorsAreWeighedByTheirPrecision(t *testing.T) {
-	if got, want := Weigh(orthogonal(1, 2, 2)).Shares, []float64{4.0 / 6, 1.0 / 6, 1.0 / 6}; !near(got, want) {
+	if got, want := Weigh(orthogonal(1, 2, 2)).Shares, []float64{4.0 / 6, 1.0 / 6, 1.0 / 6}; !near.All(got, want, 0.002) {
 		t.Errorf("shares %v, want %v", got, want)
 	}
 }
@@ -31,7 +26,7 @@ func TestNoShareIsNegative(t *testing.T) {
 	// Twice the first member less the second would be exact.
 	ev := orthogonal(1, 1)
 	ev.Predicted = func(k int, _ int32) float64 { return float64(k + 1) }
-	if got := Weigh(ev).Shares; !near(got, []float64{1, 0}) {
+	if got := Weigh(ev).Shares; !near.All(got, []float64{1, 0}, 0.002) {
 		t.Errorf("shares %v, want 1 and 0", got)
 	}
 }
@@ -40,7 +35,7 @@ func TestAnAllowanceMovesTheShares(t *testing.T) {
 	// Over n, the loss is s² + (1-s)² - s/2, which is least at 5/8.
 	ev := orthogonal(1, 1)
 	ev.Allowance = []float64{4000, 0}
-	if got := Weigh(ev).Shares; !near(got, []float64{0.625, 0.375}) {
+	if got := Weigh(ev).Shares; !near.All(got, []float64{0.625, 0.375}, 0.002) {
 		t.Errorf("shares %v, want 0.625 and 0.375", got)
 	}
 }
@@ -50,7 +45,7 @@ func TestRowsCountByTheirWeights(t *testing.T) {
 	ev := orthogonal(1, 1)
 	ev.W = num.Map(8000, func(i int) float64 { return float64(1 + 2*(i%2)) })
 	ev.Predicted = func(k int, i int32) float64 { return float64(1 - (int(i)+k)%2) }
-	if got := Weigh(ev).Shares; !near(got, []float64{0.75, 0.25}) {
+	if got := Weigh(ev).Shares; !near.All(got, []float64{0.75, 0.25}, 0.002) {
 		t.Errorf("shares %v, want 0.75 and 0.25", got)
 	}
 }
@@ -67,7 +62,7 @@ func TestAPartGetsItsOwnBlendOnlyWhereThatIsPlainlyBetter(t *testing.T) {
 		}
 		return same(k, i)
 	}
-	if b, own := Within(ev, part, Weigh(ev)); !own || !near(b.Shares, []float64{0, 1}) {
+	if b, own := Within(ev, part, Weigh(ev)); !own || !near.All(b.Shares, []float64{0, 1}, 0.002) {
 		t.Errorf("where the second member is exact, the shares are %v", b.Shares)
 	}
 }
@@ -79,7 +74,7 @@ func TestAStretchFollowsTheDisagreementUpToTheResiduals(t *testing.T) {
 	ev := Evidence{Rows: []int32{0, 1, 2, 3}, Y: []float64{3, 3, 7, 8}, Predicted: func(k int, i int32) float64 { return members[k][i] }}
 	for strength, want := range map[float64][]float64{0: {3, 4, 7}, 4: {3, 3.96, 7.08}, 1000: {3, 3.9375, 7.125}} {
 		// The first would fall below every target.
-		if got := Stretches(ev, []Part{{ev.Rows, b}}, strength)[0].Apply([]float64{3, 4, 7}); !near(got, want) {
+		if got := Stretches(ev, []Part{{ev.Rows, b}}, strength)[0].Apply([]float64{3, 4, 7}); !near.All(got, want, 0.002) {
 			t.Errorf("strength %v gives %v, want %v", strength, got, want)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -33,7 +34,7 @@ func TestTicksAreRoundAndWhereTheyClaim(t *testing.T) {
 		if got := strings.Join(labels, " "); got != want {
 			t.Fatalf("ticks %q, want %q", got, want)
 		}
-		if a, b, c := s.at(ticks[0].At), s.at(ticks[1].At), s.at(ticks[2].At); math.Abs(c-2*b+a) > 1e-9 || b <= a {
+		if a, b, c := s.at(ticks[0].At), s.at(ticks[1].At), s.at(ticks[2].At); !near.Equal(c-2*b+a, 0, 1e-9) || b <= a {
 			t.Errorf("%s lie unevenly, at %v, %v and %v", want, a, b, c)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -67,14 +68,6 @@ func logOf(t testing.TB, columns []*table.Column) decide.Log {
 	return decide.Log{Table: data, Name: "log.csv"}
 }
 
-// Near fails the test unless got is within the tolerance of want.
-func Near[T float64 | result.Number](t testing.TB, what string, got T, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(float64(got)-want) <= tolerance) {
-		t.Errorf("%s = %v, want %v within %v", what, got, want, tolerance)
-	}
-}
-
 // Refused fails the test unless err is the user's to fix, and says want.
 func Refused(t testing.TB, err error, want string) {
 	t.Helper()
@@ -97,7 +90,7 @@ type Tally struct{ errors, covered []float64 }
 // Add compares one interval with the truth.
 func (y *Tally) Add(i result.Interval, truth float64) {
 	y.errors = append(y.errors, float64(i.Estimate)-truth)
-	y.covered = append(y.covered, num.Indicator(float64(i.CILow) <= truth && truth <= float64(i.CIHigh)))
+	y.covered = append(y.covered, num.Indicator(near.Between(truth, i.CILow, i.CIHigh)))
 }
 
 // Honest fails the test if the mean error is over three of its standard errors
@@ -107,7 +100,7 @@ func (y *Tally) Honest(t testing.TB, what string) {
 	n := float64(len(y.errors))
 	bias, noise, coverage := num.Mean(y.errors, nil), math.Sqrt(num.Variance(y.errors, nil)/n), num.Mean(y.covered, nil)
 	t.Logf("%s: %v runs, coverage %.3f, bias %.4f ± %.4f", what, n, coverage, bias, noise)
-	if !(math.Abs(bias) <= 3*noise && coverage >= 0.95-3*math.Sqrt(0.95*0.05/n)) {
+	if !near.Equal(bias, 0, 3*noise) || !near.AtLeast(coverage, 0.95-3*math.Sqrt(0.95*0.05/n)) {
 		t.Errorf("%s is biased, or its intervals are too narrow", what)
 	}
 }

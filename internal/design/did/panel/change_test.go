@@ -6,6 +6,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design/did/panel"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func TestDoublyRobustIsTheGeneralEstimator(t *testing.T) {
@@ -27,7 +28,7 @@ func TestDoublyRobustIsTheGeneralEstimator(t *testing.T) {
 		if err != nil || other != nil || got.Basis != want.Basis {
 			t.Fatal(err, other, got.Basis, want.Basis)
 		}
-		near(t, "the estimate", got.Value, want.Value)
-		near(t, "the gap in influence", estimators.Infer(got.Minus(want.Estimate), nil, 0.95).StdError, 0)
+		near.Check(t, "the estimate", got.Value, want.Value, 1e-8)
+		near.Check(t, "the gap in influence", estimators.Infer(got.Minus(want.Estimate), nil, 0.95).StdError, 0, 1e-8)
 	}
 }

@@ -1,12 +1,12 @@
 package panel_test
 
 import (
-	"math"
 	"slices"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design/did/panel"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -19,7 +19,7 @@ func holds(e result.Estimate, truth float64) float64 {
 func nominal(t *testing.T, what string, hits float64, runs int) {
 	t.Helper()
 	share := hits / float64(runs)
-	if t.Logf("%s: %.3f of %d runs", what, share, runs); math.Abs(share-0.95) > 3*math.Sqrt(0.95*0.05/float64(runs)) {
+	if t.Logf("%s: %.3f of %d runs", what, share, runs); !near.Rate(share, 0.95, runs) {
 		t.Fail()
 	}
 }
@@ -36,7 +36,7 @@ func TestTwoPeriodIntervalsCoverWhereTrendsDependOnACovariate(t *testing.T) {
 			r := run(t, all.table(), unit, "covariates: [x]")
 			adjusted, plain = adjusted+holds(r.Estimates[0], effect(2, 2)), plain+holds(r.Estimates[1], effect(2, 2))
 		}
-		if nominal(t, name, adjusted, runs); plain > 0.7*runs {
+		if nominal(t, name, adjusted, runs); !near.AtMost(plain, 0.7*runs) {
 			t.Errorf("%s: the unadjusted interval covered in %v runs, so the covariate does not matter", name, plain)
 		}
 	}
@@ -87,7 +87,7 @@ func TestStaggeredEffectsAreRightWhereTwoWayFixedEffectsIsNot(t *testing.T) {
 		banded, pointwise, calm = banded+band, pointwise+each, calm+num.Indicator(checkOf(r, "pretrend").Status == result.Pass)
 	}
 	t.Logf("the truth is %.3f; the mean estimate %.3f; two-way fixed effects %.3f; pointwise intervals hold the path in %.3f", truth, ours, fixed, pointwise/runs)
-	if math.Abs(ours-truth) > 0.04 || math.Abs(fixed-truth) < 1 || pointwise > 0.85*runs {
+	if !near.Equal(ours, truth, 0.04) || !near.Apart(fixed, truth, 1) || !near.AtMost(pointwise, 0.85*runs) {
 		t.Fail()
 	}
 	nominal(t, "the overall interval", covered, runs)
@@ -111,7 +111,7 @@ func TestADriftBeforeTreatmentFailsTheCheck(t *testing.T) {
 	if checkOf(plain, "pretrend").Status != result.Fail || plain.Placebos[0].Passed || plain.Placebos[0].Kind != "pretrend" {
 		t.Errorf("without the covariate: %+v, %+v", checkOf(plain, "pretrend"), plain.Placebos)
 	}
-	if checkOf(adjusted, "pretrend").Status != result.Pass || checkOf(adjusted, "placebo").Status != result.Pass || adjusted.TrendBreaks[0].BreakdownInterval < 1 {
+	if checkOf(adjusted, "pretrend").Status != result.Pass || checkOf(adjusted, "placebo").Status != result.Pass || !near.AtLeast(adjusted.TrendBreaks[0].BreakdownInterval, 1) {
 		t.Errorf("with it: %+v, %+v", adjusted.Checks, adjusted.TrendBreaks)
 	}
 }
@@ -123,7 +123,8 @@ func TestBreakdownMatchesHandArithmetic(t *testing.T) {
 	b := panel.NewBreak(family, []int{3, 1}, 1.5, 1)
 	estimate, interval := b.Breakdown(0.95)
 	low, _ := b.Interval(interval, 0.95)
-	if near(t, "the breakdown", estimate, 3/(0.4*1.5)); math.Abs(interval-(3-0.98)/0.6) > 0.05 || math.Abs(low) > 1e-9 {
+	near.Check(t, "the breakdown", estimate, 3/(0.4*1.5), 1e-8)
+	if !near.Equal(interval, (3-0.98)/0.6, 0.05) || !near.Equal(low, 0, 1e-9) {
 		t.Errorf("the interval breaks down at %v, where it starts at %v", interval, low)
 	}
 }

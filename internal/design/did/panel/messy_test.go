@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -17,7 +18,7 @@ var tidy = draw(1, 90, 5, 0.3, 0, 3, 4)
 
 func TestEveryWayOfSayingWhenUnitsAdoptAgrees(t *testing.T) {
 	want := run(t, tidy.table())
-	near(t, "a cell", find(t, want, "cohort = 3, time = 5").Estimate, tidy.byHand(3, 2, 5, never))
+	near.Check(t, "a cell", find(t, want, "cohort = 3, time = 5").Estimate, tidy.byHand(3, 2, 5, never), 1e-8)
 	same(t, "a switch", run(t, tidy.table(), "first_treated:", "treatment: on").Estimates[0], want.Estimates[0])
 	for _, code := range []float64{math.NaN(), 9999} {
 		coded := tidy.column("cohort", func(r row) float64 { return []float64{r.cohort, code}[int(num.Indicator(r.cohort == 0))] })
@@ -44,7 +45,7 @@ func TestTwoLongPeriodsAreTheWideStudy(t *testing.T) {
 		t.Errorf("the long data is %+v", d)
 	}
 	treated := after.without(func(r row) bool { return r.cohort == 0 })
-	near(t, "the treated's mean after", *run(t, two.table()).Estimates[0].MeanTreated, result.Number(num.MeanOf(len(treated), nil, func(i int) float64 { return treated[i].y })))
+	near.Check(t, "the treated's mean after", *run(t, two.table()).Estimates[0].MeanTreated, result.Number(num.MeanOf(len(treated), nil, func(i int) float64 { return treated[i].y })), 1e-8)
 }
 
 func TestAnyCalendarComparesWithTheLastPeriodSeen(t *testing.T) {
@@ -86,7 +87,7 @@ func TestAnyCalendarComparesWithTheLastPeriodSeen(t *testing.T) {
 func TestAnUnbalancedPanelUsesEachPairOfPeriodsAndCountsTheRest(t *testing.T) {
 	gappy := tidy.without(func(r row) bool { return int(r.unit+2*r.period)%7 == 0 })
 	r := run(t, gappy.table())
-	near(t, "a cell", find(t, r, "cohort = 4, time = 5").Estimate, gappy.byHand(4, 3, 5, never))
+	near.Check(t, "a cell", find(t, r, "cohort = 4, time = 5").Estimate, gappy.byHand(4, 3, 5, never), 1e-8)
 	noted(t, r, "unbalanced")
 	baseless := gappy.without(func(r row) bool { return r.cohort == 0 || int(r.unit+2*(r.cohort-1))%7 != 0 })
 	if d := r.Data; len(d.Dropped) != 1 || d.Dropped[0].Rows != len(baseless) || d.RowsUsed != len(gappy)-len(baseless) {
@@ -130,7 +131,7 @@ func TestDroppingRowsNamesWhatWasLost(t *testing.T) {
 	noted(t, run(t, lacking(4), "missing: drop"), "lost cohort 4")
 	noted(t, run(t, tidy.table(), "where: period <= 3", "first_treated:", "treatment: on"), "lost cohort 4")
 	r := run(t, lacking(0), "missing: drop", "controls: not_yet")
-	near(t, "the only comparison left", r.Estimates[0].Estimate, tidy.byHand(3, 2, 3, func(c float64) bool { return c == 4 }))
+	near.Check(t, "the only comparison left", r.Estimates[0].Estimate, tidy.byHand(3, 2, 3, func(c float64) bool { return c == 4 }), 1e-8)
 	for _, note := range []string{"lost the never treated", "No effect is estimated for cohort 4", "cohort 3 in 4, cohort 3 in 5"} {
 		noted(t, r, note)
 	}
@@ -161,8 +162,8 @@ func TestAGlobTakesNoRoleOfAPanel(t *testing.T) {
 func TestAnticipationMovesTheBaseAndTheControls(t *testing.T) {
 	all := draw(2, 90, 6, 0, 0, 4, 5, 6)
 	r := run(t, all.table(), "anticipation: 1", "controls: not_yet", "event_window: [-3, 1]")
-	near(t, "a cell", find(t, r, "cohort = 4, time = 4").Estimate, all.byHand(4, 2, 4, func(c float64) bool { return c == 0 || c == 6 }))
-	near(t, "a cohort", find(t, r, "cohort = 4").Estimate, (find(t, r, "cohort = 4, time = 4").Estimate+find(t, r, "cohort = 4, time = 5").Estimate)/2)
+	near.Check(t, "a cell", find(t, r, "cohort = 4, time = 4").Estimate, all.byHand(4, 2, 4, func(c float64) bool { return c == 0 || c == 6 }), 1e-8)
+	near.Check(t, "a cohort", find(t, r, "cohort = 4").Estimate, (find(t, r, "cohort = 4, time = 4").Estimate+find(t, r, "cohort = 4, time = 5").Estimate)/2, 1e-8)
 	if got := num.Map(len(r.Placebos), func(k int) string { return r.Placebos[k].Name }); strings.Join(got, "; ") != "cohort = 4, time = 1; cohort = 5, time = 2; cohort = 6, time = 3" {
 		t.Errorf("the placebos are %q", got)
 	}
@@ -222,7 +223,7 @@ func TestCrossSectionErrorsCountTheFittedModels(t *testing.T) {
 		}
 	}
 	for k, e := range estimates {
-		if math.Abs(float64(e.Variance)/variances[k]-1) > 1e-3 {
+		if !near.Equal(float64(e.Variance)/variances[k], 1, 1e-3) {
 			t.Errorf("%s has the variance %v, want %v", e.Estimator, e.Variance, variances[k])
 		}
 	}

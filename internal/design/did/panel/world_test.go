@@ -2,12 +2,12 @@ package panel_test
 
 import (
 	"errors"
-	"math"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -123,17 +123,10 @@ func checkOf(r *result.Result, name string) result.Check {
 	return r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == name })]
 }
 
-func near[N ~float64](t *testing.T, what string, got, want N) {
-	t.Helper()
-	if !(math.Abs(float64(got-want)) <= 1e-8*(1+math.Abs(float64(want)))) {
-		t.Errorf("%s = %v, want %v", what, got, want)
-	}
-}
-
 func same(t *testing.T, what string, got, want result.Estimate) {
 	t.Helper()
-	near(t, what, got.Estimate, want.Estimate)
-	near(t, what+", standard error", got.StdError, want.StdError)
+	near.Check(t, what, got.Estimate, want.Estimate, 1e-8)
+	near.Check(t, what+", standard error", got.StdError, want.StdError, 1e-8)
 }
 
 // byHand is the cohort's mean change between two periods minus the controls', over units seen in both.

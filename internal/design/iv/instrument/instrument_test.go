@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 // draw has the effect f, confounding of correlation 0.95, and a first stage for each instrument.
@@ -50,7 +51,7 @@ func TestSlopeMatchesTheMatrixFormula(t *testing.T) {
 	for i, h := range hat {
 		variance += math.Pow(h*(r.Y[i]-want*r.A[i])/num.Dot(hat, hat), 2)
 	}
-	if got, _, _ := sets(t, r); math.Abs(got.Estimate-want) > 1e-12 || math.Abs(got.Variance/variance-1) > 1e-10 {
+	if got, _, _ := sets(t, r); !near.Equal(got.Estimate, want, 1e-12) || !near.Equal(got.Variance/variance, 1, 1e-10) {
 		t.Errorf("slope %v with variance %v, want %v with %v", got.Estimate, got.Variance, want, variance)
 	}
 }
@@ -61,7 +62,7 @@ func TestTheSearchFindsTheQuadraticsRootsInEveryShape(t *testing.T) {
 		usual, m, want := sets(t, draw(seed, 200, double, 0.1*float64(seed%3)))
 		got := AndersonRubin([]Moments{m, m}, usual, 0.95)
 		shapes[[2]bool{len(want) == 2, math.IsInf(want[0].Low, 0)}] = true
-		same := func(a, b float64) bool { return a == b || math.Abs(a-b) < 1e-7*(1+math.Abs(b)) }
+		same := func(a, b float64) bool { return a == b || near.Equal(a, b, 1e-7*(1+math.Abs(b))) }
 		if len(got) != len(want) || !same(got[0].High, want[0].High) || !same(got[len(got)-1].Low, want[len(got)-1].Low) {
 			t.Errorf("seed %d: the search gives %v, the quadratic %v", seed, got, want)
 		}
@@ -86,7 +87,7 @@ func TestAndersonRubinCoversWhereTheUsualIntervalDoesNot(t *testing.T) {
 			}
 		}
 		t.Logf("%d instruments: Anderson-Rubin covers %.3f, the usual interval %.3f", len(first), robust, usual)
-		if math.Abs(robust-0.95) > 3*math.Sqrt(0.95*0.05/float64(runs)) || usual > 0.85 {
+		if !near.Rate(robust, 0.95, int(runs)) || !near.AtMost(usual, 0.85) {
 			t.Fail()
 		}
 	}

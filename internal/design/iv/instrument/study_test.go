@@ -10,6 +10,7 @@ import (
 
 	"github.com/causal/causal/datasets"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -100,8 +101,8 @@ func TestLATEAndItsSetCover(t *testing.T) {
 			set += flag(slices.ContainsFunc(r.Instrument[0].AndersonRubin, func(p result.Range) bool { return p.Low <= 2 && 2 <= p.High })) / runs
 		}
 		t.Logf("%s: the interval covers %.3f and the set %.3f; %.3f are called weak; the compliers' base is %.2f", c.name, usual, set, weak, base)
-		off := func(share float64) bool { return math.Abs(share-0.95) > 3*math.Sqrt(0.95*0.05/runs) }
-		if isWeak := c.compliers < 0.1; off(set) || off(usual) != isWeak || math.Abs(weak-flag(isWeak)) > 0.01 || !isWeak && math.Abs(base-10) > 0.05 {
+		off := func(share float64) bool { return !near.Rate(share, 0.95, runs) }
+		if isWeak := c.compliers < 0.1; off(set) || off(usual) != isWeak || !near.Equal(weak, flag(isWeak), 0.01) || !isWeak && !near.Equal(base, 10, 0.05) {
 			t.Fail()
 		}
 	}
@@ -116,11 +117,11 @@ func TestWithoutCovariatesEveryEstimatorIsWalds(t *testing.T) {
 	for _, study := range [][]string{{"instrument: z"}, {"derive: {away: 2 - z}", "instrument: away"}} {
 		r := run(t, data, append(study, "covariates: []", "weights: w", "crossfit: {folds: 1}", "estimators: [late, partial, 2sls]")...)
 		for _, e := range r.Estimates {
-			if math.Abs(float64(e.Estimate)-gap("y")/gap("a")) > 1e-9 || math.Abs(float64(e.StdError-r.Estimates[0].StdError)) > 1e-9 {
+			if !near.Equal(e.Estimate, gap("y")/gap("a"), 1e-9) || !near.Equal(e.StdError, r.Estimates[0].StdError, 1e-9) {
 				t.Errorf("%s = %v (%v), want %v (%v)", e.Estimator, e.Estimate, e.StdError, gap("y")/gap("a"), r.Estimates[0].StdError)
 			}
 		}
-		if got := math.Abs(float64(r.Instrument[0].FirstStage)); math.Abs(got-gap("a")) > 1e-9 {
+		if got := math.Abs(float64(r.Instrument[0].FirstStage)); !near.Equal(got, gap("a"), 1e-9) {
 			t.Errorf("the first stage is %v, want %v", got, gap("a"))
 		}
 	}
@@ -133,7 +134,7 @@ func TestPlacebosApplyToTheInstrument(t *testing.T) {
 			t.Errorf("%s: %+v", estimators, r.Checks)
 		}
 		for _, p := range r.Placebos {
-			if p.StdError > 0.3 { // A ratio over a first stage of zero would be far noisier.
+			if !near.AtMost(p.StdError, 0.3) { // A ratio over a first stage of zero would be far noisier.
 				t.Errorf("%s: %+v", estimators, p)
 			}
 		}
@@ -142,7 +143,7 @@ func TestPlacebosApplyToTheInstrument(t *testing.T) {
 
 func TestPerfectComplianceIsStrong(t *testing.T) {
 	r := run(t, offer(1, 400, 1, 1, 0), "crossfit: {repeats: 3}")
-	if set := r.Instrument[0].AndersonRubin; status(r, "instrument_strength") != result.Pass || len(set) != 1 || math.Abs(float64(set[0].Low-r.Estimates[0].CILow)) > 0.02 {
+	if set := r.Instrument[0].AndersonRubin; status(r, "instrument_strength") != result.Pass || len(set) != 1 || !near.Equal(set[0].Low, r.Estimates[0].CILow, 0.02) {
 		t.Errorf("%+v beside %+v", r.Instrument, r.Estimates[0])
 	}
 }
@@ -172,7 +173,7 @@ func TestADoseGetsItsCurveAndSpareInstrumentsTheirTest(t *testing.T) {
 	median := num.Median(data.Column("fare").Values())
 	for _, p := range curve {
 		// Beside the median the band shrinks to nothing, and the spline's own error shows.
-		if truth := result.Number(sales(float64(p.X)) - sales(median)); truth < *p.Low-1 || truth > *p.High+1 || *p.High-*p.Low > 40 {
+		if truth := result.Number(sales(float64(p.X)) - sales(median)); !near.Between(truth, *p.Low-1, *p.High+1) || !near.AtMost(*p.High-*p.Low, 40) {
 			t.Errorf("at %v the band is %v to %v, and the truth %v", p.X, *p.Low, *p.High, truth)
 		}
 	}

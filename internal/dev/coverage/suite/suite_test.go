@@ -1,9 +1,10 @@
 package suite
 
 import (
-	"math"
 	"slices"
 	"testing"
+
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func scoresOf(t *testing.T, designs []Design, learner string, seeds int) []Score {
@@ -24,11 +25,11 @@ func scoresOf(t *testing.T, designs []Design, learner string, seeds int) []Score
 func TestAutoStaysNearTheOracle(t *testing.T) {
 	designs := slices.DeleteFunc(Designs(), func(d Design) bool { return d.Rows > 5000 })
 	scores := scoresOf(t, designs, "auto", 2)
-	if s := Overall(scores); s.Coverage < 0.85 || s.Gap > 0.55 || s.Width > 1.2 {
+	if s := Overall(scores); !near.AtLeast(s.Coverage, 0.85) || !near.AtMost(s.Gap, 0.55) || !near.AtMost(s.Width, 1.2) {
 		t.Errorf("overall: %+v", s)
 	}
 	for k, s := range scores {
-		if s.Gap > 1.5 || s.Width > 1.6 {
+		if !near.AtMost(s.Gap, 1.5) || !near.AtMost(s.Width, 1.6) {
 			t.Errorf("%s: %+v", designs[k].Name, s)
 		}
 	}
@@ -37,7 +38,7 @@ func TestAutoStaysNearTheOracle(t *testing.T) {
 func TestEveryDesignIsConfounded(t *testing.T) {
 	designs := Designs()
 	for k, s := range scoresOf(t, designs, "mean", 6) {
-		if math.Abs(s.Bias) < 1 {
+		if !near.Apart(s.Bias, 0, 1) {
 			t.Errorf("%s: ignoring the covariates costs only %.2f standard errors", designs[k].Name, s.Bias)
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 )
 
@@ -38,7 +39,7 @@ func TestManyValuesFillTheBinsEvenlyAndInOrder(t *testing.T) {
 			slices.Sort(values)
 			c := Of(table.Numbers("", values), 100)
 			others, even := sizes(c)[1:], (1-share)*200_000/100
-			if !slices.IsSorted(c.Codes) || len(others) < 98 || len(others) > 100 || float64(slices.Max(others)) > 1.5*even {
+			if !slices.IsSorted(c.Codes) || len(others) < 98 || len(others) > 100 || !near.AtMost(slices.Max(others), 1.5*even) {
 				t.Errorf("with %v in %v of the rows, the bins hold %v", common, share, sizes(c))
 			}
 		}

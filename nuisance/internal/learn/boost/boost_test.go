@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
@@ -105,7 +106,7 @@ func TestMatchesTextbookBoosting(t *testing.T) {
 		}
 		got, want := mustFit(t, o, d, inSample(d), Offset{}).Values[0], textbook(o, d)
 		for i := range got {
-			if !(math.Abs(got[i]-want[i]) < 1e-5) {
+			if !near.Equal(got[i], want[i], 1e-5) {
 				t.Fatalf("case %d, row %d: got %v, want %v", c, i, got[i], want[i])
 			}
 		}
@@ -193,7 +194,7 @@ func TestAnOutlierDoesNotRoundTheOtherRowsAway(t *testing.T) {
 	for _, d.W = range [][]float64{nil, num.Filled(n+1, 2)} {
 		got := mustFit(t, Options{Rounds: 100, Rate: 0.5, MinLeaf: 1}, d, inSample(d), Offset{}).Values[0]
 		for i := range 4 {
-			if !(math.Abs(got[i]-x[i]) < 1e-3) {
+			if !near.Equal(got[i], x[i], 1e-3) {
 				t.Errorf("row %d: got %v, want %v", i, got[i], x[i])
 			}
 		}
@@ -213,7 +214,7 @@ func TestTenMillionRowsKeepTheirMeans(t *testing.T) {
 	}
 	for _, d.Binary = range []bool{false, true} {
 		got := mustFit(t, Options{Rounds: 6, Rate: 1}, d, learn.Query{Rows: []int32{0, 1}, At: [][]learn.Setting{nil}}, Offset{}).Values[0]
-		if !(math.Abs(got[0]/1e-4-1) < 0.01 && math.Abs(got[1]/1e-3-1) < 0.01) {
+		if !near.Relative(got[0], 1e-4, 0.01) || !near.Relative(got[1], 1e-3, 0.01) {
 			t.Errorf("binary %t: the rates are %v", d.Binary, got)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost"
@@ -71,7 +72,7 @@ func checkError(t *testing.T, l learn.Learner, d learn.Data, q learn.Query, trut
 	t.Helper()
 	got := predict(t, l, d, q).Values[0]
 	rmse := floats.Distance(got, num.Map(len(got), func(j int) float64 { return truth(int(q.Rows[j])) }), 2) / math.Sqrt(float64(len(got)))
-	if !(rmse <= most) {
+	if !near.AtMost(rmse, most) {
 		t.Errorf("the predictions are %.4g from the truth, want at most %g", rmse, most)
 	}
 }
@@ -167,7 +168,7 @@ func TestAPooledFitKeepsASmallEffect(t *testing.T) {
 		d, q := split(y, table.Numbers("x", x), table.Numbers("a", a))
 		d.Pooled, q.At = true, [][]learn.Setting{{{Column: 1, Value: 0}}, {{Column: 1, Value: 1}}}
 		v := predict(t, l, d, q).Values
-		if effect := num.Mean(v[1], nil) - num.Mean(v[0], nil); math.Abs(effect-0.1) > 0.025 {
+		if effect := num.Mean(v[1], nil) - num.Mean(v[0], nil); !near.Equal(effect, 0.1, 0.025) {
 			t.Errorf("the effect is %v, want 0.1", effect)
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
@@ -36,7 +37,7 @@ func TestOrthogonalFeaturesAreSoftThresholded(t *testing.T) {
 		Y: num.Map(8, func(i int) float64 { return 10 + 3*u[i] + 0.5*v[i] + 2*a[i] }),
 	}
 	for i, got := range predict(t, plain{penalty: 1}, d, d.Train) {
-		if want := 10 + 2*u[i] + 2*a[i]; math.Abs(got-want) > 1e-5 {
+		if want := 10 + 2*u[i] + 2*a[i]; !near.Equal(got, want, 1e-5) {
 			t.Errorf("row %d: %v, want %v", i, got, want)
 		}
 	}
@@ -59,7 +60,7 @@ func TestAGivenPenaltyMeetsTheOptimalityConditions(t *testing.T) {
 		dense.New(d).Fill(x, d.Train, nil)
 		for f := range 30 {
 			pull := math.Abs(num.MeanOf(n, d.W, func(i int) float64 { return x[f*n+i] * (d.Y[i] - fitted[i]) }))
-			if pull > 1.01*penalty || f < 2 && pull < 0.99*penalty {
+			if !near.AtMost(pull, 1.01*penalty) || f < 2 && !near.AtLeast(pull, 0.99*penalty) {
 				t.Errorf("binary %v: feature %d pulls %v against a penalty of %v", binary, f, pull, penalty)
 			}
 		}
@@ -71,7 +72,7 @@ func TestCrossValidationFindsFewColumnsAmongMoreThanRows(t *testing.T) {
 	truth := func(i int) float64 { return 2*x[7].Values()[i] - 2*x[400].Values()[i] }
 	d := learn.Data{X: x, Train: all(200), Y: num.Map(300, func(i int) float64 { return truth(i) + r.NormFloat64() })}
 	got := predict(t, plain{}, d, all(300)[200:])
-	if mse := num.MeanOf(100, nil, func(k int) float64 { return math.Pow(got[k]-truth(200+k), 2) }); mse > 0.3 {
+	if mse := num.MeanOf(100, nil, func(k int) float64 { return math.Pow(got[k]-truth(200+k), 2) }); !near.AtMost(mse, 0.3) {
 		t.Errorf("the squared error is %v, of a signal of 8", mse)
 	}
 }
@@ -83,7 +84,7 @@ func TestScreeningKeepsTheColumnsThatMatterOrAreSet(t *testing.T) {
 		return 2*math.Abs(x[123].Values()[i]) + x[399].Values()[i] + 0.1*r.NormFloat64()
 	})}
 	got := predict(t, Screened(boosted{}), d, all(200), learn.Setting{Column: 399, Value: 1}, learn.Setting{Column: 5, Value: 0})
-	if mse := num.MeanOf(200, nil, func(i int) float64 { return math.Pow(got[i]-2*math.Abs(x[123].Values()[i])-1, 2) }); mse > 0.05 {
+	if mse := num.MeanOf(200, nil, func(i int) float64 { return math.Pow(got[i]-2*math.Abs(x[123].Values()[i])-1, 2) }); !near.AtMost(mse, 0.05) {
 		t.Errorf("the squared error is %v, of a signal of 1.5", mse)
 	}
 }
@@ -96,7 +97,7 @@ func TestTheLogLinkFindsAProductUnderAnyShiftOrSign(t *testing.T) {
 	for _, scale := range []float64{1, -3} {
 		d := learn.Data{X: x, Train: all(n), Y: num.Map(n, func(i int) float64 { return 100 + scale*spending[i] })}
 		got := predict(t, logged{}, d, d.Train)
-		if miss := num.MeanOf(n, nil, func(i int) float64 { return math.Abs((got[i]-100)/scale/truth(i) - 1) }); miss > 0.08 {
+		if miss := num.MeanOf(n, nil, func(i int) float64 { return math.Abs((got[i]-100)/scale/truth(i) - 1) }); !near.AtMost(miss, 0.08) {
 			t.Errorf("at the scale %v, predictions miss by %v of the truth", scale, miss)
 		}
 	}

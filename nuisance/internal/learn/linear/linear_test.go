@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 )
@@ -47,13 +48,6 @@ func predict(t testing.TB, r regression, d learn.Data, at ...[]learn.Setting) le
 	return out
 }
 
-func near(t *testing.T, what string, got, want, tolerance float64) {
-	t.Helper()
-	if !(math.Abs(got-want) <= tolerance) {
-		t.Fatalf("%s = %v, want %v", what, got, want)
-	}
-}
-
 func TestLeastSquaresMatchesQR(t *testing.T) {
 	d := simulated(700, 4, false)
 	x, y := mat.NewDense(700, 5, nil), mat.NewVecDense(700, nil)
@@ -69,7 +63,7 @@ func TestLeastSquaresMatchesQR(t *testing.T) {
 		t.Fatal(err)
 	}
 	for i, got := range predict(t, regression{}, d).Values[0] {
-		near(t, "prediction", got, mat.Dot(x.RowView(i), &beta)/math.Sqrt(d.W[i]), 1e-11)
+		near.Check(t, "prediction", got, mat.Dot(x.RowView(i), &beta)/math.Sqrt(d.W[i]), 1e-11)
 	}
 }
 
@@ -82,7 +76,7 @@ func TestLogisticSolvesItsScoreEquationsAtAnyThreadCount(t *testing.T) {
 			}
 			out := predict(t, regression{}, d)
 			for _, c := range d.X {
-				near(t, "score", num.MeanOf(n, d.W, func(i int) float64 { return (d.Y[i] - out.Values[0][i]) * (c.Values()[i] - 99) / 7 }), 0, float64(n)*1e-12)
+				near.Check(t, "score", num.MeanOf(n, d.W, func(i int) float64 { return (d.Y[i] - out.Values[0][i]) * (c.Values()[i] - 99) / 7 }), 0, float64(n)*1e-12)
 			}
 			again, err := regression{}.Predict(num.WithThreads(t.Context(), 7), d, learn.Query{Rows: d.Train, At: [][]learn.Setting{nil}}, 0)
 			if err != nil || !reflect.DeepEqual(out, again) || len(out.Notes) > 0 {
@@ -105,7 +99,7 @@ func TestLevelsAndGapsGetTheirOwnMeans(t *testing.T) {
 		{table.Numbers("x", []float64{5, 5, nan, nan, nan, 5}), []float64{2, 2, 37. / 3, 37. / 3, 37. / 3, 2}},
 	} {
 		for i, got := range predict(t, regression{}, learn.Data{X: []*table.Column{c.x}, Y: y, Train: all(5)}).Values[0] {
-			near(t, "prediction", got, c.want[i], 1e-12)
+			near.Check(t, "prediction", got, c.want[i], 1e-12)
 		}
 	}
 }
@@ -121,7 +115,7 @@ func TestUselessColumnsAreNamedAndChangeNothing(t *testing.T) {
 			t.Errorf("notes = %v", out.Notes)
 		}
 		for i, got := range out.Values[0] {
-			near(t, "prediction", got, want[i], 1e-10)
+			near.Check(t, "prediction", got, want[i], 1e-10)
 		}
 	}
 }
@@ -136,7 +130,7 @@ func TestSeparationIsNotedAndFinite(t *testing.T) {
 			t.Errorf("notes = %v", out.Notes)
 		}
 		for i, got := range out.Values[0] {
-			near(t, "probability", got, c.want[i], 1e-8)
+			near.Check(t, "probability", got, c.want[i], 1e-8)
 		}
 	}
 }
@@ -164,7 +158,7 @@ func TestRidgeShrinksByItsPenaltyButSparesTheArm(t *testing.T) {
 		Y: []float64{-4, 4, -1, 7}, Train: all(4), Pooled: true,
 	}
 	for i, got := range predict(t, regression{ridge: true, penalty: 1}, d, []learn.Setting{{Column: 1, Value: 1}}).Values[0] {
-		near(t, "prediction", got, []float64{1, 5, 1, 5}[i], 1e-12)
+		near.Check(t, "prediction", got, []float64{1, 5, 1, 5}[i], 1e-12)
 	}
 }
 
@@ -176,7 +170,7 @@ func TestRidgeBeatsNoPenaltyWhenColumnsAreMany(t *testing.T) {
 			fitted := predict(t, r, d).Values[0]
 			return num.MeanOf(1900, nil, func(i int) float64 { return (d.Y[100+i] - fitted[100+i]) * (d.Y[100+i] - fitted[100+i]) })
 		}
-		if chosen, none, flat := loss(regression{ridge: true}), loss(regression{}), loss(regression{ridge: true, penalty: 1e6}); chosen > 0.85*min(none, flat) {
+		if chosen, none, flat := loss(regression{ridge: true}), loss(regression{}), loss(regression{ridge: true, penalty: 1e6}); !near.AtMost(chosen, 0.85*min(none, flat)) {
 			t.Errorf("binary %v: loss %v, against %v without a penalty and %v with a huge one", binary, chosen, none, flat)
 		}
 	}
@@ -197,7 +191,7 @@ func TestInfluenceIsTheDerivativeInARowsWeight(t *testing.T) {
 			moved := d
 			moved.W = slices.Clone(d.W)
 			moved.W[j] *= 1 + 1e-4
-			near(t, "influence", got[j], (num.Dot(gradient, predict(t, regression{}, moved).Values[0])-num.Dot(gradient, fitted))/1e-4, 1e-5)
+			near.Check(t, "influence", got[j], (num.Dot(gradient, predict(t, regression{}, moved).Values[0])-num.Dot(gradient, fitted))/1e-4, 1e-5)
 		}
 	}
 }
@@ -221,6 +215,6 @@ func TestALargeFitKeepsAColumnThatItsSampleMisses(t *testing.T) {
 		d := simulated(n, 2, binary)
 		d.W, d.X = nil, append(d.X, table.Numbers("rare", slices.Replace(make([]float64, n), 100, 140, num.Filled(40, 1)...)))
 		fitted := predict(t, regression{}, d).Values[0]
-		near(t, "their fitted mean", num.Mean(fitted[100:140], nil), num.Mean(d.Y[100:140], nil), 1e-5)
+		near.Check(t, "their fitted mean", num.Mean(fitted[100:140], nil), num.Mean(d.Y[100:140], nil), 1e-5)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func TestBackwardMatchesFiniteDifferences(t *testing.T) {
@@ -32,7 +33,7 @@ func TestBackwardMatchesFiniteDifferences(t *testing.T) {
 		w.all[k] = at - step
 		want := (above - loss()) / (2 * step)
 		w.all[k] = at
-		if math.Abs(float64(gradient.all[k])-want) > 0.002+0.002*math.Abs(want) {
+		if !near.Equal(gradient.all[k], want, 0.002+0.002*math.Abs(want)) {
 			t.Fatalf("weight %d has the derivative %v, want %v", k, gradient.all[k], want)
 		}
 	}

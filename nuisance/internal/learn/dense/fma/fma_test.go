@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func TestKernelsMatchTheirFormulas(t *testing.T) {
@@ -51,7 +52,7 @@ func TestDecayIsExactToRounding(t *testing.T) {
 	out := make([]float64, len(x))
 	Decay(out, x)
 	for i, v := range x {
-		if want := math.Exp(-math.Abs(v)); !(math.Abs(out[i]-want) <= 1e-15*want+1e-300) {
+		if want := math.Exp(-math.Abs(v)); !near.Equal(out[i], want, 1e-15*want+1e-300) {
 			t.Fatalf("at %v: got %v, want %v", v, out[i], want)
 		}
 	}
