@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"encoding/csv"
 	"strconv"
-	"strings"
 
+	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports/internal/text"
 )
@@ -65,11 +65,4 @@ func csvNumber(x result.Number) string {
 	return strconv.FormatFloat(float64(x), 'g', -1, 64)
 }
 
-// csvText puts an apostrophe before what a spreadsheet would run as a formula.
-func csvText(s string) string {
-	s = text.Clean(s)
-	if strings.IndexAny(strings.TrimSpace(s), "=+-@＝＋－＠") == 0 {
-		return "'" + s
-	}
-	return s
-}
+func csvText(s string) string { return cell.EscapeFormula(text.Clean(s)) }

@@ -3,8 +3,8 @@ package decide
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 )
@@ -23,12 +23,10 @@ func (s Sheet) Tables() (exact, guarded *table.Table, err error) {
 		return nil, nil, err
 	}
 	guarded, changed, err := s.rewrite(func(text string) string {
-		if strings.IndexAny(strings.TrimSpace(text), "=+-@＝＋－＠") == 0 {
-			if _, err := strconv.ParseFloat(text, 64); err != nil {
-				return "'" + text
-			}
+		if _, err := strconv.ParseFloat(text, 64); err == nil {
+			return text // A level such as -1 stays a number.
 		}
-		return text
+		return cell.EscapeFormula(text)
 	})
 	if !changed {
 		guarded = nil
