@@ -7,9 +7,8 @@ import (
 	"io/fs"
 	"math"
 	"os"
-	"path"
-	"strconv"
-	"strings"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
 
 // A Size is a number of bytes.
@@ -24,34 +23,18 @@ func (s Size) String() string {
 
 // Available returns the least of the machine's memory and the limits of the
 // process's control groups, or 0 where none is known.
-func Available() Size { return available(os.DirFS("/")) }
+func Available() Size { return available(os.DirFS("/"), memlimit.FromCgroup) }
 
-func available(root fs.FS) Size {
-	least := physical(root)
-	groups, _ := fs.ReadFile(root, "proc/self/cgroup")
-	for line := range strings.Lines(string(groups)) {
-		fields := strings.SplitN(strings.TrimSpace(line), ":", 3)
-		mount, file := "sys/fs/cgroup", "memory.max"
-		switch {
-		case len(fields) < 3:
-			continue
-		case strings.Contains(fields[1], "memory"): // version 1
-			mount, file = "sys/fs/cgroup/memory", "memory.limit_in_bytes"
-		case fields[1] != "":
-			continue
-		}
-		// A group is bound by those above it. In a container, its own is mounted as the top.
-		for group := path.Clean("/" + fields[2]); ; group = path.Dir(group) {
-			text, _ := fs.ReadFile(root, path.Join(mount, group, file))
-			if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil && limit < 1<<60 && (least == 0 || Size(limit) < least) {
-				least = Size(limit)
-			}
-			if group == "/" {
-				break
-			}
-		}
+func available(root fs.FS, groupLimit memlimit.Provider) Size {
+	machine := physical(root)
+	limit, err := groupLimit()
+	switch {
+	case err != nil: // There is no group, or it has no limit.
+		return machine
+	case machine == 0:
+		return Size(limit)
 	}
-	return least
+	return Size(min(limit, uint64(machine)))
 }
 
 func physical(root fs.FS) Size {

@@ -10,35 +10,28 @@ import (
 	"testing/fstest"
 	"time"
 
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
 	"github.com/causal/causal/internal/base/fault"
 )
 
 func TestAvailableIsTheLeastLimit(t *testing.T) {
+	machine := fstest.MapFS{"proc/meminfo": {Data: []byte("MemTotal:        8388608 kB\nMemFree: 1 kB\n")}}
+	unlimited := func() (uint64, error) { return 0, memlimit.ErrNoLimit }
 	for name, c := range map[string]struct {
-		files []string
+		root  fstest.MapFS
+		group memlimit.Provider
 		want  Size
 	}{
-		"no groups":   {nil, 8 << 30},
-		"a container": {[]string{"proc/self/cgroup", "0::/\n", "sys/fs/cgroup/memory.max", "1073741824\n"}, 1 << 30},
-		"no limit":    {[]string{"proc/self/cgroup", "0::/\n", "sys/fs/cgroup/memory.max", "max\n"}, 8 << 30},
-		"a limit above the job's group": {
-			[]string{"proc/self/cgroup", "0::/jobs/7\n", "sys/fs/cgroup/jobs/7/memory.max", "4294967296", "sys/fs/cgroup/jobs/memory.max", "2147483648"}, 2 << 30,
-		},
-		"version 1 in a container": {
-			[]string{"proc/self/cgroup", "5:cpu:/docker/ab\n4:memory:/docker/ab\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "536870912\n"}, 512 << 20,
-		},
-		"version 1 with no limit": {[]string{"proc/self/cgroup", "4:memory:/\n", "sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712"}, 8 << 30},
+		"no limit":                  {machine, unlimited, 8 << 30},
+		"a container":               {machine, memlimit.Limit(1 << 30), 1 << 30},
+		"a limit above the machine": {machine, memlimit.Limit(16 << 30), 8 << 30},
+		"only a limit":              {nil, memlimit.Limit(1 << 30), 1 << 30},
+		"nothing to read":           {nil, unlimited, 0},
 	} {
-		root := fstest.MapFS{"proc/meminfo": {Data: []byte("MemTotal:        8388608 kB\nMemFree: 1 kB\n")}}
-		for i := 0; i < len(c.files); i += 2 {
-			root[c.files[i]] = &fstest.MapFile{Data: []byte(c.files[i+1])}
-		}
-		if got := available(root); got != c.want {
+		if got := available(c.root, c.group); got != c.want {
 			t.Errorf("%s: %v, want %v", name, got, c.want)
 		}
-	}
-	if got := available(fstest.MapFS{}); got != 0 {
-		t.Errorf("with nothing to read: %v", got)
 	}
 }
 
