@@ -31,7 +31,7 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if err := studyfile.Check(s); err != nil {
 		return b, err
 	}
-	s, badGraph := studygraph.Inline(s)
+	s, graphNotes, badGraph := studygraph.Inline(s)
 	invalid := errors.Join(design.Validate(s), check.Validate(s), badGraph)
 
 	o.start("reading")
@@ -47,7 +47,7 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if err != nil {
 		return b, errors.Join(invalid, err)
 	}
-	b.data, b.notes, b.filterReads = data.Identity, prepared.Notes, prepared.FilterReads
+	b.data, b.notes, b.filterReads = data.Identity, append(graphNotes, prepared.Notes...), prepared.FilterReads
 
 	in := design.Input{Frame: design.Frame{Table: prepared.Table}, Available: data.Available, Keep: prepared.Keep}
 	if invalid != nil {

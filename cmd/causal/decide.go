@@ -87,6 +87,8 @@ func (d *decider) finish(cmd *cobra.Command, work func(ctx context.Context, args
 		if d.progress.end(); err != nil {
 			return d.study.Locate(err)
 		}
+		report := decision.Common()
+		report.Notes = append(report.Notes, d.study.Notes...)
 		if destination != nil {
 			d.out = destination.String()
 			if err := d.write(ctx, destination, decision); err != nil {

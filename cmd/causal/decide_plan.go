@@ -63,15 +63,16 @@ to learn each chance node before each decision. Decisions are taken in the order
 		Args:    takes(1, 1),
 	}
 	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
-		text, err := readDiagram(d.c, args[0])
+		text, notes, err := readDiagram(d.c, args[0])
 		if err != nil {
 			return nil, err
 		}
+		d.study.Notes = notes
 		return diagram.Run(ctx, args[0], text)
 	})
 }
 
-func readDiagram(c *console, path string) (string, error) {
+func readDiagram(c *console, path string) (text string, notes []string, err error) {
 	if path == "-" {
 		return diagram.File.Read(c.in, path)
 	}

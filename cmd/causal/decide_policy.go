@@ -66,7 +66,7 @@ func policyCommand(d *decider) *cobra.Command {
 
 // readStudy returns a study, with any graph's choice of covariates, and its data.
 func readStudy(ctx context.Context, c *console, s spec.Spec) (spec.Spec, decide.Log, error) {
-	s, err := studygraph.Inline(s)
+	s, notes, err := studygraph.Inline(s)
 	if err != nil {
 		return s, decide.Log{}, err
 	}
@@ -77,6 +77,7 @@ func readStudy(ctx context.Context, c *console, s spec.Spec) (spec.Spec, decide.
 	if err == nil {
 		s, _, err = studygraph.Resolve(s, log.Available())
 	}
+	log.Notes = append(log.Notes, notes...)
 	return s, log, err
 }
 

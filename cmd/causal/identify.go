@@ -34,7 +34,7 @@ func identifyCommand(c *console) *cobra.Command {
 		Example: "  causal identify 'A <- X -> Y; A -> Y' --treatment A --outcome Y\n  causal identify graph.dagitty --adjust age,income --data people.csv",
 		Args:    takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			g, err := readGraph(c, args[0])
+			g, notes, err := readGraph(c, args[0])
 			if err = errors.Join(err, applyKeyFlags(cmd.Flags(), nil, &f.reading)); err != nil {
 				return err
 			}
@@ -45,6 +45,7 @@ func identifyCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			answer.Notes = append(answer.Notes, notes...)
 			if f.json {
 				return printJSON(c, answer)
 			}
@@ -66,19 +67,19 @@ func identifyCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-func readGraph(c *console, argument string) (*graph.Graph, error) {
+func readGraph(c *console, argument string) (g *graph.Graph, notes []string, err error) {
 	name, text := "graph", argument
-	var err error
 	if argument == "-" {
-		text, err = graph.File.Read(c.in, name)
+		text, notes, err = graph.File.Read(c.in, name)
 	} else if !graph.IsText(argument) {
 		name = argument
-		text, err = graph.File.ReadFile(argument)
+		text, notes, err = graph.File.ReadFile(argument)
 	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return graph.Parse(name, text)
+	g, err = graph.Parse(name, text)
+	return g, notes, err
 }
 
 func (f identifyFlags) answer(ctx context.Context, c *console, g *graph.Graph) (*graph.Answer, error) {

@@ -51,6 +51,7 @@ func inspectCommand(c *console) *cobra.Command {
 				return file.Locate(err)
 			}
 			found := inspection{Rows: t.Len(), Format: info.Format, Files: info.Files, Notes: append([]string{}, info.Notes...)}
+			found.Notes = append(found.Notes, file.Notes...)
 			found.Problems = num.Map(len(info.Problems), func(i int) string { return info.Problems[i].Error() })
 			if found.Columns, err = profile.Of(cmd.Context(), t); err != nil {
 				return err

@@ -35,7 +35,7 @@ func TestScripts(t *testing.T) {
 			}
 			return shared != "", nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "windows1252": windows1252},
 	})
 }
 

@@ -38,6 +38,7 @@ func planCommand(c *console) *cobra.Command {
 			if err != nil {
 				return file.Locate(err)
 			}
+			outline.Notes = append(outline.Notes, file.Notes...)
 			if asJSON {
 				return printJSON(c, outline)
 			}

@@ -83,6 +83,7 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	options.Stage, options.Progress = progress.stage, progress.fits
 	out, err := pipeline.Run(ctx, file.Spec, options)
 	if err == nil {
+		out.Result.Notes = append(out.Result.Notes, file.Notes...)
 		progress.stage("writing")
 		err = writeRun(ctx, destination, out, options, started, extra)
 	}

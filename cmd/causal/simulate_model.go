@@ -56,7 +56,7 @@ type simulation struct {
 }
 
 func (f simulateFlags) simulateModel(ctx context.Context, c *console, path string) error {
-	text, err := scm.File.ReadFile(path)
+	text, notes, err := scm.File.ReadFile(path)
 	if err != nil {
 		return err
 	}
@@ -73,6 +73,7 @@ func (f simulateFlags) simulateModel(ctx context.Context, c *console, path strin
 	if err != nil {
 		return err
 	}
+	s.world.Notes = append(s.world.Notes, notes...)
 	if err := f.writeSimulation(c, s); err != nil {
 		return err
 	}

@@ -17,9 +17,10 @@ import (
 const key = "graph"
 
 // Inline returns the study with its graph's text in place of the file's name, so that it stands alone.
-func Inline(s spec.Spec) (spec.Spec, error) {
+// The notes say what was assumed in reading the file.
+func Inline(s spec.Spec) (inlined spec.Spec, notes []string, err error) {
 	if s.Graph == "" {
-		return s, nil
+		return s, nil, nil
 	}
 	if graph.IsText(s.Graph) {
 		_, err := graph.Parse(key, s.Graph)
@@ -27,17 +28,17 @@ func Inline(s spec.Spec) (spec.Spec, error) {
 			line, column, _ := strings.Cut(strings.TrimPrefix(problem.Where, key+":"), ":")
 			problem.What, problem.Where, problem.Key = "line "+line+", column "+column+" of the graph: "+problem.What, "", key
 		}
-		return s, err
+		return s, nil, err
 	}
-	text, err := graph.File.ReadFile(s.Graph)
+	text, notes, err := graph.File.ReadFile(s.Graph)
 	if err != nil {
-		return s, err
+		return s, nil, err
 	}
 	_, err = graph.Parse(s.Graph, text)
 	if s.Graph = text; !graph.IsText(text) {
 		s.Graph += "\n"
 	}
-	return s, err
+	return s, notes, err
 }
 
 // A Bound is a study's graph, matched with its data and its roles.

@@ -17,7 +17,7 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 		"big-endian UTF-16": "\xfe\xff\x00\xe9\x20\xac\x00\n",
 		"Windows-1252":      "\xe9\x80\r",
 	} {
-		if got, err := (Kind{MaxBytes: 10}).Read(strings.NewReader(saved), name); got != "é€\n" || err != nil {
+		if got, _, err := (Kind{MaxBytes: 10}).Read(strings.NewReader(saved), name); got != "é€\n" || err != nil {
 			t.Errorf("%s reads as %q, %v", name, got, err)
 		}
 	}
@@ -26,7 +26,7 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 func TestWhatIsNotASmallFileIsTheUsersToFix(t *testing.T) {
 	folder := t.TempDir()
 	for path, want := range map[string]string{folder: "a folder", filepath.Join(folder, "absent"): "no such graph file", "textfile.go": "at most 10 bytes"} {
-		if _, err := (Kind{Noun: "graph", MaxBytes: 10}).ReadFile(path); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
+		if _, _, err := (Kind{Noun: "graph", MaxBytes: 10}).ReadFile(path); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %s", path, err, want)
 		}
 	}

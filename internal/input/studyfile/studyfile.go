@@ -28,6 +28,7 @@ var kind = textfile.Kind{Noun: "study", MaxBytes: 1 << 20, Hint: "`causal init D
 // The zero File is an empty study, to be filled in with Set.
 type File struct {
 	Spec   spec.Spec
+	Notes  []string // what was assumed in reading it
 	name   string
 	places map[string]string
 }
@@ -35,11 +36,11 @@ type File struct {
 // Load reads the study file at path, and makes the paths in it relative to the
 // working directory. Like Parse, it may return both a File and an error.
 func Load(path string) (*File, error) {
-	text, err := kind.ReadFile(path)
+	text, notes, err := kind.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	f, err := parse(path, text)
+	f, err := parse(path, text, notes)
 	if f == nil {
 		return nil, err
 	}
@@ -64,14 +65,14 @@ func IsPath(data string) bool { return data != "" && data != "-" && !strings.Con
 // Parse reads a study, which name identifies in messages. If the text is YAML
 // but some keys are wrong, it returns the rest as well as the error.
 func Parse(name string, data []byte) (*File, error) {
-	text, err := kind.Read(bytes.NewReader(data), name)
+	text, notes, err := kind.Read(bytes.NewReader(data), name)
 	if err != nil {
 		return nil, err
 	}
-	return parse(name, text)
+	return parse(name, text, notes)
 }
 
-func parse(name, text string) (*File, error) {
+func parse(name, text string, notes []string) (*File, error) {
 	root, problem := yamltree.Parse(text)
 	if problem != nil {
 		return nil, problem.At("%s:%s", name, problem.Where)
@@ -81,7 +82,7 @@ func parse(name, text string) (*File, error) {
 			return nil, tooNew(version).At("%s:%d", name, root.Keys[k].Line)
 		}
 	}
-	f := &File{name: name}
+	f := &File{Notes: notes, name: name}
 	d := f.decoder(func(line int) string { return fmt.Sprintf("%s:%d", name, line) })
 	d.decode(root, f.root())
 	if root.Shape != yamltree.Mapping && root.Shape != yamltree.Null {
