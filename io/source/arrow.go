@@ -38,7 +38,8 @@ func openArrow(f *file, _ *reading) (part, error) {
 		return nil, err
 	}
 	if len(head) >= 4 && string(head[:4]) == "FEA1" {
-		return nil, fault.New("this is Feather version 1, which causal does not read").At("%s", f.name).Try("write it again with a current pyarrow or R arrow")
+		return nil, fault.New("this is Feather version 1, which causal does not read").At("%s", f.name).
+			Try("write it again with a current pyarrow or R arrow")
 	}
 	p := &arrowPart{file: f, isFile: string(head) == arrowMagic}
 	if p.shape.rows, err = checkArrow(f, p.isFile); err != nil {
@@ -116,7 +117,8 @@ func (p *arrowPart) decodeArray(a arrow.Array, v *vector, first int) error {
 	if a.Len() != len(into) {
 		return fmt.Errorf("column %q has %d of its batch's %d rows", v.name, a.Len(), len(into))
 	}
-	if holds := fillFromArrow(into, a, v); a.NullN() < a.Len() {
+	holds := fillFromArrow(into, a, v)
+	if a.NullN() < a.Len() {
 		v.declare(holds, p.file)
 	}
 	return nil
@@ -140,7 +142,12 @@ func fillFromArrow(into []float64, a arrow.Array, v *vector) content {
 
 type valuer[T any] interface{ Value(int) T }
 
-func widen[T int8 | int16 | int32 | uint8 | uint16 | uint32 | float32 | float64 | arrow.Date32](a valuer[T]) func(int) float64 {
+// A widenable is a type whose every value a float64 holds.
+type widenable interface {
+	int8 | int16 | int32 | uint8 | uint16 | uint32 | float32 | float64 | arrow.Date32
+}
+
+func widen[T widenable](a valuer[T]) func(int) float64 {
 	return func(i int) float64 { return measured(float64(a.Value(i))) }
 }
 
@@ -151,7 +158,8 @@ func arrowType(a arrow.Array, v *vector) (content, func(i int) float64) {
 		return undeclared, func(int) float64 { return gap }
 	case *array.Dictionary:
 		dictionary := make([]float64, a.Dictionary().Len())
-		return fillFromArrow(dictionary, a.Dictionary(), v), func(i int) float64 { return dictionary[a.GetValueIndex(i)] }
+		holds := fillFromArrow(dictionary, a.Dictionary(), v)
+		return holds, func(i int) float64 { return dictionary[a.GetValueIndex(i)] }
 	case array.ExtensionArray:
 		return arrowType(a.Storage(), v)
 	case *array.Date32:

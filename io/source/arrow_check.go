@@ -194,7 +194,8 @@ func checkArrowFooter(f *file) (rows int, err error) {
 		if err != nil {
 			return 0, err
 		}
-		if metadata, body := int64(footer.uint32At(at+8)), footer.int64At(at+16); body < 0 || end != offset+metadata+body {
+		metadata, body := int64(footer.uint32At(at+8)), footer.int64At(at+16)
+		if body < 0 || end != offset+metadata+body {
 			return 0, errArrowMetadata
 		}
 		rows += n

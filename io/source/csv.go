@@ -30,7 +30,8 @@ func separatorNamed(name string) (byte, error) {
 	if separator, ok := separatorNames[name]; ok || name == "" {
 		return separator, nil
 	}
-	return 0, fault.New("%q cannot separate cells", name).In("read.separator").Try("give one character, or comma, semicolon, tab, pipe or space")
+	return 0, fault.New("%q cannot separate cells", name).In("read.separator").
+		Try("give one character, or comma, semicolon, tab, pipe or space")
 }
 
 func openCSV(f *file, r *reading) (part, error) {
@@ -83,7 +84,8 @@ func sampleText(f *file, text io.Reader, lines int) ([]byte, error) {
 		case end > 0 && (len(data) >= maxLine || countLines(data) > lines/10):
 			return data[:end], nil
 		case len(data) >= maxLine:
-			return nil, fault.New("the first line is longer than %d MiB, which is the limit", maxLine>>20).At("%s", f.name)
+			return nil, fault.New("the first line is longer than %d MiB, which is the limit", maxLine>>20).
+				At("%s", f.name)
 		}
 	}
 }
@@ -120,13 +122,15 @@ func (r *reading) findSeparator(sample []byte) byte {
 		rows := newScanner(sample, separator).records(sampleRows + r.Read.HeaderRow)
 		rows = slices.DeleteFunc(rows, func(row record) bool { return row.line < r.Read.HeaderRow })
 		width, times := usualWidth(rows, func(row record) int { return len(row.cells) })
-		if width < 2 || separator == ' ' && !slices.ContainsFunc(rows, func(row record) bool { return row.values() > 1 }) {
+		severalValues := func(row record) bool { return row.values() > 1 }
+		if width < 2 || separator == ' ' && !slices.ContainsFunc(rows, severalValues) {
 			continue
 		}
 		// Decimal commas split rows evenly too, but leave no header of that width.
-		if slices.ContainsFunc(rows, func(row record) bool { return len(row.cells) == width && row.filled() > 0 && row.values() == 0 }) {
+		isHeader := func(row record) bool { return len(row.cells) == width && row.filled() > 0 && row.values() == 0 }
+		if slices.ContainsFunc(rows, isHeader) {
 			times++
-		} else if separator == ',' && width == 2 && len(rows[0].cells) == 1 && rows[0].filled() == 1 && rows[len(rows)-1].values() == 2 && most == 0 {
+		} else if separator == ',' && width == 2 && most == 0 && oneNameOverTwoValues(rows) {
 			return ';'
 		}
 		if times > most {
@@ -139,6 +143,12 @@ func (r *reading) findSeparator(sample []byte) byte {
 		}
 	}
 	return best
+}
+
+// oneNameOverTwoValues reports whether rows look like one column whose decimal commas were taken for separators.
+func oneNameOverTwoValues(rows []record) bool {
+	first, last := rows[0], rows[len(rows)-1]
+	return len(first.cells) == 1 && first.filled() == 1 && last.values() == 2
 }
 
 // namesOf returns the columns' names, which can be fewer or more than the header's cells.
@@ -217,6 +227,7 @@ func (p *csvPart) decode(ctx context.Context, fr *frame) error {
 	if _, err := io.CopyN(io.Discard, text, int64(p.offset)); err != nil {
 		return err
 	}
-	chunks := &chunker{file: p.file, text: text, size: chunkSize, rowEnd: func(data []byte, limit int) int { return lastRowEnd(data, limit, p.separator) }}
+	rowEnd := func(data []byte, limit int) int { return lastRowEnd(data, limit, p.separator) }
+	chunks := &chunker{file: p.file, text: text, size: chunkSize, rowEnd: rowEnd}
 	return decodeChunks(ctx, fr, chunks, p.line, func(b *block) { p.parse(fr, b) })
 }

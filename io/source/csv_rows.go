@@ -9,6 +9,8 @@ import (
 	"github.com/causal/causal/internal/base/num"
 )
 
+const ifMisjudged = "if the header or separator was misjudged, set `read.header_row` or `read.separator`"
+
 // parse splits one chunk into cells.
 func (p *csvPart) parse(fr *frame, b *block) {
 	if b.last {
@@ -29,11 +31,13 @@ func (p *csvPart) parse(fr *frame, b *block) {
 			b.dropRow(filled)
 			continue
 		case scan.line > line+1 && p.swallowsRows(scan.data[start:scan.at], width):
-			problem = fault.New("a quoted cell starts here and runs over %d lines, each of which looks like a whole row", scan.line-line).
-				Try("remove the stray quotation marks; if it truly is one cell, save the table with another separator")
+			const runsOver = "a quoted cell starts here and runs over %d lines, each of which looks like a whole row"
+			problem = fault.New(runsOver, scan.line-line).
+				Try("remove the stray quotation marks; " +
+					"if it truly is one cell, save the table with another separator")
 		case cells < width:
 			problem = fault.New("this row has %s, but the header has %d", num.Counted(cells, "cell"), width).
-				Try("if the file is cut short, copy it again; if the header or separator was misjudged, set `read.header_row` or `read.separator`")
+				Try("if the file is cut short, copy it again; %s", ifMisjudged)
 		}
 		if problem != nil {
 			b.fail(line, problem)
@@ -64,14 +68,16 @@ func (p *csvPart) parseRow(scan *scanner, b *block, mark byte) (cells int, fille
 		filled = filled || len(text) > 0
 		switch {
 		case err != nil:
-			return cells, filled, fault.New("%v", err).Try("close it, or remove it; if the file is cut short, copy it again")
+			return cells, filled, fault.New("%v", err).
+				Try("close it, or remove it; if the file is cut short, copy it again")
 		case column != nil && len(text) > maxCell:
 			return cells, filled, cellTooLong()
 		case column != nil:
 			column.add(text, mark)
 		case cells > len(b.columns) && len(text) > 0:
-			return cells, filled, fault.New("this row has more cells than the header's %d: %.40q has no column", len(b.columns), text).
-				Try("put quotation marks around any cell that holds %q; if the header or separator was misjudged, set `read.header_row` or `read.separator`", string(rune(p.separator)))
+			const extraCell = "this row has more cells than the header's %d: %.40q has no column"
+			return cells, filled, fault.New(extraCell, len(b.columns), text).
+				Try("put quotation marks around any cell that holds %q; %s", string(rune(p.separator)), ifMisjudged)
 		}
 	}
 	return cells, filled, nil
@@ -91,7 +97,8 @@ func (p *csvPart) swallowsRows(row []byte, width int) bool {
 }
 
 func cellTooLong() *fault.Error {
-	return fault.New("a cell is longer than %d MiB, which is the limit", maxCell>>20).Try("leave its column out of the study")
+	return fault.New("a cell is longer than %d MiB, which is the limit", maxCell>>20).
+		Try("leave its column out of the study")
 }
 
 // repeatsHeader reports whether a row is the header again, as where files were joined with cat.

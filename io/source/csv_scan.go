@@ -65,7 +65,9 @@ func closingQuote(data []byte, open int, stops *[256]bool) int {
 		}
 		i += next
 		after := i + 1
-		if after < len(data) && data[after] == '"' && (data[i-1] != '\\' || after+1 < len(data) && !stops[data[after+1]]) {
+		doubled := after < len(data) && data[after] == '"'
+		// In \"" at the end of a cell, the first quote is escaped and the second closes it.
+		if doubled && (data[i-1] != '\\' || after+1 < len(data) && !stops[data[after+1]]) {
 			i++
 			continue
 		}
@@ -120,7 +122,8 @@ func (s *scanner) nextAfterSpaces() bool {
 	if end != '\n' && end != '\r' {
 		return true
 	}
-	if s.at++; end == '\r' && s.at < len(s.data) && s.data[s.at] == '\n' {
+	s.at++
+	if end == '\r' && s.at < len(s.data) && s.data[s.at] == '\n' {
 		s.at++
 	}
 	s.line++

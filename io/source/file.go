@@ -127,7 +127,8 @@ func (f *file) guard(work func() error) (err error) {
 		case f.failure != nil:
 			err = fmt.Errorf("reading %s: %w", f.name, f.failure)
 		case !errors.Is(err, fault.ErrInput):
-			err = fault.New("the file is damaged or cut short (%.200v)", err).At("%s", f.name).Try("copy or export it again")
+			err = fault.New("the file is damaged or cut short (%.200v)", err).At("%s", f.name).
+				Try("copy or export it again")
 		}
 	}()
 	return work()
@@ -155,7 +156,8 @@ func (f *file) stream() (*stream, error) {
 		s.Reader, err = gzip.NewReader(bufio.NewReaderSize(s.raw, 1<<16))
 	case bytes.HasPrefix(magic, []byte("\x28\xb5\x2f\xfd")), bytes.HasPrefix(magic, []byte("\x50\x2a\x4d\x18")):
 		var z *zstd.Decoder
-		z, err = zstd.NewReader(bufio.NewReaderSize(s.raw, 1<<16), zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28))
+		buffered := bufio.NewReaderSize(s.raw, 1<<16)
+		z, err = zstd.NewReader(buffered, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(1<<28))
 		s.Reader, s.close = z, z.Close
 	case bytes.HasPrefix(magic, []byte("BZh")) && string(magic[4:]) == "1AY&SY":
 		s.Reader = bzip2.NewReader(bufio.NewReaderSize(s.raw, 1<<16))
@@ -186,8 +188,9 @@ func (s *stream) total() float64 {
 
 func (f *file) checkExpansion(expanded, compressed int64) error {
 	if expanded > minExpanded && expanded/maxExpansion > compressed {
-		return fault.New("the data expands to more than %d times its compressed size, which is the limit", maxExpansion).
-			At("%s", f.name).Try("if the file is sound, save it without compression")
+		const tooLarge = "the data expands to more than %d times its compressed size, which is the limit"
+		return fault.New(tooLarge, maxExpansion).At("%s", f.name).
+			Try("if the file is sound, save it without compression")
 	}
 	return nil
 }

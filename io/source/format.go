@@ -24,12 +24,35 @@ type format struct {
 
 // formats lists every format. The last is assumed when nothing tells.
 var formats = []format{
-	{"parquet", "Parquet", []string{".parquet", ".parq", ".pq"}, []string{"PAR1", "PARE"}, false, openParquet},
-	{"arrow", "Arrow", []string{".arrow", ".arrows", ".feather", ".ipc"}, []string{arrowMagic, "\xff\xff\xff\xff", "FEA1"}, false, openArrow},
-	{"xlsx", "Excel", []string{".xlsx", ".xlsm"}, []string{"PK\x03\x04"}, false, openXLSX},
-	{"stata", "Stata", []string{".dta"}, []string{stataMagic}, false, openStata},
-	{"jsonl", "JSON", []string{".jsonl", ".ndjson", ".json"}, []string{`{"`, "{ ", "{\n", "{\r", "[{", "[\n", "[\r"}, true, openJSON},
-	{"csv", "text", []string{".csv", ".tsv", ".tab", ".txt"}, nil, true, openCSV},
+	{
+		name: "parquet", title: "Parquet", open: openParquet,
+		extensions: []string{".parquet", ".parq", ".pq"},
+		magic:      []string{"PAR1", "PARE"},
+	},
+	{
+		name: "arrow", title: "Arrow", open: openArrow,
+		extensions: []string{".arrow", ".arrows", ".feather", ".ipc"},
+		magic:      []string{arrowMagic, "\xff\xff\xff\xff", "FEA1"},
+	},
+	{
+		name: "xlsx", title: "Excel", open: openXLSX,
+		extensions: []string{".xlsx", ".xlsm"},
+		magic:      []string{"PK\x03\x04"},
+	},
+	{
+		name: "stata", title: "Stata", open: openStata,
+		extensions: []string{".dta"},
+		magic:      []string{stataMagic},
+	},
+	{
+		name: "jsonl", title: "JSON", open: openJSON, text: true,
+		extensions: []string{".jsonl", ".ndjson", ".json"},
+		magic:      []string{`{"`, "{ ", "{\n", "{\r", "[{", "[\n", "[\r"},
+	},
+	{
+		name: "csv", title: "text", open: openCSV, text: true,
+		extensions: []string{".csv", ".tsv", ".tab", ".txt"},
+	},
 }
 
 // A part is one opened file, of which only the header has been read.
@@ -74,12 +97,14 @@ func detect(f *file, named string) (*format, error) {
 	}
 	for _, other := range foreign {
 		if bytes.HasPrefix(head, []byte(other.magic)) {
-			return nil, fault.New("this is %s, which causal does not read", other.title).At("%s", f.name).Try("%s", other.hint)
+			return nil, fault.New("this is %s, which causal does not read", other.title).At("%s", f.name).
+				Try("%s", other.hint)
 		}
 	}
 	head = bytes.TrimLeft(bytes.TrimPrefix(head, []byte("\ufeff")), " \t\r\n")
+	startsWith := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	for i, candidate := range formats {
-		if slices.ContainsFunc(candidate.magic, func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }) {
+		if slices.ContainsFunc(candidate.magic, startsWith) {
 			return &formats[i], nil
 		}
 	}
@@ -108,7 +133,8 @@ func checkOptions(o spec.Read) error {
 	var problems []error
 	oneOf := func(key, value string, choices ...string) {
 		if value != "" && !slices.Contains(choices, value) {
-			problems = append(problems, fault.New("read.%s cannot be %q", key, value).In("read."+key).Try("%s", fault.Suggest(value, choices)))
+			problem := fault.New("read.%s cannot be %q", key, value).In("read." + key)
+			problems = append(problems, problem.Try("%s", fault.Suggest(value, choices)))
 		}
 	}
 	var names []string

@@ -59,7 +59,8 @@ func usualWidth(rows []record, count func(record) int) (width, times int) {
 			continue
 		}
 		n := count(r)
-		if seen[n]++; seen[n] > times || seen[n] == times && n > width {
+		seen[n]++
+		if seen[n] > times || seen[n] == times && n > width {
 			width, times = n, seen[n]
 		}
 	}
@@ -90,17 +91,23 @@ func (r *reading) findHeader(f *file, rows []record) (int, error) {
 		above, below := rows[header], rows[next]
 		apart := below.line > above.line+1 && (next > header+1 || rows[next-1].line < below.line-1)
 		lesser := above.filled() < below.filled() || strings.HasPrefix(above.cells[0], "#") || above.values() > 0
-		if below.values() > 0 || below.hasGaps() || !apart && !lesser || !slices.ContainsFunc(rows[next+1:min(next+3, len(rows))], func(row record) bool { return row.values() > 0 }) {
+		couldBeNames := below.values() == 0 && !below.hasGaps()
+		following := rows[next+1 : min(next+3, len(rows))]
+		valuesFollow := slices.ContainsFunc(following, func(row record) bool { return row.values() > 0 })
+		if !couldBeNames || !apart && !lesser || !valuesFollow {
 			break
 		}
 		header = next
 	}
-	if row := rows[header]; row.values() == row.filled() && !counts(row) || row.values() > row.filled()/2 && hasRepeats(row) {
-		return 0, fault.New("the first row of the table holds values, such as %.40q, where the columns' names should be", row.cells[0]).
-			At(atLine, f.name, row.line).Try("add a row of names; or if these are the names, add `read: {header_row: %d}`", row.line)
+	row := rows[header]
+	onlyValues, mostlyValues := row.values() == row.filled(), row.values() > row.filled()/2
+	if onlyValues && !counts(row) || mostlyValues && hasRepeats(row) {
+		const noNames = "the first row of the table holds values, such as %.40q, where the columns' names should be"
+		return 0, fault.New(noNames, row.cells[0]).At(atLine, f.name, row.line).
+			Try("add a row of names; or if these are the names, add `read: {header_row: %d}`", row.line)
 	}
 	if above := slices.IndexFunc(rows[:header], func(row record) bool { return row.filled() > 0 }); above >= 0 {
-		r.note("The header is row %d; the text above it was skipped (`read.header_row` names another).", rows[header].line)
+		r.note("The header is row %d; the text above it was skipped (`read.header_row` names another).", row.line)
 	}
 	return header, nil
 }
@@ -159,8 +166,9 @@ func (r *reading) findFooter(rows []record, width int) int {
 	if end > 1 && width > 1 {
 		last := rows[end-1]
 		at := slices.IndexFunc(last.cells, func(text string) bool { return text != "" && !isValue(text) })
-		if at >= 0 && totalLabel.MatchString(cell.Trim(last.cells[at])) && last.values() == last.filled()-1 &&
-			!slices.ContainsFunc(rows[:end-1], func(row record) bool { return slices.Contains(row.cells, last.cells[at]) }) {
+		isTotal := at >= 0 && totalLabel.MatchString(cell.Trim(last.cells[at])) && last.values() == last.filled()-1
+		hasLabel := func(row record) bool { return slices.Contains(row.cells, last.cells[at]) }
+		if isTotal && !slices.ContainsFunc(rows[:end-1], hasLabel) {
 			end--
 		}
 	}
@@ -180,7 +188,8 @@ func isRemark(rows []record, width int) bool {
 	if width < 2 || isValue(row.cells[0]) || row.cells[0] == "" || row.filled() > max(1, (width-1)/2) {
 		return false
 	}
-	if strings.HasPrefix(text, "#") || len(row.cells) == 1 && strings.Contains(text, " ") && strings.ContainsAny(text, ":(") {
+	isProse := len(row.cells) == 1 && strings.Contains(text, " ") && strings.ContainsAny(text, ":(")
+	if strings.HasPrefix(text, "#") || isProse {
 		return true
 	}
 	for i := len(rows) - 2; i >= 0; i-- {

@@ -35,7 +35,8 @@ func openJSON(f *file, r *reading) (part, error) {
 		}
 		p.isArray = p.isArray || p.shape.rows == 0 && bytes.HasPrefix(bytes.TrimSpace(data), []byte("["))
 		lines, problem := eachObject(data, p.learn)
-		if line += lines; problem != nil {
+		line += lines
+		if problem != nil {
 			return nil, problem.At(atLine, f.name, line)
 		}
 		if err := checkColumns(len(p.shape.names), f.name); err != nil {
@@ -93,7 +94,8 @@ func (p *jsonPart) decode(ctx context.Context, fr *frame) error {
 		}
 	}
 	return decodeChunks(ctx, fr, p.chunks(text), 1, func(b *block) {
-		b.lines, b.problem = eachObject(b.data, func(object []byte, line int) *fault.Error { return p.parseRow(b, object, line) })
+		parseRow := func(object []byte, line int) *fault.Error { return p.parseRow(b, object, line) }
+		b.lines, b.problem = eachObject(b.data, parseRow)
 	})
 }
 
@@ -134,7 +136,8 @@ func eachObject(data []byte, visit func(object []byte, line int) *fault.Error) (
 			}
 			i, lines = i+len(object)-1, lines+bytes.Count(object, []byte("\n"))
 		default:
-			return lines, fault.New("a row should be a JSON object, but starts with %.20q", data[i:]).Try("write each row as {\"name\": value, ...}")
+			return lines, fault.New("a row should be a JSON object, but starts with %.20q", data[i:]).
+				Try("write each row as {\"name\": value, ...}")
 		}
 	}
 	return lines, nil
@@ -176,7 +179,8 @@ func valueEnd(data []byte, i int) int {
 		case '{', '[':
 			depth++
 		case '}', ']':
-			if depth--; depth <= 0 {
+			depth--
+			if depth <= 0 {
 				return i + 1 + depth
 			}
 		case ',', ' ', '\t', '\r', '\n':

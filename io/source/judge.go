@@ -112,7 +112,8 @@ func (t *trial) survey() {
 	}
 	for row, value := range t.values {
 		if i, ok := wordOf(value); ok {
-			if t.terms[i].count++; t.terms[i].count == 1 {
+			t.terms[i].count++
+			if t.terms[i].count == 1 {
 				t.terms[i].first = row
 				t.answers = append(t.answers, &t.terms[i])
 			}
@@ -169,7 +170,8 @@ func (t *trial) settle() []float64 {
 			spellings = append(spellings, term.text)
 		}
 	}
-	if slices.Sort(spellings); len(spellings) > 0 {
+	if len(spellings) > 0 {
+		slices.Sort(spellings)
 		t.note("%s is read as missing", fault.List(slices.Compact(spellings)))
 	}
 	return t.values
@@ -183,7 +185,8 @@ func (t *trial) tryTruths() bool {
 		if !ok && a.text != "0" && a.text != "1" {
 			return false
 		}
-		if a.value = value; ok {
+		if ok {
+			a.value = value
 			seen[string(a.text[0]|0x20)] = true
 			seen["word"] = seen["word"] || len(a.text) > 1
 		} else {
@@ -219,7 +222,8 @@ func (t *trial) try(how string, parse func(*term) bool) fit {
 			f.fits += a.count
 			continue
 		}
-		if f.misfits++; f.misfit == nil {
+		f.misfits++
+		if f.misfit == nil {
 			f.misfit = a
 		}
 		if f.misfits > enough && f.fits == 0 {
@@ -241,7 +245,8 @@ func (t *trial) mostly(fits int, f fit) bool {
 	distinct := map[uint64]bool{}
 	for _, value := range t.values {
 		if !math.IsNaN(value) {
-			if distinct[math.Float64bits(value)] = true; len(distinct) > few {
+			distinct[math.Float64bits(value)] = true
+			if len(distinct) > few {
 				break
 			}
 		}
@@ -263,7 +268,8 @@ func (t *trial) stray(f fit, what string) error {
 	if n := t.answered - f.fits - 1; n > 0 {
 		others = fmt.Sprintf(" (and %s)", num.Counted(n, "more such cell"))
 	}
-	return fault.New("column %q holds %ss, but here it has %.60q%s", t.name, what, f.misfit.text, others).At("%s", t.frame.locate(f.misfit.first)).
-		Try("correct the cell; or if it means missing, add `na_values: [%.60q]`; or to read the column as categories, add `read: {types: {%q: text}}`",
-			f.misfit.text, t.name)
+	return fault.New("column %q holds %ss, but here it has %.60q%s", t.name, what, f.misfit.text, others).
+		At("%s", t.frame.locate(f.misfit.first)).
+		Try("correct the cell; or if it means missing, add `na_values: [%.60q]`; "+
+			"or to read the column as categories, add `read: {types: {%q: text}}`", f.misfit.text, t.name)
 }

@@ -24,7 +24,8 @@ func (t *trial) tryDates() fit {
 		return t.try(order, func(a *term) (ok bool) {
 			text := a.text
 			if whole, _, _ := strings.Cut(text, "."); t.forced == "date" && isDigits(whole) {
-				if serial, err := strconv.ParseFloat(text, 64); err == nil && len(whole) == 5 { // a spreadsheet's day number
+				// Five digits are a spreadsheet's day number.
+				if serial, err := strconv.ParseFloat(text, 64); err == nil && len(whole) == 5 {
 					a.value = serial - epoch1900
 					return true
 				} else if len(text) == 8 && text == whole {
@@ -72,7 +73,8 @@ func (t *trial) asDates(f fit) (*table.Column, error) {
 	case f.misfit != nil:
 		return nil, t.stray(f, "date")
 	case f.doubt != nil:
-		return nil, fault.New("in column %q, the order of day and month in %q is unclear, and no other cell tells", t.name, f.doubt.text).
+		const unclear = "in column %q, the order of day and month in %q is unclear, and no other cell tells"
+		return nil, fault.New(unclear, t.name, f.doubt.text).
 			At("%s", t.frame.locate(f.doubt.first)).Try("add `read: {dates: dmy}` or `read: {dates: mdy}`")
 	}
 	if f.how != "" && t.frame.Read.Dates == "" {

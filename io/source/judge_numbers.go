@@ -57,7 +57,8 @@ func (t *trial) looksMeasured() bool {
 	const sample = 1000
 	found := 0
 	for _, a := range t.answers[:min(len(t.answers), sample)] {
-		if n, ok := cell.ParseNumber(a.text, '.'); ok && (n.Digits != a.text || len(t.answers) == 1) && !math.IsInf(n.Value, 0) {
+		n, ok := cell.ParseNumber(a.text, '.')
+		if ok && (n.Digits != a.text || len(t.answers) == 1) && !math.IsInf(n.Value, 0) {
 			found++
 		}
 	}
@@ -87,7 +88,8 @@ func (t *trial) tryNumbers() fit {
 		mark, otherMark = otherMark, mark
 	}
 	best := with(mark)
-	if best.misfit == nil && usual != 0 || !slices.ContainsFunc(t.answers, func(a *term) bool { return strings.ContainsAny(a.text, ".,") }) {
+	hasMark := func(a *term) bool { return strings.ContainsAny(a.text, ".,") }
+	if best.misfit == nil && usual != 0 || !slices.ContainsFunc(t.answers, hasMark) {
 		return best
 	}
 	values := num.Map(len(t.answers), func(i int) float64 { return t.answers[i].value })
@@ -95,7 +97,8 @@ func (t *trial) tryNumbers() fit {
 	changed := 0 // the cells that both marks read, and differently
 	for i, a := range t.answers {
 		if a.value != values[i] && a.value != 0 && values[i] != 0 {
-			if changed += a.count; best.misfit == nil && other.misfit == nil && best.doubt == nil {
+			changed += a.count
+			if best.misfit == nil && other.misfit == nil && best.doubt == nil {
 				best.doubt = a
 			}
 		}
@@ -123,7 +126,9 @@ func (t *trial) asNumbers(f fit) (*table.Column, error) {
 	case f.misfit != nil:
 		return nil, t.stray(f, "number")
 	case f.doubt != nil:
-		return nil, fault.New("in column %q, %q could have a decimal mark or a thousands mark, and nothing else in the file tells", t.name, f.doubt.text).
+		const unclear = "in column %q, %q could have a decimal mark or a thousands mark, " +
+			"and nothing else in the file tells"
+		return nil, fault.New(unclear, t.name, f.doubt.text).
 			At("%s", t.frame.locate(f.doubt.first)).Try("add `read: {decimal: point}` or `read: {decimal: comma}`")
 	}
 	if err := t.checkUnits(f.how[0]); err != nil {
@@ -158,12 +163,14 @@ func (t *trial) checkUnits(mark byte) error {
 		case n.Unit != "" && unit == "":
 			unit, first = n.Unit, a
 		case n.Unit != "" && n.Unit != unit:
-			return fault.New("column %q mixes units: %q and %q", t.name, first.text, a.text).At("%s", t.frame.locate(a.first)).
-				Try("convert the column to one unit")
+			return fault.New("column %q mixes units: %q and %q", t.name, first.text, a.text).
+				At("%s", t.frame.locate(a.first)).Try("convert the column to one unit")
 		}
 	}
-	if unit == "%" && (bare > 0 || slices.ContainsFunc(t.values, func(v float64) bool { return v != 0 && !math.IsNaN(v) })) {
-		return fault.New("column %q has percentages such as %q among plain numbers, whose scale is unknown", t.name, first.text).
+	hasScale := func(v float64) bool { return v != 0 && !math.IsNaN(v) }
+	if unit == "%" && (bare > 0 || slices.ContainsFunc(t.values, hasScale)) {
+		const mixed = "column %q has percentages such as %q among plain numbers, whose scale is unknown"
+		return fault.New(mixed, t.name, first.text).
 			At("%s", t.frame.locate(first.first)).Try("write every cell of the column the same way")
 	}
 	if unit == "%" {
@@ -171,9 +178,10 @@ func (t *trial) checkUnits(mark byte) error {
 	} else if unit != "" {
 		t.note("the currency sign %s is dropped", unit)
 	}
+	hasComma := func(a *term) bool { return strings.Contains(a.text, ",") }
 	if grouped {
 		t.note("%q separates thousands", string(rune('.'+','-mark)))
-	} else if mark == ',' && t.frame.marks.plain != ',' && slices.ContainsFunc(t.answers, func(a *term) bool { return strings.Contains(a.text, ",") }) {
+	} else if mark == ',' && t.frame.marks.plain != ',' && slices.ContainsFunc(t.answers, hasComma) {
 		t.note("the decimal mark is a comma")
 	}
 	return nil

@@ -80,8 +80,10 @@ func (t *trial) mergeCases(levels []string) {
 			commonest[folded] = a
 		case *level == levels[int(usual.value)]:
 		case cell.IsWord(a.text) && cell.IsWord(usual.text):
-			if *level = levels[int(usual.value)]; !merged {
-				t.note("words that differ only in case, spacing or a full stop, such as %q and %q, are one level (`read.types` with `text` keeps them apart)", usual.text, a.text)
+			*level = levels[int(usual.value)]
+			if !merged {
+				t.note("words that differ only in case, spacing or a full stop, such as %q and %q, are one level "+
+					"(`read.types` with `text` keeps them apart)", usual.text, a.text)
 			}
 			merged = true
 		case !apart:

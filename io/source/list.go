@@ -91,7 +91,8 @@ func (l *lister) pipe() ([]*file, error) {
 	}
 	defer pipe.Close()
 	if info, err := pipe.Stat(); err == nil && info.Mode()&fs.ModeDevice != 0 {
-		return nil, fault.New("this is a device, not a data file").At("%s", l.location).In("data").Try("give - to read standard input")
+		return nil, fault.New("this is a device, not a data file").At("%s", l.location).In("data").
+			Try("give - to read standard input")
 	}
 	return spool(l.location, pipe)
 }
@@ -129,8 +130,10 @@ func (l *lister) glob(ctx context.Context) error {
 		}
 	}
 	matches, err := fs.Glob(l.system, strings.ReplaceAll(pattern[:literal], "[", "[[]")+pattern[literal:])
-	if errors.Is(err, path.ErrBadPattern) || errors.Is(err, filepath.ErrBadPattern) || err == nil && len(matches) == 0 {
-		return fault.New("no file matches %q", l.location).In("data").Try("* stands for part of one name; give a folder to read everything below it")
+	malformed := errors.Is(err, path.ErrBadPattern) || errors.Is(err, filepath.ErrBadPattern)
+	if malformed || err == nil && len(matches) == 0 {
+		return fault.New("no file matches %q", l.location).In("data").
+			Try("* stands for part of one name; give a folder to read everything below it")
 	}
 	l.root = l.join(pattern[:literal+strings.IndexAny(pattern[literal:]+"*", "*?[")]+"x", "..")
 	for _, match := range matches {
@@ -186,11 +189,19 @@ func (l *lister) visit(ctx context.Context, name string, entry fs.DirEntry, abov
 	return ctx.Err()
 }
 
+// These are the files that lie beside data in its folder.
+var (
+	companionExtensions = []string{
+		".crc", ".md5", ".sha1", ".sha256",
+		".md", ".yaml", ".yml", ".pdf", ".html", ".png", ".log", ".ini", ".db", ".py", ".r", ".do",
+	}
+	companionNames = []string{"manifest", "manifest.json", "md5sums", "sha256sums"}
+)
+
 func notData(base string) bool {
 	base = strings.ToLower(base)
-	return strings.HasPrefix(base, "readme") || strings.HasPrefix(base, "license") || slices.Contains([]string{
-		".crc", ".md5", ".sha1", ".sha256", ".md", ".yaml", ".yml", ".pdf", ".html", ".png", ".log", ".ini", ".db", ".py", ".r", ".do",
-	}, path.Ext(base)) || slices.Contains([]string{"manifest", "manifest.json", "md5sums", "sha256sums"}, base)
+	return strings.HasPrefix(base, "readme") || strings.HasPrefix(base, "license") ||
+		slices.Contains(companionExtensions, path.Ext(base)) || slices.Contains(companionNames, base)
 }
 
 func (l *lister) finish() ([]*file, error) {
@@ -198,13 +209,17 @@ func (l *lister) finish() ([]*file, error) {
 		return nil, fault.New("there are no data files in %q", l.location).In("data")
 	}
 	if len(l.skipped) > 0 {
-		l.note("Skipped as not data: %s.", fault.List(num.Map(len(l.skipped), func(i int) string { return path.Base(l.skipped[i]) })))
+		names := num.Map(len(l.skipped), func(i int) string { return path.Base(l.skipped[i]) })
+		l.note("Skipped as not data: %s.", fault.List(names))
 	}
-	slices.SortFunc(l.files, func(a, b *file) int { return cmp.Or(naturally(a.name, b.name), cmp.Compare(a.name, b.name)) })
+	slices.SortFunc(l.files, func(a, b *file) int {
+		return cmp.Or(naturally(a.name, b.name), cmp.Compare(a.name, b.name))
+	})
 	for _, f := range l.files {
 		for folder := range strings.SplitSeq(path.Dir(strings.TrimPrefix(f.name, l.root+"/")), "/") {
 			if name, value, ok := strings.Cut(folder, "="); ok && name != "" {
-				f.partition = append(f.partition, partitionKey{unescape(name), strings.TrimPrefix(unescape(value), "__HIVE_DEFAULT_PARTITION__")})
+				value = strings.TrimPrefix(unescape(value), "__HIVE_DEFAULT_PARTITION__")
+				f.partition = append(f.partition, partitionKey{unescape(name), value})
 			}
 		}
 	}

@@ -94,7 +94,8 @@ func (p *parquetPart) decode(ctx context.Context, fr *frame) error {
 			}
 		}
 		// Writers give a column of nothing but nulls any type, so it says nothing against the other files.
-		if holds == opaque || len(fr.parts) == 1 || slices.ContainsFunc(chunks[before:], func(c parquetChunk) bool { return c.chunk.NullCount() < int64(len(c.into)) }) {
+		hasValues := func(c parquetChunk) bool { return c.chunk.NullCount() < int64(len(c.into)) }
+		if holds == opaque || len(fr.parts) == 1 || slices.ContainsFunc(chunks[before:], hasValues) {
 			v.declare(holds, p.file)
 		}
 	}
@@ -107,7 +108,8 @@ var chunkBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
 func (p *parquetPart) decodeChunk(ctx context.Context, c parquetChunk) error {
 	if c.meta.Codec == pformat.Lz4 || c.meta.Codec == pformat.LZO {
-		return fault.New("column %q is compressed with the deprecated %v codec, which causal does not read", c.meta.PathInSchema[0], c.meta.Codec).
+		const deprecatedCodec = "column %q is compressed with the deprecated %v codec, which causal does not read"
+		return fault.New(deprecatedCodec, c.meta.PathInSchema[0], c.meta.Codec).
 			At("%s", p.file.name).Try("write the file again with snappy, zstd or LZ4_RAW")
 	}
 	start, size := c.meta.DataPageOffset, c.meta.TotalCompressedSize
@@ -142,7 +144,8 @@ func (p *parquetPart) decodeChunk(ctx context.Context, c parquetChunk) error {
 		rows := int(page.NumValues())
 		decodePage(page, into[:rows], dictionary, c.convert)
 		parquet.Release(page)
-		if into = into[rows:]; ctx.Err() != nil {
+		into = into[rows:]
+		if ctx.Err() != nil {
 			return ctx.Err()
 		}
 	}

@@ -120,7 +120,9 @@ func (r *reading) respell(names []string) {
 			keys = num.Map(len(names), func(i int) string { return nameKey(names[i]) })
 		}
 		key := nameKey(wanted)
-		if i := slices.Index(keys, key); i >= 0 && !slices.Contains(keys[i+1:], key) && !slices.Contains(r.Names, names[i]) {
+		i := slices.Index(keys, key)
+		unique := i >= 0 && !slices.Contains(keys[i+1:], key)
+		if unique && !slices.Contains(r.Names, names[i]) {
 			r.note("The column %q is taken to be %q.", names[i], wanted)
 			names[i] = wanted
 		}
@@ -128,7 +130,8 @@ func (r *reading) respell(names []string) {
 }
 
 func nameKey(name string) string {
-	return strings.Join(strings.FieldsFunc(cell.Fold(name), func(r rune) bool { return r == ' ' || r == '_' || r == '.' }), "_")
+	separates := func(r rune) bool { return r == ' ' || r == '_' || r == '.' }
+	return strings.Join(strings.FieldsFunc(cell.Fold(name), separates), "_")
 }
 
 func checkColumns(n int, where string) error {
@@ -156,7 +159,8 @@ func (r *reading) selected() ([]string, error) {
 	known := func(name, key string) bool {
 		_, ok := want[name]
 		if !ok {
-			problems = append(problems, fault.New("%s has no column %q", r.location, name).In(key).Try("%s", fault.Suggest(name, header)))
+			problem := fault.New("%s has no column %q", r.location, name).In(key)
+			problems = append(problems, problem.Try("%s", fault.Suggest(name, header)))
 		}
 		return ok
 	}
@@ -168,7 +172,8 @@ func (r *reading) selected() ([]string, error) {
 	for _, t := range r.Read.Types {
 		known(t.Column, "read.types")
 	}
-	return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !want[name] }), errors.Join(problems...)
+	chosen := slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !want[name] })
+	return chosen, errors.Join(problems...)
 }
 
 // table decodes and judges the selected columns. Numbers are parsed as they
@@ -194,7 +199,8 @@ func (r *reading) table(ctx context.Context) (*table.Table, error) {
 		}
 		var again []string
 		for i, name := range pending {
-			if verdicts[name] = found[i]; errors.Is(found[i].err, errNeedsSpelling) {
+			verdicts[name] = found[i]
+			if errors.Is(found[i].err, errNeedsSpelling) {
 				again = append(again, name)
 			}
 		}

@@ -68,7 +68,8 @@ func (p *stataPart) decode(ctx context.Context, fr *frame) error {
 		if err := num.For(ctx, len(fr.fields), func(_ context.Context, j int) error {
 			if v, variable := fr.fields[j], p.variables[j]; v != nil {
 				for i := range rows {
-					v.values[at+i] = p.value(fr, v, variable.kind, buffer[i*p.width+variable.offset:][:variable.size], long)
+					stored := buffer[i*p.width+variable.offset:][:variable.size]
+					v.values[at+i] = p.value(fr, v, variable.kind, stored, long)
 				}
 			}
 			return nil
@@ -103,7 +104,8 @@ func (p *stataPart) value(fr *frame, v *vector, kind int, b []byte, long map[[2]
 		split := [...]int{4, 2, 3}[p.release-117] // the bytes that name the variable; the rest name the row
 		return v.word(long[[2]uint64{p.unsigned(b[:split]), p.unsigned(b[split:])}])
 	default:
-		if b = untilZero(b); p.release < 118 {
+		b = untilZero(b)
+		if p.release < 118 {
 			b = []byte(fr.toUTF8(string(b)))
 		}
 		return v.word(b)
@@ -120,7 +122,9 @@ func untilZero(b []byte) []byte {
 }
 
 // interpret applies a variable's date format or value labels, and says what it then holds.
-func (p *stataPart) interpret(fr *frame, v *vector, values []float64, variable stataVariable, labels map[float64]string) content {
+func (p *stataPart) interpret(
+	fr *frame, v *vector, values []float64, variable stataVariable, labels map[float64]string,
+) content {
 	const epoch = 3653 // days from 1960 to 1970
 	format := strings.TrimLeft(variable.format, "%-")
 	switch {
@@ -157,7 +161,9 @@ func applyLabels(fr *frame, v *vector, values []float64, labels map[float64]stri
 		if slices.Contains(gaps, code) || has && slices.Contains(fr.NAValues, label) {
 			values[i] = gap
 		} else if !math.IsNaN(code) {
-			if allLabeled, binary = allLabeled && has, binary && (code == 0 || code == 1); has {
+			allLabeled = allLabeled && has
+			binary = binary && (code == 0 || code == 1)
+			if has {
 				used[code] = fr.toUTF8(label)
 			}
 		}

@@ -89,12 +89,15 @@ func openStata(f *file, _ *reading) (part, error) {
 	case p.release >= 113 && p.release <= 115:
 		c.oldHeader()
 	default:
-		return nil, fault.New("this is not a Stata file of releases 113 to 119, which Stata 8 and later write").At("%s", f.name).
-			Try("save it again with `saveold, version(14)`, or as CSV")
+		return nil, fault.New("this is not a Stata file of releases 113 to 119, which Stata 8 and later write").
+			At("%s", f.name).Try("save it again with `saveold, version(14)`, or as CSV")
 	}
+	const longestString = 2045 // Up to this, a kind is a string's length.
+	sizes := map[int]int{stataLongString: 8, stataDouble: 8, stataFloat: 4, stataLong: 4, stataInt: 2, stataByte: 1}
 	for i := range p.variables {
 		v := &p.variables[i]
-		if v.size = map[int]int{stataLongString: 8, stataDouble: 8, stataFloat: 4, stataLong: 4, stataInt: 2, stataByte: 1}[v.kind]; v.kind <= 2045 {
+		v.size = sizes[v.kind]
+		if v.kind <= longestString {
 			v.size = v.kind
 		}
 		if v.size == 0 {
@@ -105,7 +108,8 @@ func openStata(f *file, _ *reading) (part, error) {
 	if p.width == 0 || p.shape.rows < 0 || int64(p.shape.rows) > (f.size-p.data)/int64(p.width) {
 		return nil, errors.New("it holds fewer rows than it claims")
 	}
-	if end := p.data + int64(p.shape.rows)*int64(p.width); p.release >= 117 {
+	end := p.data + int64(p.shape.rows)*int64(p.width)
+	if p.release >= 117 {
 		p.strings = p.cursor(end).expect("</data><strls>").at
 	} else {
 		p.labels = end
@@ -195,7 +199,8 @@ func (p *stataPart) longStrings() map[[2]uint64][]byte {
 	for c := p.cursor(p.strings); c.accept("GSO"); {
 		key := [2]uint64{uint64(c.number(4)), uint64(c.number(p.size(4, 8)))}
 		kind := c.number(1)
-		if all[key] = c.bytes(c.number(4)); kind == asText {
+		all[key] = c.bytes(c.number(4))
+		if kind == asText {
 			all[key] = untilZero(all[key])
 		}
 	}

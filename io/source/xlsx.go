@@ -100,7 +100,8 @@ func (p *xlsxPart) chooseSheet(r *reading) (sample []sheetRow, err error) {
 		if err == nil && at < len(rows)-1 && rows[at].filled() > 1 {
 			header := strings.Join(rows[at].cells, "\x00")
 			if twin, ok := headers[header]; ok {
-				return nil, fault.New("the sheets %q and %q have the same columns", twin, s.name).At("%s", p.book.file.name).Try("choose one with `read: {sheet: %q}`", twin)
+				return nil, fault.New("the sheets %q and %q have the same columns", twin, s.name).
+					At("%s", p.book.file.name).Try("choose one with `read: {sheet: %q}`", twin)
 			}
 			headers[header], size = s.name, p.book.entry(s.path).UncompressedSize64
 		}
@@ -109,10 +110,12 @@ func (p *xlsxPart) chooseSheet(r *reading) (sample []sheetRow, err error) {
 		}
 	}
 	if largest == 0 && r.Read.Sheet != "" {
-		return nil, fault.New("%s has no sheet %q", p.book.file.name, r.Read.Sheet).In("read.sheet").Try("%s", fault.Suggest(r.Read.Sheet, names))
+		return nil, fault.New("%s has no sheet %q", p.book.file.name, r.Read.Sheet).In("read.sheet").
+			Try("%s", fault.Suggest(r.Read.Sheet, names))
 	}
 	if len(names) > 1 && r.Read.Sheet == "" && largest > 0 {
-		r.note("Of the sheets %s, %q holds the largest table and was read (`read.sheet` names another).", fault.List(names), p.sheet.name)
+		r.note("Of the sheets %s, %q holds the largest table and was read (`read.sheet` names another).",
+			fault.List(names), p.sheet.name)
 	}
 	return sample, nil
 }
@@ -140,7 +143,8 @@ func (w *workbook) rows(s sheet, visit func(sheetRow) error) error {
 		case "c":
 			text, stored, err := w.cell(e, d)
 			column := columnOf(attribute(e, "r"), next)
-			if next = column + 1; column < len(row.cells) || column >= 1<<14 {
+			next = column + 1
+			if column < len(row.cells) || column >= 1<<14 {
 				return errors.New("a cell is out of place")
 			}
 			if text != "" {
@@ -195,7 +199,8 @@ func (w *workbook) cell(e xml.StartElement, d *xml.Decoder) (string, storage, er
 			if w.epoch == epoch1900 && 0 < serial && serial < 60 {
 				serial++ // Excel counts a 29 February 1900.
 			}
-			return strings.TrimSuffix(cell.Moment(serial-w.epoch).Format("2006-01-02 15:04:05.999"), " 00:00:00"), storedText, nil
+			moment := cell.Moment(serial - w.epoch).Format("2006-01-02 15:04:05.999")
+			return strings.TrimSuffix(moment, " 00:00:00"), storedText, nil
 		}
 	}
 	return text, storedNumber, nil
@@ -211,7 +216,8 @@ func (p *xlsxPart) decode(ctx context.Context, fr *frame) error {
 			return nil
 		}
 		left := min(p.left, len(row.cells))
-		if row.cells, row.stored = row.cells[left:], row.stored[left:]; row.filled() > 0 {
+		row.cells, row.stored = row.cells[left:], row.stored[left:]
+		if row.filled() > 0 {
 			held = append(held, row)
 		}
 		if len(held) <= footerRows {
@@ -249,8 +255,8 @@ func (p *xlsxPart) add(fr *frame, row sheetRow) error {
 		case row.stored[j] == storedNumber:
 			v.values[at] = storedValue(v, row.cells[j])
 		case row.stored[j] == storedFormula && v.problem == nil:
-			v.problem = fault.New("column %q has a formula whose value was never saved", v.name).At(atRow, fr.file.name, row.line).
-				Try("open the workbook in a spreadsheet program, and save it")
+			v.problem = fault.New("column %q has a formula whose value was never saved", v.name).
+				At(atRow, fr.file.name, row.line).Try("open the workbook in a spreadsheet program, and save it")
 		default:
 			v.values[at] = v.word([]byte(row.cells[j]))
 		}

@@ -44,7 +44,8 @@ func openWorkbook(f *file) (*workbook, error) {
 		w.entries[strings.ToLower(strings.ReplaceAll(entry.Name, `\`, "/"))] = entry
 	}
 	if w.entries["xl/workbook.xml"] == nil {
-		return nil, fault.New("this is a zip archive, but not an .xlsx workbook").At("%s", f.name).Try("unpack it, or save the sheet as .xlsx or CSV")
+		return nil, fault.New("this is a zip archive, but not an .xlsx workbook").At("%s", f.name).
+			Try("unpack it, or save the sheet as .xlsx or CSV")
 	}
 	targets := map[string]string{} // by a relationship's ID, and by its type
 	err = w.walk("xl/_rels/workbook.xml.rels", func(e xml.StartElement, _ *xml.Decoder) error {
@@ -55,7 +56,8 @@ func openWorkbook(f *file) (*workbook, error) {
 		targets[attribute(e, "Id")], targets["/"+path.Base(attribute(e, "Type"))] = target, target
 		return nil
 	})
-	return w, errors.Join(err, w.readSheets(targets), w.readStyles(targets["/styles"]), w.readStrings(targets["/sharedStrings"]))
+	return w, errors.Join(err,
+		w.readSheets(targets), w.readStyles(targets["/styles"]), w.readStrings(targets["/sharedStrings"]))
 }
 
 func (w *workbook) entry(name string) *zip.File {
@@ -71,7 +73,9 @@ func (w *workbook) walk(name string, visit func(xml.StartElement, *xml.Decoder) 
 	if entry == nil {
 		return errors.New(name + " is not in the workbook")
 	}
-	if err := w.file.checkExpansion(int64(min(entry.UncompressedSize64, 1<<62)), 1+int64(min(entry.CompressedSize64, uint64(w.file.size)))/4); err != nil {
+	expanded := int64(min(entry.UncompressedSize64, 1<<62))
+	compressed := int64(min(entry.CompressedSize64, uint64(w.file.size)))
+	if err := w.file.checkExpansion(expanded, 1+compressed/4); err != nil {
 		return err
 	}
 	data, err := entry.Open()
@@ -109,7 +113,8 @@ func (w *workbook) readSheets(targets map[string]string) error {
 			w.epoch = epoch1904
 		}
 		if e.Name.Local == "sheet" {
-			w.sheets = append(w.sheets, sheet{attribute(e, "name"), targets[attribute(e, "id")], strings.HasSuffix(strings.ToLower(attribute(e, "state")), "hidden")})
+			hidden := strings.HasSuffix(strings.ToLower(attribute(e, "state")), "hidden")
+			w.sheets = append(w.sheets, sheet{attribute(e, "name"), targets[attribute(e, "id")], hidden})
 		}
 		return nil
 	})
@@ -171,7 +176,9 @@ func cellText(d *xml.Decoder, closing string, givesText bool) (text string, unca
 				all = append(all, t...)
 			}
 		case xml.EndElement:
-			if inside, phonetic = false, phonetic && t.Name.Local != "rPh"; t.Name.Local == closing {
+			inside = false
+			phonetic = phonetic && t.Name.Local != "rPh"
+			if t.Name.Local == closing {
 				return unescapeCharacters(string(all)), formula && len(all) == 0 && !valued, nil
 			}
 		case nil:

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -84,9 +85,7 @@ func (d *Dir) Put(_ context.Context, key string, value []byte) error {
 	if _, err = draft.Write(value); err == nil {
 		_, err = draft.Write(checksum.Trailer(key, value))
 	}
-	if closeErr := draft.Close(); err == nil {
-		err = closeErr
-	}
+	err = cmp.Or(err, draft.Close())
 	if err == nil {
 		err = os.Rename(draft.Name(), name)
 	}

@@ -167,7 +167,10 @@ func (c *Column) Text(i int) string {
 
 // Renamed returns a column with the same contents under another name.
 func (c *Column) Renamed(name string) *Column {
-	return &Column{name: name, kind: c.kind, rows: c.rows, missing: c.missing, values: c.values, levels: c.levels, digits: c.digits}
+	return &Column{
+		name: name, kind: c.kind, rows: c.rows, missing: c.missing,
+		values: c.values, levels: c.levels, digits: c.digits,
+	}
 }
 
 // Groups numbers the column's distinct values in increasing order. It returns
@@ -203,7 +206,8 @@ func (c *Column) Groups() (codes, first []int32) {
 				index[keyOf(int32(i))] = code
 				first = append(first, int32(i))
 			}
-			if codes[i] = code; isSmall {
+			codes[i] = code
+			if isSmall {
 				small[b] = code + 1
 			}
 		}

@@ -9,7 +9,8 @@ const Format = 1
 type Result struct {
 	Format int    `json:"format"`
 	Title  string `json:"title"`
-	// Answer is the finding in plain sentences, for a result that is not a study of an effect, or what to do about one that is.
+	// Answer is the finding in plain sentences, for a result that is not a study of an effect,
+	// or what to do about one that is.
 	Answer   []string  `json:"answer,omitempty"`
 	Question *Question `json:"question,omitempty"`
 	Data     Data      `json:"data,omitzero"`

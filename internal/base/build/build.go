@@ -53,7 +53,8 @@ func readID(file io.Reader) ([]byte, error) {
 	const length = 4*20 + 3 // four hashes, joined by slashes
 	elfNote, text := "\x53\x00\x00\x00\x04\x00\x00\x00Go\x00\x00", "\xff Go build ID: \""
 	for _, prefix := range []string{elfNote, text} {
-		if _, id, _ := bytes.Cut(head, []byte(prefix)); len(id) >= length && bytes.Count(id[:length], []byte("/")) == 3 {
+		_, id, _ := bytes.Cut(head, []byte(prefix))
+		if len(id) >= length && bytes.Count(id[:length], []byte("/")) == 3 {
 			return id[:length], nil
 		}
 	}

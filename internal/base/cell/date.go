@@ -29,10 +29,13 @@ func Moment(days float64) time.Time {
 		Add(time.Duration((days - float64(int(days))) * SecondsPerDay * 1e9)).Round(time.Millisecond)
 }
 
+const ordinalAndSeparator = `(?:st|nd|rd|th)?([-/. ]| ?, ?|\. )`
+
 var (
-	clockPattern = regexp.MustCompile(`(?i)(?:T|,? +| at )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([ap]m)? ?(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?$`)
-	datePattern  = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?` +
-		`(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?([-/. ]| ?, ?|\. )(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?([-/. ]| ?, ?|\. )(\d{1,4})$`)
+	clockPattern = regexp.MustCompile(`(?i)(?:T|,? +| at )(\d{1,2}):(\d\d)(?::(\d\d)(?:[.,](\d{1,9}))?)? ?([ap]m)?` +
+		` ?(?:Z|UTC|GMT)?(?:([+-]\d\d):?(\d\d)?)?$`)
+	datePattern = regexp.MustCompile(`(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?` +
+		`(\d{1,4}|[a-z]{3,9})` + ordinalAndSeparator + `(\d{1,2}|[a-z]{3,9})` + ordinalAndSeparator + `(\d{1,4})$`)
 	stataPattern = regexp.MustCompile(`(?i)^(\d{1,2})()([a-z]{3})()(\d{4})$`)
 )
 

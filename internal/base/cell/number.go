@@ -49,7 +49,10 @@ func ParseNumber(text string, mark byte) (n Number, ok bool) {
 
 var (
 	minuses    = []string{"-", "−", "–"}
-	currencies = []string{"USD", "EUR", "GBP", "CHF", "JPY", "CAD", "AUD", "INR", "CNY", "US$", "R$", "A$", "C$", "kr", "zł"}
+	currencies = []string{
+		"USD", "EUR", "GBP", "CHF", "JPY", "CAD", "AUD", "INR", "CNY",
+		"US$", "R$", "A$", "C$", "kr", "zł",
+	}
 )
 
 // strip takes one sign and one unit from around a number, in any order.

@@ -16,7 +16,8 @@ func Fold(text string) string {
 	return strings.TrimSuffix(strings.Join(strings.Fields(strings.ToLower(norm.NFKC.String(text))), " "), ".")
 }
 
-// IsWord reports whether text is written as language is: no digits, and each word in capitals, in small letters or capitalized.
+// IsWord reports whether text is written as language is: no digits,
+// and each word in capitals, in small letters or capitalized.
 func IsWord(text string) bool {
 	if utf8.RuneCountInString(text) < 3 || strings.ContainsFunc(text, unicode.IsDigit) {
 		return false

@@ -24,7 +24,8 @@ func Nearest(name string, known []string) string {
 func Suggest(name string, known []string) string {
 	parts := strings.FieldsFunc(name, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
 	if len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(known, part) }) {
-		return fmt.Sprintf("that is several names: a list is [%s] in a study file, and %s in a flag", strings.Join(parts, ", "), strings.Join(parts, ","))
+		inFile, inFlag := strings.Join(parts, ", "), strings.Join(parts, ",")
+		return fmt.Sprintf("that is several names: a list is [%s] in a study file, and %s in a flag", inFile, inFlag)
 	}
 	if nearest := Nearest(name, known); nearest != "" {
 		return fmt.Sprintf("did you mean %q?", nearest)

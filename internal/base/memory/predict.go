@@ -62,7 +62,8 @@ func (s Study) Within(limit Size) (Study, error) {
 	if s.Outcomes == 0 {
 		return s, problem.Try("choose fewer columns, or use a machine or container with more memory")
 	}
-	return s, problem.Try("allow more with --memory or a larger machine or container; or use fewer covariates, outcomes or estimators; " +
+	return s, problem.Try("allow more with --memory or a larger machine or container; " +
+		"or use fewer covariates, outcomes or estimators; " +
 		"or save a sample of the rows as the data (`where` acts only after they are read)")
 }
 

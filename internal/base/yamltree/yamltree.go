@@ -56,26 +56,30 @@ func Parse(text string) (root *Node, problem *fault.Error) {
 			root, problem = nil, fault.New("this is not valid YAML").At("1")
 		}
 	}()
-	text = lineStart.ReplaceAllStringFunc(textfile.Decode(text), func(start string) string { return strings.ReplaceAll(start, "\u00a0", " ") })
+	plainSpaces := func(start string) string { return strings.ReplaceAll(start, "\u00a0", " ") }
+	text = lineStart.ReplaceAllStringFunc(textfile.Decode(text), plainSpaces)
 	tokens := lexer.Tokenize(text)
 	if line := tooDeep(tokens); line > 0 {
 		return nil, fault.New("values are nested more than %d deep", maxDepth).At("%d", line)
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, fault.New("this is not valid YAML: %s", syntax.GetMessage()).At("%d", syntax.GetToken().Position.Line).
+		line := syntax.GetToken().Position.Line
+		return nil, fault.New("this is not valid YAML: %s", syntax.GetMessage()).At("%d", line).
 			Try("indent with spaces, and put quotes around a value that starts with * or holds a colon or a bracket")
 	} else if err != nil {
 		return nil, fault.New("this is not valid YAML: %v", err).At("1")
 	}
-	documents := slices.DeleteFunc(file.Docs, func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType })
+	isEmpty := func(d *ast.DocumentNode) bool { return d.Body == nil || d.Body.Type() == ast.DirectiveType }
+	documents := slices.DeleteFunc(file.Docs, isEmpty)
 	switch len(documents) {
 	case 0:
 		return &Node{Line: 1}, nil
 	case 1:
 		return anchors{}.convert(documents[0].Body, 0)
 	}
-	return nil, fault.New("a second YAML document starts here").At("%d", documents[1].Body.GetToken().Position.Line).Try("give each a file of its own")
+	line := documents[1].Body.GetToken().Position.Line
+	return nil, fault.New("a second YAML document starts here").At("%d", line).Try("give each a file of its own")
 }
 
 // tooDeep returns the line at which nesting on one line passes the limit, or 0.
@@ -117,10 +121,12 @@ func (a anchors) convert(from ast.Node, depth int) (*Node, *fault.Error) {
 		a[from.Name.GetToken().Value] = anchored
 		return anchored, problem
 	case *ast.AliasNode:
-		if name := from.Value.GetToken().Value; a[name] == nil {
-			return nil, fault.New("*%s refers to no anchor", name).At("%d", n.Line).Try("put quotes around a glob that starts with *")
+		name := from.Value.GetToken().Value
+		if a[name] == nil {
+			return nil, fault.New("*%s refers to no anchor", name).At("%d", n.Line).
+				Try("put quotes around a glob that starts with *")
 		}
-		return a[from.Value.GetToken().Value], nil
+		return a[name], nil
 	case *ast.LiteralNode:
 		n.Shape, n.Text = Scalar, from.Value.Value
 	case *ast.StringNode:

@@ -22,12 +22,14 @@ func band(_ *compiler, a []operand) (operand, error) {
 	var cuts []float64
 	for _, cut := range a[1:] {
 		if !cut.constant || cut.missing(0) || len(cuts) > 0 && cut.number(0) <= cuts[len(cuts)-1] {
-			return operand{}, fault.New("the cuts of a band must be fixed values in increasing order, and %.60s is not", cut.name()).Try("write band(age, [30, 50])")
+			const unordered = "the cuts of a band must be fixed values in increasing order, and %.60s is not"
+			return operand{}, fault.New(unordered, cut.name()).Try("write band(age, [30, 50])")
 		}
 		cuts = append(cuts, cut.number(0))
 	}
 	labels := bandLabels(k, cuts, "under %s", "%s to under %s", "%s or more")
-	return banded(a[0], labels, func(x float64) int { return sort.Search(len(cuts), func(i int) bool { return x < cuts[i] }) }), nil
+	bandOf := func(x float64) int { return sort.Search(len(cuts), func(i int) bool { return x < cuts[i] }) }
+	return banded(a[0], labels, bandOf), nil
 }
 
 // quantiles bands a value into groups of about equal size. A cut belongs to the

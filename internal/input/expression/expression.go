@@ -43,7 +43,9 @@ type Expression struct {
 
 // quoted matches a text in quotation marks, and the names that the parser
 // cannot take as they are: one in backticks, and one like x.1.
-var quoted = regexp.MustCompile("\"(?:[^\"\\\\]|\\\\.)*\"|'(?:[^'\\\\]|\\\\.)*'|`[^`]*`|\\b[A-Za-z_]\\w*(?:\\.\\w+)*\\.\\d\\w*(?:\\.\\w+)*")
+var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'` +
+	"|`[^`]*`" +
+	`|\b[A-Za-z_]\w*(?:\.\w+)*\.\d\w*(?:\.\w+)*`)
 
 // Parse checks an expression's syntax and its functions' names.
 func Parse(text string) (*Expression, error) {
@@ -52,7 +54,8 @@ func Parse(text string) (*Expression, error) {
 	}
 	bare := quoted.ReplaceAllString(text, `""`)
 	if strings.Contains(bare, "//") || strings.Contains(bare, "/*") { // To the parser these start comments.
-		return nil, fault.New("cannot read %.80q: // and /* are not operators", text).Try("for division without a remainder, write floor(a / b)")
+		return nil, fault.New("cannot read %.80q: // and /* are not operators", text).
+			Try("for division without a remainder, write floor(a / b)")
 	}
 	tree, err := parser.Parse(quoted.ReplaceAllStringFunc(text, func(token string) string {
 		if token[0] == '"' || token[0] == '\'' {
@@ -65,7 +68,8 @@ func Parse(text string) (*Expression, error) {
 			err = errors.New(located.Message)
 		}
 		return nil, fault.New("cannot read %.80q: %v", text, err).
-			Try("compare with == and !=, join with && and ||, put text in quotation marks, and put a column's name in `backticks` if it has spaces or signs")
+			Try("compare with == and !=, join with && and ||, put text in quotation marks, " +
+				"and put a column's name in `backticks` if it has spaces or signs")
 	}
 	e := &Expression{root: tree.Node}
 	return e, e.collect(tree.Node)
@@ -74,7 +78,8 @@ func Parse(text string) (*Expression, error) {
 // collect notes the columns that a tree reads, and refuses what is not part of the language.
 func (e *Expression) collect(node ast.Node) error {
 	// The parser shares the middle of a < b < c, so a tree can be far larger than its text.
-	if e.nodes++; e.nodes > maxLength {
+	e.nodes++
+	if e.nodes > maxLength {
 		return fault.New("the expression has more than %s parts, which is the limit", num.Count(maxLength))
 	}
 	if name, ok := columnName(node); ok {
@@ -97,7 +102,8 @@ func (e *Expression) collect(node ast.Node) error {
 	default:
 		name, arguments, ok := callOf(node)
 		if !ok {
-			return fault.New("indexing, variables and maps are not something that an expression can use").Try("use arithmetic, comparisons, logic and functions such as log(x)")
+			return fault.New("indexing, variables and maps are not something that an expression can use").
+				Try("use arithmetic, comparisons, logic and functions such as log(x)")
 		}
 		if _, err := functionNamed(name, len(arguments)); err != nil {
 			return err
@@ -172,7 +178,8 @@ func (e *Expression) Evaluate(ctx context.Context, name string, t *table.Table) 
 		column = table.Texts(name, texts)
 	default:
 		var values []float64
-		if values, err = evaluate(c, o.number); o.kind == date {
+		values, err = evaluate(c, o.number)
+		if o.kind == date {
 			column = table.Dates(name, values)
 		} else {
 			column = table.Numbers(name, values)

@@ -73,8 +73,10 @@ var functions = map[string]function{
 
 // elsewhere maps what other languages call a function to its name here.
 var elsewhere = map[string]string{
-	"ln": "log", "is.na": "missing", "isna": "missing", "isnull": "missing", "is_missing": "missing", "cut": "band", "ntile": "quantiles",
-	"qcut": "quantiles", "string": "text", "float": "number", "int": "floor", "substr": "substring", "split": "part", "sigmoid": "logistic",
+	"ln": "log", "sigmoid": "logistic",
+	"is.na": "missing", "isna": "missing", "isnull": "missing", "is_missing": "missing",
+	"cut": "band", "ntile": "quantiles", "qcut": "quantiles",
+	"string": "text", "float": "number", "int": "floor", "substr": "substring", "split": "part",
 }
 
 func functionNamed(name string, arguments int) (function, error) {
@@ -83,7 +85,8 @@ func functionNamed(name string, arguments int) (function, error) {
 	case !ok && elsewhere[name] != "":
 		return f, fault.New("there is no function %q", name).Try("did you mean %q?", elsewhere[name])
 	case !ok:
-		return f, fault.New("there is no function %q", name).Try("%s", fault.Suggest(name, slices.Sorted(maps.Keys(functions))))
+		known := slices.Sorted(maps.Keys(functions))
+		return f, fault.New("there is no function %q", name).Try("%s", fault.Suggest(name, known))
 	case arguments < f.least || arguments > f.most:
 		return f, fault.New("%s is given %s", name, num.Counted(arguments, "argument")).Try("write %s%s", name, f.usage)
 	}

@@ -72,7 +72,8 @@ func (o operand) need(k kind) (operand, error) {
 	case o.kind == text && o.constant:
 		value, ok := parseAs(k, o.text(0))
 		if !ok {
-			return o, fault.New("%.60s is not %s", o.name(), k).Try("write a date as \"2020-01-31\", and a number with no quotation marks")
+			return o, fault.New("%.60s is not %s", o.name(), k).
+				Try("write a date as \"2020-01-31\", and a number with no quotation marks")
 		}
 		converted = constant(k, value)
 		converted.text = o.text
@@ -91,7 +92,8 @@ var conversions = map[kind]string{
 }
 
 func parseAs(k kind, s string) (float64, bool) {
-	if s = cell.Trim(s); k == date {
+	s = cell.Trim(s)
+	if k == date {
 		return cell.ParseDate(s, "")
 	}
 	if value, ok := cell.Truth(s); ok {
@@ -121,7 +123,11 @@ func unify(operands []operand) ([]operand, kind, error) {
 		lead = max(0, slices.IndexFunc(operands, func(o operand) bool { return o.kind != nothing }))
 	}
 	k := operands[lead].kind
-	if k == truth && slices.ContainsFunc(operands, func(o operand) bool { _, err := o.need(truth); return err != nil }) {
+	notTruth := func(o operand) bool {
+		_, err := o.need(truth)
+		return err != nil
+	}
+	if k == truth && slices.ContainsFunc(operands, notTruth) {
 		k = number
 	}
 	unified := make([]operand, len(operands))
@@ -193,5 +199,6 @@ func (c *compiler) column(name string) (operand, error) {
 		return operand{}, fault.New("column %q has a type that causal cannot use", name)
 	}
 	values := column.Values()
-	return operand{kind: k, column: column, text: column.Text, number: func(row int) float64 { return values[row] }}, nil
+	value := func(row int) float64 { return values[row] }
+	return operand{kind: k, column: column, text: column.Text, number: value}, nil
 }

@@ -42,10 +42,16 @@ var (
 		"**": math.Pow,
 	}
 	// comparisons hold each operator's result when the left is less, equal and greater.
-	comparisons = map[string][3]float64{"==": {0, 1, 0}, "!=": {1, 0, 1}, "<": {1, 0, 0}, "<=": {1, 1, 0}, ">": {0, 0, 1}, ">=": {0, 1, 1}}
+	comparisons = map[string][3]float64{
+		"==": {0, 1, 0}, "!=": {1, 0, 1},
+		"<": {1, 0, 0}, "<=": {1, 1, 0},
+		">": {0, 0, 1}, ">=": {0, 1, 1},
+	}
 	// deciders hold the value of one side that decides each logical operator.
 	deciders = map[string]float64{"&&": 0, "and": 0, "||": 1, "or": 1}
-	searches = map[string]func(s, part string) bool{"contains": strings.Contains, "startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix}
+	searches = map[string]func(s, part string) bool{
+		"contains": strings.Contains, "startsWith": strings.HasPrefix, "endsWith": strings.HasSuffix,
+	}
 )
 
 // remainder has the sign of y, as in R and Python.
@@ -79,7 +85,8 @@ func (c *compiler) binary(n *ast.BinaryNode) (operand, error) {
 	case n.Operator == "matches" || searches[n.Operator] != nil:
 		return search(n.Operator, sides)
 	}
-	return operand{}, fault.New("the operator %s cannot be used there", n.Operator).Try("a range such as 18..65 can only follow `in`")
+	return operand{}, fault.New("the operator %s cannot be used there", n.Operator).
+		Try("a range such as 18..65 can only follow `in`")
 }
 
 // needAll returns the operands as the given kinds. The last kind serves any further operands.
@@ -137,13 +144,17 @@ func (c *compiler) calculate(operator string, left, right operand) (operand, err
 func (c *compiler) compare(results [3]float64, sides []operand) (operand, error) {
 	equality := results[0] == results[2]
 	for i, side := range sides {
-		if other := sides[1-i]; equality && (side.kind == nothing || side.kind == text && side.constant && side.text(0) == "") {
-			return operand{kind: truth, number: func(row int) float64 { return results[int(num.Indicator(other.missing(row)))] }}, nil
+		isGap := side.kind == nothing || side.kind == text && side.constant && side.text(0) == ""
+		if equality && isGap {
+			other := sides[1-i]
+			testGap := func(row int) float64 { return results[int(num.Indicator(other.missing(row)))] }
+			return operand{kind: truth, number: testGap}, nil
 		}
 	}
 	if !equality && slices.ContainsFunc(sides, func(o operand) bool { return o.kind == text && !o.constant }) {
 		if _, err := needAll(sides, text); err != nil { // As text, "10" is less than "9".
-			return operand{}, fault.New("%.60s and %.60s cannot be put in order, since only one is text", sides[0].name(), sides[1].name()).Try("%s", conversions[number])
+			const mixed = "%.60s and %.60s cannot be put in order, since only one is text"
+			return operand{}, fault.New(mixed, sides[0].name(), sides[1].name()).Try("%s", conversions[number])
 		}
 	}
 	sides, k, err := unify(sides)
@@ -169,7 +180,8 @@ func (c *compiler) compare(results [3]float64, sides []operand) (operand, error)
 		}
 		order := cmp.Compare(x, y)
 		if order == 0 && isRounded(x) && a.text != nil && b.text != nil {
-			order = int(math.Copysign(1, x)) * cmp.Compare(a.text(row), b.text(row)) // Identifiers that differ only in their last digits.
+			// Identifiers may differ only in their last digits.
+			order = int(math.Copysign(1, x)) * cmp.Compare(a.text(row), b.text(row))
 		}
 		return results[1+order]
 	}}, nil
@@ -185,7 +197,8 @@ func (c *compiler) asLevel(column, value operand) operand {
 	if _, found := slices.BinarySearch(levels, given); found {
 		return value
 	}
-	if same := slices.DeleteFunc(slices.Clone(levels), func(level string) bool { return !cell.SameWord(level, given) }); len(same) == 1 {
+	differs := func(level string) bool { return !cell.SameWord(level, given) }
+	if same := slices.DeleteFunc(slices.Clone(levels), differs); len(same) == 1 {
 		c.note("%q is taken as the level %q of %q", given, same[0], column.name())
 		return constantText(same[0])
 	}
@@ -218,7 +231,8 @@ func (c *compiler) membership(n *ast.BinaryNode) (operand, error) {
 	} else if isList {
 		nodes = list.Nodes
 	} else {
-		return operand{}, fault.New("`in` needs a list or a range after it").Try(`write x in [1, 2], x in ["a", "b"] or x in 18..65`)
+		return operand{}, fault.New("`in` needs a list or a range after it").
+			Try(`write x in [1, 2], x in ["a", "b"] or x in 18..65`)
 	}
 	operands, err := c.compileAll(append([]ast.Node{n.Left}, nodes...))
 	if err != nil {

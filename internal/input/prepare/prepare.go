@@ -95,7 +95,8 @@ func CheckColumns(s spec.Spec, available []string) error {
 		}
 		for _, name := range st.Columns() {
 			if !slices.Contains(available, name) {
-				problems = append(problems, within(st.key, fault.New("there is no column %q", name).Try("%s", fault.Suggest(name, available))))
+				unknown := fault.New("there is no column %q", name).Try("%s", fault.Suggest(name, available))
+				problems = append(problems, within(st.key, unknown))
 			}
 		}
 	}
@@ -155,7 +156,8 @@ func (p *Prepared) put(c *table.Column) (err error) {
 
 func (p *Prepared) filter(passes *table.Column, where string) error {
 	if passes.Kind() != table.Binary && passes.Missing() < passes.Len() {
-		return fault.New("where: %.80q is not a condition", where).In("where").Try("compare it with something, as in age >= 18")
+		return fault.New("where: %.80q is not a condition", where).In("where").
+			Try("compare it with something, as in age >= 18")
 	}
 	values := passes.Values()
 	p.Keep = num.Where(len(values), func(i int) bool { return values[i] == 1 })
@@ -169,7 +171,8 @@ func (p *Prepared) filter(passes *table.Column, where string) error {
 		}
 		return problem.Try("`causal inspect` shows each column's range and levels")
 	case passes.Missing() > 0:
-		p.note("The rows that `where` drops include %s for which a missing value leaves it undecided.", num.Count(passes.Missing()))
+		p.note("The rows that `where` drops include %s for which a missing value leaves it undecided.",
+			num.Count(passes.Missing()))
 	}
 	return nil
 }
@@ -186,13 +189,15 @@ func filterReads(steps []step, s spec.Spec) []string {
 			reads = append(reads, st.Columns()...)
 		}
 	}
+	baselines := slices.Concat(s.Covariates, s.OutcomeBefore, s.Placebo.Outcomes)
 	baseline := func(name string) bool {
-		return slices.ContainsFunc(slices.Concat(s.Covariates, s.OutcomeBefore, s.Placebo.Outcomes), func(pattern string) bool {
+		return slices.ContainsFunc(baselines, func(pattern string) bool {
 			return pattern == name || pattern != "*" && glob.Matches(pattern, name)
 		})
 	}
+	selectedOn := func(name string) bool { return slices.Contains(reads, name) && !baseline(name) }
 	for _, st := range derived {
-		if slices.ContainsFunc(st.Columns(), func(name string) bool { return slices.Contains(reads, name) && !baseline(name) }) {
+		if slices.ContainsFunc(st.Columns(), selectedOn) {
 			reads = append(reads, st.name)
 		}
 	}

@@ -13,7 +13,8 @@ func Sources(s spec.Spec, names ...string) []string {
 	sources := slices.Clone(names)
 	for _, st := range slices.Backward(steps) {
 		if st.Expression != nil && slices.Contains(sources, st.name) {
-			sources = append(slices.DeleteFunc(sources, func(name string) bool { return name == st.name }), st.Columns()...)
+			sources = slices.DeleteFunc(sources, func(name string) bool { return name == st.name })
+			sources = append(sources, st.Columns()...)
 		}
 	}
 	slices.Sort(sources)

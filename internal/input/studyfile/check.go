@@ -20,7 +20,8 @@ func Check(s spec.Spec) error {
 }
 
 func tooNew(version float64) *fault.Error {
-	return fault.New("this study is of version %v, and this release reads version %d", version, Version).Try("upgrade causal")
+	return fault.New("this study is of version %v, and this release reads version %d", version, Version).
+		Try("upgrade causal")
 }
 
 func check(s slot) error {
@@ -39,8 +40,10 @@ func check(s slot) error {
 			}
 		}
 	case reflect.String:
-		if choices := strings.Split(s.tag.Get("enum"), ","); choices[0] != "" && !slices.Contains(choices, s.String()) {
-			return fault.New("`%s` cannot be %.60q", s.key, s.String()).In(s.key).Try("%s", fault.Suggest(s.String(), choices))
+		choices := strings.Split(s.tag.Get("enum"), ",")
+		if choices[0] != "" && !slices.Contains(choices, s.String()) {
+			return fault.New("`%s` cannot be %.60q", s.key, s.String()).In(s.key).
+				Try("%s", fault.Suggest(s.String(), choices))
 		}
 	case reflect.Int, reflect.Float64:
 		v := s.Convert(reflect.TypeFor[float64]()).Float()

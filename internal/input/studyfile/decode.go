@@ -38,7 +38,12 @@ func (d *decoder) fail(n *yamltree.Node, s slot, problem *fault.Error) {
 
 // mismatch reports a value that is not what its key wants. The hint may be empty.
 func (d *decoder) mismatch(n *yamltree.Node, s slot, want, hint string) {
-	found := map[yamltree.Shape]string{yamltree.Scalar: fmt.Sprintf("%.60q", n.Text), yamltree.List: "a list", yamltree.Mapping: "a map", yamltree.Null: "empty"}[n.Shape]
+	found := map[yamltree.Shape]string{
+		yamltree.Scalar:  fmt.Sprintf("%.60q", n.Text),
+		yamltree.List:    "a list",
+		yamltree.Mapping: "a map",
+		yamltree.Null:    "empty",
+	}[n.Shape]
 	what := "`" + s.key + "`"
 	if s.key == "" {
 		what = "a study"
@@ -93,14 +98,19 @@ func (d *decoder) decodeStruct(n *yamltree.Node, s slot) {
 
 // oneForAll reports whether the value of `learners` is a learner rather than a map of roles.
 func oneForAll(n *yamltree.Node) bool {
-	return n.Shape == yamltree.Scalar || len(n.Keys) > 0 && slices.Contains(keysOf(reflect.TypeFor[spec.Learner]()), n.Keys[0].Text)
+	return n.Shape == yamltree.Scalar || len(n.Keys) > 0 && isLearnerKey(n.Keys[0].Text)
+}
+
+func isLearnerKey(key string) bool {
+	return slices.Contains(keysOf(reflect.TypeFor[spec.Learner]()), key)
 }
 
 // member returns the field of s that a key names.
 func (d *decoder) member(key *yamltree.Node, s slot) (slot, bool) {
 	f, known := tagged(s.Type(), "key", key.Text)
 	if !known {
-		d.fail(key, s, fault.New("unknown key %.60q", strings.TrimPrefix(s.key+"."+key.Text, ".")).Try("%s", suggestKey(key.Text, s.Type())))
+		dotted := strings.TrimPrefix(s.key+"."+key.Text, ".")
+		d.fail(key, s, fault.New("unknown key %.60q", dotted).Try("%s", suggestKey(key.Text, s.Type())))
 		return s, false
 	}
 	inner := s.field(f, key.Text)
@@ -137,7 +147,8 @@ func (d *decoder) decodeList(n *yamltree.Node, s slot) {
 			element = element.field(value, "")
 		}
 		if item.Shape == yamltree.Null {
-			d.fail(item, element, fault.New("`%s` has an empty entry", element.key).Try("remove it, or put quotes around a name such as null"))
+			d.fail(item, element, fault.New("`%s` has an empty entry", element.key).
+				Try("remove it, or put quotes around a name such as null"))
 		}
 		d.decode(item, element)
 	}
@@ -226,7 +237,7 @@ func (d *decoder) set(path []string, n *yamltree.Node, s slot) {
 		d.set(path[strings.Count(name, ".")+1:], n, slot{s.Index(k), s.key, ""}.field(value, name))
 	case s.Kind() != reflect.Struct:
 		d.fail(n, s, fault.New("`%s` has no keys under it", s.key))
-	case s.Type() == reflect.TypeFor[spec.Learners]() && oneForAll(&yamltree.Node{Keys: []*yamltree.Node{{Text: path[0]}}}):
+	case s.Type() == reflect.TypeFor[spec.Learners]() && isLearnerKey(path[0]):
 		for f := range s.Type().Fields() {
 			if len(d.problems) == 0 { // A wrong value is reported once.
 				d.set(path, n, s.field(f, ""))

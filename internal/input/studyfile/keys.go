@@ -17,7 +17,8 @@ func Keys(s spec.Spec) (keys []string) {
 	return keys
 }
 
-// Find returns the dotted key that a name stands for: a top-level key, or else one just below. It is "" if there is none.
+// Find returns the dotted key that a name stands for: a top-level key, or else one just below.
+// It is "" if there is none.
 func Find(name string) string { return find(name, reflect.TypeFor[spec.Spec]()) }
 
 func find(name string, t reflect.Type) string {

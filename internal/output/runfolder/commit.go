@@ -55,7 +55,8 @@ func (f folder) replace(ctx context.Context, out string, c change, twin folder) 
 	if err == nil {
 		for name, sum := range old {
 			_, replaced := next[name]
-			if !replaced && (c.update || slices.ContainsFunc(c.files, func(file File) bool { return file.Name == name })) {
+			listed := slices.ContainsFunc(c.files, func(file File) bool { return file.Name == name })
+			if !replaced && (c.update || listed) {
 				next[name] = sum
 			}
 		}
@@ -189,10 +190,7 @@ func writeFile(ctx context.Context, name string, write func(io.Writer) error) (S
 	if err == nil {
 		err = file.Sync()
 	}
-	if closeErr := file.Close(); err == nil {
-		err = closeErr
-	}
-	return sum, err
+	return sum, cmp.Or(err, file.Close())
 }
 
 // A stoppable is a writer that only fails, once its function does.

@@ -121,6 +121,7 @@ func Foreign(out string, names []string) error {
 		return nil
 	}
 	slices.Sort(names)
-	return fault.New("writing here would overwrite %s, which no run wrote or which changed since", strings.Join(slices.Compact(names), ", ")).
+	inTheWay := strings.Join(slices.Compact(names), ", ")
+	return fault.New("writing here would overwrite %s, which no run wrote or which changed since", inTheWay).
 		At("%s", out).Try("move what is in the way, or give --out another folder")
 }

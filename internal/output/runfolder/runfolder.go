@@ -70,7 +70,8 @@ func Check(ctx context.Context, out string, names ...string) error {
 	if err != nil {
 		return describe(out, err)
 	}
-	if err := dir.refuseForeign(out, names, func(name string, found Sum) bool { return old[name] == found }); err != nil {
+	unchanged := func(name string, found Sum) bool { return old[name] == found }
+	if err := dir.refuseForeign(out, names, unchanged); err != nil {
 		return err
 	}
 	return describe(out, errors.Join(dir.probe(), dir.notInUse(names)))

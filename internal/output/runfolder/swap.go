@@ -35,7 +35,8 @@ func (f folder) reserveTwin(ctx context.Context) (twin folder, release func()) {
 		return "", func() {}
 	}
 	twin = folder(filepath.Join(parent, "."+base+".causal-twin"))
-	if twin.discard(); os.Mkdir(string(twin), 0o777) != nil {
+	twin.discard()
+	if os.Mkdir(string(twin), 0o777) != nil {
 		_ = lock.Close()
 		return "", func() {}
 	}

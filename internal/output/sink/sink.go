@@ -41,7 +41,8 @@ func Parquet(w io.Writer, t *table.Table, whole ...string) error {
 	fills := make([]fill, len(columns))
 	for j, c := range columns {
 		var node parquet.Node
-		if node, fills[j] = storage(c, slices.Contains(whole, c.Name())); c.Missing() > 0 {
+		node, fills[j] = storage(c, slices.Contains(whole, c.Name()))
+		if c.Missing() > 0 {
 			node = parquet.Optional(node)
 		}
 		schema.Group[c.Name()] = node

@@ -38,7 +38,8 @@ func (c Cache) Get(ctx context.Context, key string) ([]byte, error) {
 
 // Put implements store.Store.
 func (c Cache) Put(ctx context.Context, key string, value []byte) error {
-	_, err := c.at.put(ctx, c.at.key(key+entrySuffix), slices.Concat(value, checksum.Trailer(key, value)), minio.PutObjectOptions{})
+	entry := slices.Concat(value, checksum.Trailer(key, value))
+	_, err := c.at.put(ctx, c.at.key(key+entrySuffix), entry, minio.PutObjectOptions{})
 	return err
 }
 
@@ -53,7 +54,8 @@ func (c Cache) Has(ctx context.Context, key string) (bool, error) {
 
 func (c Cache) entries(ctx context.Context) ([]minio.ObjectInfo, store.Usage, error) {
 	objects, err := c.at.list(ctx, c.at.key(""), true)
-	objects = slices.DeleteFunc(objects, func(o minio.ObjectInfo) bool { return !strings.HasSuffix(o.Key, entrySuffix) })
+	notEntry := func(o minio.ObjectInfo) bool { return !strings.HasSuffix(o.Key, entrySuffix) }
+	objects = slices.DeleteFunc(objects, notEntry)
 	usage := store.Usage{Entries: len(objects)}
 	for _, object := range objects {
 		usage.Bytes += object.Size
@@ -81,5 +83,7 @@ func (c Cache) Trim(ctx context.Context, limit int64) error {
 	for ; doomed < len(objects) && usage.Bytes > limit; doomed++ {
 		usage.Bytes -= objects[doomed].Size
 	}
-	return num.Each(ctx, doomed, transfers, func(ctx context.Context, i int) error { return c.at.remove(ctx, objects[i].Key) })
+	return num.Each(ctx, doomed, transfers, func(ctx context.Context, i int) error {
+		return c.at.remove(ctx, objects[i].Key)
+	})
 }

@@ -24,12 +24,21 @@ import (
 // connect takes each setting from the URL, the environment or the profile, in that order.
 func connect(ctx context.Context, options url.Values) (*minio.Client, error) {
 	profile := readProfile()
-	address := cmp.Or(options.Get("endpoint"), os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"), profile["endpoint_url"], "https://s3.amazonaws.com")
+	address := cmp.Or(
+		options.Get("endpoint"),
+		os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
+		profile["endpoint_url"],
+		"https://s3.amazonaws.com",
+	)
 	endpoint, err := url.Parse(address)
-	if err != nil || endpoint.Scheme != "http" && endpoint.Scheme != "https" || endpoint.Host == "" || endpoint.User != nil || strings.Trim(endpoint.Path, "/") != "" {
-		return nil, fault.New("the S3 endpoint is not of the form https://HOST or http://HOST:PORT").Try("check AWS_ENDPOINT_URL, or the URL's endpoint option")
+	if err != nil || !isOrigin(endpoint) {
+		return nil, fault.New("the S3 endpoint is not of the form https://HOST or http://HOST:PORT").
+			Try("check AWS_ENDPOINT_URL, or the URL's endpoint option")
 	}
-	lookup, ok := map[string]minio.BucketLookupType{"": minio.BucketLookupAuto, "true": minio.BucketLookupPath, "false": minio.BucketLookupDNS}[options.Get("use_path_style")]
+	lookups := map[string]minio.BucketLookupType{
+		"": minio.BucketLookupAuto, "true": minio.BucketLookupPath, "false": minio.BucketLookupDNS,
+	}
+	lookup, ok := lookups[options.Get("use_path_style")]
 	if !ok {
 		return nil, fault.New("use_path_style in an s3:// URL must be true or false")
 	}
@@ -41,16 +50,24 @@ func connect(ctx context.Context, options url.Values) (*minio.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	region := cmp.Or(options.Get("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"])
 	return minio.New(endpoint.Host, &minio.Options{
-		Creds: keys, Secure: endpoint.Scheme == "https", Transport: transport, BucketLookup: lookup, MaxRetries: attempts,
-		Region: cmp.Or(options.Get("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"]),
+		Creds: keys, Region: region, BucketLookup: lookup,
+		Secure: endpoint.Scheme == "https", Transport: transport, MaxRetries: attempts,
 	})
+}
+
+// isOrigin reports whether a URL is HTTP or HTTPS to a host, with no user and no path.
+func isOrigin(u *url.URL) bool {
+	isWeb := u.Scheme == "http" || u.Scheme == "https"
+	return isWeb && u.Host != "" && u.User == nil && strings.Trim(u.Path, "/") == ""
 }
 
 // readProfile returns the settings of the current profile in the AWS config file, if any.
 func readProfile() map[string]string {
 	home, _ := os.UserHomeDir()
-	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(home, ".aws", "config")))
+	config := cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(home, ".aws", "config"))
+	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, config)
 	if err != nil {
 		return nil
 	}
@@ -99,10 +116,16 @@ func findCredentials(ctx context.Context, profile map[string]string) (*credentia
 	if found, err := try(keys, time.Minute); found {
 		return keys, nil
 	} else if name := os.Getenv("AWS_PROFILE"); err != nil && name != "" {
-		return nil, fmt.Errorf("the AWS profile %q gives no credentials\nhint: check it with `aws sts get-caller-identity`", name)
+		return nil, fmt.Errorf("the AWS profile %q gives no credentials\n"+
+			"hint: check it with `aws sts get-caller-identity`", name)
 	}
 	keys = credentials.NewIAM("")
-	if os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE")+os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI")+os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI") != "" {
+	containerRole := cmp.Or(
+		os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"),
+		os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"),
+		os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
+	)
+	if containerRole != "" {
 		if _, err := try(keys, time.Minute); err != nil {
 			return nil, fmt.Errorf("cannot get the credentials of the container's AWS role: %w", err)
 		}

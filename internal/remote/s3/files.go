@@ -80,7 +80,8 @@ func (f *Files) find(name string) (entry, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return entry{}, f.note(err)
 	}
-	for object := range f.at.client.ListObjectsIter(f.ctx, f.at.bucket, minio.ListObjectsOptions{Prefix: name + "/", MaxKeys: 1}) {
+	firstBelow := minio.ListObjectsOptions{Prefix: name + "/", MaxKeys: 1}
+	for object := range f.at.client.ListObjectsIter(f.ctx, f.at.bucket, firstBelow) {
 		return entry{name: path.Base(name), dir: true}, f.note(f.at.explain(name, object.Err))
 	}
 	return newEntry(info), err

@@ -101,12 +101,16 @@ func (l *Location) write(ctx context.Context, files []runfolder.File, moved func
 		if err != nil {
 			return err
 		}
-		next := plan{Staged: names, All: names, Stale: slices.DeleteFunc(old, func(name string) bool { return slices.Contains(names, name) })}
+		stale := slices.DeleteFunc(old, func(name string) bool { return slices.Contains(names, name) })
+		next := plan{Staged: names, All: names, Stale: stale}
 		if moved != nil {
 			next.All, next.Stale = slices.Concat(names, next.Stale), nil
 		}
 		err = num.Each(ctx, len(names), transfers, func(ctx context.Context, i int) error {
-			options := minio.PutObjectOptions{ContentType: mime.TypeByExtension(path.Ext(names[i])), UserMetadata: map[string]string{mark: "true"}}
+			options := minio.PutObjectOptions{
+				ContentType:  mime.TypeByExtension(path.Ext(names[i])),
+				UserMetadata: map[string]string{mark: "true"},
+			}
 			_, err := l.put(ctx, l.key(stagingName+names[i]), contents[i].Bytes(), options)
 			return err
 		})
@@ -141,7 +145,9 @@ func (l *Location) commit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return num.Each(ctx, len(staged), transfers, func(ctx context.Context, i int) error { return l.remove(ctx, staged[i].Key) })
+	return num.Each(ctx, len(staged), transfers, func(ctx context.Context, i int) error {
+		return l.remove(ctx, staged[i].Key)
+	})
 }
 
 func (l *Location) carryOut(ctx context.Context, next plan) error {

@@ -39,7 +39,9 @@ func (l *Location) refuseForeign(ctx context.Context, names []string) error {
 
 // makeWay refuses the objects under names that no run wrote or, if moved is not
 // nil, copies those that differ from their new contents to spare names.
-func (l *Location) makeWay(ctx context.Context, names []string, contents []bytes.Buffer, moved func(from, to string)) error {
+func (l *Location) makeWay(
+	ctx context.Context, names []string, contents []bytes.Buffer, moved func(from, to string),
+) error {
 	if moved == nil {
 		return l.refuseForeign(ctx, names)
 	}

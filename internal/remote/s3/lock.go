@@ -91,7 +91,8 @@ func (l *Location) claim(ctx context.Context, etag string) (string, error) {
 	switch {
 	case response.StatusCode == http.StatusNotImplemented: // Such a server is safe for one run at a time.
 		return "", nil
-	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict, errors.Is(err, fs.ErrNotExist):
+	case response.StatusCode == http.StatusPreconditionFailed, response.StatusCode == http.StatusConflict,
+		errors.Is(err, fs.ErrNotExist):
 		return "", errLockTaken
 	}
 	return info.ETag, err

@@ -67,13 +67,15 @@ func parse(location string) (bucket, path string, options url.Values, err error)
 	known := []string{"endpoint", "region", "use_path_style"}
 	for _, name := range slices.Sorted(maps.Keys(options)) {
 		if !slices.Contains(known, name) {
-			return "", "", nil, fault.New("an s3:// URL has the unknown option %q", name).Try("%s", fault.Suggest(name, known))
+			return "", "", nil, fault.New("an s3:// URL has the unknown option %q", name).
+				Try("%s", fault.Suggest(name, known))
 		}
 	}
 	bucket, path, _ = strings.Cut(rest, "/")
 	if strings.ContainsAny(bucket, ":@") || s3utils.CheckValidBucketName(bucket) != nil {
 		return "", "", nil, fault.New("an s3:// URL does not start with the name of a bucket").
-			Try("write s3://BUCKET/PATH; keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and a server in AWS_ENDPOINT_URL")
+			Try("write s3://BUCKET/PATH; keys go in AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, " +
+				"and a server in AWS_ENDPOINT_URL")
 	}
 	return bucket, strings.Trim(path, "/"), options, nil
 }
@@ -99,7 +101,8 @@ func (l *Location) explain(key string, err error) error {
 		return &fs.PathError{Op: "open", Path: l.url(key), Err: fs.ErrNotExist}
 	case response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusUnauthorized:
 		// The server's own message may quote the access key.
-		return fmt.Errorf("%s: the server refuses access (%s)\nhint: check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and what they may do",
+		return fmt.Errorf("%s: the server refuses access (%s)\n"+
+			"hint: check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and what they may do",
 			l.url(key), response.Code)
 	}
 	return fmt.Errorf("%s: %w", l.url(key), err)
@@ -107,7 +110,9 @@ func (l *Location) explain(key string, err error) error {
 
 // fetch passes an object's body to read. The client retries a request that
 // fails; fetch also starts again when a body breaks off or stalls.
-func (l *Location) fetch(ctx context.Context, key string, options minio.GetObjectOptions, read func(body io.Reader, size int64) error) error {
+func (l *Location) fetch(
+	ctx context.Context, key string, options minio.GetObjectOptions, read func(body io.Reader, size int64) error,
+) error {
 	for attempt := 1; ; attempt++ {
 		body, info, _, err := minio.Core{Client: l.client}.GetObject(ctx, l.bucket, key, options)
 		if err != nil {
@@ -148,7 +153,9 @@ func (l *Location) get(ctx context.Context, key string) ([]byte, error) {
 	return data.Bytes(), err
 }
 
-func (l *Location) put(ctx context.Context, key string, data []byte, options minio.PutObjectOptions) (minio.UploadInfo, error) {
+func (l *Location) put(
+	ctx context.Context, key string, data []byte, options minio.PutObjectOptions,
+) (minio.UploadInfo, error) {
 	// One request, so that a stopped run leaves no parts behind. The server verifies the MD5.
 	options.DisableMultipart, options.SendContentMd5, options.DisableContentSha256 = len(data) < 1<<30, true, true
 	info, err := l.client.PutObject(ctx, l.bucket, key, bytes.NewReader(data), int64(len(data)), options)
@@ -167,7 +174,8 @@ func (l *Location) remove(ctx context.Context, key string) error {
 // list returns every object under prefix, through any number of pages.
 func (l *Location) list(ctx context.Context, prefix string, recursive bool) ([]minio.ObjectInfo, error) {
 	var objects []minio.ObjectInfo
-	for object := range l.client.ListObjectsIter(ctx, l.bucket, minio.ListObjectsOptions{Prefix: prefix, Recursive: recursive}) {
+	options := minio.ListObjectsOptions{Prefix: prefix, Recursive: recursive}
+	for object := range l.client.ListObjectsIter(ctx, l.bucket, options) {
 		if object.Err != nil {
 			return nil, l.explain(prefix, object.Err)
 		}

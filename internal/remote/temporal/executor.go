@@ -52,7 +52,8 @@ func Dial(ctx context.Context, config Config, patience time.Duration, log *slog.
 	if err != nil {
 		return nil, err
 	}
-	e := &Executor{config: config, client: connection, log: log, patience: patience, slots: make(chan struct{}, mostInFlight)}
+	e := &Executor{config: config, client: connection, log: log, patience: patience}
+	e.slots = make(chan struct{}, mostInFlight)
 	e.alive, e.giveUp = context.WithCancelCause(ctx)
 	e.notice = config.Queue + "/stopped/" + rand.Text()
 	return e, nil
@@ -67,9 +68,13 @@ func (e *Executor) Close() {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), farewell)
 	defer cancel()
-	_, err := e.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{ID: e.notice, TaskQueue: e.config.Queue, WorkflowExecutionTimeout: time.Minute}, pingWorkflow)
+	notice := client.StartWorkflowOptions{
+		ID: e.notice, TaskQueue: e.config.Queue, WorkflowExecutionTimeout: time.Minute,
+	}
+	_, err := e.client.ExecuteWorkflow(ctx, notice, pingWorkflow)
 	if err != nil {
-		e.log.Warn("the Temporal server did not answer in time, so workers may finish this run's fits into the cache", "event", "warning")
+		e.log.Warn("the Temporal server did not answer in time, so workers may finish this run's fits into the cache",
+			"event", "warning")
 	}
 	// As time allows, spare the workers the trouble of dropping them.
 	_ = num.Each(ctx, len(e.abandoned), 16, func(ctx context.Context, k int) error {
@@ -134,9 +139,12 @@ func passing(err error) bool {
 	if failure, ok := errors.AsType[*sdk.ApplicationError](err); ok {
 		return failure.Type() == withdrawn
 	}
-	return is[*serviceerror.Unavailable](err) || is[*serviceerror.DeadlineExceeded](err) || is[*serviceerror.Canceled](err) ||
-		is[*serviceerror.ResourceExhausted](err) || is[*serviceerror.NotFound](err) || is[*serviceerror.Internal](err) ||
-		is[*sdk.TerminatedError](err) || errors.Is(err, context.DeadlineExceeded)
+	down := is[*serviceerror.Unavailable](err) || is[*serviceerror.Internal](err)
+	busy := is[*serviceerror.ResourceExhausted](err)
+	late := is[*serviceerror.DeadlineExceeded](err) || errors.Is(err, context.DeadlineExceeded)
+	stopped := is[*serviceerror.Canceled](err) || is[*sdk.TerminatedError](err)
+	forgotten := is[*serviceerror.NotFound](err)
+	return down || busy || late || stopped || forgotten
 }
 
 // translate restores the meaning that a worker's error had.
@@ -145,7 +153,8 @@ func (e *Executor) translate(err error) error {
 		return nil
 	}
 	if is[*sdk.TimeoutError](err) {
-		return fmt.Errorf("a fit lost its worker %d times\nhint: look in the workers' logs; they may be running out of memory", attempts)
+		return fmt.Errorf("a fit lost its worker %d times\n"+
+			"hint: look in the workers' logs; they may be running out of memory", attempts)
 	}
 	failure, ok := errors.AsType[*sdk.ApplicationError](err)
 	if !ok {
@@ -157,7 +166,8 @@ func (e *Executor) translate(err error) error {
 	case missingInput:
 		return store.ErrNotFound
 	case otherBuild:
-		return fmt.Errorf("%s\nhint: run one executable, on one family of processor, for everything on the queue %q", failure.Message(), e.config.Queue)
+		return fmt.Errorf("%s\nhint: run one executable, on one family of processor, for everything on the queue %q",
+			failure.Message(), e.config.Queue)
 	}
 	return fmt.Errorf("a fit failed on the workers: %s", failure.Message())
 }
@@ -182,7 +192,8 @@ func (e *Executor) watch() {
 		case absent == nil:
 			heard, warned = time.Now(), false
 		case time.Since(heard) >= e.patience:
-			e.giveUp(fmt.Errorf("%w, after %v\nhint: start `causal worker --temporal %s` with the same --cache and queue, or raise --temporal-wait",
+			e.giveUp(fmt.Errorf("%w, after %v\n"+
+				"hint: start `causal worker --temporal %s` with the same --cache and queue, or raise --temporal-wait",
 				absent, e.patience, e.config.Address))
 		case !warned:
 			warned = true

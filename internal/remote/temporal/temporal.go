@@ -61,12 +61,14 @@ type request struct {
 
 func (c Config) dial(ctx context.Context) (client.Client, error) {
 	if _, _, err := net.SplitHostPort(c.Address); err != nil {
-		return nil, fault.New("--temporal is not of the form HOST:PORT").Try("a server on this machine is usually at 127.0.0.1:7233")
+		return nil, fault.New("--temporal is not of the form HOST:PORT").
+			Try("a server on this machine is usually at 127.0.0.1:7233")
 	}
 	if c.Queue == "" || c.Namespace == "" {
 		return nil, fault.New("--temporal-queue and --temporal-namespace cannot be empty")
 	}
-	options := client.Options{HostPort: c.Address, Namespace: c.Namespace, Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))}
+	silent := log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	options := client.Options{HostPort: c.Address, Namespace: c.Namespace, Logger: silent}
 	var err error
 	if options.ConnectionOptions.TLS, err = c.tls(); err != nil {
 		return nil, err
@@ -78,13 +80,16 @@ func (c Config) dial(ctx context.Context) (client.Client, error) {
 	defer cancel()
 	connection, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("cannot reach the Temporal server at %s: %w\nhint: check --temporal and the TLS flags, or start one with `temporal server start-dev`", c.Address, err)
+		return nil, fmt.Errorf("cannot reach the Temporal server at %s: %w\n"+
+			"hint: check --temporal and the TLS flags, or start one with `temporal server start-dev`", c.Address, err)
 	}
 	// Any other refusal may only be of this request, which an account need not be allowed.
-	_, err = connection.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace})
+	request := &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace}
+	_, err = connection.WorkflowService().DescribeNamespace(ctx, request)
 	if is[*serviceerror.NamespaceNotFound](err) {
 		connection.Close()
-		return nil, fault.New("the Temporal server at %s has no namespace %q", c.Address, c.Namespace).Try("check --temporal-namespace")
+		return nil, fault.New("the Temporal server at %s has no namespace %q", c.Address, c.Namespace).
+			Try("check --temporal-namespace")
 	}
 	return connection, nil
 }
@@ -96,14 +101,17 @@ func (c Config) tls() (*tls.Config, error) {
 	config := &tls.Config{ServerName: c.ServerName, MinVersion: tls.VersionTLS12}
 	if c.CA != "" {
 		pem, err := os.ReadFile(c.CA)
-		if config.RootCAs = x509.NewCertPool(); err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
-			return nil, fault.New("no certificate can be read from it").At("%s", c.CA).Try("give --temporal-tls-ca a PEM file")
+		config.RootCAs = x509.NewCertPool()
+		if err != nil || !config.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, fault.New("no certificate can be read from it").At("%s", c.CA).
+				Try("give --temporal-tls-ca a PEM file")
 		}
 	}
 	if c.Cert+c.Key != "" {
 		pair, err := tls.LoadX509KeyPair(c.Cert, c.Key)
 		if err != nil {
-			return nil, fault.New("the client certificate cannot be read: %v", err).Try("give both --temporal-tls-cert and --temporal-tls-key, as PEM files")
+			return nil, fault.New("the client certificate cannot be read: %v", err).
+				Try("give both --temporal-tls-cert and --temporal-tls-key, as PEM files")
 		}
 		config.Certificates = []tls.Certificate{pair}
 	}

@@ -60,7 +60,8 @@ func (w Worker) Serve(ctx context.Context, config Config) error {
 		OnFatalError:                 func(err error) { failed <- err },
 	})
 	server.RegisterWorkflowWithOptions(fit, workflow.RegisterOptions{Name: fitWorkflow})
-	server.RegisterWorkflowWithOptions(func(workflow.Context) error { return nil }, workflow.RegisterOptions{Name: pingWorkflow})
+	ping := func(workflow.Context) error { return nil }
+	server.RegisterWorkflowWithOptions(ping, workflow.RegisterOptions{Name: pingWorkflow})
 	server.RegisterActivityWithOptions(w.run, activity.RegisterOptions{Name: fitActivity})
 	if err := server.Start(); err != nil {
 		return config.explain(err)
@@ -93,7 +94,8 @@ func (w Worker) run(ctx context.Context, r request) error {
 	}
 	go func() {
 		for pause(ctx, noticePoll) {
-			if activity.RecordHeartbeat(ctx); w.noticed(ctx, r) {
+			activity.RecordHeartbeat(ctx)
+			if w.noticed(ctx, r) {
 				cancel(unwanted)
 			}
 		}
@@ -103,7 +105,8 @@ func (w Worker) run(ctx context.Context, r request) error {
 	err := w.Do(ctx, r.Key)
 	switch {
 	case err == nil:
-		log.Info("fit finished", "event", "fit_finished", "seconds", time.Since(start).Round(time.Millisecond).Seconds())
+		elapsed := time.Since(start).Round(time.Millisecond)
+		log.Info("fit finished", "event", "fit_finished", "seconds", elapsed.Seconds())
 		return nil
 	case ctx.Err() != nil:
 		log.Info("fit stopped", "event", "fit_stopped")
@@ -113,7 +116,8 @@ func (w Worker) run(ctx context.Context, r request) error {
 		return errors.New("the worker was stopped") // A run that still wants the fit gets it from another.
 	}
 	log.Warn("fit failed: "+err.Error(), "event", "fit_failed")
-	for kind, match := range map[string]error{badInput: fault.ErrInput, missingInput: store.ErrNotFound, otherBuild: w.Refusal} {
+	permanent := map[string]error{badInput: fault.ErrInput, missingInput: store.ErrNotFound, otherBuild: w.Refusal}
+	for kind, match := range permanent {
 		if errors.Is(err, match) {
 			return sdk.NewNonRetryableApplicationError(err.Error(), kind, nil)
 		}
