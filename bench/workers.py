@@ -2,7 +2,7 @@
 """Time one study in one local thread, on one one-thread worker, and on two.
 
 The study is 100 boosted fits: an effect, two placebos and four leave-group-out
-refits. DATA needs the columns a, y, y_placebo, fold and x01 to x30. The script
+refits. DATA is a file that bench/speed/make_data.py wrote. The script
 starts its own Temporal server on the loopback address, and so needs `temporal`
 on the PATH. Each run begins with an empty cache in a local folder.
 """
