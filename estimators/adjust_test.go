@@ -85,7 +85,8 @@ func confounded(seed num.Seed, n int) (Sample, Predictions) {
 		x := random.NormFloat64()
 		g, q0, q1 := num.Sigmoid(0.7*x), x, 2+2*x
 		a := num.Indicator(random.Float64() < g)
-		s.Y, s.A, s.W = append(s.Y, a*q1+(1-a)*q0+random.NormFloat64()), append(s.A, a), append(s.W, 0.2+random.Float64())
+		s.Y = append(s.Y, a*q1+(1-a)*q0+random.NormFloat64())
+		s.A, s.W = append(s.A, a), append(s.W, 0.2+random.Float64())
 		p.Q0, p.Q1, p.G = append(p.Q0, q0), append(p.Q1, q1), append(p.G, g)
 	}
 	return s, p
@@ -99,7 +100,8 @@ func TestInvariances(t *testing.T) {
 	s, p := confounded(1, 300)
 	same := func(t *testing.T, got, want Estimate) {
 		t.Helper()
-		if g, w := Infer(got, nil, .95), Infer(want, nil, .95); !near.Equal(g.Estimate, w.Estimate, 1e-9) || !near.Equal(g.StdError, w.StdError, 1e-9) {
+		g, w := Infer(got, nil, .95), Infer(want, nil, .95)
+		if !near.Equal(g.Estimate, w.Estimate, 1e-9) || !near.Equal(g.StdError, w.StdError, 1e-9) {
 			t.Errorf("got %v ± %v, want %v ± %v", g.Estimate, g.StdError, w.Estimate, w.StdError)
 		}
 	}
@@ -115,12 +117,14 @@ func TestInvariances(t *testing.T) {
 				swapped, mirror := s, o
 				swapped.A = shifted(s.A, -1, 1)
 				mirror.Estimand = map[Estimand]Estimand{ATE: ATE, ATT: ATC, ATC: ATT, ATO: ATO}[estimand]
-				same(t, must(estimate(swapped, Predictions{Q0: p.Q1, Q1: p.Q0, G: shifted(p.G, -1, 1)}, mirror)).Scale(-1), base)
+				mirrored := Predictions{Q0: p.Q1, Q1: p.Q0, G: shifted(p.G, -1, 1)}
+				same(t, must(estimate(swapped, mirrored, mirror)).Scale(-1), base)
 
 				if name != "iptw" { // Its weights do not sum to one, so it moves with the outcome's origin.
 					moved := s
 					moved.Y = shifted(s.Y, 1, 50)
-					same(t, must(estimate(moved, Predictions{Q0: shifted(p.Q0, 1, 50), Q1: shifted(p.Q1, 1, 50), G: p.G}, o)).Estimate, base)
+					raised := Predictions{Q0: shifted(p.Q0, 1, 50), Q1: shifted(p.Q1, 1, 50), G: p.G}
+					same(t, must(estimate(moved, raised, o)).Estimate, base)
 				}
 			})
 		}
@@ -224,7 +228,8 @@ func TestFloorCountsTheErrorOfOverlapWeights(t *testing.T) {
 	// The weights add (1-2G)(A-G)(Q1-Q0-2)/(6/16): 0.5·0.75·-2 and -0.5·-0.75·2 over 0.375, so ∓2.
 	s := Sample{Y: []float64{0, 0}, A: []float64{1, 0}}
 	p := Predictions{Q0: []float64{0, 0}, Q1: []float64{0, 4}, G: []float64{.25, .75}}
-	if got := must(AIPTW(s, p, Options{Estimand: ATO, VarianceFloor: true})); got.Value != 2 || !near.Equal(got.infl[0], -3, 1e-12) || !near.Equal(got.infl[1], 3, 1e-12) {
+	got := must(AIPTW(s, p, Options{Estimand: ATO, VarianceFloor: true}))
+	if got.Value != 2 || !near.Equal(got.infl[0], -3, 1e-12) || !near.Equal(got.infl[1], 3, 1e-12) {
 		t.Errorf("AIPTW = %v with influence %v, want 2 with -3 and 3", got.Value, got.infl)
 	}
 }

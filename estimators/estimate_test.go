@@ -22,7 +22,8 @@ func TestEstimatesOverDifferentUnitsCombine(t *testing.T) {
 		"over":  {e.Over(f), 3, []float64{0.5, -5, -12}},
 	} {
 		units, infl := c.got.Influence()
-		if c.got.Value != c.value || !slices.Equal(infl, c.infl) || !slices.Equal(units, []int32{0, 2, 5}) || c.got.Basis != Conservative {
+		if c.got.Value != c.value || !slices.Equal(infl, c.infl) || !slices.Equal(units, []int32{0, 2, 5}) ||
+			c.got.Basis != Conservative {
 			t.Errorf("%s = %+v, want %v with influence %v, conservative", name, c.got, c.value, c.infl)
 		}
 	}

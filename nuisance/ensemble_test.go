@@ -31,7 +31,8 @@ func newSurface(n int, binary bool) surface {
 	var s surface
 	for arm := range s.truth {
 		s.truth[arm] = num.Map(n, func(i int) float64 {
-			mean := 1.5*u[i] + above(v[i], 0.5) + 0.5*u[i]*v[i] + []float64{0, 1, -1}[int(level[i])] + []float64{1, 0, 0}[i%3] + float64(arm) - 1
+			mean := 1.5*u[i] + above(v[i], 0.5) + 0.5*u[i]*v[i] + []float64{0, 1, -1}[int(level[i])] +
+				[]float64{1, 0, 0}[i%3] + float64(arm) - 1
 			if binary {
 				return num.Sigmoid(mean)
 			}
@@ -45,7 +46,12 @@ func newSurface(n int, binary bool) surface {
 		return s.truth[int(a[i])][i] + 0.5*r.NormFloat64()
 	})
 	s.Model = Model{
-		X: []*table.Column{table.Numbers("u", u), table.Numbers("v", v), table.Categories("level", level, []string{"a", "b", "c"}), table.Numbers("gappy", gappy)},
+		X: []*table.Column{
+			table.Numbers("u", u),
+			table.Numbers("v", v),
+			table.Categories("level", level, []string{"a", "b", "c"}),
+			table.Numbers("gappy", gappy),
+		},
 		Y: table.Numbers("y", y), Arm: table.Numbers("a", a), Arms: 2,
 	}
 	return s
@@ -75,7 +81,13 @@ func fitKind(t *testing.T, threads int, folds Folds, m Model, kind string) Predi
 
 func TestFlexibleLearnersFindASurfaceAtAnyThreadCount(t *testing.T) {
 	// The best linear fit leaves 9% of the continuous surface.
-	limits := map[string][2]float64{"lasso": {0.12, 0.12}, "mlp": {0.04, 0.15}, "rules": {0.01, 0.1}, "lasso_boost": {0.02, 0.1}, "auto": {0.01, 0.08}}
+	limits := map[string][2]float64{
+		"lasso":       {0.12, 0.12},
+		"mlp":         {0.04, 0.15},
+		"rules":       {0.01, 0.1},
+		"lasso_boost": {0.02, 0.1},
+		"auto":        {0.01, 0.08},
+	}
 	for k, binary := range []bool{false, true} {
 		s, folds := newSurface(1500, binary), alternating(1500, 2)
 		for _, kind := range flexibleKinds {
@@ -95,14 +107,18 @@ func TestFlexibleLearnersFollowTheWeightsOnAnyScale(t *testing.T) {
 	const n = 1200
 	x := num.Map(n, func(i int) float64 { return float64(i/4%5) - 2 })
 	heavy := func(i int) float64 { return float64(i / 2 % 2) }
-	m := Model{X: []*table.Column{table.Numbers("x", x)}, Y: table.Numbers("y", num.Map(n, func(i int) float64 { return x[i] * (2*heavy(i) - 1) }))}
+	m := Model{
+		X: []*table.Column{table.Numbers("x", x)},
+		Y: table.Numbers("y", num.Map(n, func(i int) float64 { return x[i] * (2*heavy(i) - 1) })),
+	}
 	for _, kind := range flexibleKinds {
 		var answers [2][]float64
 		for k, scale := range []float64{1, 1.0 / (1 << 40)} {
 			m.W = table.Numbers("w", num.Map(n, func(i int) float64 { return scale * (1 + 8*heavy(i)) }))
 			answers[k] = fitKind(t, 1, alternating(n, 2), m, kind).Values[0]
 		}
-		if slope := num.Dot(answers[0], x) / num.Dot(x, x); !near.Equal(slope, 0.8, 0.08) || !reflect.DeepEqual(answers[0], answers[1]) {
+		slope := num.Dot(answers[0], x) / num.Dot(x, x)
+		if !near.Equal(slope, 0.8, 0.08) || !reflect.DeepEqual(answers[0], answers[1]) {
 			t.Errorf("%s has the slope %v, want 0.8 at both scales", kind, slope)
 		}
 	}
@@ -135,8 +151,10 @@ func TestAwkwardDataGetSanePredictions(t *testing.T) {
 		"constant column": func(m *Model, _ *Folds) {
 			m.X = []*table.Column{mapped(m.X[0], func(int, float64) float64 { return 7 })}
 		},
-		"all gaps": func(m *Model, _ *Folds) { m.X[0] = mapped(m.X[0], func(int, float64) float64 { return math.NaN() }) },
-		"copies":   func(m *Model, _ *Folds) { m.X = append(m.X, m.X[0], m.Arm) },
+		"all gaps": func(m *Model, _ *Folds) {
+			m.X[0] = mapped(m.X[0], func(int, float64) float64 { return math.NaN() })
+		},
+		"copies": func(m *Model, _ *Folds) { m.X = append(m.X, m.X[0], m.Arm) },
 		"wild value": func(m *Model, _ *Folds) {
 			m.X[0] = mapped(m.X[0], func(i int, v float64) float64 { return v + 1e12*first(i, v) })
 		},
@@ -165,7 +183,8 @@ func TestAwkwardDataGetSanePredictions(t *testing.T) {
 					for _, values := range fitKind(t, 1, folds, m, kind).Values {
 						for i, v := range values {
 							improper := m.Y.Kind() == table.Binary && (v < 0 || v > 1)
-							if far := !near.Equal(v, mean, reach); improper || math.IsNaN(v) || far && (kind != "lasso" || name != "wild value") {
+							far := !near.Equal(v, mean, reach)
+							if improper || math.IsNaN(v) || far && (kind != "lasso" || name != "wild value") {
 								t.Fatalf("row %d is predicted as %v, where the mean is %v", i, v, mean)
 							}
 						}
@@ -178,11 +197,14 @@ func TestAwkwardDataGetSanePredictions(t *testing.T) {
 
 func TestAStackAnswersOnlyWhatWasAsked(t *testing.T) {
 	// y = 2x + 5a is learned from the first 40 rows, and predicted for the rest at x = 0 and x = 10.
-	x, a := num.Map(60, func(i int) float64 { return float64(i % 7) }), num.Map(60, func(i int) float64 { return float64(i / 2 % 2) })
+	x := num.Map(60, func(i int) float64 { return float64(i % 7) })
+	a := num.Map(60, func(i int) float64 { return float64(i / 2 % 2) })
 	m := Model{
-		X: []*table.Column{table.Numbers("x", x)}, Y: table.Numbers("y", num.Map(60, func(i int) float64 { return 2*x[i] + 5*a[i] })),
+		X:   []*table.Column{table.Numbers("x", x)},
+		Y:   table.Numbers("y", num.Map(60, func(i int) float64 { return 2*x[i] + 5*a[i] })),
 		Arm: table.Numbers("a", a), Arms: 2, At: []map[string]float64{{"x": 0}, {"x": 10}},
-		Train: num.Where(60, func(i int) bool { return i < 40 }), On: num.Where(60, func(i int) bool { return i >= 40 }),
+		Train:   num.Where(60, func(i int) bool { return i < 40 }),
+		On:      num.Where(60, func(i int) bool { return i >= 40 }),
 		Learner: spec.Learner{Members: []spec.Learner{{Kind: "mean"}, {Kind: "linear"}}},
 	}
 	p := fitKind(t, 1, alternating(60, 2), m, "stack")
@@ -214,8 +236,11 @@ func TestAutoDropsBeatenMembersOfALargeModel(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if run, _ := e.Fits(); run >= 6 || !strings.Contains(p[0].Chosen, "dropped") || p[0].Refit.Kind != "rules" || !near.AtMost(s.missed(p[0]), 0.005) {
-		t.Errorf("%d fits chose %q, with the stand-in %q, and leave %.4f of the variance", run, p[0].Chosen, p[0].Refit.Kind, s.missed(p[0]))
+	run, _ := e.Fits()
+	if run >= 6 || !strings.Contains(p[0].Chosen, "dropped") || p[0].Refit.Kind != "rules" ||
+		!near.AtMost(s.missed(p[0]), 0.005) {
+		t.Errorf("%d fits chose %q, with the stand-in %q, and leave %.4f of the variance",
+			run, p[0].Chosen, p[0].Refit.Kind, s.missed(p[0]))
 	}
 }
 

@@ -14,7 +14,10 @@ import (
 func ExampleEngine_Fit() {
 	y := table.Numbers("y", []float64{1, 3, 10, 30})
 	folds := nuisance.Folds{Of: []int32{0, 0, 1, 1}, Count: 2}
-	fitted, err := nuisance.NewEngine(nuisance.Options{}).Fit(context.Background(), folds, nuisance.Model{Y: y, Learner: spec.Learner{Kind: "mean"}})
+	fitted, err := nuisance.NewEngine(nuisance.Options{}).Fit(context.Background(), folds, nuisance.Model{
+		Y:       y,
+		Learner: spec.Learner{Kind: "mean"},
+	})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -38,14 +38,18 @@ func TestEachRowIsPredictedByTheOtherFoldInEachArm(t *testing.T) {
 	folds := Folds{Of: []int32{0, 0, 0, 1, 1, 1}, Count: 2}
 	got, err := NewEngine(Options{}).Fit(t.Context(), folds, Model{
 		Y: table.Numbers("y", []float64{1, 2, 6, 10, 20, 30}), W: table.Numbers("w", []float64{1, 3, 1, 1, 1, 0}),
-		Arm: table.Numbers("a", []float64{0, 1, 1, 0, 1, 1}), Arms: 2, On: []int32{0, 3, 5}, Learner: spec.Learner{Kind: "mean"},
+		Arm:     table.Numbers("a", []float64{0, 1, 1, 0, 1, 1}),
+		Arms:    2,
+		On:      []int32{0, 3, 5},
+		Learner: spec.Learner{Kind: "mean"},
 	})
 	if err != nil {
 		t.Fatal(err)
 	}
 	none := math.NaN()
 	for arm, want := range [][]float64{{10, none, none, 1, none, 1}, {20, none, none, 3, none, 3}} {
-		if !slices.EqualFunc(got[0].Values[arm], want, func(a, b float64) bool { return near.Equal(a, b, 1e-12) || math.IsNaN(a) && math.IsNaN(b) }) {
+		same := func(a, b float64) bool { return near.Equal(a, b, 1e-12) || math.IsNaN(a) && math.IsNaN(b) }
+		if !slices.EqualFunc(got[0].Values[arm], want, same) {
 			t.Errorf("arm %d: predictions = %v, want %v", arm, got[0].Values[arm], want)
 		}
 	}

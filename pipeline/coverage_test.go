@@ -17,15 +17,36 @@ func TestIntervalsCoverWithinMonteCarloError(t *testing.T) {
 		keys  []string
 		truth result.Number
 	}{
-		// The predicted effects hardly vary here, so their spread would give `outcome` an interval that almost never covers.
-		"noisy constant effect": {world{rows: 400, noise: 4}, []string{"estimators=[aiptw, outcome, iptw, hajek, tmle]"}, 2},
-		"att with weights":      {world{rows: 600}, []string{"estimators=[aiptw, outcome]", "estimand=att", "weights=w"}, 2},
-		"ato":                   {world{rows: 400}, []string{"estimators=[aiptw, hajek]", "estimand=ato"}, 2},
-		"clusters with weights": {world{rows: 600, clusterSize: 5}, []string{"estimators=[aiptw]", "cluster=cluster", "weights=w"}, 2},
-		"a third arm":           {world{rows: 600}, []string{"estimators=[aiptw, hajek]", "treatment=arm3", "outcome=y3", "control=0", "treated=2"}, 4},
-		"repeats":               {world{rows: 200}, []string{"estimators=[aiptw, partial]", "crossfit.repeats=3"}, 2},
+		// The predicted effects hardly vary here, so their spread would give `outcome`
+		// an interval that almost never covers.
+		"noisy constant effect": {
+			world{rows: 400, noise: 4},
+			[]string{"estimators=[aiptw, outcome, iptw, hajek, tmle]"},
+			2,
+		},
+		"att with weights": {
+			world{rows: 600},
+			[]string{"estimators=[aiptw, outcome]", "estimand=att", "weights=w"},
+			2,
+		},
+		"ato": {world{rows: 400}, []string{"estimators=[aiptw, hajek]", "estimand=ato"}, 2},
+		"clusters with weights": {
+			world{rows: 600, clusterSize: 5},
+			[]string{"estimators=[aiptw]", "cluster=cluster", "weights=w"},
+			2,
+		},
+		"a third arm": {
+			world{rows: 600},
+			[]string{"estimators=[aiptw, hajek]", "treatment=arm3", "outcome=y3", "control=0", "treated=2"},
+			4,
+		},
+		"repeats": {world{rows: 200}, []string{"estimators=[aiptw, partial]", "crossfit.repeats=3"}, 2},
 		// The arms' means are 7/3 and 5/2.
-		"a ratio": {world{rows: 400}, []string{"estimators=[aiptw]", "outcome={name: r, numerator: y, denominator: visits}"}, 7.0/3 - 2.5},
+		"a ratio": {
+			world{rows: 400},
+			[]string{"estimators=[aiptw]", "outcome={name: r, numerator: y, denominator: visits}"},
+			7.0/3 - 2.5,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -53,14 +74,16 @@ func TestAIPTWIsConsistentWhenEitherModelIsWrong(t *testing.T) {
 		"wrong outcome model":    {[]string{"learners.outcome=mean"}, "outcome"},
 		"wrong propensity model": {[]string{"learners.treatment=mean"}, "hajek"},
 	} {
-		for _, e := range estimatesOn(t, world{rows: 40_000}.draw(2), append(c.keys, "estimators=[aiptw, "+c.biased+"]")...) {
+		keys := append(c.keys, "estimators=[aiptw, "+c.biased+"]")
+		for _, e := range estimatesOn(t, world{rows: 40_000}.draw(2), keys...) {
 			if e.Primary && !near.Equal(e.Estimate, 2, 0.05) || !e.Primary && !near.Apart(e.Estimate, 2, 0.4) {
 				t.Errorf("%s: %s = %v, where the truth is 2", name, e.Estimator, e.Estimate)
 			}
 		}
 	}
 	// With both wrong it is biased, so the cases above are not passed by accident.
-	if e := estimatesOn(t, world{rows: 40_000, bentOutcome: true, bentTreatment: true}.draw(3))[0]; !near.AtLeast(e.CILow, 2.3) {
+	e := estimatesOn(t, world{rows: 40_000, bentOutcome: true, bentTreatment: true}.draw(3))[0]
+	if !near.AtLeast(e.CILow, 2.3) {
 		t.Errorf("with both models wrong, aiptw = %v", e.Estimate)
 	}
 }
@@ -72,7 +95,8 @@ func TestBootstrapAgreesWithTheSandwich(t *testing.T) {
 		for k, e := range estimatesOn(t, data, append(keys, "bootstrap=150")...) {
 			ratio := float64(e.StdError / sandwich[k].StdError) // Its Monte Carlo error is 0.06.
 			if e.VarianceMethod != "bootstrap" || e.Estimate != sandwich[k].Estimate || !near.Equal(ratio, 1, 0.2) {
-				t.Errorf("%v: %s has %s error %v, beside the sandwich's %v", keys, e.Estimator, e.VarianceMethod, e.StdError, sandwich[k].StdError)
+				t.Errorf("%v: %s has %s error %v, beside the sandwich's %v",
+					keys, e.Estimator, e.VarianceMethod, e.StdError, sandwich[k].StdError)
 			}
 		}
 	}

@@ -20,14 +20,20 @@ func trial(t *testing.T, units, size int, seed num.Seed, change func(*spec.Spec)
 	names, random := []string{"unit", "arm", "x", "visits", "y"}, seed.Rand()
 	values := make([][]float64, len(names))
 	for unit := range units {
-		arm, x, shared := []float64{0, 0, 0, 0, 0, 1, 1, 1, 2, 2}[random.IntN(10)], random.NormFloat64(), random.NormFloat64()
+		arm := []float64{0, 0, 0, 0, 0, 1, 1, 1, 2, 2}[random.IntN(10)]
+		x := random.NormFloat64()
+		shared := random.NormFloat64()
 		for range size {
-			for j, v := range []float64{float64(unit), arm, x, float64(1 + random.IntN(3)), 5 + arm/10 + math.Sqrt(3)*x + shared} {
+			for j, v := range []float64{
+				float64(unit), arm, x, float64(1 + random.IntN(3)), 5 + arm/10 + math.Sqrt(3)*x + shared,
+			} {
 				values[j] = append(values[j], v)
 			}
 		}
 	}
-	data, err := table.New(num.Map(len(names), func(j int) *table.Column { return table.Numbers(names[j], values[j]) })...)
+	data, err := table.New(num.Map(len(names), func(j int) *table.Column {
+		return table.Numbers(names[j], values[j])
+	})...)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +52,9 @@ func trial(t *testing.T, units, size int, seed num.Seed, change func(*spec.Spec)
 
 func TestExperimentStatesTheVarianceThatCovariatesRemove(t *testing.T) {
 	e := trial(t, 20000, 1, 1, func(*spec.Spec) {}).Experiment[0]
-	if got := float64(*e.VarianceReduction); !near.Equal(got, 0.75, 0.015) || !near.AtLeast(e.Arms[2].ProbabilityBest, 0.99) || !near.AtLeast(e.Arms[0].ExpectedLoss, 0.15) {
+	got := float64(*e.VarianceReduction)
+	if !near.Equal(got, 0.75, 0.015) || !near.AtLeast(e.Arms[2].ProbabilityBest, 0.99) ||
+		!near.AtLeast(e.Arms[0].ExpectedLoss, 0.15) {
 		t.Errorf("variance removed = %v and arms = %+v, want 0.75 and arm 2 ahead of the control by 0.2", got, e.Arms)
 	}
 }
@@ -56,20 +64,24 @@ func TestClusteredExperimentCoversAndPassesItsSampleRatio(t *testing.T) {
 	var covered, intervals, alarms float64
 	for seed := range num.Seed(runs) {
 		r := trial(t, 150, 4, seed, func(s *spec.Spec) {
-			s.Cluster, s.Outcome = "unit", append(s.Outcome, spec.Outcome{Name: "per_visit", Numerator: "y", Denominator: "visits"})
+			s.Cluster = "unit"
+			s.Outcome = append(s.Outcome, spec.Outcome{Name: "per_visit", Numerator: "y", Denominator: "visits"})
 		})
 		for _, e := range r.Estimates {
 			truth := e.By["arm"].Number / map[string]result.Number{"y": 10, "per_visit": 20}[e.Outcome]
-			if intervals++; e.CILow <= truth && truth <= e.CIHigh {
+			intervals++
+			if e.CILow <= truth && truth <= e.CIHigh {
 				covered++
 			}
 		}
 		// Counted by rows, whole clusters would raise the alarm in a third of the runs.
-		if r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == "sample_ratio" })].Status != result.Pass {
+		ratio := slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == "sample_ratio" })
+		if r.Checks[ratio].Status != result.Pass {
 			alarms++
 		}
 	}
-	if t.Logf("coverage %.3f, %v alarms in %d runs", covered/intervals, alarms, runs); !near.AtLeast(covered/intervals, 0.91) || !near.AtMost(alarms, 4) {
+	t.Logf("coverage %.3f, %v alarms in %d runs", covered/intervals, alarms, runs)
+	if !near.AtLeast(covered/intervals, 0.91) || !near.AtMost(alarms, 4) {
 		t.Error("the intervals are too narrow, or the check too quick to warn")
 	}
 }

@@ -27,7 +27,10 @@ func bytesOf(t *testing.T, r *result.Result) []byte {
 
 func TestResultsAreTheSameBytesAtAnyThreadCount(t *testing.T) {
 	data := world{rows: 600, clusterSize: 2, bentOutcome: true}.draw(5)
-	everything := []string{"placebo={outcomes: [before], treatments: [side]}", "sensitivity=true", "weights=w", "cluster=cluster", "crossfit.folds=3"}
+	everything := []string{
+		"placebo={outcomes: [before], treatments: [side]}", "sensitivity=true", "weights=w", "cluster=cluster",
+		"crossfit.folds=3",
+	}
 	for _, keys := range [][]string{
 		{"learners=auto"},
 		{"learners={kind: boost, rounds: 10}", "crossfit.repeats=2", "by=side", "bootstrap=4"},
@@ -35,7 +38,8 @@ func TestResultsAreTheSameBytesAtAnyThreadCount(t *testing.T) {
 	} {
 		var first []byte
 		for _, threads := range []int{1, 2, 7} {
-			got := bytesOf(t, runOn(t, data, pipeline.Options{Threads: threads}, slices.Concat(everything, keys)...).Result)
+			got := bytesOf(t,
+				runOn(t, data, pipeline.Options{Threads: threads}, slices.Concat(everything, keys)...).Result)
 			if first == nil {
 				first = got
 			} else if !bytes.Equal(got, first) {
@@ -63,7 +67,8 @@ func TestTheResolvedStudyGivesTheSameResult(t *testing.T) {
 			t.Fatal(err)
 		}
 		if !bytes.Equal(bytesOf(t, first.Result), bytesOf(t, second.Result)) {
-			t.Errorf("%v: the result changed; the study went from\n%sto\n%s", keys, first.Result.Study, second.Result.Study)
+			t.Errorf("%v: the result changed; the study went from\n%sto\n%s",
+				keys, first.Result.Study, second.Result.Study)
 		}
 	}
 }
@@ -77,8 +82,10 @@ func TestRowsHoldTheScoresBehindTheEstimate(t *testing.T) {
 		y, a := data.Column("y").Values()[i], data.Column("a").Values()[i]
 		g, q0, q1 := column("propensity")[k], column("q_control")[k], column("q_treated")[k]
 		score, weight := q1-q0+a*(y-q1)/g-(1-a)*(y-q0)/(1-g), a/g+(1-a)/(1-g)
-		if data.Column("z").Values()[i] <= 0 || !near.Equal(score, column("score")[k], 1e-9) || !near.Equal(weight, column("weight")[k], 1e-9) {
-			t.Fatalf("row %d has score %v and weight %v, want %v and %v", i+1, column("score")[k], column("weight")[k], score, weight)
+		if data.Column("z").Values()[i] <= 0 || !near.Equal(score, column("score")[k], 1e-9) ||
+			!near.Equal(weight, column("weight")[k], 1e-9) {
+			t.Fatalf("row %d has score %v and weight %v, want %v and %v",
+				i+1, column("score")[k], column("weight")[k], score, weight)
 		}
 	}
 	if got := out.Result.Data; got.RowsUsed != out.Rows.Len() || got.RowsUsed+got.Dropped[0].Rows != 200 {
@@ -92,7 +99,9 @@ func TestTrimmingAndClippingAreReported(t *testing.T) {
 	outside := len(num.Where(len(g), func(i int) bool { return g[i] < 0.3 || g[i] > 0.7 }))
 
 	trimmed := runOn(t, data, pipeline.Options{}, "propensity.trim=0.3").Result
-	if d := trimmed.Data.Dropped; outside == 0 || len(d) != 1 || d[0].Reason != "trim" || d[0].Rows != outside || trimmed.Estimates[0].N != 1000-outside {
+	d := trimmed.Data.Dropped
+	if outside == 0 || len(d) != 1 || d[0].Reason != "trim" || d[0].Rows != outside ||
+		trimmed.Estimates[0].N != 1000-outside {
 		t.Errorf("dropped = %+v, want %d trimmed", d, outside)
 	}
 	if !strings.Contains(trimmed.Question.Population, "trimming") {
@@ -105,11 +114,14 @@ func TestTrimmingAndClippingAreReported(t *testing.T) {
 }
 
 func TestFamiliesGetWiderBandsAndLargerPValues(t *testing.T) {
-	estimates := estimatesOn(t, world{rows: 900}.draw(9), "treatment=arm3", "control=0", "outcome=[y3, before]", "estimators=[aiptw]")
+	estimates := estimatesOn(t, world{rows: 900}.draw(9), "treatment=arm3", "control=0", "outcome=[y3, before]",
+		"estimators=[aiptw]")
 	for k, truth := range []result.Number{1, 4, 0, 0} {
 		e := estimates[k]
-		if e.By["arm"] != result.Num(k%2+1) || !(*e.BandLow < e.CILow) || !near.AtLeast(*e.PAdjusted, e.PValue) || !near.Between(truth, *e.BandLow, *e.BandHigh) {
-			t.Errorf("estimate %d: %s %v is %v in the band %v to %v, where the truth is %v", k, e.Outcome, e.By, e.Estimate, *e.BandLow, *e.BandHigh, truth)
+		if e.By["arm"] != result.Num(k%2+1) || !(*e.BandLow < e.CILow) || !near.AtLeast(*e.PAdjusted, e.PValue) ||
+			!near.Between(truth, *e.BandLow, *e.BandHigh) {
+			t.Errorf("estimate %d: %s %v is %v in the band %v to %v, where the truth is %v",
+				k, e.Outcome, e.By, e.Estimate, *e.BandLow, *e.BandHigh, truth)
 		}
 	}
 }
@@ -118,7 +130,8 @@ func TestPlanCountsTheFitsThatARunMakes(t *testing.T) {
 	data := world{rows: 300}.draw(10)
 	out := runOn(t, data, pipeline.Options{}, "placebo={outcomes: [before]}", "sensitivity=true")
 	outline, err := pipeline.Plan(t.Context(), out.Study, pipeline.Options{Table: data})
-	// Five folds of three models for the estimate, the permutation and two groups; the placebo outcome shares the propensity.
+	// Five folds of three models for the estimate, the permutation and two groups;
+	// the placebo outcome shares the propensity.
 	if want := 4*15 + 10; err != nil || outline.Fits != want || out.FitsRun != want {
 		t.Errorf("planned %+v and ran %d, with error %v; want %d fits", outline, out.FitsRun, err, want)
 	}
@@ -126,9 +139,15 @@ func TestPlanCountsTheFitsThatARunMakes(t *testing.T) {
 
 func TestCovariatesThatComputeTheOutcomeAreALeak(t *testing.T) {
 	data := world{rows: 300}.draw(11)
-	for covariates, want := range map[string]result.Status{"[x, before]": result.Pass, "[x, before, y]": result.Warn, "[before, high]": result.Warn} {
-		checks := runOn(t, data, pipeline.Options{}, "derive={gain: y - before, high: y > 6}", "outcome=gain", "covariates="+covariates).Result.Checks
-		if got := checks[slices.IndexFunc(checks, func(c result.Check) bool { return c.Name == "leakage" })]; got.Status != want {
+	for covariates, want := range map[string]result.Status{
+		"[x, before]":    result.Pass,
+		"[x, before, y]": result.Warn,
+		"[before, high]": result.Warn,
+	} {
+		checks := runOn(t, data, pipeline.Options{}, "derive={gain: y - before, high: y > 6}", "outcome=gain",
+			"covariates="+covariates).Result.Checks
+		got := checks[slices.IndexFunc(checks, func(c result.Check) bool { return c.Name == "leakage" })]
+		if got.Status != want {
 			t.Errorf("with %s, leakage is %s (%s), want %s", covariates, got.Status, got.Message, want)
 		}
 	}
@@ -138,7 +157,11 @@ func TestAGroupWithOneClusterInAnArmGetsNoEstimate(t *testing.T) {
 	data := world{rows: 600, clusterSize: 10}.draw(12)
 	a := data.Column("a").Values()
 	pair := fmt.Sprintf("derive={pair: 'cluster in [%d, %d]'}", slices.Index(a, 0)/10, slices.Index(a, 1)/10)
-	for _, design := range [][]string{{"design=experiment"}, {"bootstrap=5"}, {"design=frontdoor", "mediator=side", "covariates=x"}} {
+	for _, design := range [][]string{
+		{"design=experiment"},
+		{"bootstrap=5"},
+		{"design=frontdoor", "mediator=side", "covariates=x"},
+	} {
 		r := runOn(t, data, pipeline.Options{}, append(design, pair, "by=pair", "cluster=cluster")...).Result
 		for _, e := range r.Estimates {
 			if none := math.IsNaN(float64(e.StdError)); none != (e.By["pair"] == result.Num(1)) {
@@ -152,9 +175,13 @@ func TestAGroupWithOneClusterInAnArmGetsNoEstimate(t *testing.T) {
 }
 
 func TestAPlaceboOutcomeIsEstimatedAsTheOutcomeWouldBe(t *testing.T) {
-	data, iv := world{rows: 600}.draw(13), []string{"design=iv", "derive={dose: (arm3 == 1) + a}", "treatment=dose", "instrument=arm3", "categorical=arm3"}
+	data := world{rows: 600}.draw(13)
+	iv := []string{
+		"design=iv", "derive={dose: (arm3 == 1) + a}", "treatment=dose", "instrument=arm3", "categorical=arm3",
+	}
 	want := estimatesOn(t, data, append(iv, "outcome=before")...)[0].Interval
-	if got := runOn(t, data, pipeline.Options{}, append(iv, "placebo={outcomes: before}")...).Result.Placebos[0].Interval; got != want {
+	got := runOn(t, data, pipeline.Options{}, append(iv, "placebo={outcomes: before}")...).Result.Placebos[0].Interval
+	if got != want {
 		t.Errorf("the placebo is %+v, want %+v", got, want)
 	}
 }

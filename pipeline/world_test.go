@@ -39,8 +39,17 @@ func (w world) draw(seed num.Seed) *table.Table {
 		arm := one(u < 0.3+0.1*x) + 2*one(u > 0.7)
 		base := 5 + x + z + 2*one(w.bentOutcome)*x*x + shared + (1+w.noise)*random.NormFloat64()
 		for name, v := range map[string]float64{
-			"x": x, "z": z, "a": a, "y": base + 2*a, "before": x + random.NormFloat64(), "side": one(z > 0), "visits": 2 + a,
-			"arm3": arm, "y3": base + arm*arm, "cluster": float64(i / max(w.clusterSize, 1)), "w": math.Exp(0.6 * random.NormFloat64()),
+			"x":       x,
+			"z":       z,
+			"a":       a,
+			"y":       base + 2*a,
+			"before":  x + random.NormFloat64(),
+			"side":    one(z > 0),
+			"visits":  2 + a,
+			"arm3":    arm,
+			"y3":      base + arm*arm,
+			"cluster": float64(i / max(w.clusterSize, 1)),
+			"w":       math.Exp(0.6 * random.NormFloat64()),
 		} {
 			columns[name] = append(columns[name], v)
 		}
@@ -53,7 +62,8 @@ func (w world) draw(seed num.Seed) *table.Table {
 	return data
 }
 
-const plainStudy = "{treatment: a, outcome: y, covariates: [x, z], learners: linear, placebo: false, sensitivity: false}"
+const plainStudy = "{treatment: a, outcome: y, covariates: [x, z], learners: linear, " +
+	"placebo: false, sensitivity: false}"
 
 // runOn runs the plain study with some keys set.
 func runOn(t *testing.T, data *table.Table, o pipeline.Options, assignments ...string) *pipeline.Output {

@@ -116,8 +116,9 @@ func TestAKeyBetweenBackticksIsCodeAndANameIsNot(t *testing.T) {
 	r.Notes = []string{"Set `propensity: {trim: 0.1}` for \"`x`\" (`--cost`), not `a: <b>`."}
 	files := render(t, r)
 	for file, want := range map[string]string{
-		"report.html": "Set <code>propensity: {trim: 0.1}</code> for &#34;`x`&#34; (<code>--cost</code>), not `a: &lt;b&gt;`.",
-		"report.md":   "Set `propensity: {trim: 0.1}` for \"\\`x\\`\" (`--cost`), not \\`a: &lt;b&gt;\\`.",
+		"report.html": "Set <code>propensity: {trim: 0.1}</code> for &#34;`x`&#34; " +
+			"(<code>--cost</code>), not `a: &lt;b&gt;`.",
+		"report.md": "Set `propensity: {trim: 0.1}` for \"\\`x\\`\" (`--cost`), not \\`a: &lt;b&gt;\\`.",
 	} {
 		if !strings.Contains(files[file], want) {
 			t.Errorf("%s lacks %s", file, want)

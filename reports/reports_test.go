@@ -28,7 +28,8 @@ func says(t *testing.T, r *result.Result, phrases ...string) {
 func TestARateMovesInPercentagePointsFromItsBase(t *testing.T) {
 	r := rateStudy()
 	r.Estimates[0].Relative = &result.Interval{Estimate: 0.2, CILow: 0.09, CIHigh: 0.31}
-	says(t, r, "coupon = yes (rather than no) raises bought by 2 percentage points, from 10% to 12%", "for all customers", "Relative to the baseline")
+	says(t, r, "coupon = yes (rather than no) raises bought by 2 percentage points, from 10% to 12%",
+		"for all customers", "Relative to the baseline")
 	for file, content := range render(t, r) {
 		if bare := regexp.MustCompile(`[^\d.]2(\.0*)?%`).FindString(content); bare != "" {
 			t.Errorf("%s says %q", file, bare)
@@ -42,14 +43,20 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 		phrases []string
 	}{
 		"all pass": {func(*result.Result) {}, []string{"If the assumptions hold", "cannot prove the assumptions"}},
-		"a fall":   {func(r *result.Result) { r.Estimates[0] = effect("bought", -0.03, 0.005) }, []string{"lowers bought by 3 percentage points", "a fall of anything from 2 to 4"}},
+		"a fall": {
+			func(r *result.Result) { r.Estimates[0] = effect("bought", -0.03, 0.005) },
+			[]string{"lowers bought by 3 percentage points", "a fall of anything from 2 to 4"},
+		},
 		"two digits of the estimate": {
 			func(r *result.Result) { r.Estimates[0] = effect("wage", 0.059, 0.036) },
 			[]string{"a rise of 0.059"},
 		},
 		"zero inside": {
 			func(r *result.Result) { r.Estimates[0] = effect("bought", 0.01, 0.02) },
-			[]string{"do not settle", "a fall of 2.9 to a rise of 4.9 percentage points", "not proof of no effect", "!raises bought"},
+			[]string{
+				"do not settle", "a fall of 2.9 to a rise of 4.9 percentage points", "not proof of no effect",
+				"!raises bought",
+			},
 		},
 		"a failure": {
 			func(r *result.Result) { r.Checks[0].Status, r.Checks[0].Advice = result.Fail, "Set trim." },
@@ -59,30 +66,55 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 			func(r *result.Result) { r.Answer, r.Checks[0].Status = []string{"Choose yes."}, result.Fail },
 			[]string{"do not act on what follows"},
 		},
-		"all skipped": {func(r *result.Result) { r.Checks[0].Status = result.Skipped }, []string{"unchecked", "!found no problem"}},
+		"all skipped": {
+			func(r *result.Result) { r.Checks[0].Status = result.Skipped },
+			[]string{"unchecked", "!found no problem"},
+		},
 		"one of many": {
 			func(r *result.Result) { r.Estimates[0].BandLow, r.Estimates[0].BandHigh = at(-0.001), at(0.041) },
 			[]string{"allowing for that, this one could be zero"},
 		},
 		"weak instrument": {
 			func(r *result.Result) {
-				r.Instrument = []result.Instrument{{Outcome: "bought", Weak: true, FirstStageF: 1.5, AndersonRubin: []result.Range{
-					{Low: *at(math.Inf(-1)), High: -0.5}, {Low: 0.01, High: *at(math.Inf(1))},
-				}}}
+				set := []result.Range{{Low: *at(math.Inf(-1)), High: -0.5}, {Low: 0.01, High: *at(math.Inf(1))}}
+				r.Instrument = []result.Instrument{
+					{Outcome: "bought", Weak: true, FirstStageF: 1.5, AndersonRubin: set},
+				}
 			},
 			[]string{"could be below -50.0 or above 1.0", "not reliable", "!raises bought"},
 		},
 		"useless instrument": {
 			func(r *result.Result) {
-				r.Instrument = []result.Instrument{{Outcome: "bought", Weak: true, AndersonRubin: []result.Range{{Low: *at(math.Inf(-1)), High: *at(math.Inf(1))}}}}
+				r.Instrument = []result.Instrument{
+					{
+						Outcome:       "bought",
+						Weak:          true,
+						AndersonRubin: []result.Range{{Low: *at(math.Inf(-1)), High: *at(math.Inf(1))}},
+					},
+				}
 			},
 			[]string{"could be any value.", "!value percentage points"},
 		},
-		"continuous":  {func(r *result.Result) { r.Question.Treated, r.Question.Control = "", "" }, []string{"one more unit of coupon raises"}},
-		"an arm":      {func(r *result.Result) { r.Estimates[0].By = result.By{"arm": result.Text("large")} }, []string{"coupon = large (rather than no)"}},
-		"no estimate": {func(r *result.Result) { r.Estimates[0] = effect("bought", math.NaN(), 1) }, []string{"could not be estimated", "!NaN"}},
-		"rows lost":   {func(r *result.Result) { r.Data.RowsUsed = 1500 }, []string{"only the 1,500 rows used, of 2,000"}},
-		"a note":      {func(r *result.Result) { r.Notes = []string{"12 rows were clipped."} }, []string{"12 rows were clipped."}},
+		"continuous": {
+			func(r *result.Result) { r.Question.Treated, r.Question.Control = "", "" },
+			[]string{"one more unit of coupon raises"},
+		},
+		"an arm": {
+			func(r *result.Result) { r.Estimates[0].By = result.By{"arm": result.Text("large")} },
+			[]string{"coupon = large (rather than no)"},
+		},
+		"no estimate": {
+			func(r *result.Result) { r.Estimates[0] = effect("bought", math.NaN(), 1) },
+			[]string{"could not be estimated", "!NaN"},
+		},
+		"rows lost": {
+			func(r *result.Result) { r.Data.RowsUsed = 1500 },
+			[]string{"only the 1,500 rows used, of 2,000"},
+		},
+		"a note": {
+			func(r *result.Result) { r.Notes = []string{"12 rows were clipped."} },
+			[]string{"12 rows were clipped."},
+		},
 		"many outcomes": {
 			func(r *result.Result) {
 				r.Estimates = append(r.Estimates, effect("b", 5, 1), effect("c", -5, 1), effect("d", 1, 1))
@@ -99,9 +131,13 @@ func TestTheAnswerClaimsNoMoreThanTheEvidence(t *testing.T) {
 }
 
 func TestAResultWithoutAQuestionShowsItsAnswerAndSectionsInOrder(t *testing.T) {
-	table := &result.Table{Columns: []string{"set", "size"}, Rows: [][]result.Value{{result.Text("age"), result.Num(2284)}, {}}}
+	table := &result.Table{
+		Columns: []string{"set", "size"},
+		Rows:    [][]result.Value{{result.Text("age"), result.Num(2284)}, {}},
+	}
 	r := &result.Result{Title: "Test size", Answer: []string{"Test 2,284 in each arm."}, Sections: []result.Section{
-		{ID: "z", Title: "First", Blocks: []result.Block{{Table: table}}}, {ID: "a", Title: "Second", Blocks: paragraph("Words.")},
+		{ID: "z", Title: "First", Blocks: []result.Block{{Table: table}}},
+		{ID: "a", Title: "Second", Blocks: paragraph("Words.")},
 	}}
 	says(t, r, "Test 2,284 in each arm.", "age", "Words.", "!assumptions", "!Methods")
 	if md := render(t, r)["report.md"]; strings.Index(md, "## First") > strings.Index(md, "## Second") {
@@ -117,8 +153,11 @@ func TestASeriesInTimeGetsATableAndNoPlot(t *testing.T) {
 		r.Estimates = append(r.Estimates, e)
 	}
 	artifacts := render(t, r)
-	plots := filter(slices.Collect(maps.Keys(artifacts)), func(name string) bool { return strings.HasPrefix(name, "plots/") })
-	if !slices.Equal(plots, []string{"plots/by-region-bought.svg"}) || !strings.Contains(artifacts["report.md"], "| 2 | 3.0 pp | 1.0 to 5.0 |") {
+	plots := filter(slices.Collect(maps.Keys(artifacts)), func(name string) bool {
+		return strings.HasPrefix(name, "plots/")
+	})
+	if !slices.Equal(plots, []string{"plots/by-region-bought.svg"}) ||
+		!strings.Contains(artifacts["report.md"], "| 2 | 3.0 pp | 1.0 to 5.0 |") {
 		t.Errorf("plots %v, with\n%s", plots, artifacts["report.md"])
 	}
 }

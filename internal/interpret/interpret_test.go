@@ -46,7 +46,12 @@ func TestAStoredSetOfEveryShapeIsPutIntoWords(t *testing.T) {
 		{nil, "no value", "empty: no single effect fits all the instruments", false},
 		{[]result.Range{{Low: null, High: null}}, "any value", "every number: the data rule out no effect", false},
 		{[]result.Range{{Low: 1, High: 2}}, "1 to 2", "1 to 2", true},
-		{[]result.Range{{Low: null, High: 1}, {Low: 2, High: null}}, "below 1 or above 2", "up to 1, or 2 or more", true},
+		{
+			[]result.Range{{Low: null, High: 1}, {Low: 2, High: null}},
+			"below 1 or above 2",
+			"up to 1, or 2 or more",
+			true,
+		},
 	} {
 		r := &result.Result{Question: &result.Question{}, Instrument: []result.Instrument{
 			{Outcome: "hours"}, {Outcome: "wage", Weak: true, AndersonRubin: c.stored},

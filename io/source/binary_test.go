@@ -33,8 +33,10 @@ func fixture(t testing.TB, name string) string {
 }
 
 func TestTypedColumnsAreExact(t *testing.T) {
-	const want = "small:number=12.34|-0.05| medium:number=1234567890.12|-12.34| large:number=123456789012345680000|-12.34| " +
-		"id:number=9007199254740992|9007199254740993| unsigned:number=18446744073709551615|0| narrow:number=4294967295|7| " +
+	const want = "small:number=12.34|-0.05| medium:number=1234567890.12|-12.34| " +
+		"large:number=123456789012345680000|-12.34| " +
+		"id:number=9007199254740992|9007199254740993| unsigned:number=18446744073709551615|0| " +
+		"narrow:number=4294967295|7| " +
 		"flag:binary=1|0| day:date=1969-12-31|2024-02-29| moment:date=1969-12-31 23:59:59.5|2024-02-29 12:00:00| " +
 		"code:category=1|NA| level:category=b|a| list:unsupported=|| clock:unsupported=|| after:number=5|6|"
 	for _, name := range []string{"types.parquet", "integer-decimals.parquet", "types.arrow", "types.arrows"} {
@@ -43,7 +45,8 @@ func TestTypedColumnsAreExact(t *testing.T) {
 }
 
 func TestStataOfEveryRelease(t *testing.T) {
-	const want = "pay:number=1.5||-2 count:number=-127|100|3 city:category=Zürich||Oslo arm:binary=0|1|1 size:category=small|large|small " +
+	const want = "pay:number=1.5||-2 count:number=-127|100|3 city:category=Zürich||Oslo " +
+		"arm:binary=0|1|1 size:category=small|large|small " +
 		"rating:number=1|5|99 day:date=1959-12-31|2024-02-29| moment:date=2024-02-29 12:00:00|1960-01-01|"
 	for _, name := range []string{"114.dta", "117.dta", "118-big-endian.dta", "119.dta"} {
 		t.Run(name, func(t *testing.T) {
@@ -94,9 +97,11 @@ func TestWorkbooks(t *testing.T) {
 	_, _, err = readBytes(t, "a.xlsx", twins, Options{Read: spec.Read{Sheet: "2025"}})
 	wantRefusal(t, err, `no sheet "2025"`)
 
-	_, _, err = readBytes(t, "a.xlsx", workbookOf(t, func(f *excelize.File) error { return f.SetCellValue("Data", "C5", "two") }, "Data"), Options{})
+	_, _, err = readBytes(t, "a.xlsx",
+		workbookOf(t, func(f *excelize.File) error { return f.SetCellValue("Data", "C5", "two") }, "Data"), Options{})
 	wantRefusal(t, err, "a.xlsx, row 5", "two")
-	_, _, err = readBytes(t, "a.xlsx", workbookOf(t, func(f *excelize.File) error { return f.SetCellFormula("Data", "D7", "D4*2") }, "Data"), Options{})
+	formula := func(f *excelize.File) error { return f.SetCellFormula("Data", "D7", "D4*2") }
+	_, _, err = readBytes(t, "a.xlsx", workbookOf(t, formula, "Data"), Options{})
 	wantRefusal(t, err, "row 7", "formula")
 }
 
@@ -110,10 +115,12 @@ func TestFoldersAreOneTable(t *testing.T) {
 	}
 	tree := of("year=2024/town=S%C3%A3o/part-10.csv", "b,a\ny,7\n", "year=2024/town=S%C3%A3o/part-2.csv", "a,b\n6,x\n",
 		"year=9/town=__HIVE_DEFAULT_PARTITION__/part-0.csv", "a,b\n5,z\n", "year=9/town=x/empty.csv", "",
-		"_SUCCESS", "", ".part-0.csv.crc", "junk", "_temporary/0/part.csv", "a,b\n0,0\n", "README.md", "# Data", "part.csv.md5", "ab")
+		"_SUCCESS", "", ".part-0.csv.crc", "junk", "_temporary/0/part.csv", "a,b\n0,0\n", "README.md", "# Data",
+		"part.csv.md5", "ab")
 	for _, location := range []string{"d", "d/", "d/year=*", "d/*/*/part-*.csv"} {
 		got, _, err := Read(t.Context(), location, Options{FS: tree})
-		if want := "a:number=5|6|7 b:category=z|x|y year:number=9|2024|2024 town:category=|São|São"; err != nil || show(got) != want {
+		want := "a:number=5|6|7 b:category=z|x|y year:number=9|2024|2024 town:category=|São|São"
+		if err != nil || show(got) != want {
 			t.Errorf("%s gives %v, %v; want %s", location, got, err, want)
 		}
 	}
@@ -135,8 +142,12 @@ func TestFoldersAreOneTable(t *testing.T) {
 }
 
 func TestStandardInputTakesEveryFormat(t *testing.T) {
-	for _, data := range []string{gzipped(cleanCSV), fixture(t, "types.parquet"), gzipped(fixture(t, "types.arrow")), fixture(t, "119.dta"), workbookOf(t, nil, "Data")} {
-		if got, info, err := Read(t.Context(), "-", Options{Stdin: strings.NewReader(data)}); err != nil || got.Len() != 3 {
+	for _, data := range []string{
+		gzipped(cleanCSV), fixture(t, "types.parquet"), gzipped(fixture(t, "types.arrow")), fixture(t, "119.dta"),
+		workbookOf(t, nil, "Data"),
+	} {
+		got, info, err := Read(t.Context(), "-", Options{Stdin: strings.NewReader(data)})
+		if err != nil || got.Len() != 3 {
 			t.Errorf("%s from standard input: %v", info.Format, err)
 		}
 	}
@@ -200,7 +211,8 @@ func TestDamagedFilesAreRefusedInBoundedMemory(t *testing.T) {
 				t.Errorf("%s was read with %d of its %d bytes", name, cut, len(data))
 			}
 		}
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc > 1<<30 {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc > 1<<30 {
 			t.Errorf("300 damaged copies of %s took %d bytes", name, after.TotalAlloc-before.TotalAlloc)
 		}
 	}
@@ -211,7 +223,9 @@ func FuzzText(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data string) {
-		if err := mustReadOrRefuse(t, "data", data); err != nil && strings.Contains(err.Error(), "runtime error") && utf8.ValidString(data) && !strings.Contains(data, "\x00") {
+		err := mustReadOrRefuse(t, "data", data)
+		if err != nil && strings.Contains(err.Error(), "runtime error") && utf8.ValidString(data) &&
+			!strings.Contains(data, "\x00") {
 			t.Fatal(err)
 		}
 	})

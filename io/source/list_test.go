@@ -20,7 +20,8 @@ func TestAGlobMayLieBelowAFolderWithBrackets(t *testing.T) {
 		t.Fatal(err)
 	}
 	got, _, err := source.Read(t.Context(), filepath.Join(dir, "run=a [2024]", "year=[56]", "*.csv"), source.Options{})
-	if err != nil || !slices.Equal(got.Names(), []string{"x", "year"}) || !slices.Equal(got.Column("x").Values(), []float64{3, 4}) {
+	if err != nil || !slices.Equal(got.Names(), []string{"x", "year"}) ||
+		!slices.Equal(got.Column("x").Values(), []float64{3, 4}) {
 		t.Errorf("got %v, %v; want x = 3 and 4, and the year", got, err)
 	}
 }

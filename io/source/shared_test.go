@@ -30,8 +30,10 @@ func TestEveryFormGivesTheSameTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	treat, earnings := want.Column("treat").Values(), want.Column("re78").Values()
-	difference := num.Mean(earnings, treat) - num.Mean(earnings, num.Map(len(treat), func(i int) float64 { return 1 - treat[i] }))
-	if want.Len() != 445 || len(want.Names()) != 15 || !near.Equal(difference, 1794.343, 0.001) || want.Column("enrolled").Kind() != table.Date {
+	control := num.Map(len(treat), func(i int) float64 { return 1 - treat[i] })
+	difference := num.Mean(earnings, treat) - num.Mean(earnings, control)
+	if want.Len() != 445 || len(want.Names()) != 15 || !near.Equal(difference, 1794.343, 0.001) ||
+		want.Column("enrolled").Kind() != table.Date {
 		t.Fatalf("the CSV has %d rows, the columns %v and a difference of %v", want.Len(), want.Names(), difference)
 	}
 	forms, _ := os.ReadDir(folder)
@@ -78,7 +80,8 @@ func TestParquetFromManyWritersMatchesPyarrow(t *testing.T) {
 	for name, want := range expected {
 		t.Run(name, func(t *testing.T) {
 			got, _, err := Read(t.Context(), filepath.Join(folder, name), Options{})
-			if name == "hadoop_lz4_compressed.parquet" && err != nil && strings.Contains(err.Error(), "deprecated LZ4") {
+			if name == "hadoop_lz4_compressed.parquet" && err != nil &&
+				strings.Contains(err.Error(), "deprecated LZ4") {
 				return
 			}
 			if err != nil || got.Len() != want.Rows {
@@ -92,7 +95,8 @@ func TestParquetFromManyWritersMatchesPyarrow(t *testing.T) {
 			for _, c := range want.Columns {
 				column := got.Column(strings.TrimSpace(c.Name))
 				if column.Missing() != c.Nulls+c.NaNs || column.Kind() == table.Unsupported {
-					t.Errorf("%q is a %s with %d missing, want %d", c.Name, column.Kind(), column.Missing(), c.Nulls+c.NaNs)
+					t.Errorf("%q is a %s with %d missing, want %d",
+						c.Name, column.Kind(), column.Missing(), c.Nulls+c.NaNs)
 				}
 				sum := num.Sum(slices.DeleteFunc(slices.Clone(column.Values()), math.IsNaN))
 				if c.Sum != nil && !near.Equal(sum, *c.Sum, 1e-9*c.AbsSum) {

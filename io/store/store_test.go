@@ -65,7 +65,8 @@ func TestAFullStoreDropsWhatWasUsedLeastRecently(t *testing.T) {
 		for i := range 30 {
 			must(t, s.Put(t.Context(), fmt.Sprint(i), make([]byte, block-50)))
 			if d, ok := s.(*Dir); ok { // File times are too coarse to order a loop.
-				must(t, os.Chtimes(d.file(fmt.Sprint(i)), time.Time{}, time.Now().Add(time.Duration(i-100)*time.Minute)))
+				used := time.Now().Add(time.Duration(i-100) * time.Minute)
+				must(t, os.Chtimes(d.file(fmt.Sprint(i)), time.Time{}, used))
 			}
 			if _, err := s.Get(t.Context(), "0"); err != nil {
 				t.Fatalf("%s: the entry in constant use went after %d more: %v", name, i, err)
@@ -74,7 +75,8 @@ func TestAFullStoreDropsWhatWasUsedLeastRecently(t *testing.T) {
 		held := 0
 		for i := 29; i > 0; i-- {
 			if has, _ := s.Has(t.Context(), fmt.Sprint(i)); has {
-				if held++; held != 30-i {
+				held++
+				if held != 30-i {
 					t.Errorf("%s: entry %d outlived a newer one", name, i)
 				}
 			}

@@ -14,7 +14,8 @@ func texts(c *Column) []string { return num.Map(c.Len(), c.Text) }
 
 func TestKindFollowsTheValues(t *testing.T) {
 	mixed := Numbers("a", []float64{0, 1, gap, 2})
-	if mixed.Kind() != Number || mixed.Missing() != 1 || mixed.Take([]int32{0, 1, 2}).Kind() != Binary || mixed.Take([]int32{2}).Kind() != Number {
+	if mixed.Kind() != Number || mixed.Missing() != 1 || mixed.Take([]int32{0, 1, 2}).Kind() != Binary ||
+		mixed.Take([]int32{2}).Kind() != Number {
 		t.Errorf("0, 1, a gap and 2 make a %s with %d missing", mixed.Kind(), mixed.Missing())
 	}
 }
@@ -22,7 +23,8 @@ func TestKindFollowsTheValues(t *testing.T) {
 func TestTheSameTextsMakeTheSameColumnHoweverCoded(t *testing.T) {
 	want := Texts("a", []string{"b", "", "a", "b"})
 	got := Categories("other", []float64{3, gap, 1, 0}, []string{"b", "a", "unused", "b"})
-	if got.Hash() != want.Hash() || !slices.Equal(got.Levels(), []string{"a", "b"}) || !slices.Equal(texts(got), []string{"b", "", "a", "b"}) {
+	if got.Hash() != want.Hash() || !slices.Equal(got.Levels(), []string{"a", "b"}) ||
+		!slices.Equal(texts(got), []string{"b", "", "a", "b"}) {
 		t.Errorf("got %q with the levels %q", texts(got), got.Levels())
 	}
 	if taken := want.Take([]int32{3}); !slices.Equal(taken.Levels(), []string{"b"}) || want.Text(2) != "a" {
@@ -31,9 +33,12 @@ func TestTheSameTextsMakeTheSameColumnHoweverCoded(t *testing.T) {
 }
 
 func TestLargeIdentifiersStayApart(t *testing.T) {
-	c := Integers("id", []string{"9007199254740993", "9007199254740992", "", "5", "9007199254740993"}).Take([]int32{4, 3, 2, 1, 0}).Renamed("unit")
+	c := Integers("id", []string{
+		"9007199254740993", "9007199254740992", "", "5", "9007199254740993",
+	}).Take([]int32{4, 3, 2, 1, 0}).Renamed("unit")
 	codes, first := c.Groups()
-	if !slices.Equal(codes, []int32{2, 0, -1, 1, 2}) || !slices.Equal(first, []int32{1, 3, 0}) || c.Text(0) != "9007199254740993" {
+	if !slices.Equal(codes, []int32{2, 0, -1, 1, 2}) || !slices.Equal(first, []int32{1, 3, 0}) ||
+		c.Text(0) != "9007199254740993" {
 		t.Errorf("%q are in the groups %v, first seen at %v", texts(c), codes, first)
 	}
 }
@@ -56,8 +61,10 @@ func TestHashTellsContentsApart(t *testing.T) {
 }
 
 func TestFormat(t *testing.T) {
-	got := slices.Concat(texts(Numbers("a", []float64{math.Copysign(0, -1), 1234567.5, 1e-7, 1e21})), texts(Dates("a", []float64{-1, 0.5})))
-	if want := []string{"0", "1234567.5", "1e-07", "1e+21", "1969-12-31", "1970-01-01 12:00:00"}; !slices.Equal(got, want) {
+	got := slices.Concat(texts(Numbers("a", []float64{math.Copysign(0, -1), 1234567.5, 1e-7, 1e21})),
+		texts(Dates("a", []float64{-1, 0.5})))
+	want := []string{"0", "1234567.5", "1e-07", "1e+21", "1969-12-31", "1970-01-01 12:00:00"}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }

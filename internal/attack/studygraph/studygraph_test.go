@@ -146,7 +146,7 @@ func TestInliningPutsAFilesTextInTheStudy(t *testing.T) {
 		t.Fatal(err)
 	}
 	for given, want := range map[string]string{"": "", text: text, path: text} {
-		if s, err := Inline(spec.Spec{Graph: given}); err != nil || s.Graph != want {
+		if s, _, err := Inline(spec.Spec{Graph: given}); err != nil || s.Graph != want {
 			t.Errorf("%q becomes %q (%v), want %q", given, s.Graph, err, want)
 		}
 	}
@@ -154,7 +154,7 @@ func TestInliningPutsAFilesTextInTheStudy(t *testing.T) {
 		path + ".absent": "no such graph file",
 		"dag {\na -> }":  "line 2, column",
 	} {
-		_, err := Inline(spec.Spec{Graph: given})
+		_, _, err := Inline(spec.Spec{Graph: given})
 		if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error = %v, want one that says %q", given, err, want)
 		}

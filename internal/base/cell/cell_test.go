@@ -32,7 +32,10 @@ func TestPlainGivesTheNearestFloat(t *testing.T) {
 		}
 	}
 	// Each lies at or just beside the midpoint of two floats.
-	for _, text := range []string{"4503599627370496.5", "4503599627370497.5", "4503599627370496.501", "1125899906842624.125", "1125899906842624.375"} {
+	for _, text := range []string{
+		"4503599627370496.5", "4503599627370497.5", "4503599627370496.501", "1125899906842624.125",
+		"1125899906842624.375",
+	} {
 		whole, fraction, _ := strings.Cut(text, ".")
 		m, _ := strconv.ParseUint(whole+fraction, 10, 64)
 		if want, _ := strconv.ParseFloat(text, 64); Scaled(m, len(fraction)) != want {
@@ -42,7 +45,9 @@ func TestPlainGivesTheNearestFloat(t *testing.T) {
 }
 
 func TestPlainLeavesCodesAlone(t *testing.T) {
-	for _, text := range []string{"007", "9007199254740993", "9007199254740993.0", "18446744073709551616", "1e", "1e999", "-", ""} {
+	for _, text := range []string{
+		"007", "9007199254740993", "9007199254740993.0", "18446744073709551616", "1e", "1e999", "-", "",
+	} {
 		if _, used := Plain([]byte(text), '.'); used != 0 {
 			t.Errorf("Plain took %d bytes of %q", used, text)
 		}
@@ -51,13 +56,17 @@ func TestPlainLeavesCodesAlone(t *testing.T) {
 
 func TestParseNumber(t *testing.T) {
 	for text, want := range map[string]float64{
-		"1,234.5": 1234.5, "12,34,567": 1234567, "1 234": 1234, "-$5": -5, "$-5": -5, "(5.5)": -5.5, "5-": -5, "+.5": 0.5, "5.": 5, "5 EUR": 5, "1E3": 1000,
+		"1,234.5": 1234.5, "12,34,567": 1234567, "1 234": 1234, "-$5": -5, "$-5": -5, "(5.5)": -5.5, "5-": -5,
+		"+.5": 0.5, "5.": 5, "5 EUR": 5, "1E3": 1000,
 	} {
 		if got, ok := ParseNumber(text, '.'); !ok || got.Value != want {
 			t.Errorf("ParseNumber(%q) = %v, %v; want %v", text, got, ok, want)
 		}
 	}
-	for _, text := range []string{"", ".", "$", "1,23", "0,123", "1234,567", "1,234 567", "1.2.3", "--5", "5-6", "$5%", "0x10", "1_000", "e5", "1e", "NaN"} {
+	for _, text := range []string{
+		"", ".", "$", "1,23", "0,123", "1234,567", "1,234 567", "1.2.3", "--5", "5-6", "$5%", "0x10", "1_000", "e5",
+		"1e", "NaN",
+	} {
 		if got, ok := ParseNumber(text, '.'); ok {
 			t.Errorf("ParseNumber(%q) = %v", text, got)
 		}
@@ -91,7 +100,9 @@ func TestParseDate(t *testing.T) {
 }
 
 func FuzzCell(f *testing.F) {
-	for _, seed := range []string{"-1234.5e-3", "0.000000000000000000012345", "($1,234.50)", "31 Jan 2024 1:02:03 PM +01:00", "01/02/03"} {
+	for _, seed := range []string{
+		"-1234.5e-3", "0.000000000000000000012345", "($1,234.50)", "31 Jan 2024 1:02:03 PM +01:00", "01/02/03",
+	} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {

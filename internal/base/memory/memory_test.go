@@ -50,7 +50,8 @@ func TestFitsTakeTurnsBeforeAStudyIsRefused(t *testing.T) {
 		}
 	}
 	// The table alone is 2.4 GiB.
-	if _, err := s.Within(2 << 30); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "the limit is 2.0 GiB") {
+	_, err = s.Within(2 << 30)
+	if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "the limit is 2.0 GiB") {
 		t.Errorf("within 2 GiB: %v", err)
 	}
 }
@@ -63,7 +64,8 @@ func TestGarbageIsAShareOfLargeLiveData(t *testing.T) {
 	pace := []metrics.Sample{{Name: "/gc/gogc:percent"}}
 	for range 1000 {
 		runtime.GC()
-		if metrics.Read(pace); pace[0].Value.Uint64() == garbagePercent {
+		metrics.Read(pace)
+		if pace[0].Value.Uint64() == garbagePercent {
 			runtime.KeepAlive(live)
 			return
 		}

@@ -15,7 +15,8 @@ import (
 
 func TestFormatKeepsSensibleDigits(t *testing.T) {
 	for x, want := range map[float64]string{
-		0: "0", 0.012345: "0.0123", -12.345: "-12.3", 999.7: "1,000", -1794.3: "-1,794", 1234567.8: "1,234,568", 2e20: "2e+20", math.Inf(-1): "-∞",
+		0: "0", 0.012345: "0.0123", -12.345: "-12.3", 999.7: "1,000", -1794.3: "-1,794", 1234567.8: "1,234,568",
+		2e20: "2e+20", math.Inf(-1): "-∞",
 	} {
 		if got := Format(x); got != want {
 			t.Errorf("Format(%v) = %q, want %q", x, got, want)
@@ -36,7 +37,8 @@ func TestSolverPassesOverACollinearColumn(t *testing.T) {
 	// The second column is twice the first; the others solve [4 2; 2 3]x = (8, 8).
 	s := NewSolver([]float64{4, 8, 2, 8, 16, 4, 2, 4, 3}, 3)
 	got := s.Solve([]float64{8, 16, 8})
-	if !slices.Equal(s.Dropped, []int{1}) || !near.Equal(got[0], 1, 1e-12) || got[1] != 0 || !near.Equal(got[2], 2, 1e-12) {
+	if !slices.Equal(s.Dropped, []int{1}) || !near.Equal(got[0], 1, 1e-12) || got[1] != 0 ||
+		!near.Equal(got[2], 2, 1e-12) {
 		t.Errorf("Solve = %v dropping %v, want [1 0 2] dropping [1]", got, s.Dropped)
 	}
 }
@@ -89,7 +91,8 @@ func TestAFailureOutranksTheCancellationsItCauses(t *testing.T) {
 }
 
 func TestAPanicBecomesAnError(t *testing.T) {
-	if err := For(t.Context(), 4, func(context.Context, int) error { panic("boom") }); err == nil || !strings.Contains(err.Error(), "boom") {
+	err := For(t.Context(), 4, func(context.Context, int) error { panic("boom") })
+	if err == nil || !strings.Contains(err.Error(), "boom") {
 		t.Errorf("got %v, want the panic's message", err)
 	}
 }

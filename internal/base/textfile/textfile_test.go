@@ -25,8 +25,13 @@ func TestEveryWayOfSavingReadsAlike(t *testing.T) {
 
 func TestWhatIsNotASmallFileIsTheUsersToFix(t *testing.T) {
 	folder := t.TempDir()
-	for path, want := range map[string]string{folder: "a folder", filepath.Join(folder, "absent"): "no such graph file", "textfile.go": "at most 10 bytes"} {
-		if _, _, err := (Kind{Noun: "graph", MaxBytes: 10}).ReadFile(path); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
+	for path, want := range map[string]string{
+		folder:                          "a folder",
+		filepath.Join(folder, "absent"): "no such graph file",
+		"textfile.go":                   "at most 10 bytes",
+	} {
+		_, _, err := (Kind{Noun: "graph", MaxBytes: 10}).ReadFile(path)
+		if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %s", path, err, want)
 		}
 	}

@@ -15,7 +15,11 @@ import (
 func run(name string, value result.Number, study string) Run {
 	return Run{name, &result.Result{
 		Study: study, Question: &result.Question{Treatment: "a", Outcomes: []result.Outcome{{Name: "y"}}},
-		Data: result.Data{Hash: "h", RowsRead: 10, Columns: []result.Column{{Name: "y", Hash: "1"}, {Name: "x", Hash: "2"}}},
+		Data: result.Data{
+			Hash:     "h",
+			RowsRead: 10,
+			Columns:  []result.Column{{Name: "y", Hash: "1"}, {Name: "x", Hash: "2"}},
+		},
 		Estimates: []result.Estimate{{
 			Outcome: "y", Estimand: "ate", Estimator: "aiptw", Primary: true,
 			Interval: result.Interval{Estimate: value, StdError: 0.5, CILow: value - 1, CIHigh: value + 1},
@@ -53,7 +57,9 @@ func TestComparisonNamesWhatMovedAndWhatChanged(t *testing.T) {
 		"nothing": {func(*result.Result) {}, []string{"stayed at 2", "The study is the same. The data are the same."}},
 		"estimate": {
 			func(r *result.Result) { r.Estimates = run("", 0.5, "").Estimates },
-			[]string{"from 2 to 0.5, by 3.00 times", "was above zero, and is now not clear of zero", "-0.5 to 1.5 -1.5]"},
+			[]string{
+				"from 2 to 0.5, by 3.00 times", "was above zero, and is now not clear of zero", "-0.5 to 1.5 -1.5]",
+			},
 		},
 		"nested key": {
 			func(r *result.Result) { r.Study = strings.Replace(study, "seed: 1", "seed: 2", 1) },
@@ -63,13 +69,28 @@ func TestComparisonNamesWhatMovedAndWhatChanged(t *testing.T) {
 			func(r *result.Result) { r.Study = strings.Replace(study, " e,", " z,", 1) },
 			[]string{"[covariates 9 names the same, with z, without e]"},
 		},
-		"cells":       {func(r *result.Result) { r.Data.Hash, r.Data.Columns[1].Hash = "i", "3" }, []string{"The data differ in x."}},
-		"columns":     {func(r *result.Result) { r.Data.Hash, r.Data.Columns = "i", r.Data.Columns[:1] }, []string{"those that both runs read are the same"}},
-		"check":       {func(r *result.Result) { r.Checks[0].Status = result.Fail }, []string{"verdict changed for overlap", "[overlap pass fail]"}},
-		"no estimate": {func(r *result.Result) { r.Estimates[0].Estimate = result.Number(math.NaN()) }, []string{"to n/a."}},
-		"estimand":    {func(r *result.Result) { r.Estimates[0].Estimand = "att" }, []string{"the estimand was ate, and is now att"}},
-		"levels":      {func(r *result.Result) { r.Question.Treated = "B" }, []string{"different treatments"}},
-		"outcome":     {func(r *result.Result) { r.Estimates[0].Outcome = "z" }, []string{"no effect in common"}},
+		"cells": {
+			func(r *result.Result) { r.Data.Hash, r.Data.Columns[1].Hash = "i", "3" },
+			[]string{"The data differ in x."},
+		},
+		"columns": {
+			func(r *result.Result) { r.Data.Hash, r.Data.Columns = "i", r.Data.Columns[:1] },
+			[]string{"those that both runs read are the same"},
+		},
+		"check": {
+			func(r *result.Result) { r.Checks[0].Status = result.Fail },
+			[]string{"verdict changed for overlap", "[overlap pass fail]"},
+		},
+		"no estimate": {
+			func(r *result.Result) { r.Estimates[0].Estimate = result.Number(math.NaN()) },
+			[]string{"to n/a."},
+		},
+		"estimand": {
+			func(r *result.Result) { r.Estimates[0].Estimand = "att" },
+			[]string{"the estimand was ate, and is now att"},
+		},
+		"levels":  {func(r *result.Result) { r.Question.Treated = "B" }, []string{"different treatments"}},
+		"outcome": {func(r *result.Result) { r.Estimates[0].Outcome = "z" }, []string{"no effect in common"}},
 	} {
 		later := run("new", 2, study)
 		c.alter(later.Result)

@@ -61,7 +61,8 @@ func keyRows(t *testing.T, prefix string, of reflect.Type) (rows string) {
 		if doc == "" {
 			t.Errorf("the key %s%s has no doc tag", prefix, key)
 		}
-		rows += fmt.Sprintf("| `%s%s` | %s | %s |\n", prefix, key, valueWords(field.Type, field.Tag), strings.ReplaceAll(doc, "|", `\|`))
+		rows += fmt.Sprintf("| `%s%s` | %s | %s |\n", prefix, key, valueWords(field.Type, field.Tag),
+			strings.ReplaceAll(doc, "|", `\|`))
 		inner := field.Type
 		for inner.Kind() == reflect.Pointer || inner.Kind() == reflect.Slice {
 			inner = inner.Elem()
@@ -75,14 +76,20 @@ func keyRows(t *testing.T, prefix string, of reflect.Type) (rows string) {
 
 func valueWords(t reflect.Type, tag reflect.StructTag) string {
 	words := map[reflect.Kind]string{
-		reflect.String: "text", reflect.Bool: "true or false", reflect.Int: "whole number", reflect.Float64: "number", reflect.Struct: "map", reflect.Slice: "list",
+		reflect.String:  "text",
+		reflect.Bool:    "true or false",
+		reflect.Int:     "whole number",
+		reflect.Float64: "number",
+		reflect.Struct:  "map",
+		reflect.Slice:   "list",
 	}[t.Kind()]
 	switch {
 	case t.Kind() == reflect.Pointer:
 		return valueWords(t.Elem(), tag)
 	case t == reflect.TypeFor[spec.Learner]():
 		return "learner"
-	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct && strings.HasPrefix(t.Elem().Field(0).Tag.Get("form"), "key"):
+	case t.Kind() == reflect.Slice && t.Elem().Kind() == reflect.Struct &&
+		strings.HasPrefix(t.Elem().Field(0).Tag.Get("form"), "key"):
 		return "map"
 	case tag.Get("enum") != "":
 		return strings.ReplaceAll(tag.Get("enum"), ",", ", ")

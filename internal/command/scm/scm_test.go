@@ -54,7 +54,8 @@ func TestDrawsHaveTheirMoments(t *testing.T) {
 		"len('normal(#') + 0 # why": {8, 0},
 	} {
 		x := mustRun(t, "outcome x = "+text, rows).values("x")
-		if mean, variance := num.Mean(x, nil), num.Variance(x, nil); !near.Equal(mean, want[0], 4*math.Sqrt(want[1]/rows)) || !near.Equal(variance, want[1], 0.07*want[1]) {
+		mean, variance := num.Mean(x, nil), num.Variance(x, nil)
+		if !near.Equal(mean, want[0], 4*math.Sqrt(want[1]/rows)) || !near.Equal(variance, want[1], 0.07*want[1]) {
 			t.Errorf("%s has mean %v and variance %v, want %v", text, mean, variance, want)
 		}
 	}
@@ -74,7 +75,8 @@ func TestCounterfactualsHoldTheNoiseFixed(t *testing.T) {
 		t.Fatal(err)
 	}
 	data, _ := w.Data(columns...)
-	if want := []string{"x", "a", "m", "y", "m_control", "m_treated", "y_control", "y_treated", "true_effect"}; !slices.Equal(data.Names(), want) {
+	want := []string{"x", "a", "m", "y", "m_control", "m_treated", "y_control", "y_treated", "true_effect"}
+	if !slices.Equal(data.Names(), want) {
 		t.Fatalf("columns %v, want %v", data.Names(), want)
 	}
 	x, a := w.values("x"), w.values("a")
@@ -84,7 +86,8 @@ func TestCounterfactualsHoldTheNoiseFixed(t *testing.T) {
 			t.Fatalf("row %d has the effect %v at x = %v", i, effect, x[i])
 		}
 	}
-	if c := contrasts[0]; !near.Equal(c.ATE, 2+3*num.Mean(x, nil), 1e-9) || !near.Equal(c.ATT, 2+3*num.Mean(x, a), 1e-9) {
+	c := contrasts[0]
+	if !near.Equal(c.ATE, 2+3*num.Mean(x, nil), 1e-9) || !near.Equal(c.ATT, 2+3*num.Mean(x, a), 1e-9) {
 		t.Errorf("got %+v", c)
 	}
 }
@@ -95,7 +98,8 @@ func TestAnInterventionMovesOnlyWhatDescendsFromIt(t *testing.T) {
 	if len(changes) != 1 || !near.Equal(changes[0].Effect, 5, 1e-12) || len(columns) != 2 {
 		t.Errorf("got %+v with %d columns, want y to rise by 5", changes, len(columns))
 	}
-	if longer := mustRun(t, "extra = normal()\n"+mediated, 300); !slices.Equal(longer.values("y")[:200], natural.values("y")) {
+	longer := mustRun(t, "extra = normal()\n"+mediated, 300)
+	if !slices.Equal(longer.values("y")[:200], natural.values("y")) {
 		t.Error("another equation and more rows changed the draws")
 	}
 }
@@ -107,7 +111,9 @@ func TestGraphFollowsTheEquations(t *testing.T) {
 			t.Fatal(err)
 		}
 		e, _ := g.Effect("a", "y")
-		if sets, _ := e.AdjustmentSets(5); len(sets) != 1 || graph.Braces(sets[0]) != want || g.Has("gain") || !slices.Equal(g.Latent(), []string{"u"}) {
+		sets, _ := e.AdjustmentSets(5)
+		if len(sets) != 1 || graph.Braces(sets[0]) != want || g.Has("gain") ||
+			!slices.Equal(g.Latent(), []string{"u"}) {
 			t.Errorf("under %q the sets are %v, want %s", interventions, sets, want)
 		}
 	}

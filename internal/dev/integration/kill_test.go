@@ -16,7 +16,8 @@ import (
 	"time"
 )
 
-// visible returns a folder's files but for hidden ones. Of run.json, which holds times, it keeps only whether it is whole.
+// visible returns a folder's files but for hidden ones.
+// Of run.json, which holds times, it keeps only whether it is whole.
 func visible(t *testing.T, dir string) map[string]string {
 	t.Helper()
 	files := map[string]string{}
@@ -55,14 +56,16 @@ func TestARunKilledAtTwentyMomentsLeavesAWholeFolderAndResumes(t *testing.T) {
 			delay = time.Duration(random.ExpFloat64() * float64(10*time.Millisecond))
 		}
 		time.Sleep(delay)
-		if run.kill(); !run.cmd.ProcessState.Exited() {
+		run.kill()
+		if !run.cmd.ProcessState.Exited() {
 			killed++
 		}
 		if got := visible(t, s.path("out")); !maps.Equal(got, before) && !maps.Equal(got, after) {
 			t.Errorf("kill %d left neither run, but %v", k, slices.Sorted(maps.Keys(got)))
 		}
 		s.run(t, "out", cache...).exits(t, 0)
-		if !maps.Equal(visible(t, s.path("out")), after) || exists(s.path("out/.causal/new")) || exists(s.path(".out.causal-twin")) {
+		if !maps.Equal(visible(t, s.path("out")), after) || exists(s.path("out/.causal/new")) ||
+			exists(s.path(".out.causal-twin")) {
 			t.Errorf("after kill %d, running again gave other files", k)
 		}
 		if s.fits(t, "out").Cached > 0 {
@@ -101,7 +104,8 @@ func TestAFullDiskSpoilsNeitherTheFolderNorAFit(t *testing.T) {
 	s := newStudy(t, 20_000, 5)
 	s.run(t, "out", "--no-cache", "--set", "learners=linear").exits(t, 0)
 	before := visible(t, s.path("out"))
-	start(t, "sh", "-c", `ulimit -f 16 && exec "$@"`, "sh", binary(t), "run", s.path("study.yaml"), "--out", s.path("out"), "--cache", s.path("cache")).
+	start(t, "sh", "-c", `ulimit -f 16 && exec "$@"`, "sh", binary(t), "run", s.path("study.yaml"), "--out",
+		s.path("out"), "--cache", s.path("cache")).
 		exits(t, 1, "warning: the cache cannot be written", "cannot write to")
 	if !maps.Equal(visible(t, s.path("out")), before) {
 		t.Error("the folder changed")

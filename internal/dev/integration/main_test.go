@@ -30,7 +30,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	for _, setting := range os.Environ() {
-		if name, _, _ := strings.Cut(setting, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "TEMPORAL_") {
+		name, _, _ := strings.Cut(setting, "=")
+		if strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "TEMPORAL_") {
 			_ = os.Unsetenv(name)
 		}
 	}
@@ -163,7 +164,8 @@ func (p *process) exits(t *testing.T, code int, saying ...string) *process {
 func (p *process) says(t *testing.T, text string) *process {
 	t.Helper()
 	said := func() bool { return strings.Contains(p.stderr.String(), text) }
-	if eventually(func() bool { return p.ended() || said() }); !said() {
+	eventually(func() bool { return p.ended() || said() })
+	if !said() {
 		t.Fatalf("%v did not say %q:\n%s", p.cmd.Args[1:], text, &p.stderr)
 	}
 	return p

@@ -39,7 +39,8 @@ func asFiles(contents map[string]string) (files []runfolder.File) {
 func expectObjects(t *testing.T, url string, want map[string]string) {
 	t.Helper()
 	got := download(t, url)
-	if delete(got, ".causal/objects.json"); !maps.Equal(got, want) {
+	delete(got, ".causal/objects.json")
+	if !maps.Equal(got, want) {
 		t.Errorf("%s holds\n%v, want\n%v", url, got, want)
 	}
 }
@@ -50,7 +51,9 @@ func TestRunsToOnePrefixNeverMixNorTouchOtherObjects(t *testing.T) {
 	must(t, upload(t.Context(), url+"/plots/mine.svg", "mine"))
 	out := open(t, url)
 	must(t, out.Check(t.Context()))
-	must(t, num.Each(t.Context(), 5, 5, func(ctx context.Context, id int) error { return out.Write(ctx, asFiles(artifacts(fmt.Sprint(id)))) }))
+	must(t, num.Each(t.Context(), 5, 5, func(ctx context.Context, id int) error {
+		return out.Write(ctx, asFiles(artifacts(fmt.Sprint(id))))
+	}))
 	last, err := out.Read(t.Context(), "results.json")
 	must(t, err)
 	want := artifacts(string(last))
@@ -74,7 +77,8 @@ func TestRunsToOnePrefixNeverMixNorTouchOtherObjects(t *testing.T) {
 
 	must(t, out.Update(t.Context(), redrawn, moved))
 	want["report.md"], want["report.old.md"] = "drawn again", "my own words"
-	if expectObjects(t, url, want); moves != "report.md to report.old.md" {
+	expectObjects(t, url, want)
+	if moves != "report.md to report.old.md" {
 		t.Errorf("moved %q", moves)
 	}
 }
@@ -83,7 +87,11 @@ func TestAWriteThatDiedHoldingTheLockIsFinishedByTheNextReader(t *testing.T) {
 	url := needS3(t)
 	t.Parallel()
 	for name, contents := range map[string]string{
-		".causal/lock": "dead", ".causal/staged/results.json": "new", ".causal/staged/report.md": "new", "report.md": "new",
+		".causal/lock":                "dead",
+		".causal/staged/results.json": "new",
+		".causal/staged/report.md":    "new",
+		"report.md":                   "new",
+
 		".causal/plan.json": `{"staged": ["report.md", "results.json"], "all": ["report.md", "results.json"]}`,
 	} {
 		must(t, upload(t.Context(), url+"/"+name, contents))
@@ -132,9 +140,12 @@ func TestAStudyRunsFromS3ToS3(t *testing.T) {
 
 	var logs string
 	for k, data := range []string{"/data", "/data/part-*.csv"} {
-		run := causal(t, "run", s.path("study.yaml"), "--data", url+data, "--out", url+"/out", "--cache", url+"/cache", "--log-format", "json").exits(t, 0)
+		run := causal(t, "run", s.path("study.yaml"), "--data", url+data, "--out", url+"/out", "--cache", url+"/cache",
+			"--log-format", "json").exits(t, 0)
 		out := download(t, url+"/out")
-		if got, want := parseEstimates(t, []byte(out["results.json"])), parseEstimates(t, readFile(t, s.path("local"), "results.json")); got != want {
+		got := parseEstimates(t, []byte(out["results.json"]))
+		want := parseEstimates(t, readFile(t, s.path("local"), "results.json"))
+		if got != want {
 			t.Errorf("%s gave the estimates\n%s, want\n%s", data, got, want)
 		}
 		if got := parseFits(t, []byte(out["run.json"])); got != (fitCounts{Run: 15 * (1 - k), Cached: 15 * k}) {
@@ -146,7 +157,8 @@ func TestAStudyRunsFromS3ToS3(t *testing.T) {
 		logs += fmt.Sprint(out, &run.stdout, &run.stderr)
 	}
 	causal(t, "report", url+"/out").exits(t, 0)
-	if got := causal(t, "inspect", url+"/out/rows.parquet", "--json").exits(t, 0).stdout.String(); !strings.Contains(got, `"rows": 2200`) {
+	got := causal(t, "inspect", url+"/out/rows.parquet", "--json").exits(t, 0).stdout.String()
+	if !strings.Contains(got, `"rows": 2200`) {
 		t.Errorf("inspect of a Parquet object: %s", got)
 	}
 
@@ -155,7 +167,8 @@ func TestAStudyRunsFromS3ToS3(t *testing.T) {
 	causal(t, "run", s.path("study.yaml"), "--out", "s3://no-such-bucket/out").exits(t, 2, "no such bucket")
 	s.run(t, "uncached", "--cache", "s3://no-such-bucket/cache").exits(t, 0, "warning: the cache cannot be read")
 	causal(t, "inspect", url+"/data?endpoint=http://127.0.0.1:"+freePort()).exits(t, 1, "refused")
-	logs += start(t, "env", "AWS_SECRET_ACCESS_KEY=wrong-"+secretKey, binary(t), "inspect", url+"/data").exits(t, 1, "refuses access").stderr.String()
+	logs += start(t, "env", "AWS_SECRET_ACCESS_KEY=wrong-"+secretKey, binary(t), "inspect", url+"/data").
+		exits(t, 1, "refuses access").stderr.String()
 	if strings.Contains(logs, secretKey) || strings.Contains(logs, accessKey) {
 		t.Error("a key reached a log or an artifact")
 	}

@@ -68,17 +68,21 @@ func needS3(t *testing.T) (url string) {
 	s3Once.Do(func() {
 		dir := filepath.Join(scratch, "s3")
 		must(t, os.Mkdir(dir, 0o700))
-		server, err := launch(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false",
+		server, err := launch(weed, "server", "-dir="+dir, "-ip=127.0.0.1", "-ip.bind=127.0.0.1",
+			"-master.telemetry=false",
 			"-master.volumeSizeLimitMB=256", "-volume.max=32", "-volume.minFreeSpace=0",
-			"-master.port="+freePort(), "-volume.port="+freePort(), "-filer.port="+freePort(), "-filer.localSocket="+filepath.Join(dir, "f"),
+			"-master.port="+freePort(), "-volume.port="+freePort(), "-filer.port="+freePort(),
+			"-filer.localSocket="+filepath.Join(dir, "f"),
 			"-s3", "-s3.port="+s3Port(), "-s3.port.iceberg=0", "-s3.localSocket="+filepath.Join(dir, "s"))
 		must(t, err)
 		atExit = append(atExit, server.kill)
-		client, err := minio.New(s3Address(), &minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: "us-east-1"})
+		client, err := minio.New(s3Address(),
+			&minio.Options{Creds: credentials.NewStaticV4(accessKey, secretKey, ""), Region: "us-east-1"})
 		must(t, err)
 		eventually(func() bool {
 			_ = client.MakeBucket(context.Background(), bucket, minio.MakeBucketOptions{})
-			_, err = client.PutObject(context.Background(), bucket, "ready", strings.NewReader("yes"), 3, minio.PutObjectOptions{})
+			_, err = client.PutObject(context.Background(), bucket, "ready", strings.NewReader("yes"), 3,
+				minio.PutObjectOptions{})
 			return err == nil || server.ended()
 		})
 		if err != nil {
@@ -95,7 +99,8 @@ func needS3(t *testing.T) (url string) {
 func objectKey(url string) string { return strings.TrimPrefix(url, "s3://"+bucket+"/") }
 
 func upload(ctx context.Context, url, contents string) error {
-	_, err := s3Client.PutObject(ctx, bucket, objectKey(url), strings.NewReader(contents), int64(len(contents)), minio.PutObjectOptions{})
+	_, err := s3Client.PutObject(ctx, bucket, objectKey(url), strings.NewReader(contents), int64(len(contents)),
+		minio.PutObjectOptions{})
 	return err
 }
 
@@ -103,7 +108,9 @@ func upload(ctx context.Context, url, contents string) error {
 func download(t *testing.T, url string) map[string]string {
 	t.Helper()
 	objects := map[string]string{}
-	for info := range s3Client.ListObjectsIter(t.Context(), bucket, minio.ListObjectsOptions{Prefix: objectKey(url) + "/", Recursive: true}) {
+	for info := range s3Client.ListObjectsIter(t.Context(), bucket, minio.ListObjectsOptions{
+		Prefix: objectKey(url) + "/", Recursive: true,
+	}) {
 		must(t, info.Err)
 		object, err := s3Client.GetObject(t.Context(), bucket, info.Key, minio.GetObjectOptions{})
 		must(t, err)
@@ -132,7 +139,8 @@ func (s *temporalServer) address() string { return "127.0.0.1:" + s.port }
 func (s *temporalServer) start(t *testing.T) {
 	t.Helper()
 	program := tool(t, "temporal")
-	s.process = start(t, program, "server", "start-dev", "--ip", "127.0.0.1", "--port", s.port, "--headless", "--log-level", "error",
+	s.process = start(t, program, "server", "start-dev", "--ip", "127.0.0.1", "--port", s.port, "--headless",
+		"--log-level", "error",
 		"--namespace", "studies", "--db-filename", s.database, "--sqlite-pragma", "synchronous=OFF")
 	ready := func() bool {
 		time.Sleep(200 * time.Millisecond)

@@ -27,7 +27,8 @@ func rows(count int) []string {
 		if i%10 == 0 {
 			x3 = ""
 		}
-		lines[i] = fmt.Sprintf("%d,%.3f,%.3f,%.3f,%.3f,%s,%s\n", a, float64(a)+x1*x2+x1+random.NormFloat64(), x2+random.NormFloat64(),
+		lines[i] = fmt.Sprintf("%d,%.3f,%.3f,%.3f,%.3f,%s,%s\n", a, float64(a)+x1*x2+x1+random.NormFloat64(),
+			x2+random.NormFloat64(),
 			x1, x2, x3, []string{"north", "south", "east"}[i%3])
 	}
 	return lines

@@ -17,7 +17,8 @@ const longRounds = 1500
 
 func worker(t *testing.T, program string, flags ...string) *process {
 	t.Helper()
-	return start(t, program, append([]string{"worker", "--threads", "1", "--log-format", "json"}, flags...)...).says(t, "worker_ready")
+	return start(t, program, append([]string{"worker", "--threads", "1", "--log-format", "json"}, flags...)...).
+		says(t, "worker_ready")
 }
 
 func TestWorkersGiveTheSameBytesThroughAKillAndARestart(t *testing.T) {
@@ -25,14 +26,18 @@ func TestWorkersGiveTheSameBytesThroughAKillAndARestart(t *testing.T) {
 	t.Parallel()
 	s := newStudy(t, 8000, longRounds)
 	s.run(t, "local", "--no-cache").exits(t, 0)
-	shared := []string{"--temporal", server.address(), "--temporal-namespace", "studies", "--temporal-queue", "nightly", "--cache", prefix}
+	shared := []string{
+		"--temporal", server.address(), "--temporal-namespace", "studies", "--temporal-queue", "nightly",
+		"--cache", prefix,
+	}
 	victim, survivor := worker(t, binary(t), shared...), worker(t, binary(t), shared...)
 
 	run := s.run(t, "killed", shared...)
 	victim.says(t, "fit_started").kill()
 	run.exits(t, 0)
 	s.expectSameResults(t, "local", "killed")
-	if got := s.fits(t, "killed"); got != (fitCounts{Run: 15}) || !strings.Contains(survivor.stderr.String(), `"attempt":2`) {
+	got := s.fits(t, "killed")
+	if got != (fitCounts{Run: 15}) || !strings.Contains(survivor.stderr.String(), `"attempt":2`) {
 		t.Errorf("fits: %+v; the second worker should have taken over a fit:\n%s", got, &survivor.stderr)
 	}
 
@@ -46,7 +51,8 @@ func TestWorkersGiveTheSameBytesThroughAKillAndARestart(t *testing.T) {
 	second := worker(t, binary(t), shared...)
 	run = s.run(t, "restarted", append(shared, "--temporal-wait", "2m")...)
 	second.says(t, "fit_finished")
-	if server.kill(); run.ended() {
+	server.kill()
+	if run.ended() {
 		t.Fatal("the run ended before the server did")
 	}
 	server.start(t)
@@ -59,7 +65,9 @@ func TestARunSaysWhatIsWrongWithItsWorkers(t *testing.T) {
 	t.Parallel()
 	s := newStudy(t, 500, 5)
 	on := func(queue string, more ...string) []string {
-		return append([]string{"--temporal", server.address(), "--temporal-queue", queue, "--cache", s.path("cache-" + queue)}, more...)
+		return append([]string{
+			"--temporal", server.address(), "--temporal-queue", queue, "--cache", s.path("cache-" + queue),
+		}, more...)
 	}
 
 	t.Run("no server", func(t *testing.T) {
@@ -68,8 +76,10 @@ func TestARunSaysWhatIsWrongWithItsWorkers(t *testing.T) {
 		causal(t, "worker", "--temporal", server.address()).exits(t, 1, "cannot reach the Temporal server")
 	})
 	t.Run("no namespace", func(t *testing.T) {
-		s.run(t, "out", on("a", "--temporal-namespace", "absent")...).exits(t, 2, `no namespace "absent"`)
-		causal(t, append([]string{"worker"}, on("a", "--temporal-namespace", "absent")...)...).exits(t, 2, `no namespace "absent"`)
+		s.run(t, "out", on("a", "--temporal-namespace", "absent")...).
+			exits(t, 2, `no namespace "absent"`)
+		causal(t, append([]string{"worker"}, on("a", "--temporal-namespace", "absent")...)...).exits(t, 2,
+			`no namespace "absent"`)
 	})
 	t.Run("only a dead worker", func(t *testing.T) {
 		worker(t, binary(t), on("b")...).kill()
@@ -100,11 +110,13 @@ func TestARunSaysWhatIsWrongWithItsWorkers(t *testing.T) {
 		secured := on("f", gateway(t, server.address(), "dummy-api-key")...)
 		s.run(t, "out", secured...).exits(t, 1, "Temporal server")
 		withKey := func(args ...string) *process {
-			return start(t, "env", append([]string{"TEMPORAL_API_KEY=dummy-api-key", binary(t)}, append(args, secured...)...)...)
+			return start(t, "env",
+				append([]string{"TEMPORAL_API_KEY=dummy-api-key", binary(t)}, append(args, secured...)...)...)
 		}
 		w := withKey("worker").says(t, "taking fits")
 		run := withKey("run", s.path("study.yaml"), "--out", s.path("out")).exits(t, 0)
-		if strings.Contains(w.stderr.String()+run.stderr.String()+string(readFile(t, s.path("out"), "run.json")), "dummy-api-key") {
+		written := w.stderr.String() + run.stderr.String() + string(readFile(t, s.path("out"), "run.json"))
+		if strings.Contains(written, "dummy-api-key") {
 			t.Error("the API key was written out")
 		}
 	})
@@ -116,6 +128,7 @@ func anotherBuild(t *testing.T) string {
 	changed := append(bytes.Clone(id[:len(id)-4]), "----"...)
 	path := filepath.Join(t.TempDir(), "other")
 	must(t, os.WriteFile(path+".draft", bytes.ReplaceAll(readFile(t, binary(t)), id, changed), 0o777))
-	start(t, "cp", path+".draft", path).exits(t, 0) // A file that this process wrote may still be open in a child, and so "busy".
+	// A file that this process wrote may still be open in a child, and so "busy".
+	start(t, "cp", path+".draft", path).exits(t, 0)
 	return path
 }

@@ -24,11 +24,15 @@ func TestEachComparisonHoldsOnlyWhereItShouldAndNeverForNaN(t *testing.T) {
 		holds   func(three) bool
 		yes, no three
 	}{
-		"Equal":    {func(v three) bool { return Equal(v[0], v[1], v[2]) }, three{1, 3, 2}, three{1, 3, 1.9}},
-		"Relative": {func(v three) bool { return Relative(v[0], v[1], v[2]) }, three{-3, -4, 0.25}, three{-4, -3, 0.25}},
-		"Apart":    {func(v three) bool { return Apart(v[0], v[1], v[2]) }, three{1, 3, 2}, three{1, 3, 2.1}},
-		"Between":  {func(v three) bool { return Between(v[0], v[1], v[2]) }, three{1, 1, 1}, three{3, 1, 2}},
-		"All":      {func(v three) bool { return All(v[:1], v[1:2], v[2]) }, three{1, 3, 2}, three{1, 3, 1}},
+		"Equal": {func(v three) bool { return Equal(v[0], v[1], v[2]) }, three{1, 3, 2}, three{1, 3, 1.9}},
+		"Relative": {
+			func(v three) bool { return Relative(v[0], v[1], v[2]) },
+			three{-3, -4, 0.25},
+			three{-4, -3, 0.25},
+		},
+		"Apart":   {func(v three) bool { return Apart(v[0], v[1], v[2]) }, three{1, 3, 2}, three{1, 3, 2.1}},
+		"Between": {func(v three) bool { return Between(v[0], v[1], v[2]) }, three{1, 1, 1}, three{3, 1, 2}},
+		"All":     {func(v three) bool { return All(v[:1], v[1:2], v[2]) }, three{1, 3, 2}, three{1, 3, 1}},
 		"Check": {
 			func(v three) bool { return passes(func(t testing.TB) { Check(t, "", v[0], v[1], v[2]) }) },
 			three{1, 3, 2}, three{1, 3, 1},

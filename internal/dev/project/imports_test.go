@@ -76,7 +76,8 @@ func place(name string) (entry string, layer int) {
 
 func allowed(from, imported string) bool {
 	for library, places := range homes {
-		if within(imported, library) && !slices.ContainsFunc(places, func(home string) bool { return within(from, home) }) {
+		if within(imported, library) &&
+			!slices.ContainsFunc(places, func(home string) bool { return within(from, home) }) {
 			return false
 		}
 	}
@@ -99,7 +100,9 @@ func allowed(from, imported string) bool {
 func TestTheRulesRefuseWhatTheyShould(t *testing.T) {
 	for _, c := range [][2]string{
 		{"internal/design", module + "internal/attack/check"}, {"reports/internal/plot", module + "internal/design"},
-		{"pipeline", module + "reports"}, {"estimators", module + "io/table"}, {"pipeline", "go.temporal.io/sdk/client"},
+		{"pipeline", module + "reports"},
+		{"estimators", module + "io/table"},
+		{"pipeline", "go.temporal.io/sdk/client"},
 	} {
 		if allowed(c[0], c[1]) {
 			t.Errorf("%s is allowed to import %s", c[0], c[1])

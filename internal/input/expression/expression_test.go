@@ -116,7 +116,8 @@ func TestSurprisesAreNoted(t *testing.T) {
 		"x > 0 ? log(x) : 0":  "",
 	} {
 		got, err := run(t, text)
-		if notes := strings.Join(got.Notes, "; "); err != nil || !strings.Contains(notes, want) || want == "" && notes != "" {
+		notes := strings.Join(got.Notes, "; ")
+		if err != nil || !strings.Contains(notes, want) || want == "" && notes != "" {
 			t.Errorf("%s notes %q, %v; want %q", text, notes, err, want)
 		}
 	}

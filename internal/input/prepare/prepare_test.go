@@ -45,9 +45,11 @@ func TestStepsRunInOrder(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	// The gains kept are -1, 10, 20, 30 and 100. Their quantiles are 4.5 and 30; the 999 that was filtered out plays no part.
+	// The gains kept are -1, 10, 20, 30 and 100. Their quantiles are 4.5 and 30;
+	// the 999 that was filtered out plays no part.
 	gains := got.Table.Column("gain").Take(got.Keep).Values()
-	if !slices.Equal(got.Keep, []int32{1, 2, 3, 4, 5}) || !slices.Equal(gains, []float64{4.5, 10, 20, 30, 30}) || got.Table.Len() != 7 {
+	if !slices.Equal(got.Keep, []int32{1, 2, 3, 4, 5}) || !slices.Equal(gains, []float64{4.5, 10, 20, 30, 30}) ||
+		got.Table.Len() != 7 {
 		t.Errorf("kept rows %v with the gains %v", got.Keep, gains)
 	}
 	for _, want := range []string{"include 1 for which a missing value", "1 value raised to 4.5, and 1 lowered to 30"} {
@@ -63,7 +65,11 @@ func TestAFilterOnTheOutcomeIsFoundThroughDerivedColumns(t *testing.T) {
 		"after > 0":  {"after", "big", "gain"},
 		"before > 1": {"before"},
 	} {
-		got, err := apply(t, spec.Spec{Derive: derive("gain", "after - before", "big", "gain > 0"), Where: where, Covariates: []string{"bef*"}})
+		got, err := apply(t, spec.Spec{
+			Derive:     derive("gain", "after - before", "big", "gain > 0"),
+			Where:      where,
+			Covariates: []string{"bef*"},
+		})
 		if err != nil || !slices.Equal(got.FilterReads, want) {
 			t.Errorf("%s reads %v, %v; want %v", where, got.FilterReads, err, want)
 		}
@@ -88,7 +94,8 @@ func TestMistakesNameTheirKey(t *testing.T) {
 		{caps("before", 0, 0.1), "winsorize.before", "capped at 1 and 1"},
 	} {
 		_, err := apply(t, c.spec)
-		if problem, ok := errors.AsType[*fault.Error](err); !ok || problem.Key != c.key || !strings.Contains(err.Error(), c.says) {
+		problem, ok := errors.AsType[*fault.Error](err)
+		if !ok || problem.Key != c.key || !strings.Contains(err.Error(), c.says) {
 			t.Errorf("got %v, want %q in %s", err, c.says, c.key)
 		}
 	}

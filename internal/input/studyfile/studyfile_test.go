@@ -37,8 +37,10 @@ thresholds: {overlap: 0.1, placebo: {fail: 0.001}}
 
 var everyFormSpec = spec.Spec{
 	Version: 1, Title: "Does it work? <b>: 'yes'", Data: "a b.csv",
-	Derive:    []spec.Derived{{Name: "gain", Expression: "re78 - re75"}, {Name: "older", Expression: "age >= 30"}},
-	Treatment: "010", Treated: "yes", Outcome: []spec.Outcome{{Name: "re78"}, {Name: "per", Numerator: "a", Denominator: "b"}},
+	Derive:     []spec.Derived{{Name: "gain", Expression: "re78 - re75"}, {Name: "older", Expression: "age >= 30"}},
+	Treatment:  "010",
+	Treated:    "yes",
+	Outcome:    []spec.Outcome{{Name: "re78"}, {Name: "per", Numerator: "a", Denominator: "b"}},
 	Covariates: []string{}, By: []string{"region"}, Allocation: []spec.Share{{Share: 0.5}, {Share: 0.5}},
 	NAValues: []string{"-99", "null"}, Level: 0.9, Estimand: "att",
 	Learners: spec.Learners{
@@ -46,9 +48,19 @@ var everyFormSpec = spec.Spec{
 		Treatment: spec.Learner{Kind: "boost", Rounds: 20, EarlyStop: new(false)},
 		Mediator:  spec.Learner{Kind: "linear"},
 	},
-	Crossfit: spec.Crossfit{Seed: new(0)}, Propensity: spec.Propensity{Clip: new(0.0), Normalize: new(false)}, Placebo: spec.Placebo{Off: true},
-	Sensitivity: spec.Sensitivity{Groups: []spec.Group{{Name: "schooling", Covariates: []string{"educ", "nodegr"}}, {Name: "age", Covariates: []string{"age"}}}},
-	Thresholds:  []spec.Threshold{{Check: "overlap", Limits: spec.Limits{Warn: new(0.1)}}, {Check: "placebo", Limits: spec.Limits{Fail: new(0.001)}}},
+	Crossfit:   spec.Crossfit{Seed: new(0)},
+	Propensity: spec.Propensity{Clip: new(0.0), Normalize: new(false)},
+	Placebo:    spec.Placebo{Off: true},
+	Sensitivity: spec.Sensitivity{
+		Groups: []spec.Group{
+			{Name: "schooling", Covariates: []string{"educ", "nodegr"}},
+			{Name: "age", Covariates: []string{"age"}},
+		},
+	},
+	Thresholds: []spec.Threshold{
+		{Check: "overlap", Limits: spec.Limits{Warn: new(0.1)}},
+		{Check: "placebo", Limits: spec.Limits{Fail: new(0.001)}},
+	},
 }
 
 func parses(t *testing.T, text []byte, want spec.Spec) {
@@ -66,7 +78,10 @@ func TestEveryFormOfValueIsRead(t *testing.T) { parses(t, []byte(everyForm), eve
 
 func TestAWrittenStudyReadsBack(t *testing.T) {
 	parses(t, Marshal(everyFormSpec), everyFormSpec)
-	for _, name := range []string{"null", "No", "1e3", "*", "a: b", "#x", "a\nb", "q\"\\", " pad ", "收入", "\x01\u2028", "[x]", "a,b", "é\U0001F600"} {
+	for _, name := range []string{
+		"null", "No", "1e3", "*", "a: b", "#x", "a\nb", "q\"\\", " pad ", "收入", "\x01\u2028", "[x]", "a,b",
+		"é\U0001F600",
+	} {
 		s := spec.Spec{Title: name, Covariates: []string{name}, Derive: []spec.Derived{{Name: name, Expression: name}}}
 		parses(t, Marshal(s), s)
 	}
@@ -77,7 +92,8 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 	for _, text := range []string{
 		"\ufefftitle: é\r\ntreatment: a\r\n",
 		"title: \xe9\rtreatment: a",
-		"\xff\xfe{\x00t\x00i\x00t\x00l\x00e\x00:\x00 \x00\xe9\x00,\x00t\x00r\x00e\x00a\x00t\x00m\x00e\x00n\x00t\x00:\x00 \x00a\x00}\x00",
+		"\xff\xfe{\x00t\x00i\x00t\x00l\x00e\x00:\x00 \x00\xe9\x00,\x00" +
+			"t\x00r\x00e\x00a\x00t\x00m\x00e\x00n\x00t\x00:\x00 \x00a\x00}\x00",
 		"---\n# note\ntitle: é  # more\ntreatment: a\n...\n",
 		"{\n\t\"title\": \"\\u00e9\",\n\t\"treatment\": \"a\"\n}",
 	} {
@@ -86,10 +102,13 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestAllProblemsComeTogetherWithTheirLines(t *testing.T) {
-	_, err := Parse("s.yaml", []byte("tretment: a\ncrossfit: {folds: 2.7}\nlevel: 95\nfolds: 3\nestimand: atte\nplacebo: [x]\n"))
+	_, err := Parse("s.yaml",
+		[]byte("tretment: a\ncrossfit: {folds: 2.7}\nlevel: 95\nfolds: 3\nestimand: atte\nplacebo: [x]\n"))
 	for _, want := range []string{
-		`s.yaml:1: unknown key "tretment"`, `did you mean "treatment"?`, "s.yaml:2: `crossfit.folds` must be a whole number",
-		"s.yaml:3: `level` must be from 0.5", "belongs under `crossfit`", "s.yaml:5: `estimand` cannot be", "s.yaml:6: `placebo` must be a map",
+		`s.yaml:1: unknown key "tretment"`, `did you mean "treatment"?`,
+		"s.yaml:2: `crossfit.folds` must be a whole number",
+		"s.yaml:3: `level` must be from 0.5", "belongs under `crossfit`", "s.yaml:5: `estimand` cannot be",
+		"s.yaml:6: `placebo` must be a map",
 	} {
 		if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q in:\n%v", want, err)
@@ -113,21 +132,31 @@ func TestLimitsAndBrokenFilesAreRefused(t *testing.T) {
 		"covariates: [*x]":                      "quotes around a glob",
 		"a,b\n1,2":                              "a study must be a map",
 	} {
-		if _, err := Parse("s.yaml", []byte(text)); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
+		_, err := Parse("s.yaml", []byte(text))
+		if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", text, err, want)
 		}
 	}
 }
 
 func TestSetReachesAnyKey(t *testing.T) {
-	f, err := Parse("s.yaml", []byte("learners: boost\nplacebo: false\nderive: {a: x}\ncrossfit: {folds: 3, repeats: 2}"))
-	for _, assignment := range []string{"learners.rounds=7", "learners.treatment=mean", "placebo.outcomes=[z]", "derive.b=y + 1", "derive.a=z", "crossfit.folds=", "thresholds.overlap.fail=0.5"} {
+	f, err := Parse("s.yaml",
+		[]byte("learners: boost\nplacebo: false\nderive: {a: x}\ncrossfit: {folds: 3, repeats: 2}"))
+	for _, assignment := range []string{
+		"learners.rounds=7", "learners.treatment=mean", "placebo.outcomes=[z]", "derive.b=y + 1", "derive.a=z",
+		"crossfit.folds=", "thresholds.overlap.fail=0.5",
+	} {
 		err = errors.Join(err, f.Set(assignment))
 	}
 	boost := spec.Learner{Kind: "boost", Rounds: 7}
 	want := spec.Spec{
-		Learners: spec.Learners{Outcome: boost, Treatment: spec.Learner{Kind: "mean"}, Instrument: boost, Mediator: boost},
-		Placebo:  spec.Placebo{Outcomes: []string{"z"}}, Crossfit: spec.Crossfit{Repeats: 2},
+		Learners: spec.Learners{
+			Outcome:    boost,
+			Treatment:  spec.Learner{Kind: "mean"},
+			Instrument: boost,
+			Mediator:   boost,
+		},
+		Placebo: spec.Placebo{Outcomes: []string{"z"}}, Crossfit: spec.Crossfit{Repeats: 2},
 		Derive:     []spec.Derived{{Name: "a", Expression: "z"}, {Name: "b", Expression: "y + 1"}},
 		Thresholds: []spec.Threshold{{Check: "overlap", Limits: spec.Limits{Fail: new(0.5)}}},
 	}

@@ -224,7 +224,8 @@ func TestAReaderNeverFindsTheResultsMissing(t *testing.T) {
 	reader.Go(func() {
 		for ; !finished.Load(); looks++ {
 			// One look may straddle an exchange, since a path is resolved step by step.
-			if first, second := exists(filepath.Join(out, Marker)), exists(filepath.Join(out, Marker)); !first && !second {
+			first, second := exists(filepath.Join(out, Marker)), exists(filepath.Join(out, Marker))
+			if !first && !second {
 				misses++
 			}
 		}
@@ -233,7 +234,8 @@ func TestAReaderNeverFindsTheResultsMissing(t *testing.T) {
 		must(t, Write(t.Context(), out, files(run(fmt.Sprint(id)))))
 	}
 	finished.Store(true)
-	if reader.Wait(); misses > 0 {
+	reader.Wait()
+	if misses > 0 {
 		t.Errorf("%s was missing in %d of %d looks", Marker, misses, looks)
 	}
 }

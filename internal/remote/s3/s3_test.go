@@ -30,7 +30,10 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	}
 	for name, value := range map[string]string{
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
-		"AWS_ACCESS_KEY_ID": "dummy-id", "AWS_SECRET_ACCESS_KEY": "dummy-secret", "AWS_REGION": "us-east-1", "AWS_ENDPOINT_URL": server.URL,
+		"AWS_ACCESS_KEY_ID":     "dummy-id",
+		"AWS_SECRET_ACCESS_KEY": "dummy-secret",
+		"AWS_REGION":            "us-east-1",
+		"AWS_ENDPOINT_URL":      server.URL,
 	} {
 		t.Setenv(name, value)
 	}
@@ -76,7 +79,8 @@ func TestURLs(t *testing.T) {
 func TestABadURLIsRefusedWithoutQuotingASecret(t *testing.T) {
 	endpoint := serve(t, http.NotFound)
 	for _, url := range []string{
-		"s3://", "s3://id:hush@bucket/x", "s3://id:hu/sh@bucket/x", "s3://bucket/x?secret_key=hush", "s3://bucket/x?use_path_style=hush",
+		"s3://", "s3://id:hush@bucket/x", "s3://id:hu/sh@bucket/x", "s3://bucket/x?secret_key=hush",
+		"s3://bucket/x?use_path_style=hush",
 		"s3://bucket/x?endpoint=" + strings.Replace(endpoint, "//", "//id:hush@", 1),
 	} {
 		if _, err := Open(t.Context(), url); !errors.Is(err, fault.ErrInput) || strings.Contains(err.Error(), "hu") {
@@ -92,18 +96,26 @@ func TestAProfileGivesKeysRegionAndEndpoint(t *testing.T) {
 		serveObject(w, r, "v1", []byte("x"))
 	})
 	config := filepath.Join(t.TempDir(), "config")
-	text := "[profile nightly]\nregion = eu-north-1\naws_access_key_id = profile-id\naws_secret_access_key = dummy\nendpoint_url = " + endpoint
+	text := "[profile nightly]\nregion = eu-north-1\naws_access_key_id = profile-id\n" +
+		"aws_secret_access_key = dummy\nendpoint_url = " + endpoint
 	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	for name, value := range map[string]string{"AWS_CONFIG_FILE": config, "AWS_PROFILE": "nightly", "AWS_REGION": "", "AWS_ACCESS_KEY_ID": "", "AWS_SECRET_ACCESS_KEY": ""} {
+	for name, value := range map[string]string{
+		"AWS_CONFIG_FILE":       config,
+		"AWS_PROFILE":           "nightly",
+		"AWS_REGION":            "",
+		"AWS_ACCESS_KEY_ID":     "",
+		"AWS_SECRET_ACCESS_KEY": "",
+	} {
 		t.Setenv(name, value)
 	}
 	if got := readProfile()["endpoint_url"]; got != endpoint {
 		t.Errorf("the profile's endpoint is %q", got)
 	}
 	openFile(t)
-	if got := signature.Load().(string); !strings.Contains(got, "Credential=profile-id/") || !strings.Contains(got, "/eu-north-1/") {
+	got := signature.Load().(string)
+	if !strings.Contains(got, "Credential=profile-id/") || !strings.Contains(got, "/eu-north-1/") {
 		t.Errorf("signed with %q", got)
 	}
 }
@@ -127,7 +139,8 @@ func TestRangesAreExactAndShortReadsShareARequest(t *testing.T) {
 		offset, size := random.Int64N(int64(len(data))+10), 1+random.IntN(1<<random.IntN(21))
 		got, want := make([]byte, size), make([]byte, size)
 		n, err := file.ReadAt(got, offset)
-		if wantN, wantErr := bytes.NewReader(data).ReadAt(want, offset); n != wantN || !errors.Is(err, wantErr) || !bytes.Equal(got, want) {
+		wantN, wantErr := bytes.NewReader(data).ReadAt(want, offset)
+		if n != wantN || !errors.Is(err, wantErr) || !bytes.Equal(got, want) {
 			t.Fatalf("%d bytes at %d: read %d, %v", size, offset, n, err)
 		}
 	}
@@ -166,7 +179,8 @@ func TestAGlobFailsIfAnyListingDoes(t *testing.T) {
 	serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Query().Get("prefix") {
 		case "":
-			fmt.Fprint(w, "<ListBucketResult><CommonPrefixes><Prefix>a/</Prefix></CommonPrefixes><CommonPrefixes><Prefix>b/</Prefix></CommonPrefixes></ListBucketResult>")
+			fmt.Fprint(w, "<ListBucketResult><CommonPrefixes><Prefix>a/</Prefix></CommonPrefixes>"+
+				"<CommonPrefixes><Prefix>b/</Prefix></CommonPrefixes></ListBucketResult>")
 		case "a/":
 			fmt.Fprint(w, "<ListBucketResult><Contents><Key>a/x.csv</Key><Size>1</Size></Contents></ListBucketResult>")
 		default:

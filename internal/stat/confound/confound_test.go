@@ -43,7 +43,8 @@ func TestAWeightOfTwoIsARowTwice(t *testing.T) {
 	for _, column := range []*[]float64{&doubled.A, &doubled.G, &doubled.Y, &doubled.Q0, &doubled.Q1} {
 		*column = append(*column, (*column)[0])
 	}
-	near.Check(t, "the robustness value", weighted.Moments().RobustnessValue(1), doubled.Moments().RobustnessValue(1), 1e-10)
+	near.Check(t, "the robustness value",
+		weighted.Moments().RobustnessValue(1), doubled.Moments().RobustnessValue(1), 1e-10)
 	near.Check(t, "the curve", weighted.Curve().R2(0.3, 1), doubled.Curve().R2(0.3, 1), 1e-10)
 }
 

@@ -33,7 +33,8 @@ func (m model) joint(intervened uint32) []float64 {
 	for state := range uint32(1) << len(m.parents) {
 		p := 1.0
 		for v, parents := range m.parents {
-			if one := m.chance[v][state&parents]; intervened>>v&1 == 0 {
+			one := m.chance[v][state&parents]
+			if intervened>>v&1 == 0 {
 				p *= []float64{1 - one, one}[state>>v&1]
 			}
 		}
@@ -64,7 +65,8 @@ func evaluate(g *Graph, product []*term, joint []float64, state uint32) float64 
 		case t.below != nil:
 			value *= evaluate(g, t.above, joint, state) / evaluate(g, t.below, joint, state)
 		default:
-			value *= margin(joint, mask(g.named(t.free)...), state) / margin(joint, mask(g.named(t.free.minus(t.head))...), state)
+			given := mask(g.named(t.free.minus(t.head))...)
+			value *= margin(joint, mask(g.named(t.free)...), state) / margin(joint, given, state)
 		}
 	}
 	return value
@@ -91,7 +93,8 @@ func TestEachFormulaEqualsTheInterventionalDistribution(t *testing.T) {
 		m := randomModel(r, w)
 		seen, forced := m.joint(0), m.joint(1<<x)
 		for _, state := range subsets(free | 1<<x) {
-			if got, want := evaluate(e.g, formula, seen, state), margin(forced, 1<<x|1<<y, state); !near.Equal(got, want, 1e-12) {
+			got, want := evaluate(e.g, formula, seen, state), margin(forced, 1<<x|1<<y, state)
+			if !near.Equal(got, want, 1e-12) {
 				return fmt.Errorf("%s = %v, want %v", text, got, want)
 			}
 		}

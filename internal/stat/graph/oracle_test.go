@@ -29,7 +29,8 @@ func randomWorld(r *rand.Rand, most int) world {
 		density, confounding = 0.08, 0.3
 	}
 	for v := range w.n {
-		if statements = append(statements, name(v)); r.Float64() < 0.15 && bits.OnesCount32(w.observed) >= 2 {
+		statements = append(statements, name(v))
+		if r.Float64() < 0.15 && bits.OnesCount32(w.observed) >= 2 {
 			statements[len(statements)-1] += " [latent]"
 		} else {
 			w.observed |= 1 << v

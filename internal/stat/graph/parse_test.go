@@ -23,14 +23,17 @@ var readable = map[string]string{
 	"A->Y;X->{A Y}":               "A->Y X->A X->Y",
 	"X -> A, Y":                   "X->A X->Y",
 	"dag{{a b}->{c->d}}":          "a->c a->d b->c b->d c->d",
-	"dag {\nbb=\"0,0,1,1\"\nU [latent,pos=\"-1,2\"]\n\"a b\" <-> Y [pos=\"1,1\"] U -> Y [beta=-.3]\n}": "U->Y a b<->Y U",
-	"\ufeffdag {\r\n âge -> x.1 // why\r\n # no\r\n /* x -> âge */ }":                                  "âge->x.1",
-	"\xff\xfeA\x00-\x00>\x00Y\x00":  "A->Y",
-	"\xe2ge -> Y":                   "âge->Y",
-	"dag { node -> edge -> graph }": "edge->graph node->edge",
-	`strict digraph "G" { rankdir=LR; graph [a=b]; node [shape=box]; A:e -> Y:w:n [label=<<b>x</b>>]; }`:         "A->Y",
-	`digraph { A -> Y [dir=both, style=dashed]; A -> X [dir=back]; X -> Y [style=invis] }`:                       "A<->Y X->A",
-	`digraph { A; subgraph hidden { node [style=dashed]; edge [dir=both]; U -> A }; V -> A; W [observed="no"] }`: "U<->A V->A U? W",
+	"dag {\nbb=\"0,0,1,1\"\nU [latent,pos=\"-1,2\"]\n" +
+		"\"a b\" <-> Y [pos=\"1,1\"] U -> Y [beta=-.3]\n}": "U->Y a b<->Y U",
+	"\ufeffdag {\r\n âge -> x.1 // why\r\n # no\r\n /* x -> âge */ }": "âge->x.1",
+	"\xff\xfeA\x00-\x00>\x00Y\x00":                                    "A->Y",
+	"\xe2ge -> Y":                                                     "âge->Y",
+	"dag { node -> edge -> graph }":                                   "edge->graph node->edge",
+	`strict digraph "G" { rankdir=LR; graph [a=b]; node [shape=box]; ` +
+		`A:e -> Y:w:n [label=<<b>x</b>>]; }`: "A->Y",
+	`digraph { A -> Y [dir=both, style=dashed]; A -> X [dir=back]; X -> Y [style=invis] }`: "A<->Y X->A",
+	`digraph { A; subgraph hidden { node [style=dashed]; edge [dir=both]; U -> A }; ` +
+		`V -> A; W [observed="no"] }`: "U<->A V->A U? W",
 }
 
 func TestParseReadsBothLanguages(t *testing.T) {

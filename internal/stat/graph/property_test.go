@@ -95,7 +95,8 @@ func TestOptimalSetHasTheLeastVariance(t *testing.T) {
 			return fmt.Errorf("%v is not valid", best)
 		}
 		for _, z := range subsets(rivals) {
-			if adjusts(z) && (best == nil || e.possible() && !near.AtLeast(variance(z), variance(mask(best...))*(1-1e-8))) {
+			if adjusts(z) &&
+				(best == nil || e.possible() && !near.AtLeast(variance(z), variance(mask(best...))*(1-1e-8))) {
 				return fmt.Errorf("%v beats %v", names(z), best)
 			}
 		}
@@ -115,7 +116,8 @@ func TestInstrumentsMeetTheirDefinition(t *testing.T) {
 			if len(want) == 0 {
 				continue
 			}
-			if count++; i < 0 || !slices.Contains(want, Braces(got[i].Given)) {
+			count++
+			if i < 0 || !slices.Contains(want, Braces(got[i].Given)) {
 				return fmt.Errorf("got %v, want %s given one of %v", got, name(z), want)
 			}
 			if findings, err := e.ReviewInstruments([]string{name(z)}, got[i].Given); err != nil || len(findings) > 0 {
@@ -166,7 +168,8 @@ func TestEverySeparablePairHasAMinimalIndependence(t *testing.T) {
 					continue
 				}
 				i := slices.IndexFunc(got, func(in Independence) bool { return mask(in.X, in.Y) == 1<<x|1<<y })
-				if count++; i < 0 || !slices.Contains(want, Braces(got[i].Given)) {
+				count++
+				if i < 0 || !slices.Contains(want, Braces(got[i].Given)) {
 					return fmt.Errorf("got %v, want %s and %s given one of %v", got, name(x), name(y), want)
 				}
 			}
@@ -218,7 +221,8 @@ func large(shape string) string {
 func TestLongListsAreCappedAndSaySo(t *testing.T) {
 	for shape, list := range map[string]string{"backdoors": "adjustment_sets", "frontdoors": "frontdoor_sets"} {
 		a := effect(t, large(shape), "A", "Y").Answer(10)
-		if len(a.AdjustmentSets)+len(a.FrontdoorSets) != 10 || !slices.Contains(a.Capped, list) || !strings.Contains(a.String(), "cap") {
+		if len(a.AdjustmentSets)+len(a.FrontdoorSets) != 10 || !slices.Contains(a.Capped, list) ||
+			!strings.Contains(a.String(), "cap") {
 			t.Errorf("%s: %d and %d sets, capped %v", shape, len(a.AdjustmentSets), len(a.FrontdoorSets), a.Capped)
 		}
 	}

@@ -41,7 +41,11 @@ func TestIndependenceTestHoldsItsLevelAndHasPower(t *testing.T) {
 		r, rejected := rand.New(rand.NewPCG(5, 6)), 0
 		for range draws {
 			const n = 600
-			z, x, y, k, pair := make([]float64, n), make([]float64, n), make([]string, n), make([]string, n), make([]float64, n)
+			z := make([]float64, n)
+			x := make([]float64, n)
+			y := make([]string, n)
+			k := make([]string, n)
+			pair := make([]float64, n)
 			for i := 0; i < n; i += 2 {
 				level := r.IntN(3)
 				z[i], k[i], pair[i] = r.NormFloat64(), "abc"[level:level+1], float64(i)
@@ -61,7 +65,8 @@ func TestIndependenceTestHoldsItsLevelAndHasPower(t *testing.T) {
 		}
 		return float64(rejected) / float64(draws)
 	}
-	if size, power := rejections(0, 400), rejections(0.4, 30); !near.Between(size, 0.02, 0.085) || !near.AtLeast(power, 0.9) {
+	size, power := rejections(0, 400), rejections(0.4, 30)
+	if !near.Between(size, 0.02, 0.085) || !near.AtLeast(power, 0.9) {
 		t.Errorf("size %v and power %v, want about 0.05 and 1", size, power)
 	}
 }
@@ -95,7 +100,9 @@ func TestRareValuesThatNeverMeetAreNoEvidence(t *testing.T) {
 }
 
 func TestNoSlipLeavesAHiddenCauseLookingMeasured(t *testing.T) {
-	for mark, refused := range map[string]bool{"observed=n": false, "observed=OFF": false, "latnt=true": true, "observed=nope": true} {
+	for mark, refused := range map[string]bool{
+		"observed=n": false, "observed=OFF": false, "latnt=true": true, "observed=nope": true,
+	} {
 		g, err := Parse("g", "digraph { U [fixedsize=true, label=yes, "+mark+"] }")
 		if (err != nil) != refused || err == nil && len(g.Latent()) != 1 {
 			t.Errorf("%s gives %+v, %v", mark, g, err)

@@ -16,7 +16,9 @@ func independent(values ...float64) Family {
 }
 
 func TestCovarianceSumsWithinClusters(t *testing.T) {
-	es := []estimators.Estimate{estimators.New(0, nil, []float64{1, 2, -3}), estimators.New(0, []int32{1, 2}, []float64{5, -5})}
+	es := []estimators.Estimate{
+		estimators.New(0, nil, []float64{1, 2, -3}), estimators.New(0, []int32{1, 2}, []float64{5, -5}),
+	}
 	// The totals are (3, -3) and (5, -5), and two clusters double the sums of products.
 	if got, want := NewFamily(es, []int32{0, 0, 1}).Covariance, []float64{36, 60, 60, 100}; !near.All(got, want, 1e-9) {
 		t.Errorf("covariance = %v, want %v", got, want)
@@ -46,14 +48,18 @@ func TestBandIsSidaksForIndependentEstimatesAndPointwiseForCopies(t *testing.T) 
 
 func TestHolmStepsDownAndSkipsGaps(t *testing.T) {
 	got := Holm([]float64{0.04, math.NaN(), 0.01, 0.03})
-	if !near.Equal(got[0], 0.06, 1e-12) || !math.IsNaN(got[1]) || !near.Equal(got[2], 0.03, 1e-12) || !near.Equal(got[3], 0.06, 1e-12) {
+	if !near.Equal(got[0], 0.06, 1e-12) || !math.IsNaN(got[1]) || !near.Equal(got[2], 0.03, 1e-12) ||
+		!near.Equal(got[3], 0.06, 1e-12) {
 		t.Errorf("Holm = %v, want 0.06, NaN, 0.03, 0.06", got)
 	}
 }
 
 func TestPoolCountsTheSpreadOfRepeats(t *testing.T) {
 	// About the median of 2, the variances become 1+1, 1+0 and 3+16.
-	got := Pool([]estimators.Interval{{Estimate: 1, Variance: 1}, {Estimate: 2, Variance: 1}, {Estimate: 6, Variance: 3}}, 0.95)
+	got := Pool(
+		[]estimators.Interval{{Estimate: 1, Variance: 1}, {Estimate: 2, Variance: 1}, {Estimate: 6, Variance: 3}},
+		0.95,
+	)
 	if got.Estimate != 2 || got.Variance != 2 {
 		t.Errorf("Pool = %v with variance %v, want 2 with 2", got.Estimate, got.Variance)
 	}

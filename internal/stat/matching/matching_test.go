@@ -41,7 +41,9 @@ func TestMatchAgreesWithHandArithmetic(t *testing.T) {
 // plain compares every pair of rows, as the formulas are written.
 func plain(s estimators.Sample, o Options) (effect, variance float64) {
 	n := len(s.Y)
-	spreads := num.Map(len(o.Columns), func(d int) float64 { return num.Variance(o.Columns[d], s.W) * float64(n) / float64(n-1) })
+	spreads := num.Map(len(o.Columns), func(d int) float64 {
+		return num.Variance(o.Columns[d], s.W) * float64(n) / float64(n-1)
+	})
 	nearest := func(i int, arm float64, k int, limit float64, strata bool) (rows []int32) {
 		distances := num.Map(n, func(j int) (d float64) {
 			if j == i || s.A[j] != arm || strata && o.Strata[j] != o.Strata[i] {
@@ -118,8 +120,10 @@ func TestTreeSearchAgreesWithComparingEveryPair(t *testing.T) {
 			o.Caliper *= 2
 		}
 		got := match(t, s, o)
-		if effect, variance := plain(s, o); !near.Equal(got.Effect, effect, 1e-10) || !near.Relative(got.Variance, variance, 1e-9) {
-			t.Fatalf("trial %d: %v with variance %v, want %v with %v", trial, got.Effect, got.Variance, effect, variance)
+		effect, variance := plain(s, o)
+		if !near.Equal(got.Effect, effect, 1e-10) || !near.Relative(got.Variance, variance, 1e-9) {
+			t.Fatalf("trial %d: %v with variance %v, want %v with %v",
+				trial, got.Effect, got.Variance, effect, variance)
 		}
 	}
 }
@@ -144,13 +148,15 @@ func TestPoolingWeighsClumpsByTheirSize(t *testing.T) {
 	for pair := range 200 {
 		for row := range 20 {
 			arm, rare := float64(row/10), float64(row%10/9)
-			s.A, s.Y, score = append(s.A, arm), append(s.Y, 10*rare), append(score, float64(pair)+1e-2*(arm*rare+(1-arm)*0.9))
+			s.A, s.Y = append(s.A, arm), append(s.Y, 10*rare)
+			score = append(score, float64(pair)+1e-2*(arm*rare+(1-arm)*0.9))
 		}
 	}
 	o := Options{Estimand: estimators.ATC, Columns: [][]float64{score}}
 	nearest := match(t, s, o)
 	o.Pool = true
-	if pooled := match(t, s, o); !pooled.Pooled || !near.Equal(pooled.Effect, 0, 0.7) || !near.AtLeast(nearest.Effect, 8) {
+	pooled := match(t, s, o)
+	if !pooled.Pooled || !near.Equal(pooled.Effect, 0, 0.7) || !near.AtLeast(nearest.Effect, 8) {
 		t.Errorf("%v pooled and %v not, where the truth is 0", pooled.Effect, nearest.Effect)
 	}
 }
@@ -160,7 +166,8 @@ func TestIntervalCovers(t *testing.T) {
 	const draws = 400
 	for range draws {
 		s, x := draw(r, 400, 2)
-		if got := match(t, s, Options{Columns: x, Regressors: x}); near.Equal(got.Effect, 1, 1.96*math.Sqrt(got.Variance)) {
+		got := match(t, s, Options{Columns: x, Regressors: x})
+		if near.Equal(got.Effect, 1, 1.96*math.Sqrt(got.Variance)) {
 			covered++
 		}
 	}

@@ -48,11 +48,14 @@ func TestOnlyRareLevelsAreTakenAway(t *testing.T) {
 	}
 	columns, factors := Separate(x, func(string) bool { return false })
 	names := num.Map(len(columns), func(k int) string { return columns[k].Name() })
-	if !slices.Equal(names, []string{"place", "income", "height", "sex", "mean of income by place"}) || len(factors) != 1 {
+	if !slices.Equal(names, []string{"place", "income", "height", "sex", "mean of income by place"}) ||
+		len(factors) != 1 {
 		t.Fatalf("the columns are %q, with %d factors", names, len(factors))
 	}
-	if of, mean := factors[0].Of, columns[4].Values()[n-1]; len(columns[0].Levels()) != 2 || of[0] != -1 || of[n-1] < 0 || !near.Equal(mean, 100.5, 1e-9) {
-		t.Errorf("levels %q; the city is %d, the last town %d, and its mean %v", columns[0].Levels(), of[0], of[n-1], mean)
+	of, mean := factors[0].Of, columns[4].Values()[n-1]
+	if len(columns[0].Levels()) != 2 || of[0] != -1 || of[n-1] < 0 || !near.Equal(mean, 100.5, 1e-9) {
+		t.Errorf("levels %q; the city is %d, the last town %d, and its mean %v",
+			columns[0].Levels(), of[0], of[n-1], mean)
 	}
 	if _, factors := Separate(x, func(name string) bool { return name == "place" }); factors != nil {
 		t.Error("a column that was to stay was taken away")

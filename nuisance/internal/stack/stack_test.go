@@ -17,7 +17,8 @@ func orthogonal(sizes ...float64) Evidence {
 }
 
 func TestIndependentErrorsAreWeighedByTheirPrecision(t *testing.T) {
-	if got, want := Weigh(orthogonal(1, 2, 2)).Shares, []float64{4.0 / 6, 1.0 / 6, 1.0 / 6}; !near.All(got, want, 0.002) {
+	got, want := Weigh(orthogonal(1, 2, 2)).Shares, []float64{4.0 / 6, 1.0 / 6, 1.0 / 6}
+	if !near.All(got, want, 0.002) {
 		t.Errorf("shares %v, want %v", got, want)
 	}
 }
@@ -71,10 +72,15 @@ func TestAStretchFollowsTheDisagreementUpToTheResiduals(t *testing.T) {
 	// The blend is 5 ± 2, and each member is 0.2 from it: the stretch is strength · 0.04/4.
 	// The residuals' variance is 0.25, which allows 0.25/4.
 	members, b := [][]float64{{3.2, 2.8, 7.2, 6.8}, {2.8, 3.2, 6.8, 7.2}}, Blend{Shares: []float64{0.5, 0.5}}
-	ev := Evidence{Rows: []int32{0, 1, 2, 3}, Y: []float64{3, 3, 7, 8}, Predicted: func(k int, i int32) float64 { return members[k][i] }}
+	ev := Evidence{
+		Rows:      []int32{0, 1, 2, 3},
+		Y:         []float64{3, 3, 7, 8},
+		Predicted: func(k int, i int32) float64 { return members[k][i] },
+	}
 	for strength, want := range map[float64][]float64{0: {3, 4, 7}, 4: {3, 3.96, 7.08}, 1000: {3, 3.9375, 7.125}} {
 		// The first would fall below every target.
-		if got := Stretches(ev, []Part{{ev.Rows, b}}, strength)[0].Apply([]float64{3, 4, 7}); !near.All(got, want, 0.002) {
+		got := Stretches(ev, []Part{{ev.Rows, b}}, strength)[0].Apply([]float64{3, 4, 7})
+		if !near.All(got, want, 0.002) {
 			t.Errorf("strength %v gives %v, want %v", strength, got, want)
 		}
 	}

@@ -31,7 +31,8 @@ type echo struct {
 func (echo) Bytes(_, _ int) int64 { return 60 }
 
 func (e echo) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	text := fmt.Sprint(e.options.Kind, e.options.Rate, d.Y, d.W, d.Cluster, d.Cluster == nil, d.Train, d.Binary, d.Pooled, q, seed)
+	text := fmt.Sprint(e.options.Kind, e.options.Rate, d.Y, d.W, d.Cluster, d.Cluster == nil, d.Train, d.Binary,
+		d.Pooled, q, seed)
 	for _, c := range d.X {
 		text += fmt.Sprint(c.Kind(), c.Values(), c.Levels())
 	}
@@ -44,7 +45,10 @@ func (e echo) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num
 }
 
 func newRunner(cache store.Store, during func(context.Context, learn.Data) error) *Runner {
-	return &Runner{Cache: cache, NewLearner: func(l spec.Learner) (learn.Learner, error) { return echo{l, during}, nil }}
+	return &Runner{
+		Cache:      cache,
+		NewLearner: func(l spec.Learner) (learn.Learner, error) { return echo{l, during}, nil },
+	}
 }
 
 func numbers(values ...float64) *table.Column { return table.Numbers("n", values) }
@@ -152,7 +156,8 @@ func TestAWorkerOnAnotherCacheIsNamedAsTheProblem(t *testing.T) {
 func TestAWorkersInputErrorComesInTheUsersNames(t *testing.T) {
 	cache := store.NewMemory(0)
 	refuse := func(_ context.Context, d learn.Data) error { return fault.New("column %q", d.X[1].Name()) }
-	if _, err := delegating(cache, cache, refuse).Run(t.Context(), sample()); !errors.Is(err, fault.ErrInput) || err.Error() != `column "t"` {
+	_, err := delegating(cache, cache, refuse).Run(t.Context(), sample())
+	if !errors.Is(err, fault.ErrInput) || err.Error() != `column "t"` {
 		t.Errorf("error: %v", err)
 	}
 }

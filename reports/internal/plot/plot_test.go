@@ -45,14 +45,16 @@ func TestLabelsOfACrowdTouchNothing(t *testing.T) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		l := labeller{frame: box{0, 0, 300, 250}}
 		for i := range 12 { // as on an Austen plot, most huddle in a corner
-			l.add(point{math.Pow(random.Float64(), 6) * 300, 250 - math.Pow(random.Float64(), 6)*250}, fmt.Sprint("covariate ", i))
+			l.add(point{math.Pow(random.Float64(), 6) * 300, 250 - math.Pow(random.Float64(), 6)*250},
+				fmt.Sprint("covariate ", i))
 		}
 		placed := l.arrange()
 		if len(placed) != len(l.labelled()) || len(placed) < 3 {
 			t.Fatalf("seed %d: %d labels of %d found room", seed, len(placed), len(l.labelled()))
 		}
 		for i, p := range placed {
-			if !l.frame.holds(p.box) || slices.ContainsFunc(placed[:i], func(q placement) bool { return q.overlaps(p.box) }) ||
+			if !l.frame.holds(p.box) ||
+				slices.ContainsFunc(placed[:i], func(q placement) bool { return q.overlaps(p.box) }) ||
 				slices.ContainsFunc(l.dots, func(d dot) bool { return p.overlaps(around(d.at, 8, 8)) }) {
 				t.Errorf("seed %d: the label at %v touches something", seed, p.box)
 			}
@@ -96,20 +98,41 @@ func TestAnyFigureDrawsAsWellFormedSVG(t *testing.T) {
 	maybe := func() *result.Number { return []*result.Number{nil, new(number())}[random.IntN(2)] }
 	name := func() string { return []string{"", "a", "b", "c"}[random.IntN(4)] }
 	axis := func() result.Axis {
-		return result.Axis{Min: maybe(), Max: maybe(), Log: random.IntN(3) == 0, Percent: random.IntN(3) == 0, Guides: []result.Number{number()}}
+		return result.Axis{
+			Min:     maybe(),
+			Max:     maybe(),
+			Log:     random.IntN(3) == 0,
+			Percent: random.IntN(3) == 0,
+			Guides:  []result.Number{number()},
+		}
 	}
 	for range 800 {
-		f := result.Figure{Layout: []result.Layout{result.Plane, result.Rows, result.Network, "new"}[random.IntN(4)], X: axis(), Y: axis()}
+		f := result.Figure{
+			Layout: []result.Layout{result.Plane, result.Rows, result.Network, "new"}[random.IntN(4)],
+			X:      axis(),
+			Y:      axis(),
+		}
 		for range random.IntN(4) {
-			s := result.Series{Name: name(), Mark: []result.Mark{result.Dots, result.Line, result.Bars, result.Above, result.Guide, "new"}[random.IntN(6)]}
+			s := result.Series{
+				Name: name(),
+				Mark: []result.Mark{
+					result.Dots, result.Line, result.Bars, result.Above, result.Guide, "new",
+				}[random.IntN(6)],
+			}
 			for range random.IntN(4) {
-				s.Points = append(s.Points, result.Point{Label: name(), X: number(), Y: number(), Low: maybe(), High: maybe(), BandLow: maybe(), BandHigh: maybe()})
-				f.Edges = append(f.Edges, result.Edge{From: name(), To: name(), Label: name(), Mutual: random.IntN(3) == 0})
+				s.Points = append(s.Points, result.Point{
+					Label: name(), X: number(), Y: number(), Low: maybe(), High: maybe(), BandLow: maybe(),
+					BandHigh: maybe(),
+				})
+				f.Edges = append(f.Edges, result.Edge{
+					From: name(), To: name(), Label: name(), Mutual: random.IntN(3) == 0,
+				})
 			}
 			f.Series = append(f.Series, s)
 		}
 		svg := SVG(f, Options{Width: Narrow})
-		if err := xml.Unmarshal([]byte(svg), new(struct{})); err != nil || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
+		err := xml.Unmarshal([]byte(svg), new(struct{}))
+		if err != nil || strings.Contains(svg, "NaN") || strings.Contains(svg, "Inf") {
 			t.Fatalf("%+v (%v) draws as\n%s", f, err, svg)
 		}
 	}

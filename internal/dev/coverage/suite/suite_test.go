@@ -25,7 +25,8 @@ func scoresOf(t *testing.T, designs []Design, learner string, seeds int) []Score
 func TestAutoStaysNearTheOracle(t *testing.T) {
 	designs := slices.DeleteFunc(Designs(), func(d Design) bool { return d.Rows > 5000 })
 	scores := scoresOf(t, designs, "auto", 2)
-	if s := Overall(scores); !near.AtLeast(s.Coverage, 0.85) || !near.AtMost(s.Gap, 0.55) || !near.AtMost(s.Width, 1.2) {
+	s := Overall(scores)
+	if !near.AtLeast(s.Coverage, 0.85) || !near.AtMost(s.Gap, 0.55) || !near.AtMost(s.Width, 1.2) {
 		t.Errorf("overall: %+v", s)
 	}
 	for k, s := range scores {

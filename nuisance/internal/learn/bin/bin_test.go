@@ -21,7 +21,8 @@ func sizes(c *Column) []int {
 func TestFewValuesGetABinEach(t *testing.T) {
 	values := []float64{5, math.NaN(), math.Inf(-1), 0, math.Copysign(0, -1), math.Nextafter(5, 6), math.Inf(1)}
 	c := Of(table.Numbers("", values), Max)
-	if want := []uint8{3, 0, 1, 2, 2, 4, 5}; !slices.Equal(c.Codes, want) || c.Count != 6 || c.Bin(1) != 2 || c.Bin(4) != 3 {
+	want := []uint8{3, 0, 1, 2, 2, 4, 5}
+	if !slices.Equal(c.Codes, want) || c.Count != 6 || c.Bin(1) != 2 || c.Bin(4) != 3 {
 		t.Errorf("got %v in %d bins, want %v in 6", c.Codes, c.Count, want)
 	}
 }
@@ -39,7 +40,8 @@ func TestManyValuesFillTheBinsEvenlyAndInOrder(t *testing.T) {
 			slices.Sort(values)
 			c := Of(table.Numbers("", values), 100)
 			others, even := sizes(c)[1:], (1-share)*200_000/100
-			if !slices.IsSorted(c.Codes) || len(others) < 98 || len(others) > 100 || !near.AtMost(slices.Max(others), 1.5*even) {
+			if !slices.IsSorted(c.Codes) || len(others) < 98 || len(others) > 100 ||
+				!near.AtMost(slices.Max(others), 1.5*even) {
 				t.Errorf("with %v in %v of the rows, the bins hold %v", common, share, sizes(c))
 			}
 		}

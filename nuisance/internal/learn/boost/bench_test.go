@@ -44,7 +44,10 @@ func BenchmarkFit(b *testing.B) {
 	for _, c := range []struct {
 		rows    int
 		options Options
-	}{{1_000, shallow}, {5_000, shallow}, {5_000, Options{Depth: 3}}, {50_000, Options{}}, {100_000, Options{}}, {1_000_000, Options{}}} {
+	}{
+		{1_000, shallow}, {5_000, shallow}, {5_000, Options{Depth: 3}}, {50_000, Options{}}, {100_000, Options{}},
+		{1_000_000, Options{}},
+	} {
 		for _, binary := range []bool{false, true} {
 			b.Run(fmt.Sprintf("rows=%d,depth=%d,binary=%t", c.rows, c.options.Depth, binary), func(b *testing.B) {
 				d, q := study(c.rows, binary)

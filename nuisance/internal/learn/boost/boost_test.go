@@ -57,7 +57,8 @@ func textbook(o Options, d learn.Data) []float64 {
 				for c := range len(d.X) * 24 {
 					x, threshold, gapsLeft := d.X[c/24].Values(), float64(c%12), c%24 < 12
 					left := func(i int32) bool { return x[i] < threshold || gapsLeft && math.IsNaN(x[i]) }
-					a, b := slices.DeleteFunc(slices.Clone(rows), left), slices.DeleteFunc(slices.Clone(rows), func(i int32) bool { return !left(i) })
+					a := slices.DeleteFunc(slices.Clone(rows), left)
+					b := slices.DeleteFunc(slices.Clone(rows), func(i int32) bool { return !left(i) })
 					_, gainA := step(a)
 					_, gainB := step(b)
 					if gain := gainA + gainB - before; len(a) > 0 && len(b) > 0 && gain > most {
@@ -91,7 +92,8 @@ func TestMatchesTextbookBoosting(t *testing.T) {
 			})))
 		}
 		d.Y = num.Map(n, func(i int) float64 {
-			y := d.X[0].Values()[i]*d.X[1].Values()[i] + math.Sin(d.X[2].Values()[i]) - d.X[3].Values()[i]/2 + random.NormFloat64()
+			y := d.X[0].Values()[i]*d.X[1].Values()[i] + math.Sin(d.X[2].Values()[i]) - d.X[3].Values()[i]/2 +
+				random.NormFloat64()
 			if !(d.X[4].Values()[i] < 4) {
 				y++
 			}
@@ -116,7 +118,11 @@ func TestMatchesTextbookBoosting(t *testing.T) {
 // awkward draws a regression with columns of every kind, and options to match.
 func awkward(random *rand.Rand) (Options, learn.Data, learn.Query) {
 	n := 2 + random.IntN(1500)
-	d := learn.Data{Binary: random.IntN(2) == 0, Pooled: random.IntN(3) == 0, Train: num.Where(n, func(i int) bool { return i%4 != 1 })}
+	d := learn.Data{
+		Binary: random.IntN(2) == 0,
+		Pooled: random.IntN(3) == 0,
+		Train:  num.Where(n, func(i int) bool { return i%4 != 1 }),
+	}
 	d.Y = num.Map(n, func(int) float64 { return random.NormFloat64() / random.NormFloat64() })
 	for range 1 + random.IntN(30) {
 		distinct, gaps := 1<<random.IntN(11), random.IntN(3) == 0
@@ -143,7 +149,8 @@ func awkward(random *rand.Rand) (Options, learn.Data, learn.Query) {
 	}
 	maybe := func(v float64) float64 { return v * float64(random.IntN(3)/2) }
 	o := Options{
-		Rounds: 8, Leaves: 2 + random.IntN(1<<random.IntN(9)), Rate: 1 - random.Float64(), Bins: 2 + random.IntN(254), MinLeaf: 1 + random.IntN(20),
+		Rounds: 8, Leaves: 2 + random.IntN(1<<random.IntN(9)), Rate: 1 - random.Float64(),
+		Bins: 2 + random.IntN(254), MinLeaf: 1 + random.IntN(20),
 		Depth: int(maybe(3)), RowShare: maybe(0.6), ColumnShare: maybe(0.4), L2: maybe(2), Holdout: maybe(0.2),
 	}
 	return o, d, learn.Query{Rows: everyRow(n), At: [][]learn.Setting{nil, {{Column: 0, Value: 0}}}}
@@ -190,7 +197,11 @@ func TestEveryNodeHasItsFewestRowsAndNoMoreDepth(t *testing.T) {
 func TestAnOutlierDoesNotRoundTheOtherRowsAway(t *testing.T) {
 	const n = 20_000
 	x := num.Map(n, func(i int) float64 { return float64(i % 4) })
-	d := learn.Data{X: []*table.Column{table.Numbers("", append(x, 9))}, Y: append(slices.Clone(x), 1e12), Train: everyRow(n + 1)}
+	d := learn.Data{
+		X:     []*table.Column{table.Numbers("", append(x, 9))},
+		Y:     append(slices.Clone(x), 1e12),
+		Train: everyRow(n + 1),
+	}
 	for _, d.W = range [][]float64{nil, num.Filled(n+1, 2)} {
 		got := mustFit(t, Options{Rounds: 100, Rate: 0.5, MinLeaf: 1}, d, inSample(d), Offset{}).Values[0]
 		for i := range 4 {
@@ -213,7 +224,8 @@ func TestTenMillionRowsKeepTheirMeans(t *testing.T) {
 		d.Y[i+1], d.Y[i/20_000*20_000] = 1, 1
 	}
 	for _, d.Binary = range []bool{false, true} {
-		got := mustFit(t, Options{Rounds: 6, Rate: 1}, d, learn.Query{Rows: []int32{0, 1}, At: [][]learn.Setting{nil}}, Offset{}).Values[0]
+		got := mustFit(t, Options{Rounds: 6, Rate: 1}, d, learn.Query{Rows: []int32{0, 1}, At: [][]learn.Setting{nil}},
+			Offset{}).Values[0]
 		if !near.Relative(got[0], 1e-4, 0.01) || !near.Relative(got[1], 1e-3, 0.01) {
 			t.Errorf("binary %t: the rates are %v", d.Binary, got)
 		}
@@ -223,7 +235,8 @@ func TestTenMillionRowsKeepTheirMeans(t *testing.T) {
 func TestAPerfectOffsetIsKept(t *testing.T) {
 	d, q := study(500, false)
 	want := num.Take(d.Y, q.Rows)
-	if got := mustFit(t, Options{}, d, q, Offset{Train: d.Y, Query: [][]float64{want}}).Values[0]; !slices.Equal(got, want) {
+	got := mustFit(t, Options{}, d, q, Offset{Train: d.Y, Query: [][]float64{want}}).Values[0]
+	if !slices.Equal(got, want) {
 		t.Errorf("the predictions moved from %v to %v", want[:3], got[:3])
 	}
 }

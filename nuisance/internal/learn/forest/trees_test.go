@@ -71,7 +71,8 @@ func predict(t *testing.T, l learn.Learner, d learn.Data, q learn.Query) learn.O
 func checkError(t *testing.T, l learn.Learner, d learn.Data, q learn.Query, truth func(i int) float64, most float64) {
 	t.Helper()
 	got := predict(t, l, d, q).Values[0]
-	rmse := floats.Distance(got, num.Map(len(got), func(j int) float64 { return truth(int(q.Rows[j])) }), 2) / math.Sqrt(float64(len(got)))
+	want := num.Map(len(got), func(j int) float64 { return truth(int(q.Rows[j])) })
+	rmse := floats.Distance(got, want, 2) / math.Sqrt(float64(len(got)))
 	if !near.AtMost(rmse, most) {
 		t.Errorf("the predictions are %.4g from the truth, want at most %g", rmse, most)
 	}
@@ -112,7 +113,8 @@ func TestAnIdentifierDoesNotLeakTheTarget(t *testing.T) {
 		random := num.Seed(3).Rand()
 		x := draw(5000, func() float64 { return float64(random.IntN(2)) })
 		truth := func(i int) float64 { return x[i] }
-		d, q := split(noisy(len(x), random, 1, truth), table.Texts("id", num.Map(len(x), strconv.Itoa)), table.Numbers("x", x))
+		d, q := split(noisy(len(x), random, 1, truth), table.Texts("id", num.Map(len(x), strconv.Itoa)),
+			table.Numbers("x", x))
 		checkError(t, l, d, q, truth, 0.1)
 		if notes := predict(t, l, d, q).Notes; len(notes) != 1 || notes[0].Column != 0 {
 			t.Errorf("the notes are %v, want one on the identifier", notes)
@@ -154,7 +156,8 @@ func TestARareClassKeepsItsRates(t *testing.T) {
 		random := num.Seed(6).Rand()
 		x := draw(40_000, func() float64 { return indicator(random.IntN(10) == 0) })
 		truth := func(i int) float64 { return 0.0005 + 0.02*x[i] }
-		d, q := split(num.Map(len(x), func(i int) float64 { return indicator(random.Float64() < truth(i)) }), table.Numbers("x", x))
+		d, q := split(num.Map(len(x), func(i int) float64 { return indicator(random.Float64() < truth(i)) }),
+			table.Numbers("x", x))
 		d.Binary = true
 		checkError(t, l, d, q, truth, 0.002) // One rate for all gives 0.006.
 	})
@@ -178,7 +181,8 @@ func TestNothingToLearnGivesTheMean(t *testing.T) {
 	nan := math.NaN()
 	columns := []*table.Column{
 		table.Numbers("constant", []float64{2, 2, 2, 2}), table.Numbers("empty", []float64{nan, nan, nan, nan}),
-		table.Texts("blank", []string{"", "", "", ""}), table.Numbers("huge", []float64{math.Inf(-1), -1e308, 1e308, math.Inf(1)}),
+		table.Texts("blank", []string{"", "", "", ""}),
+		table.Numbers("huge", []float64{math.Inf(-1), -1e308, 1e308, math.Inf(1)}),
 	}
 	eachLearner(t, func(t *testing.T, l learn.Learner) {
 		for used := range len(columns) + 1 {
@@ -197,7 +201,8 @@ func TestThreadsChangeNoBitAndCancellingStops(t *testing.T) {
 	eachLearner(t, func(t *testing.T, l learn.Learner) {
 		random := num.Seed(8).Rand()
 		x, z := draw(1000, random.NormFloat64), draw(1000, random.ExpFloat64)
-		d, q := split(noisy(len(x), random, 1, func(i int) float64 { return x[i] * z[i] }), table.Numbers("x", x), table.Numbers("z", z))
+		d, q := split(noisy(len(x), random, 1, func(i int) float64 { return x[i] * z[i] }), table.Numbers("x", x),
+			table.Numbers("z", z))
 		d.Cluster = num.Map(len(x), func(i int) int32 { return int32(i / 7) })
 		one, _ := l.Predict(num.WithThreads(t.Context(), 1), d, q, 1)
 		three, _ := l.Predict(num.WithThreads(t.Context(), 3), d, q, 1)
@@ -226,7 +231,11 @@ func TestOptionsOfOtherKindsAreRefused(t *testing.T) {
 
 func TestATreeTakesItsBestSplitsFirst(t *testing.T) {
 	// The first split parts 0 and 1 from 10 and 14. The second must go to the pair that differs more.
-	d := learn.Data{X: []*table.Column{table.Numbers("x", []float64{1, 2, 3, 4})}, Y: []float64{0, 1, 10, 14}, Train: []int32{0, 1, 2, 3}}
+	d := learn.Data{
+		X:     []*table.Column{table.Numbers("x", []float64{1, 2, 3, 4})},
+		Y:     []float64{0, 1, 10, 14},
+		Train: []int32{0, 1, 2, 3},
+	}
 	l, _ := tree.New(spec.Learner{Leaves: 3, MinLeaf: 1})
 	got := predict(t, l, d, learn.Query{Rows: d.Train, At: [][]learn.Setting{nil}}).Values[0]
 	if want := []float64{0.5, 0.5, 10, 14}; !reflect.DeepEqual(got, want) {
@@ -237,7 +246,8 @@ func TestATreeTakesItsBestSplitsFirst(t *testing.T) {
 func BenchmarkForest(b *testing.B) {
 	random := num.Seed(1).Rand()
 	x := num.Map(30, func(int) *table.Column { return table.Numbers("", draw(20_000, random.NormFloat64)) })
-	d, q := split(noisy(20_000, random, 1, func(i int) float64 { return x[0].Values()[i] * (1 + x[1].Values()[i]) }), x...)
+	d, q := split(noisy(20_000, random, 1, func(i int) float64 { return x[0].Values()[i] * (1 + x[1].Values()[i]) }),
+		x...)
 	l, _ := forest.New(spec.Learner{Rounds: 20})
 	for b.Loop() {
 		if _, err := l.Predict(num.WithThreads(b.Context(), 1), d, q, 1); err != nil {

@@ -31,10 +31,14 @@ func predict(t *testing.T, l learn.Learner, d learn.Data, rows []int32, at ...le
 
 func TestOrthogonalFeaturesAreSoftThresholded(t *testing.T) {
 	// y = 10 + 3u + 0.5v + 2a. A penalty of 1 leaves 2u, no v, and all of the arm.
-	u, v, a := []float64{-1, -1, 1, 1, -1, -1, 1, 1}, []float64{-1, 1, -1, 1, -1, 1, -1, 1}, []float64{0, 0, 0, 0, 1, 1, 1, 1}
+	u := []float64{-1, -1, 1, 1, -1, -1, 1, 1}
+	v := []float64{-1, 1, -1, 1, -1, 1, -1, 1}
+	a := []float64{0, 0, 0, 0, 1, 1, 1, 1}
 	d := learn.Data{
-		X: []*table.Column{table.Numbers("u", u), table.Numbers("v", v), table.Numbers("a", a)}, Pooled: true, Train: all(8),
-		Y: num.Map(8, func(i int) float64 { return 10 + 3*u[i] + 0.5*v[i] + 2*a[i] }),
+		X:      []*table.Column{table.Numbers("u", u), table.Numbers("v", v), table.Numbers("a", a)},
+		Pooled: true,
+		Train:  all(8),
+		Y:      num.Map(8, func(i int) float64 { return 10 + 3*u[i] + 0.5*v[i] + 2*a[i] }),
 	}
 	for i, got := range predict(t, plain{penalty: 1}, d, d.Train) {
 		if want := 10 + 2*u[i] + 2*a[i]; !near.Equal(got, want, 1e-5) {
@@ -48,7 +52,12 @@ func TestAGivenPenaltyMeetsTheOptimalityConditions(t *testing.T) {
 	const n, penalty = 700, 0.03
 	for _, binary := range []bool{false, true} {
 		r := num.Seed(2).Rand()
-		d := learn.Data{X: noise(n, 30, 3), Train: all(n), Binary: binary, W: num.Map(n, func(int) float64 { return 5 + 20*r.Float64() })}
+		d := learn.Data{
+			X:      noise(n, 30, 3),
+			Train:  all(n),
+			Binary: binary,
+			W:      num.Map(n, func(int) float64 { return 5 + 20*r.Float64() }),
+		}
 		d.Y = num.Map(n, func(i int) float64 {
 			y := 2*d.X[0].Values()[i] - d.X[1].Values()[i] + r.NormFloat64()
 			if binary {
@@ -72,7 +81,8 @@ func TestCrossValidationFindsFewColumnsAmongMoreThanRows(t *testing.T) {
 	truth := func(i int) float64 { return 2*x[7].Values()[i] - 2*x[400].Values()[i] }
 	d := learn.Data{X: x, Train: all(200), Y: num.Map(300, func(i int) float64 { return truth(i) + r.NormFloat64() })}
 	got := predict(t, plain{}, d, all(300)[200:])
-	if mse := num.MeanOf(100, nil, func(k int) float64 { return math.Pow(got[k]-truth(200+k), 2) }); !near.AtMost(mse, 0.3) {
+	mse := num.MeanOf(100, nil, func(k int) float64 { return math.Pow(got[k]-truth(200+k), 2) })
+	if !near.AtMost(mse, 0.3) {
 		t.Errorf("the squared error is %v, of a signal of 8", mse)
 	}
 }
@@ -83,8 +93,10 @@ func TestScreeningKeepsTheColumnsThatMatterOrAreSet(t *testing.T) {
 	d := learn.Data{X: x, Train: all(n), Y: num.Map(n, func(i int) float64 {
 		return 2*math.Abs(x[123].Values()[i]) + x[399].Values()[i] + 0.1*r.NormFloat64()
 	})}
-	got := predict(t, Screened(boosted{}), d, all(200), learn.Setting{Column: 399, Value: 1}, learn.Setting{Column: 5, Value: 0})
-	if mse := num.MeanOf(200, nil, func(i int) float64 { return math.Pow(got[i]-2*math.Abs(x[123].Values()[i])-1, 2) }); !near.AtMost(mse, 0.05) {
+	got := predict(t, Screened(boosted{}), d, all(200), learn.Setting{Column: 399, Value: 1},
+		learn.Setting{Column: 5, Value: 0})
+	mse := num.MeanOf(200, nil, func(i int) float64 { return math.Pow(got[i]-2*math.Abs(x[123].Values()[i])-1, 2) })
+	if !near.AtMost(mse, 0.05) {
 		t.Errorf("the squared error is %v, of a signal of 1.5", mse)
 	}
 }
@@ -97,7 +109,8 @@ func TestTheLogLinkFindsAProductUnderAnyShiftOrSign(t *testing.T) {
 	for _, scale := range []float64{1, -3} {
 		d := learn.Data{X: x, Train: all(n), Y: num.Map(n, func(i int) float64 { return 100 + scale*spending[i] })}
 		got := predict(t, logged{}, d, d.Train)
-		if miss := num.MeanOf(n, nil, func(i int) float64 { return math.Abs((got[i]-100)/scale/truth(i) - 1) }); !near.AtMost(miss, 0.08) {
+		miss := num.MeanOf(n, nil, func(i int) float64 { return math.Abs((got[i]-100)/scale/truth(i) - 1) })
+		if !near.AtMost(miss, 0.08) {
 			t.Errorf("at the scale %v, predictions miss by %v of the truth", scale, miss)
 		}
 	}

@@ -21,7 +21,12 @@ func all(n int) []int32 { return num.Where(n, func(int) bool { return true }) }
 // simulated has p correlated columns far from zero, and uneven weights.
 func simulated(n, p int, binary bool) learn.Data {
 	r := num.Seed(n).Rand()
-	d := learn.Data{Train: all(n), Binary: binary, Y: make([]float64, n), W: num.Map(n, func(int) float64 { return 3 + 5*r.Float64() })}
+	d := learn.Data{
+		Train:  all(n),
+		Binary: binary,
+		Y:      make([]float64, n),
+		W:      num.Map(n, func(int) float64 { return 3 + 5*r.Float64() }),
+	}
 	shared := num.Map(n, func(int) float64 { return r.NormFloat64() })
 	for c := range p {
 		d.X = append(d.X, table.Numbers(strconv.Itoa(c), num.Map(n, func(i int) float64 {
@@ -76,9 +81,13 @@ func TestLogisticSolvesItsScoreEquationsAtAnyThreadCount(t *testing.T) {
 			}
 			out := predict(t, regression{}, d)
 			for _, c := range d.X {
-				near.Check(t, "score", num.MeanOf(n, d.W, func(i int) float64 { return (d.Y[i] - out.Values[0][i]) * (c.Values()[i] - 99) / 7 }), 0, float64(n)*1e-12)
+				score := num.MeanOf(n, d.W, func(i int) float64 {
+					return (d.Y[i] - out.Values[0][i]) * (c.Values()[i] - 99) / 7
+				})
+				near.Check(t, "score", score, 0, float64(n)*1e-12)
 			}
-			again, err := regression{}.Predict(num.WithThreads(t.Context(), 7), d, learn.Query{Rows: d.Train, At: [][]learn.Setting{nil}}, 0)
+			again, err := regression{}.Predict(num.WithThreads(t.Context(), 7), d,
+				learn.Query{Rows: d.Train, At: [][]learn.Setting{nil}}, 0)
 			if err != nil || !reflect.DeepEqual(out, again) || len(out.Notes) > 0 {
 				t.Errorf("%d rows: seven threads differ, or there are notes %v (%v)", n, out.Notes, err)
 			}
@@ -98,7 +107,8 @@ func TestLevelsAndGapsGetTheirOwnMeans(t *testing.T) {
 		{table.Numbers("x", []float64{1e200, 2e200, nan, nan, 4e200, 3e200}), []float64{1, 3, 15, 15, 7, 5}},
 		{table.Numbers("x", []float64{5, 5, nan, nan, nan, 5}), []float64{2, 2, 37. / 3, 37. / 3, 37. / 3, 2}},
 	} {
-		for i, got := range predict(t, regression{}, learn.Data{X: []*table.Column{c.x}, Y: y, Train: all(5)}).Values[0] {
+		d := learn.Data{X: []*table.Column{c.x}, Y: y, Train: all(5)}
+		for i, got := range predict(t, regression{}, d).Values[0] {
 			near.Check(t, "prediction", got, c.want[i], 1e-12)
 		}
 	}
@@ -125,7 +135,12 @@ func TestSeparationIsNotedAndFinite(t *testing.T) {
 		{[]float64{1, 2, 3, 4, 5, 6}, []float64{0, 0, 0, 1, 1, 1}, []float64{0, 0, 0, 1, 1, 1}},
 		{[]float64{0, 0, 0, 0, 1, 1}, []float64{0, 0, 0, 1, 1, 1}, []float64{.25, .25, .25, .25, 1, 1}},
 	} {
-		out := predict(t, regression{}, learn.Data{X: []*table.Column{table.Numbers("x", c.x)}, Y: c.y, Train: all(6), Binary: true})
+		out := predict(t, regression{}, learn.Data{
+			X:      []*table.Column{table.Numbers("x", c.x)},
+			Y:      c.y,
+			Train:  all(6),
+			Binary: true,
+		})
 		if len(out.Notes) != 1 {
 			t.Errorf("notes = %v", out.Notes)
 		}
@@ -157,7 +172,8 @@ func TestRidgeShrinksByItsPenaltyButSparesTheArm(t *testing.T) {
 		X: []*table.Column{table.Numbers("x", []float64{-1, 1, -1, 1}), table.Numbers("arm", []float64{0, 0, 1, 1})},
 		Y: []float64{-4, 4, -1, 7}, Train: all(4), Pooled: true,
 	}
-	for i, got := range predict(t, regression{ridge: true, penalty: 1}, d, []learn.Setting{{Column: 1, Value: 1}}).Values[0] {
+	at := []learn.Setting{{Column: 1, Value: 1}}
+	for i, got := range predict(t, regression{ridge: true, penalty: 1}, d, at).Values[0] {
 		near.Check(t, "prediction", got, []float64{1, 5, 1, 5}[i], 1e-12)
 	}
 }
@@ -168,10 +184,16 @@ func TestRidgeBeatsNoPenaltyWhenColumnsAreMany(t *testing.T) {
 		d.Train = all(100)
 		loss := func(r regression) float64 {
 			fitted := predict(t, r, d).Values[0]
-			return num.MeanOf(1900, nil, func(i int) float64 { return (d.Y[100+i] - fitted[100+i]) * (d.Y[100+i] - fitted[100+i]) })
+			return num.MeanOf(1900, nil, func(i int) float64 {
+				return (d.Y[100+i] - fitted[100+i]) * (d.Y[100+i] - fitted[100+i])
+			})
 		}
-		if chosen, none, flat := loss(regression{ridge: true}), loss(regression{}), loss(regression{ridge: true, penalty: 1e6}); !near.AtMost(chosen, 0.85*min(none, flat)) {
-			t.Errorf("binary %v: loss %v, against %v without a penalty and %v with a huge one", binary, chosen, none, flat)
+		chosen := loss(regression{ridge: true})
+		none := loss(regression{})
+		flat := loss(regression{ridge: true, penalty: 1e6})
+		if !near.AtMost(chosen, 0.85*min(none, flat)) {
+			t.Errorf("binary %v: loss %v, against %v without a penalty and %v with a huge one",
+				binary, chosen, none, flat)
 		}
 	}
 }
@@ -191,7 +213,8 @@ func TestInfluenceIsTheDerivativeInARowsWeight(t *testing.T) {
 			moved := d
 			moved.W = slices.Clone(d.W)
 			moved.W[j] *= 1 + 1e-4
-			near.Check(t, "influence", got[j], (num.Dot(gradient, predict(t, regression{}, moved).Values[0])-num.Dot(gradient, fitted))/1e-4, 1e-5)
+			near.Check(t, "influence", got[j],
+				(num.Dot(gradient, predict(t, regression{}, moved).Values[0])-num.Dot(gradient, fitted))/1e-4, 1e-5)
 		}
 	}
 }
@@ -213,7 +236,8 @@ func TestALargeFitKeepsAColumnThatItsSampleMisses(t *testing.T) {
 	const n = 40_000
 	for _, binary := range []bool{false, true} {
 		d := simulated(n, 2, binary)
-		d.W, d.X = nil, append(d.X, table.Numbers("rare", slices.Replace(make([]float64, n), 100, 140, num.Filled(40, 1)...)))
+		d.W = nil
+		d.X = append(d.X, table.Numbers("rare", slices.Replace(make([]float64, n), 100, 140, num.Filled(40, 1)...)))
 		fitted := predict(t, regression{}, d).Values[0]
 		near.Check(t, "their fitted mean", num.Mean(fitted[100:140], nil), num.Mean(d.Y[100:140], nil), 1e-5)
 	}

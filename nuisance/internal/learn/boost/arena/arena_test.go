@@ -11,7 +11,8 @@ func TestArraysAreZeroAndApart(t *testing.T) {
 			var arrays [][]int32
 			for k, n := range []int{1, 0, 17, 3, 9 << 20, 5} { // The long one needs a block of its own.
 				array := Make[int32](a, n)
-				if len(array) != n || cap(array) != n || slices.ContainsFunc(array, func(v int32) bool { return v != 0 }) {
+				if len(array) != n || cap(array) != n ||
+					slices.ContainsFunc(array, func(v int32) bool { return v != 0 }) {
 					t.Fatalf("array %d is not %d zeros", k, n)
 				}
 				for i := range array {

@@ -31,7 +31,9 @@ func TestKernelsMatchTheirFormulas(t *testing.T) {
 			StandardiseBytes(out, num.Map(len(x), func(i int) uint8 { return uint8(7 * i) }), RowsOf(rows), 2, 3)
 			check("StandardiseBytes", out, func(j int) float64 { return float64(3*(7*rows[j]%256) - 6) })
 			Combine(out, x, beta)
-			check("Combine", out, func(j int) float64 { return num.Dot(beta, num.Map(width, func(f int) float64 { return x[f*n+j] })) })
+			check("Combine", out, func(j int) float64 {
+				return num.Dot(beta, num.Map(width, func(f int) float64 { return x[f*n+j] }))
+			})
 			Project(projected, x, r)
 			check("Project", projected, func(f int) float64 { return 1 + num.Dot(r, x[f*n:]) })
 			Gram(gram, x, width)
