@@ -16,8 +16,12 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
+// bytesOf returns a result as JSON. It must hold an estimate, since two results that hold none would be alike too.
 func bytesOf(t *testing.T, r *result.Result) []byte {
 	t.Helper()
+	if e := r.Estimates[0]; !num.Finite(float64(e.Estimate + e.StdError)) {
+		t.Errorf("the estimate is %v ± %v", e.Estimate, e.StdError)
+	}
 	data, err := json.Marshal(r)
 	if err != nil {
 		t.Fatal(err)
@@ -88,6 +92,7 @@ func TestRowsHoldTheScoresBehindTheEstimate(t *testing.T) {
 				i+1, column("score")[k], column("weight")[k], score, weight)
 		}
 	}
+	near.Check(t, "the estimate", out.Result.Estimates[0].Estimate, num.Mean(column("score"), nil), 1e-9)
 	if got := out.Result.Data; got.RowsUsed != out.Rows.Len() || got.RowsUsed+got.Dropped[0].Rows != 200 {
 		t.Errorf("the rows do not add up: %+v", got)
 	}

@@ -79,6 +79,9 @@ func (w world) simulate(ctx context.Context, learners string, runs int, seed uin
 		if err != nil {
 			return t, fmt.Errorf("%s, run %d: %w", w.name, run, err)
 		}
+		if e := out.Result.Estimates[0]; w.flaw == "" && !num.Finite(float64(e.Estimate+e.StdError)) {
+			return t, fmt.Errorf("%s, run %d: a sound study has no estimate", w.name, run)
+		}
 		t.add(out.Result)
 	}
 	return t, nil

@@ -77,7 +77,7 @@ func TestAndersonRubinCoversWhereTheUsualIntervalDoesNot(t *testing.T) {
 		var robust, usual float64
 		for seed := range num.Seed(runs) {
 			interval, _, set := sets(t, draw(seed, 500, double, first...))
-			if interval.Low <= 2 && 2 <= interval.High {
+			if missed := interval.Low > 2 || interval.High < 2; !missed { // NaN must not pass for a miss.
 				usual += 1 / float64(runs)
 			}
 			for _, piece := range set {
