@@ -7,6 +7,7 @@ import (
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -40,13 +41,8 @@ func demand(ctx context.Context, s spec.Spec, rows, kept, columns int) memory.St
 
 // demandOf is [demand] for a table that has been read.
 func demandOf(ctx context.Context, s spec.Spec, t *table.Table, kept int) memory.Study {
-	const header = 16
 	m := demand(ctx, s, t.Len(), kept, len(t.Names()))
-	for _, c := range t.Columns() {
-		for _, level := range c.Levels() {
-			m.Text += memory.Size(header + len(level))
-		}
-	}
+	m.Text = load.TextSize(t)
 	return m
 }
 

@@ -96,9 +96,7 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 		ctx = num.WithWidth(ctx, remoteStudies)
 	}
 	fits := nuisance.Options{Cache: o.Cache, Remote: o.Remote, Progress: o.Progress, Warn: o.Warn}
-	if b.memory.Fits < num.Threads(ctx) {
-		fits.Memory = int64(b.memory.Fits) * int64(b.memory.Scratch)
-	}
+	fits.Memory = b.memory.ScratchLimit(num.Threads(ctx))
 	engine := nuisance.NewEngine(fits)
 	found, r, err := b.analyse(ctx, engine, o)
 	if err != nil {

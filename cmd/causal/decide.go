@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/pipeline/spec"
 	"github.com/causal/causal/reports"
 )
 
@@ -57,57 +59,124 @@ type decider struct {
 	progress *progress
 	// sheetOut sends the result's table to standard output, where there is no folder for it.
 	sheetOut bool
+
+	readsTable, fitsModels bool             // these decide which of the machine's flags it takes
+	fitting                nuisance.Options // the cache and the workers, once they are open
+	engine                 *nuisance.Engine // nil until it fits
 }
 
+// A method makes a decision from a command's arguments, once its flags are read.
+type method func(ctx context.Context, args []string) (decide.Decision, error)
+
 // finish adds the flags that every decision takes, after the command's own, and makes it run work.
-func (d *decider) finish(cmd *cobra.Command, work func(ctx context.Context, args []string) (decide.Decision, error), required ...string) *cobra.Command {
+func (d *decider) finish(cmd *cobra.Command, work method, required ...string) *cobra.Command {
 	flags := cmd.Flags()
 	d.outputFlags.add(flags, "", "also write the report and the results to this `DIR`")
-	listUnder(machineHeading, flags, func(flags *pflag.FlagSet) { flags.IntVar(&d.machine.threads, "threads", 0, threadsUsage) })
+	if d.readsTable {
+		d.machine.add(flags)
+	} else {
+		d.machine.addThreads(flags)
+	}
+	if d.fitsModels {
+		d.fits.add(flags)
+	}
 	for _, name := range required {
 		flags.Lookup(name).Usage += " (required)"
 		cobra.CheckErr(cmd.MarkFlagRequired(name))
 	}
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx, err := d.machine.apply(cmd.Context())
-		if err = errors.Join(err, d.loadKeys(cmd, args)); err != nil {
-			return err
-		}
-		var destination folder
-		if d.out != "" {
-			if destination, err = openFolder(ctx, d.out); err == nil {
-				err = destination.Check(ctx, runfolder.Marker, "report.html", "report.md")
-			}
-			if err != nil {
-				return err
-			}
-		}
-		d.progress = newProgress(d.c, d.quiet)
-		decision, err := work(ctx, args)
-		if d.progress.end(); err != nil {
-			return d.study.Locate(err)
-		}
-		report := decision.Common()
-		report.Notes = append(report.Notes, d.study.Notes...)
-		if destination != nil {
-			d.out = destination.String()
-			if err := d.write(ctx, destination, decision); err != nil {
-				return err
-			}
-		}
-		if err := d.show(decision); err != nil {
-			return err
-		}
-		return failedChecks(decision.Common().Checks, d.study.Spec.FailOn)
-	}
+	cmd.RunE = func(cmd *cobra.Command, args []string) error { return d.decide(cmd, args, work) }
 	return cmd
 }
 
-// engine returns a fitter that shows its progress.
-func (d *decider) engine(options nuisance.Options) *nuisance.Engine {
+// decide makes the decision, writes any folder, and prints the answer.
+func (d *decider) decide(cmd *cobra.Command, args []string, work method) error {
+	ctx, err := d.machine.apply(cmd.Context())
+	if err = errors.Join(err, d.loadKeys(cmd, args)); err != nil {
+		return err
+	}
+	destination, err := d.destination(ctx)
+	if err != nil {
+		return err
+	}
+	if d.fitsModels {
+		var done func()
+		if d.fitting, done, err = d.fits.open(ctx, d.c); err != nil {
+			return err
+		}
+		defer done()
+	}
+	started := time.Now()
+	d.progress = newProgress(d.c, d.quiet)
+	decision, err := work(ctx, args)
+	d.progress.end()
+	if err != nil {
+		return d.study.Locate(err)
+	}
+	report := decision.Common()
+	report.Notes = append(report.Notes, d.study.Notes...)
+	if destination != nil {
+		d.out = destination.String()
+		if err := d.write(ctx, destination, decision); err != nil {
+			return err
+		}
+	}
+	if d.engine != nil {
+		fitsRun, fitsCached := d.engine.Fits()
+		d.c.finished("the decision is made", d.out, fitsRun, fitsCached, started)
+	}
+	if err := d.show(decision); err != nil {
+		return err
+	}
+	return failedChecks(report.Checks, d.study.Spec.FailOn)
+}
+
+// destination returns the folder that --out names, or nil without one.
+func (d *decider) destination(ctx context.Context) (folder, error) {
+	if d.out == "" {
+		return nil, nil
+	}
+	dir, err := openFolder(ctx, d.out)
+	if err != nil {
+		return nil, err
+	}
+	return dir, dir.Check(ctx, runfolder.Marker, "report.html", "report.md")
+}
+
+// source returns where a study's data lies.
+func (d *decider) source(ctx context.Context, s spec.Spec) (decide.Source, error) {
+	files, err := dataFS(ctx, s.Data)
+	return decide.Source{Spec: s, FS: files, Stdin: d.c.in, Memory: d.machine.memoryLimit()}, err
+}
+
+// read returns the command's log.
+func (d *decider) read(ctx context.Context, need decide.Need) (decide.Log, error) {
+	src, err := d.source(ctx, d.study.Spec)
+	if err != nil {
+		return decide.Log{}, err
+	}
+	return src.Read(ctx, need)
+}
+
+// target returns the table named by --apply, or nil if there is none.
+func (d *decider) target(ctx context.Context, log decide.Log, patterns []string) (*decide.Target, error) {
+	if d.apply == "" {
+		return nil, nil
+	}
+	s := d.study.Spec
+	s.Data = d.apply
+	src, err := d.source(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return src.TargetOf(ctx, log, patterns)
+}
+
+// fitter returns an engine that keeps to the log's plan for memory, and shows its progress.
+func (d *decider) fitter(ctx context.Context, log decide.Log) *nuisance.Engine {
 	d.progress.stage("fitting")
-	options.Progress = d.progress.fits
-	return nuisance.NewEngine(options)
+	d.fitting.Progress, d.fitting.Memory = d.progress.fits, log.Memory.ScratchLimit(num.Threads(ctx))
+	d.engine = nuisance.NewEngine(d.fitting)
+	return d.engine
 }
 
 func (d *decider) write(ctx context.Context, destination folder, decision decide.Decision) error {

@@ -16,7 +16,7 @@ var idKey = keyFlag{"id", "a `COLUMN` to copy to assignments.csv", false}
 
 // addKeys adds the flags for reading a table, and those for the given keys.
 func (d *decider) addKeys(cmd *cobra.Command, keys ...keyFlag) {
-	d.keys = slices.Concat(keys, []keyFlag{whereKey})
+	d.readsTable, d.keys = true, slices.Concat(keys, []keyFlag{whereKey})
 	addKeyFlags(cmd.Flags(), d.keys, "set a study key, such as derive.NAME, as `KEY=VALUE` with the value in YAML; repeatable")
 	addReadFlags(cmd.Flags())
 }

@@ -14,12 +14,7 @@ import (
 	"github.com/causal/causal/internal/decide/mdp"
 	"github.com/causal/causal/internal/decide/offpolicy"
 	"github.com/causal/causal/internal/design"
-	"github.com/causal/causal/nuisance"
 )
-
-func (d *decider) readSteps(ctx context.Context, s decide.Steps, others ...string) (decide.Log, error) {
-	return d.read(ctx, s.State, s.NextState, []string{s.Action, s.Reward, s.Episode, s.Step, s.Done}, others)
-}
 
 func allocateCommand(d *decider) *cobra.Command {
 	var o bandit.Options
@@ -47,7 +42,7 @@ func allocateCommand(d *decider) *cobra.Command {
 	d.addApply(cmd, "draw an arm for each row of this `DATA`")
 	d.addKeys(cmd, idKey, levelKey, seedKey)
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
-		log, err := d.read(ctx, o.Covariates, []string{o.Action, o.Reward})
+		log, err := d.read(ctx, o.Need())
 		if err == nil {
 			o.Apply, err = d.target(ctx, log, o.Covariates)
 		}
@@ -79,16 +74,17 @@ func evaluateCommand(d *decider) *cobra.Command {
 	addEpisodeFlags(cmd, &o.Episode, &o.Step, &o.Discount, 1)
 	d.addKeys(cmd, clusterKey, keyFlag{"learners", "the `KIND` of learner (default auto)", false},
 		keyFlag{"crossfit.folds", "cross-fit in `N` folds (default 5)", false}, levelKey, seedKey)
+	d.fitsModels = true
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
 		s := d.study.Spec
 		o.Cluster, o.Learner, o.Folds, o.Level, o.Seed = s.Cluster, s.Learners.Outcome, cmp.Or(s.Crossfit.Folds, 5), d.level(), d.seed()
-		log, err := d.read(ctx, o.Covariates, o.Columns(), []string{o.Action, o.Reward, o.Episode, o.Step, o.Cluster})
+		log, err := d.read(ctx, o.Need())
 		if err != nil {
 			return nil, err
 		}
 		var fitter design.Fitter
 		if o.Covariates != nil {
-			fitter = d.engine(nuisance.Options{})
+			fitter = d.fitter(ctx, log)
 		}
 		return offpolicy.Run(ctx, fitter, log, o)
 	}, "action", "reward", "logged-prob")
@@ -114,7 +110,7 @@ func mdpCommand(d *decider) *cobra.Command {
 	flags.IntVar(&o.MinTries, "min-tries", 10, "warn of a recommended action tried fewer than `N` times in its state")
 	d.addKeys(cmd, levelKey, seedKey)
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
-		log, err := d.readSteps(ctx, o.Steps)
+		log, err := d.read(ctx, o.Need())
 		if err != nil {
 			return nil, err
 		}
@@ -138,7 +134,7 @@ func lstdCommand(d *decider) *cobra.Command {
 	addPolicyFlags(cmd, &o.Policies)
 	d.addKeys(cmd, levelKey)
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
-		log, err := d.readSteps(ctx, o.Steps, o.Columns()...)
+		log, err := d.read(ctx, o.Need())
 		if err != nil {
 			return nil, err
 		}
@@ -163,18 +159,19 @@ func fittedQCommand(d *decider) *cobra.Command {
 	cmd.Flags().Float64Var(&minShare, "min-share", 0, "pass over an action that has less than this `SHARE` of the log in a state (default: a tenth of an even share)")
 	d.addApply(cmd, "recommend an action for each row of this `DATA`")
 	d.addKeys(cmd, idKey, keyFlag{"learners", "the `KIND` of learner (default boost)", false}, levelKey, seedKey)
+	d.fitsModels = true
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
-		o.ID = d.study.Spec.ID
-		log, err := d.readSteps(ctx, o.Steps, o.ID)
+		o.ID, o.Learner, o.Level, o.Seed = d.study.Spec.ID, d.study.Spec.Learners.Outcome, d.level(), d.seed()
+		log, err := d.read(ctx, o.Need())
 		if err == nil {
 			o.Apply, err = d.target(ctx, log, o.State)
 		}
 		if err != nil {
 			return nil, err
 		}
-		if o.Learner, o.Level, o.Seed = d.study.Spec.Learners.Outcome, d.level(), d.seed(); cmd.Flags().Changed("min-share") {
+		if cmd.Flags().Changed("min-share") {
 			o.MinShare = &minShare
 		}
-		return fittedq.Run(ctx, d.engine(nuisance.Options{}), log, o)
+		return fittedq.Run(ctx, d.fitter(ctx, log), log, o)
 	}, "state", "action", "reward")
 }

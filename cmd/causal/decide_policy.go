@@ -8,13 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/causal/causal/internal/attack/studygraph"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/policy"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/output/runfolder"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 func policyCommand(d *decider) *cobra.Command {
@@ -41,44 +38,26 @@ func policyCommand(d *decider) *cobra.Command {
 	for _, name := range []string{"estimand", "estimators", "by", "instrument", "outcome-before", "time", "unit", "first-treated", "start", "controls", "mediator"} {
 		flags.Lookup(name).Hidden = true // They come with the study's flags, and a rule has no use for them.
 	}
-	d.fits.add(flags)
+	d.readsTable, d.fitsModels = true, true
 	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
 		study, err := loadStudy(cmd, d.c, args)
 		if err != nil {
 			return nil, err
 		}
 		d.study = study
-		s, log, err := readStudy(ctx, d.c, study.Spec)
+		src, err := d.source(ctx, study.Spec)
 		if err != nil {
 			return nil, err
 		}
-		options, done, err := d.fits.open(ctx, d.c)
+		log, s, err := policy.Read(ctx, src, o)
 		if err != nil {
 			return nil, err
 		}
-		defer done()
 		if flags.Changed("minimize") {
 			s.Minimize = nil
 		}
-		return policy.Run(ctx, d.engine(options), log, s, o)
+		return policy.Run(ctx, d.fitter(ctx, log), log, s, o)
 	})
-}
-
-// readStudy returns a study, with any graph's choice of covariates, and its data.
-func readStudy(ctx context.Context, c *console, s spec.Spec) (spec.Spec, decide.Log, error) {
-	s, notes, err := studygraph.Inline(s)
-	if err != nil {
-		return s, decide.Log{}, err
-	}
-	log, err := readLog(ctx, c, s, nil, func(available []string) []string {
-		_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported below.
-		return append(design.Select(s, available), nodes...)
-	})
-	if err == nil {
-		s, _, err = studygraph.Resolve(s, log.Available())
-	}
-	log.Notes = append(log.Notes, notes...)
-	return s, log, err
 }
 
 func applyCommand(d *decider) *cobra.Command {
@@ -113,7 +92,11 @@ func applyCommand(d *decider) *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		target, err := readTarget(ctx, d.c, learned.Under(d.study.Spec), learned.Spellings, columns)
+		src, err := d.source(ctx, learned.Under(d.study.Spec))
+		if err != nil {
+			return nil, err
+		}
+		target, err := src.Target(ctx, learned.Spellings, columns)
 		if err != nil {
 			return nil, err
 		}

@@ -4,11 +4,12 @@ import (
 	"context"
 	"io/fs"
 
-	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/internal/remote/s3"
 	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // A folder holds a run, on disk or in S3. Package runfolder says what its methods promise.
@@ -59,11 +60,12 @@ func dataFS(ctx context.Context, data string) (fs.FS, error) {
 	return location.Files(ctx), nil
 }
 
-// readData is source.Read for any location that a user may give.
-func readData(ctx context.Context, data string, options source.Options) (_ *table.Table, _ source.Info, err error) {
-	if options.FS, err = dataFS(ctx, data); err != nil {
+// readColumns is [load.Columns] for any location that a user may give.
+func readColumns(ctx context.Context, c *console, s spec.Spec, o load.Options) (*table.Table, source.Info, error) {
+	files, err := dataFS(ctx, s.Data)
+	if err != nil {
 		return nil, source.Info{}, err
 	}
-	options.Admit = memory.AdmitTable
-	return source.Read(ctx, data, options)
+	o.FS, o.Stdin = files, c.in
+	return load.Columns(ctx, s, o)
 }

@@ -50,12 +50,18 @@ func decoded[T any](t *testing.T, data []byte) (value T) {
 	return value
 }
 
-var schemas = sync.OnceValue(func() map[string]*jsonschema.Schema {
-	compile := func(name string) *jsonschema.Schema {
-		return jsonschema.NewCompiler().MustCompile(filepath.Join(root, "docs", name+".schema.json"))
+var compiled sync.Map
+
+// published compiles one of the published schemas, or after a # a part of one.
+func published(name string) *jsonschema.Schema {
+	if schema, known := compiled.Load(name); known {
+		return schema.(*jsonschema.Schema)
 	}
-	return map[string]*jsonschema.Schema{"study": compile("study"), "results": compile("results")}
-})
+	file, part, _ := strings.Cut(name, "#")
+	schema := jsonschema.NewCompiler().MustCompile(filepath.Join(root, "docs", file+".schema.json") + "#" + part)
+	compiled.Store(name, schema)
+	return schema
+}
 
 // violation returns how a YAML or JSON document breaks one of the published schemas, or nil.
 func violation(name string, document []byte) (err error) {
@@ -68,7 +74,7 @@ func violation(name string, document []byte) (err error) {
 	if err != nil {
 		return err
 	}
-	return schemas()[name].Validate(value)
+	return published(name).Validate(value)
 }
 
 // checkFolders holds every output folder under dir to the published schemas.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/stat/graph"
 	"github.com/causal/causal/io/table"
@@ -136,28 +137,38 @@ func (f identifyFlags) effect(g *graph.Graph, unmeasured []string) (*graph.Effec
 }
 
 // readData returns the columns of the graph's observed nodes, if data is given, and the nodes that have none.
-func (f identifyFlags) readData(ctx context.Context, c *console, g *graph.Graph) (data *table.Table, unmeasured []string, err error) {
+func (f identifyFlags) readData(ctx context.Context, c *console, g *graph.Graph) (*table.Table, []string, error) {
 	if err := onlyKeys("causal identify", f.reading.Spec, nil); err != nil {
 		return nil, nil, err
 	}
 	if f.data == "" {
 		if f.cluster != "" || studyfile.Keys(f.reading.Spec) != nil {
-			err = fault.New("--cluster and the flags for reading describe data, and there is none").Try("add --data")
+			return nil, nil, fault.New("--cluster and the flags for reading describe data, and there is none").
+				Try("add --data")
 		}
-		return nil, nil, err
+		return nil, nil, nil
 	}
-	options := readOptions(c, f.reading.Spec)
-	options.Select = func(header []string) ([]string, error) {
+	var unmeasured []string
+	choose := func(header []string) ([]string, error) {
 		if f.cluster != "" && !slices.Contains(header, f.cluster) {
-			return nil, fault.New("the data has no column %q", f.cluster).At("--cluster").Try("%s", fault.Suggest(f.cluster, header))
+			return nil, fault.New("the data has no column %q", f.cluster).At("--cluster").
+				Try("%s", fault.Suggest(f.cluster, header))
 		}
 		observed := g.Observed()
-		unmeasured = slices.DeleteFunc(slices.Clone(observed), func(name string) bool { return slices.Contains(header, name) })
-		return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return name != f.cluster && !slices.Contains(observed, name) }), nil
+		unmeasured = slices.DeleteFunc(slices.Clone(observed), func(node string) bool {
+			return slices.Contains(header, node)
+		})
+		return slices.DeleteFunc(header, func(name string) bool {
+			return name != f.cluster && !slices.Contains(observed, name)
+		}), nil
 	}
-	data, info, err := readData(ctx, f.data, options)
+	s := f.reading.Spec
+	s.Data = f.data
+	// As in a study, the names matched are those that have a role.
+	names := slices.Concat(f.adjust, g.Exposures, g.Outcomes, []string{f.treatment, f.outcome, f.cluster})
+	data, info, err := readColumns(ctx, c, s, load.Options{Names: names, Choose: choose})
 	if err == nil {
-		data, err = asLevels(data, options.Categorical)
+		data, err = load.AsLevels(data, s.Categorical)
 	}
 	for _, note := range info.Notes {
 		fmt.Fprintln(c.err, "note:", printable(note))

@@ -7,6 +7,8 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/command/scaffold"
+	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/stat/graph"
 )
@@ -31,13 +33,13 @@ func initCommand(c *console) *cobra.Command {
 				return err
 			}
 			s := file.Spec
-			options := readOptions(c, s)
-			options.Lenient = true
-			data, _, err := readData(cmd.Context(), args[0], options)
+			s.Data = args[0]
+			data, _, err := readColumns(cmd.Context(), c, s, load.Options{Names: design.Named(s), Lenient: true})
 			if err != nil {
 				return file.Locate(err)
 			}
-			if s.Data = pathFrom(out, args[0]); !graph.IsText(s.Graph) {
+			s.Data = pathFrom(out, args[0])
+			if !graph.IsText(s.Graph) {
 				s.Graph = pathFrom(out, s.Graph)
 			}
 			text, err := scaffold.Study(s, data)

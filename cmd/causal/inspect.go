@@ -10,9 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/command/profile"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/studyfile"
 )
 
@@ -44,9 +46,9 @@ func inspectCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options := readOptions(c, file.Spec)
-			options.Select, options.Lenient = matching(columns), true
-			t, info, err := readData(cmd.Context(), file.Spec.Data, options)
+			t, info, err := readColumns(cmd.Context(), c, file.Spec, load.Options{
+				Names: append(design.Named(file.Spec), columns...), Choose: matching(columns), Lenient: true,
+			})
 			if err != nil {
 				return file.Locate(err)
 			}
@@ -83,13 +85,13 @@ func dataOrStudy(c *console, argument string) (*studyfile.File, error) {
 }
 
 // matching selects the columns that names or globs match, or with none, all.
-func matching(patterns []string) func(header []string) ([]string, error) {
+func matching(patterns []string) load.Chooser {
 	if len(patterns) == 0 {
 		return nil
 	}
 	return func(header []string) (names []string, err error) {
 		for _, pattern := range patterns {
-			matched := design.Match(pattern, header)
+			matched := glob.Match(pattern, header)
 			if len(matched) == 0 {
 				err = errors.Join(err, fault.New("%q matches no column", pattern).At("--columns").Try("%s", fault.Suggest(pattern, header)))
 			}

@@ -21,13 +21,23 @@ type machineFlags struct {
 	memory  byteSize
 }
 
-const threadsUsage = "use at most `N` threads (default: all that the machine or container has)"
+func (f *machineFlags) addThreads(flags *pflag.FlagSet) {
+	listUnder(machineHeading, flags, func(flags *pflag.FlagSet) {
+		flags.IntVar(&f.threads, "threads", 0,
+			"use at most `N` threads (default: all that the machine or container has)")
+	})
+}
 
 func (f *machineFlags) add(flags *pflag.FlagSet) {
+	f.addThreads(flags)
 	listUnder(machineHeading, flags, func(flags *pflag.FlagSet) {
-		flags.IntVar(&f.threads, "threads", 0, threadsUsage)
-		flags.Var(&f.memory, "memory", "refuse a study that needs more than this (default: all that the machine or container has)")
+		flags.Var(&f.memory, "memory",
+			"refuse a study that needs more than this (default: all that the machine or container has)")
 	})
+}
+
+func (f *machineFlags) memoryLimit() memory.Size {
+	return cmp.Or(memory.Size(f.memory), memory.Available())
 }
 
 // apply sets the process's limits.
@@ -39,7 +49,7 @@ func (f *machineFlags) apply(ctx context.Context) (context.Context, error) {
 	if f.threads > 0 {
 		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.
 	}
-	memory.Hold(cmp.Or(memory.Size(f.memory), memory.Available()))
+	memory.Hold(f.memoryLimit())
 	return num.WithThreads(ctx, f.threads), nil
 }
 

@@ -91,12 +91,18 @@ func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, op
 	if err != nil {
 		return file.Locate(err)
 	}
-	c.event("finished", "the run is written", slog.String("out", destination.String()), slog.Int("fits_run", out.FitsRun),
-		slog.Int("fits_cached", out.FitsCached), slog.Float64("seconds", time.Since(started).Seconds()))
+	c.finished("the run is written", destination.String(), out.FitsRun, out.FitsCached, started)
 	if err := f.print(c, destination.String(), out.Result); err != nil {
 		return err
 	}
 	return failedChecks(out.Result.Checks, out.Study.FailOn)
+}
+
+// finished logs the end of a command that fits.
+func (c *console) finished(message, out string, fitsRun, fitsCached int, started time.Time) {
+	c.event("finished", message, slog.String("out", out),
+		slog.Int("fits_run", fitsRun), slog.Int("fits_cached", fitsCached),
+		slog.Float64("seconds", time.Since(started).Seconds()))
 }
 
 func failedChecks(checks []result.Check, failOn []string) error {

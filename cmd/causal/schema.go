@@ -7,12 +7,14 @@ import (
 )
 
 func schemaCommand(c *console) *cobra.Command {
-	schemas := map[string]func() *schema.Schema{"study": schema.Study, "results": schema.Results}
+	schemas := map[string]func() *schema.Schema{
+		"study": schema.Study, "results": schema.Results, "decide": schema.Decide,
+	}
 	cmd := &cobra.Command{
-		Use:       "schema study | results",
-		Short:     "Print the JSON Schema of a study file or of results.json",
+		Use:       "schema study | results | decide",
+		Short:     "Print the JSON Schema of a study file, of results.json or of a decision's results.json",
 		Example:   "  causal schema study > study.schema.json",
-		ValidArgs: []string{"study", "results"},
+		ValidArgs: []string{"study", "results", "decide"},
 		Args:      cobra.MatchAll(takes(1, 1), cobra.OnlyValidArgs),
 		RunE:      func(_ *cobra.Command, args []string) error { return printJSON(c, schemas[args[0]]()) },
 	}

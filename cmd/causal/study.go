@@ -12,9 +12,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/input/studyfile"
-	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/pipeline"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 // loadStudy returns the study that a command's arguments and flags describe.
@@ -58,11 +56,6 @@ func notAStudy(argument string) error {
 		}
 	}
 	return problem.Try("add --treatment, --outcome and --covariates, or write a study with `causal init %s`", argument)
-}
-
-// readOptions returns the options with which a study's data is read.
-func readOptions(c *console, s spec.Spec) source.Options {
-	return source.Options{NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read, Stdin: c.in}
 }
 
 // otherProblems finds what else is wrong with a study that could not be wholly

@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"os"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/base/build"
-	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/remote/temporal"
 	"github.com/causal/causal/nuisance"
@@ -49,7 +47,7 @@ func workerCommand(c *console) *cobra.Command {
 				return err
 			}
 			c.log.Info("starting a worker", "event", "worker_started", "build", build.Identity(), "cache", fits.name)
-			scratch := cmp.Or(int64(machine.memory), int64(memory.Available())) / 2 // The rest is for columns.
+			scratch := int64(machine.memoryLimit()) / 2 // The rest is for columns.
 			return temporal.Worker{
 				Do: nuisance.NewWorker(fits.managedStore, scratch).Do, Refusal: nuisance.ErrOtherBuild,
 				Slots: num.Threads(ctx), Log: c.log,

@@ -13,7 +13,7 @@ import (
 func Behind(derive []spec.Derived, patterns []string) (needed []spec.Derived, read []string) {
 	read = slices.Clone(patterns)
 	for _, d := range slices.Backward(derive) {
-		if !slices.ContainsFunc(read, func(pattern string) bool { return pattern != "" && Matches(pattern, d.Name) }) {
+		if !Takes(read, d.Name) {
 			continue
 		}
 		needed = slices.Insert(needed, 0, d)

@@ -71,6 +71,11 @@ type Steps struct {
 	Discrete                            bool // numbers too are names of states, not features
 }
 
+// Patterns returns the names and globs given.
+func (s Steps) Patterns() []string {
+	return slices.Concat(s.State, s.NextState, []string{s.Action, s.Reward, s.Episode, s.Step, s.Done})
+}
+
 // The values of Transitions.Next that are not rows.
 const (
 	Ended  = -1 // the process is over, and nothing more is earned

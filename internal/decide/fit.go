@@ -14,6 +14,9 @@ import (
 // FewestRows is the number of rows that an action needs for a model of its own.
 const FewestRows = 5
 
+// MostModelled is the number of actions that any method fits models for.
+const MostModelled = 200
+
 // InSample returns the folds of a fit that learns from its training rows and predicts any row.
 func InSample(rows int, clusters []int32, seed num.Seed) nuisance.Folds {
 	return nuisance.Folds{Of: make([]int32, rows), Count: 1, Clusters: clusters, Seed: uint64(seed)}

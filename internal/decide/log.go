@@ -8,8 +8,9 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
+	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -21,11 +22,13 @@ type Log struct {
 	Name   string   // the file, as the user wrote it
 	Header []string // every column of the file; nil if the table has them all
 	Origin []int32  // each row's place in the file; nil if no row was left out
-	Read   int      // the file's rows, where Origin is set
 	Notes  []string
 
 	Unfiltered  *table.Table // all of the file's rows; it may be nil if Origin is
 	FilterReads []string     // the columns that the filter depends on
+
+	Identity result.Data  // of the columns as they were read
+	Memory   memory.Study // what the method needs, within the limit
 }
 
 // Row returns the number, from 1, that row i has in the file.
@@ -153,16 +156,15 @@ func (l Log) Actions(name string, most int) (Levels, error) {
 	return actions, nil
 }
 
-// Matches reports whether a name or glob takes a column.
-func Matches(pattern, column string) bool { return len(design.Match(pattern, []string{column})) > 0 }
-
 // Select returns the columns that names or globs take. A glob passes over the
 // columns in roles, and a name of one is refused.
 func (l Log) Select(flag string, patterns []string, roles ...string) ([]*table.Column, error) {
 	var columns []*table.Column
 	var problems []error
 	for _, pattern := range patterns {
-		names := slices.DeleteFunc(l.Names(), func(name string) bool { return !Matches(pattern, name) || slices.Contains(roles, name) })
+		names := slices.DeleteFunc(l.Names(), func(name string) bool {
+			return !glob.Matches(pattern, name) || slices.Contains(roles, name)
+		})
 		switch {
 		case slices.Contains(roles, pattern):
 			problems = append(problems, fault.New("%s names %q, which has another role", flag, pattern).Try("leave it out of %s", flag))
@@ -188,18 +190,22 @@ func (l Log) Select(flag string, patterns []string, roles ...string) ([]*table.C
 // Report starts the report of a method that uses every row of l and those covariates.
 func (l Log) Report(title string, covariates []*table.Column) Report {
 	r := NewReport(title)
+	r.Data = l.Identity
+	r.Data.RowsRead, r.Data.RowsUsed = max(l.Identity.RowsRead, l.Len()), l.Len()
+	r.Data.Covariates, r.Data.Dropped = Names(covariates), []result.Dropped{}
+	if filtered := r.Data.RowsRead - l.Len(); filtered > 0 {
+		r.Data.Dropped = append(r.Data.Dropped, result.Dropped{Reason: "where", Rows: filtered})
+	}
+	r.Notes = append(r.Notes, l.Notes...)
+	return r
+}
+
+// Fingerprint hashes the values in the rows kept, for a seed that differs from one log to the next.
+func (l Log) Fingerprint() string {
 	hash := sha256.New()
 	for _, c := range l.Columns() {
 		column := c.Hash()
 		hash.Write(column[:])
 	}
-	r.Data = result.Data{
-		Hash: hex.EncodeToString(hash.Sum(nil)), RowsRead: max(l.Read, l.Len()), RowsUsed: l.Len(),
-		Covariates: Names(covariates), Dropped: []result.Dropped{},
-	}
-	if l.Read > l.Len() {
-		r.Data.Dropped = append(r.Data.Dropped, result.Dropped{Reason: "where", Rows: l.Read - l.Len()})
-	}
-	r.Notes = append(r.Notes, l.Notes...)
-	return r
+	return hex.EncodeToString(hash.Sum(nil))
 }

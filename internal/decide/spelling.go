@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -9,6 +8,7 @@ import (
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/io/table"
 )
 
@@ -105,15 +105,7 @@ func (l Log) Spellings(names []string, fewestRows int) Spellings {
 		if c == nil || c.Kind() != table.Category {
 			continue
 		}
-		counts := make([]int, len(c.Levels()))
-		for _, v := range c.Values() {
-			if !math.IsNaN(v) {
-				counts[int(v)]++
-			}
-		}
-		common := num.Where(len(counts), func(k int) bool { return counts[k] >= fewestRows })
-		slices.SortStableFunc(common, func(a, b int32) int { return cmp.Compare(counts[b], counts[a]) })
-		if len(common) > 0 {
+		if common := feature.Commonest(feature.Counts(c, nil), fewestRows); len(common) > 0 {
 			s[name] = num.Take(c.Levels(), common[:min(len(common), most)])
 		}
 	}

@@ -67,6 +67,14 @@ func (s Study) Within(limit Size) (Study, error) {
 		"or save a sample of the rows as the data (`where` acts only after they are read)")
 }
 
+// ScratchLimit returns the bytes that the fits under way may hold together, or 0 if every thread has room for one.
+func (s Study) ScratchLimit(threads int) int64 {
+	if s.Fits >= threads {
+		return 0
+	}
+	return int64(s.Fits) * int64(s.Scratch)
+}
+
 // AdmitTable refuses a table that by itself is too large for the memory available.
 func AdmitTable(rows int, columns []string) error {
 	_, err := Study{Rows: rows, Columns: len(columns)}.Within(Available())

@@ -152,45 +152,6 @@ func abbreviate(values []string) {
 	}
 }
 
-const columnPrefix = "column "
-
-func dataChanges(runs []Run) changes {
-	return differences(runs, func(i int) []fact {
-		d := runs[i].Data
-		facts := []fact{
-			{"rows read", num.Count(d.RowsRead)}, {"rows used", num.Count(d.RowsUsed)},
-			{"units", num.Count(d.Units)}, {"clusters", num.Count(d.Clusters)}, {"covariates", num.Count(len(d.Covariates))},
-		}
-		for _, arm := range d.Arms {
-			facts = append(facts, fact{"rows in arm " + arm.Arm, num.Count(arm.Rows)})
-		}
-		lost := map[string]int{}
-		for _, step := range d.Dropped {
-			if lost[step.Reason] += step.Rows; step.Rows > 0 {
-				facts = append(facts, fact{"rows lost to " + step.Reason, num.Count(lost[step.Reason])})
-			}
-		}
-		for _, c := range d.Columns {
-			facts = append(facts, fact{columnPrefix + c.Name, fmt.Sprintf("%s, %s missing, hash %.8s", c.Type, num.Count(c.Missing), c.Hash)})
-		}
-		return facts
-	})
-}
-
-// changedColumns names the columns that both runs read, and found different.
-func changedColumns(first, run Run) []string {
-	var names []string
-	for _, c := range run.Data.Columns {
-		if slices.ContainsFunc(first.Data.Columns, func(was result.Column) bool { return was.Name == c.Name && was != c }) {
-			names = append(names, c.Name)
-		}
-	}
-	if len(names) > 0 && first.Data.RowsRead != run.Data.RowsRead {
-		return []string{fmt.Sprintf("their rows: %s were read, and then %s", num.Count(first.Data.RowsRead), num.Count(run.Data.RowsRead))}
-	}
-	return names
-}
-
 func checkChanges(runs []Run) changes {
 	return differences(runs, func(i int) (facts []fact) {
 		for _, c := range runs[i].Checks {

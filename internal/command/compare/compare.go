@@ -33,7 +33,7 @@ func Runs(runs []Run) (*result.Result, error) {
 	for i, run := range runs {
 		names = append(names, run.Name)
 		if i > 0 {
-			answer = append(answer, movement(runs[0], run), causes(runs[0], run, study.in(i), data.in(i), checks.in(i)))
+			answer = append(answer, movement(runs[0], run), causes(runs[0], run, study.in(i), checks.in(i)))
 		}
 	}
 	sections := []result.Section{
@@ -53,7 +53,7 @@ func Runs(runs []Run) (*result.Result, error) {
 }
 
 // causes says what differs between the inputs of two runs, and which checks noticed.
-func causes(first, run Run, study, data, checks []string) string {
+func causes(first, run Run, study, checks []string) string {
 	words := "The study is the same."
 	switch {
 	case first.Study == "" || run.Study == "":
@@ -61,16 +61,8 @@ func causes(first, run Run, study, data, checks []string) string {
 	case len(study) > 0:
 		words = "The study differs in " + list(study) + "."
 	}
-	switch {
-	case first.Data.Hash == "" || run.Data.Hash == "":
-	case first.Data.Hash == run.Data.Hash:
-		words += " The data are the same."
-	case len(changedColumns(first, run)) > 0:
-		words += " The data differ in " + list(changedColumns(first, run)) + "."
-	case slices.ContainsFunc(data, func(name string) bool { return strings.HasPrefix(name, columnPrefix) }):
-		words += " Other columns were read; those that both runs read are the same."
-	default:
-		words += " The data differ."
+	if first.Data.Hash != "" && run.Data.Hash != "" {
+		words += " " + dataVerdict(first, run)
 	}
 	if len(checks) > 0 {
 		words += " The verdict changed for " + list(checks) + "."

@@ -30,12 +30,12 @@ func published(t *testing.T, name string, want []byte) {
 }
 
 func TestPublishedSchemasMatchTheTypes(t *testing.T) {
-	for name, schema := range map[string]*Schema{"study.schema.json": Study(), "results.schema.json": Results()} {
+	for name, schema := range map[string]*Schema{"study": Study(), "results": Results(), "decide": Decide()} {
 		text, err := json.MarshalIndent(schema, "", "  ")
 		if err != nil {
 			t.Fatal(err)
 		}
-		published(t, name, append(text, '\n'))
+		published(t, name+".schema.json", append(text, '\n'))
 	}
 }
 

@@ -35,7 +35,7 @@ func (d definitions) written(t reflect.Type) *Schema {
 		return d.refer(t, func() *Schema { return d.writtenObject(t) })
 	case reflect.Bool:
 		return typed("boolean")
-	case reflect.Int, reflect.Int64:
+	case reflect.Int, reflect.Int32, reflect.Int64:
 		return typed("integer")
 	case reflect.Float64:
 		return typed("number")

@@ -5,6 +5,7 @@ package schema
 import (
 	"encoding/json"
 	"reflect"
+	"strings"
 )
 
 // A Schema is the part of JSON Schema 2020-12 that is needed here.
@@ -37,13 +38,24 @@ func typed(types ...string) *Schema { return &Schema{Type: types} }
 // definitions holds one schema for each struct type, by its name.
 type definitions map[string]*Schema
 
+// nameOf adds the package to the name of a method's own type, as in mdp.State, since two methods may share one.
+func nameOf(t reflect.Type) string {
+	if strings.Contains(t.PkgPath(), "/internal/") {
+		return t.String()
+	}
+	return t.Name()
+}
+
+func reference(name string) *Schema { return &Schema{Ref: "#/$defs/" + name} }
+
 // refer returns a reference to t's schema, and builds that if it is new.
 func (d definitions) refer(t reflect.Type, build func() *Schema) *Schema {
-	if _, known := d[t.Name()]; !known {
-		d[t.Name()] = nil // A type may hold itself.
-		d[t.Name()] = build()
+	name := nameOf(t)
+	if _, known := d[name]; !known {
+		d[name] = nil // A type may hold itself.
+		d[name] = build()
 	}
-	return &Schema{Ref: "#/$defs/" + t.Name()}
+	return reference(name)
 }
 
 // document makes t's definition the root.

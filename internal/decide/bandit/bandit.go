@@ -40,6 +40,11 @@ type Options struct {
 	Apply          *decide.Target // the next batch's rows, or nil
 }
 
+// Need says what to load.
+func (o Options) Need() decide.Need {
+	return decide.Need{Columns: slices.Concat(o.Covariates, []string{o.Action, o.Reward})}
+}
+
 func (o Options) validate() error {
 	problems := []error{decide.CheckLevel(o.Level)}
 	choose := func(flag, value string, known ...string) {
@@ -126,7 +131,7 @@ func Run(ctx context.Context, log decide.Log, o Options) (*Result, error) {
 	}
 	r.describe(p, worlds)
 	if o.Apply != nil {
-		err = r.assign(p, shares)
+		err = r.assign(p, shares, log.Fingerprint())
 	}
 	return r, err
 }

@@ -156,10 +156,10 @@ func (r *Result) showRegret(p problem, method string, worlds int) {
 	}})
 }
 
-// assign draws an arm for each row of the next batch. The log's hash enters the
+// assign draws an arm for each row of the next batch. The log's fingerprint enters the
 // seed, so that successive batches do not reuse the same random numbers.
-func (r *Result) assign(p problem, shares [][]float64) error {
-	n, random := p.Apply.Len(), p.Seed.For(r.Data.Hash).Rand()
+func (r *Result) assign(p problem, shares [][]float64, fingerprint string) error {
+	n, random := p.Apply.Len(), p.Seed.For(fingerprint).Rand()
 	of := func(i int) []float64 { return shares[min(i, len(shares)-1)] }
 	drawn := num.Map(n, func(i int) int {
 		u := random.Float64()

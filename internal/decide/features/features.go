@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/io/table"
 )
 
@@ -17,22 +18,13 @@ const most = 500
 
 // A Feature is a number, a level's indicator or a gap's indicator, less Centre and over Scale.
 type Feature struct {
-	Name          string
+	feature.Term
 	Centre, Scale float64
-
-	values []float64
-	level  float64 // for an indicator; NaN stands for a gap
-	marks  bool
 }
 
 func (f *Feature) at(i int32) float64 {
-	v := f.values[i]
-	switch gap := math.IsNaN(v); {
-	case f.marks && (v == f.level || gap && math.IsNaN(f.level)):
-		v = 1
-	case f.marks:
-		v = 0
-	case gap:
+	v := f.At(int(i))
+	if math.IsNaN(v) {
 		return 0
 	}
 	return (v - f.Centre) / f.Scale
@@ -86,30 +78,24 @@ func New(columns []*table.Column, rows []int32, r *decide.Report) (Set, error) {
 // expand gives a category an indicator for each level seen but the first, and a number its standard score.
 func expand(c *table.Column, rows []int32, r *decide.Report) Set {
 	var set Set
-	present := slices.DeleteFunc(slices.Clone(num.Take(c.Values(), rows)), math.IsNaN)
-	mark := func(name string, level float64, count int) {
-		set = append(set, Feature{Name: name, Centre: float64(count) / float64(len(rows)), Scale: 1, values: c.Values(), level: level, marks: true})
-	}
-	switch {
-	case len(present) == 0:
-	case c.Kind() == table.Category:
-		counts := make([]int, len(c.Levels()))
-		for _, v := range present {
-			counts[int(v)]++
+	for _, term := range feature.Seen(c, rows) {
+		f := Feature{Term: term.Term, Centre: float64(term.Rows) / float64(len(rows)), Scale: 1}
+		if term.IsValue() {
+			f.Centre, f.Scale = standardise(num.Take(c.Values(), rows))
 		}
-		for _, level := range num.Where(len(counts), func(l int) bool { return counts[l] > 0 })[1:] {
-			mark(c.Name()+" = "+c.Levels()[level], float64(level), counts[level])
-		}
-	default:
-		f := Feature{Name: c.Name(), Centre: present[0], Scale: 1, values: c.Values()}
-		if slices.Min(present) < slices.Max(present) {
-			f.Centre, f.Scale = num.Mean(present, nil), max(1e-100, math.Sqrt(num.Variance(present, nil)))
+		if term.IsGap() {
+			r.Note("%q is missing in %s, which get a feature of their own.", c.Name(), num.Counted(term.Rows, "row"))
 		}
 		set = append(set, f)
 	}
-	if len(present) < len(rows) {
-		mark(c.Name()+" is missing", math.NaN(), len(rows)-len(present))
-		r.Note("%q is missing in %s, which get a feature of their own.", c.Name(), num.Counted(len(rows)-len(present), "row"))
-	}
 	return set
+}
+
+// standardise returns the mean and standard deviation of the values present, with a scale of 1 for a constant.
+func standardise(values []float64) (centre, scale float64) {
+	present := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
+	if slices.Min(present) == slices.Max(present) {
+		return present[0], 1
+	}
+	return num.Mean(present, nil), max(1e-100, math.Sqrt(num.Variance(present, nil)))
 }

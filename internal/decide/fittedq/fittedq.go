@@ -32,6 +32,17 @@ type Options struct {
 	Apply      *decide.Target // states to choose actions for, or nil for the log's own
 }
 
+// Need says what to load.
+func (o Options) Need() decide.Need {
+	return decide.Need{
+		Columns: append(o.Patterns(), o.ID),
+		Work: decide.Work{
+			// The logged action has a model too, whose learner is left to auto.
+			Learners: []spec.Learner{o.learner(), {}}, Copies: true, Vectors: 35, Action: o.Action, PerAction: 5,
+		},
+	}
+}
+
 func (o Options) validate() error {
 	problems := []error{decide.CheckLevel(o.Level), nuisance.CheckLearner(o.Learner)}
 	if o.Iterations < 0 || o.Iterations > 10000 {
@@ -46,9 +57,13 @@ func (o Options) validate() error {
 	return errors.Join(problems...)
 }
 
-// usualLearner fills in a small boosted model. It is refitted hundreds of
-// times, and stopping early would add a new error to every iteration.
-func usualLearner(l spec.Learner) spec.Learner {
+// learner is the one asked for, or else a small boosted model. That is refitted
+// hundreds of times, and stopping early would add a new error to every iteration.
+func (o Options) learner() spec.Learner {
+	l := o.Learner
+	if l.Kind != "" {
+		return l
+	}
 	l.Kind, l.EarlyStop = "boost", cmp.Or(l.EarlyStop, new(false))
 	l.Rounds, l.Leaves, l.Rate = cmp.Or(l.Rounds, 30), cmp.Or(l.Leaves, 8), cmp.Or(l.Rate, 0.25)
 	l.Bins, l.MinLeaf = cmp.Or(l.Bins, 63), cmp.Or(l.MinLeaf, 10)
@@ -75,9 +90,7 @@ func (p problem) rare() float64 { return 0.1 / float64(len(p.actions.Names)) }
 // Run learns a policy, and values the method on episodes that it did not learn from.
 func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Result, error) {
 	t, report, err := log.Transitions("What should be done in each state?", o.Steps)
-	if o.Learner.Kind == "" {
-		o.Learner = usualLearner(o.Learner)
-	}
+	o.Learner = o.learner()
 	actions, actionErr := log.Actions(o.Action, 50)
 	if err := errors.Join(o.validate(), err, actionErr); err != nil {
 		return nil, err

@@ -25,6 +25,11 @@ type Options struct {
 	Lambda, Level float64
 }
 
+// Need says what to load.
+func (o Options) Need() decide.Need {
+	return decide.Need{Columns: slices.Concat(o.Patterns(), o.Columns())}
+}
+
 // A Result is a policy's value, and the function of the state behind it.
 type Result struct {
 	decide.Report

@@ -26,6 +26,11 @@ type Options struct {
 	Seed     num.Seed
 }
 
+// Need says what to load.
+func (o Options) Need() decide.Need {
+	return decide.Need{Columns: o.Patterns()}
+}
+
 type method struct {
 	name, title, round string
 	control            bool // finds the best policy, and does not merely value the logging one

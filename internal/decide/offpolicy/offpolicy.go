@@ -28,6 +28,21 @@ type Options struct {
 	Seed                                   num.Seed
 }
 
+// Need says what to load.
+func (o Options) Need() decide.Need {
+	need := decide.Need{Columns: slices.Concat(o.Covariates, o.roles()), Work: decide.Work{Vectors: 2}}
+	if o.Covariates != nil {
+		need.Work = decide.Work{
+			Learners: []spec.Learner{o.Learner}, Copies: true, Vectors: 8, Action: o.Action, PerAction: 2,
+		}
+	}
+	return need
+}
+
+func (o Options) roles() []string {
+	return append(o.Columns(), o.Action, o.Reward, o.Episode, o.Step, o.Cluster)
+}
+
 func (o Options) validate() error {
 	problems := []error{decide.CheckDiscount(o.Discount), decide.CheckLevel(o.Level), nuisance.CheckLearner(o.Learner)}
 	if o.Covariates != nil && o.TargetAction == "" && len(o.TargetProbs) == 0 {
@@ -59,7 +74,7 @@ func bind(log decide.Log, o Options) (problem, error) {
 	p.Weights, errs[0] = log.Weigh(o.Action, o.Policies)
 	p.reward, errs[1] = log.Numbers("--reward", o.Reward)
 	p.episodes, errs[2] = log.Episodes(o.Episode, o.Step)
-	p.x, errs[3] = log.Select("--covariates", o.Covariates, append(o.Columns(), o.Action, o.Reward, o.Episode, o.Step, o.Cluster)...)
+	p.x, errs[3] = log.Select("--covariates", o.Covariates, o.roles()...)
 	if errs[2] == nil && o.Cluster != "" {
 		errs[4] = p.readClusters(log)
 	}
@@ -72,7 +87,7 @@ func bind(log decide.Log, o Options) (problem, error) {
 	case slices.Max(p.Ratio) == 0:
 		return p, fault.New("the target never takes the logged action, so the log says nothing of what it would earn").At("%s", log.Name).
 			Try("the log's actions are %s; check that the target spells them alike", fault.List(p.Actions.Names[:p.Logged]))
-	case o.Covariates != nil && len(p.Actions.Names) > 200:
+	case o.Covariates != nil && len(p.Actions.Names) > decide.MostModelled:
 		return p, fault.New("a model for each of %s is too many", num.Counted(len(p.Actions.Names), "action")).
 			Try("leave out --covariates, or group the actions")
 	}

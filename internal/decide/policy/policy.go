@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/attack/check"
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/design"
@@ -131,12 +132,13 @@ func (p *problem) divide() (err error) {
 	columns := s.X
 	if p.SplitOn != nil {
 		for _, pattern := range p.SplitOn {
-			if !slices.ContainsFunc(columns, func(c *table.Column) bool { return decide.Matches(pattern, c.Name()) }) {
-				return fault.New("--split-on names %q, which is not among the covariates", pattern).Try("%s", fault.Suggest(pattern, decide.Names(columns)))
+			if len(glob.Match(pattern, decide.Names(columns))) == 0 {
+				return fault.New("--split-on names %q, which is not among the covariates", pattern).
+					Try("%s", fault.Suggest(pattern, decide.Names(columns)))
 			}
 		}
 		columns = slices.DeleteFunc(slices.Clone(columns), func(c *table.Column) bool {
-			return !slices.ContainsFunc(p.SplitOn, func(pattern string) bool { return decide.Matches(pattern, c.Name()) })
+			return !decide.Takes(p.SplitOn, c.Name())
 		})
 	}
 	if len(columns) == 0 {

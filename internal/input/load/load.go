@@ -31,8 +31,8 @@ type Options struct {
 	// Names are columns as the user spelled them. One that the data has only in another case or spacing is renamed,
 	// with a note. Those that `categorical` and the study's expressions name need not be listed.
 	Names []string
-	// Choose picks the columns to read. Nil reads all.
-	Choose func(available []string) ([]string, error)
+	// Choose, if nil, reads every column.
+	Choose Chooser
 	// CountRows reads the first column where none is chosen, so that the table has its length.
 	CountRows bool
 	// Admit may refuse a table of this shape before it is decoded. Nil admits what the machine can hold.
@@ -40,6 +40,9 @@ type Options struct {
 	// Lenient lists a column that cannot be read in [source.Info.Problems], where it would have been an error.
 	Lenient bool
 }
+
+// A Chooser picks the columns to read.
+type Chooser func(available []string) ([]string, error)
 
 // Data is a table as it was read, before any column is derived or any row left out.
 type Data struct {
@@ -143,7 +146,7 @@ func among(header, wanted []string) []string {
 	return slices.DeleteFunc(slices.Clone(header), func(name string) bool { return !isWanted[name] })
 }
 
-func chosenOf(t *table.Table, choose func([]string) ([]string, error)) (*table.Table, error) {
+func chosenOf(t *table.Table, choose Chooser) (*table.Table, error) {
 	if choose == nil {
 		return t, nil
 	}

@@ -1,0 +1,33 @@
+package load
+
+import (
+	"slices"
+
+	"github.com/causal/causal/internal/base/glob"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/io/table"
+)
+
+// AsLevels turns the columns that the names or globs take into text.
+func AsLevels(t *table.Table, categorical []string) (*table.Table, error) {
+	columns := t.Columns()
+	for j, c := range columns {
+		listed := slices.ContainsFunc(categorical, func(pattern string) bool { return glob.Matches(pattern, c.Name()) })
+		if listed && c.Kind() != table.Category && c.Kind() != table.Unsupported {
+			columns[j] = table.Texts(c.Name(), num.Map(c.Len(), c.Text))
+		}
+	}
+	return table.New(columns...)
+}
+
+// TextSize returns the memory that a table's distinct texts take.
+func TextSize(t *table.Table) (size memory.Size) {
+	const header = 16
+	for _, c := range t.Columns() {
+		for _, level := range c.Levels() {
+			size += memory.Size(header + len(level))
+		}
+	}
+	return size
+}
