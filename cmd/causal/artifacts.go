@@ -28,7 +28,10 @@ type runRecord struct {
 }
 
 // writeRun replaces the run in a folder by out and the extra files.
-func writeRun(ctx context.Context, destination folder, out *pipeline.Output, options pipeline.Options, started time.Time, extra []runfolder.File) error {
+func writeRun(
+	ctx context.Context, destination folder, out *pipeline.Output, options pipeline.Options,
+	started time.Time, extra []runfolder.File,
+) error {
 	files, err := reportFiles(out.Result)
 	if err != nil {
 		return err
@@ -43,17 +46,21 @@ func writeRun(ctx context.Context, destination folder, out *pipeline.Output, opt
 			if inside { // It may be a file of the run being replaced, as a demo's data is.
 				extra = append(extra, runfolder.Keep(way))
 			}
-			if _, near := relative(filepath.Join(dir, ".."), study.Data); near { // The two can then be moved or shared together.
+			// The two can then be moved or shared together.
+			if _, near := relative(filepath.Join(dir, ".."), study.Data); near {
 				study.Data = way
 			}
 		}
 	}
 	return destination.Write(ctx, append(slices.Concat(extra, files),
 		runfolder.Bytes("study.yaml", studyfile.Marshal(study)),
-		runfolder.File{Name: "rows.parquet", Write: func(w io.Writer) error { return sink.Parquet(w, out.Rows, "row", "fold", study.ID, study.Unit) }},
+		runfolder.File{Name: "rows.parquet", Write: func(w io.Writer) error {
+			return sink.Parquet(w, out.Rows, "row", "fold", study.ID, study.Unit)
+		}},
 		runfolder.File{Name: "run.json", Write: func(w io.Writer) error {
 			return writeJSON(w, runRecord{
-				Version: version(), Data: study.Data, Started: started.UTC(), Finished: time.Now().UTC(), Seconds: time.Since(started).Seconds(),
+				Version: version(), Data: study.Data,
+				Started: started.UTC(), Finished: time.Now().UTC(), Seconds: time.Since(started).Seconds(),
 				Threads: options.Threads, FitsRun: out.FitsRun, FitsCached: out.FitsCached,
 			})
 		}},

@@ -33,7 +33,8 @@ func (f *cacheFlags) add(flags *pflag.FlagSet) {
 }
 
 func (f *cacheFlags) addLocation(flags *pflag.FlagSet) {
-	flags.StringVar(&f.location, "cache", "", "keep fits in this `DIR_OR_URL` (default $CAUSAL_CACHE, or causal in the user's cache folder)")
+	flags.StringVar(&f.location, "cache", "",
+		"keep fits in this `DIR_OR_URL` (default $CAUSAL_CACHE, or causal in the user's cache folder)")
 }
 
 // A cache is a store with its name and its upkeep.
@@ -129,7 +130,9 @@ func cacheCommand(c *console) *cobra.Command {
 					Bytes    int64  `json:"bytes"`
 				}{fits.name, usage.Entries, usage.Bytes})
 			}
-			_, err = fmt.Fprintf(c.out, "location  %s\nentries   %s\nsize      %s\n", fits.name, num.Count(usage.Entries), humanize.IBytes(uint64(usage.Bytes)))
+			size := humanize.IBytes(uint64(usage.Bytes))
+			_, err = fmt.Fprintf(c.out, "location  %s\nentries   %s\nsize      %s\n",
+				fits.name, num.Count(usage.Entries), size)
 			return err
 		},
 	}

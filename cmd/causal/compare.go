@@ -17,9 +17,10 @@ import (
 func compareCommand(c *console) *cobra.Command {
 	var flags outputFlags
 	cmd := &cobra.Command{
-		Use:     "compare DIR DIR...",
-		Short:   "Set runs side by side: what moved, and what changed in the study or the data",
-		Long:    "Compare each run with the first, in the terminal and as a page. Only each run's results.json is read.",
+		Use:   "compare DIR DIR...",
+		Short: "Set runs side by side: what moved, and what changed in the study or the data",
+		Long: "Compare each run with the first, in the terminal and as a page. " +
+			"Only each run's results.json is read.",
 		Example: "  causal compare last-week causal-out",
 		Args:    takes(2, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -74,7 +75,8 @@ func writeComparison(ctx context.Context, out folder, r *result.Result) error {
 	if stored, err := out.Read(ctx, runfolder.Marker); err == nil {
 		var earlier result.Result
 		if json.Unmarshal(stored, &earlier) != nil || !compare.Made(&earlier) {
-			return fault.New("this folder holds a run, which the comparison would replace").At("%s", out).Try("name another --out")
+			return fault.New("this folder holds a run, which the comparison would replace").At("%s", out).
+				Try("name another --out")
 		}
 	}
 	files, err := reportFiles(r)

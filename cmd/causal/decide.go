@@ -190,10 +190,14 @@ func (d *decider) write(ctx context.Context, destination folder, decision decide
 			shown = exact
 		} else {
 			name := strings.TrimSuffix(sheet.Name, ".csv") + ".parquet"
-			d.c.warn(fmt.Errorf("in %s, text that a spreadsheet would run as a formula starts with an apostrophe; %s has it unchanged", sheet.Name, name))
-			files = append(files, runfolder.File{Name: name, Write: func(w io.Writer) error { return sink.Parquet(w, exact, "row") }})
+			d.c.warn(fmt.Errorf("in %s, text that a spreadsheet would run as a formula starts with an apostrophe; "+
+				"%s has it unchanged", sheet.Name, name))
+			files = append(files, runfolder.File{Name: name, Write: func(w io.Writer) error {
+				return sink.Parquet(w, exact, "row")
+			}})
 		}
-		files = append(files, runfolder.File{Name: sheet.Name, Write: func(w io.Writer) error { return sink.CSV(w, shown) }})
+		write := func(w io.Writer) error { return sink.CSV(w, shown) }
+		files = append(files, runfolder.File{Name: sheet.Name, Write: write})
 	}
 	drawn, err := reportFiles(&report.Result)
 	if err != nil {
@@ -221,7 +225,8 @@ func (d *decider) show(decision decide.Decision) error {
 			return err
 		} else if guarded != nil {
 			shown = guarded
-			d.c.warn(errors.New("text that a spreadsheet would run as a formula starts with an apostrophe; with --out, a Parquet file has it unchanged"))
+			d.c.warn(errors.New("text that a spreadsheet would run as a formula starts with an apostrophe; " +
+				"with --out, a Parquet file has it unchanged"))
 		}
 		return sink.CSV(d.c.out, shown)
 	case d.quiet:

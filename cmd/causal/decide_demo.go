@@ -47,8 +47,10 @@ func runDecisionDemo(ctx context.Context, c *console, flags runFlags, name strin
 			continue
 		}
 		cmd := decision(d)
-		if d.runFlags = flags; example.File != "" {
-			d.extra, line = []runfolder.File{runfolder.Bytes(example.File, input)}, slices.Insert(line, 3, inFolder(flags.out, example.File))
+		d.runFlags = flags
+		if example.File != "" {
+			d.extra = []runfolder.File{runfolder.Bytes(example.File, input)}
+			line = slices.Insert(line, 3, inFolder(flags.out, example.File))
 		}
 		cmd.SetContext(ctx)
 		if err := cmd.ParseFlags(arguments); err != nil {

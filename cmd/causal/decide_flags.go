@@ -17,7 +17,8 @@ var idKey = keyFlag{"id", "a `COLUMN` to copy to assignments.csv", false}
 // addKeys adds the flags for reading a table, and those for the given keys.
 func (d *decider) addKeys(cmd *cobra.Command, keys ...keyFlag) {
 	d.readsTable, d.keys = true, slices.Concat(keys, []keyFlag{whereKey})
-	addKeyFlags(cmd.Flags(), d.keys, "set a study key, such as derive.NAME, as `KEY=VALUE` with the value in YAML; repeatable")
+	addKeyFlags(cmd.Flags(), d.keys,
+		"set a study key, such as derive.NAME, as `KEY=VALUE` with the value in YAML; repeatable")
 	addReadFlags(cmd.Flags())
 }
 
@@ -54,7 +55,8 @@ func addActionFlags(cmd *cobra.Command, action, reward *string) {
 func addEpisodeFlags(cmd *cobra.Command, episode, step *string, discount *float64, usual float64) {
 	cmd.Flags().StringVar(episode, "episode", "", "the `COLUMN` that names each row's episode")
 	cmd.Flags().StringVar(step, "step", "", "the `COLUMN` that numbers the steps of an episode")
-	cmd.Flags().Float64Var(discount, "discount", usual, "the `FACTOR` by which a reward counts less for each step that it comes later")
+	cmd.Flags().Float64Var(discount, "discount", usual,
+		"the `FACTOR` by which a reward counts less for each step that it comes later")
 	cmd.MarkFlagsRequiredTogether("episode", "step")
 }
 
@@ -63,13 +65,16 @@ func addPolicyFlags(cmd *cobra.Command, p *decide.Policies) {
 	flags.StringVar(&p.LoggedProb, "logged-prob", "", "the `COLUMN` of the probability that the logged action had")
 	flags.StringVar(&p.TargetProb, "target-prob", "", "the `COLUMN` of the target's probability of the logged action")
 	flags.StringVar(&p.TargetAction, "target-action", "", "the `COLUMN` of the action that the target takes")
-	flags.Var((*nameList)(&p.TargetProbs), "target-probs", "the target's probability of every action, as `ACTION=COLUMN,...`")
+	flags.Var((*nameList)(&p.TargetProbs), "target-probs",
+		"the target's probability of every action, as `ACTION=COLUMN,...`")
 }
 
 func addStepFlags(cmd *cobra.Command, s *decide.Steps) {
 	cmd.Flags().Var((*nameList)(&s.State), "state", "the `COLUMNS` or globs that make up the state")
 	addActionFlags(cmd, &s.Action, &s.Reward)
-	cmd.Flags().Var((*nameList)(&s.NextState), "next-state", "the `COLUMNS` of the next state (default: the episode's next row)")
-	cmd.Flags().StringVar(&s.Done, "done", "", "the `COLUMN` that is 1 where the process ends (default: at an episode's last row)")
+	cmd.Flags().Var((*nameList)(&s.NextState), "next-state",
+		"the `COLUMNS` of the next state (default: the episode's next row)")
+	cmd.Flags().StringVar(&s.Done, "done", "",
+		"the `COLUMN` that is 1 where the process ends (default: at an episode's last row)")
 	addEpisodeFlags(cmd, &s.Episode, &s.Step, &s.Discount, 0.95)
 }

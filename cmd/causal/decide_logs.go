@@ -26,14 +26,16 @@ func allocateCommand(d *decider) *cobra.Command {
 			"against an even split. With --apply, draw an arm for each row of the next batch and record its\n" +
 			"probability, so that `causal decide evaluate` can use the next log.",
 		Example: "  causal decide allocate log.csv --action subject --reward opened\n" +
-			"  causal decide allocate log.csv --action offer --reward spend --covariates 'age,visits' --apply next.csv --id customer --out batch",
+			"  causal decide allocate log.csv --action offer --reward spend --covariates 'age,visits' " +
+			"--apply next.csv --id customer --out batch",
 		Args: takes(1, 1),
 	}
 	flags := cmd.Flags()
 	addActionFlags(cmd, &o.Action, &o.Reward)
 	flags.Var((*nameList)(&o.Covariates), "covariates", "the `COLUMNS` or globs in which each arm's reward is linear")
 	flags.StringVar(&o.Method, "method", bandit.Thompson, "the `METHOD`: thompson or ucb")
-	flags.StringVar(&o.Rewards, "reward-model", "", "the rewards' `MODEL`: bernoulli or gaussian (default: bernoulli for 0 and 1 without covariates)")
+	flags.StringVar(&o.Rewards, "reward-model", "",
+		"the rewards' `MODEL`: bernoulli or gaussian (default: bernoulli for 0 and 1 without covariates)")
 	flags.Float64Var(&floor, "floor", 0, "the least `SHARE` for any arm (default: a tenth of an even share)")
 	flags.Var((*nameList)(&o.NewActions), "new-actions", "the `NAMES` of arms that the log does not have yet")
 	flags.BoolVar(&o.Minimize, "minimize", false, "a lower reward is better")
@@ -49,7 +51,8 @@ func allocateCommand(d *decider) *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		if o.Level, o.Seed = d.level(), d.seed(); flags.Changed("floor") {
+		o.Level, o.Seed = d.level(), d.seed()
+		if flags.Changed("floor") {
 			o.Floor = &floor
 		}
 		return bandit.Run(ctx, log, o)
@@ -64,20 +67,24 @@ func evaluateCommand(d *decider) *cobra.Command {
 		Long: "Estimate a target policy's value, and its gain over the policy that made the log.\n" +
 			"--target-prob gives is and snis, and over episodes pdis. The whole target policy, from\n" +
 			"--target-action or --target-probs, together with --covariates also gives direct and dr.",
-		Example: "  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob --target-prob new_prob\n" +
-			"  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob --target-action new_offer --covariates 'age,x*'",
+		Example: "  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob " +
+			"--target-prob new_prob\n" +
+			"  causal decide evaluate log.csv --action offer --reward spend --logged-prob prob " +
+			"--target-action new_offer --covariates 'age,x*'",
 		Args: takes(1, 1),
 	}
 	addActionFlags(cmd, &o.Action, &o.Reward)
 	addPolicyFlags(cmd, &o.Policies)
-	cmd.Flags().Var((*nameList)(&o.Covariates), "covariates", "the `COLUMNS` or globs, known before the action, that predict the reward; '' for none")
+	cmd.Flags().Var((*nameList)(&o.Covariates), "covariates",
+		"the `COLUMNS` or globs, known before the action, that predict the reward; '' for none")
 	addEpisodeFlags(cmd, &o.Episode, &o.Step, &o.Discount, 1)
 	d.addKeys(cmd, clusterKey, keyFlag{"learners", "the `KIND` of learner (default auto)", false},
 		keyFlag{"crossfit.folds", "cross-fit in `N` folds (default 5)", false}, levelKey, seedKey)
 	d.fitsModels = true
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
 		s := d.study.Spec
-		o.Cluster, o.Learner, o.Folds, o.Level, o.Seed = s.Cluster, s.Learners.Outcome, cmp.Or(s.Crossfit.Folds, 5), d.level(), d.seed()
+		o.Cluster, o.Learner, o.Folds = s.Cluster, s.Learners.Outcome, cmp.Or(s.Crossfit.Folds, 5)
+		o.Level, o.Seed = d.level(), d.seed()
 		log, err := d.read(ctx, o.Need())
 		if err != nil {
 			return nil, err
@@ -96,16 +103,20 @@ func mdpCommand(d *decider) *cobra.Command {
 		Use:   "mdp LOG",
 		Short: "Find the best action in each of a few states, from logged transitions",
 		Long: "Estimate a Markov decision process from logged transitions and solve it, or replay the log.\n" +
-			"value-iteration, policy-iteration and q-learning find the best policy; sarsa and td value the logging one.",
-		Example: "  causal decide mdp log.csv --state condition --action action --reward profit --next-state next_condition\n" +
-			"  causal decide mdp log.csv --state condition --action action --reward profit --episode machine --step week --method td --lambda 0.5",
+			"value-iteration, policy-iteration and q-learning find the best policy; " +
+			"sarsa and td value the logging one.",
+		Example: "  causal decide mdp log.csv --state condition --action action --reward profit " +
+			"--next-state next_condition\n" +
+			"  causal decide mdp log.csv --state condition --action action --reward profit " +
+			"--episode machine --step week --method td --lambda 0.5",
 		Args: takes(1, 1),
 	}
 	flags := cmd.Flags()
 	addStepFlags(cmd, &o.Steps)
 	flags.StringVar(&o.Method, "method", mdp.Methods()[0], "the `METHOD`: "+strings.Join(mdp.Methods(), ", "))
 	flags.Float64Var(&o.Lambda, "lambda", 0, "td: the `DECAY` of the eligibility trace, from 0 to 1")
-	flags.Float64Var(&o.StepSize, "step-size", 0, "replay row by row at this learning `RATE` (default: in batch, until it converges)")
+	flags.Float64Var(&o.StepSize, "step-size", 0,
+		"replay row by row at this learning `RATE` (default: in batch, until it converges)")
 	flags.IntVar(&o.Passes, "passes", 1, "with --step-size, replay the log `N` times")
 	flags.IntVar(&o.MinTries, "min-tries", 10, "warn of a recommended action tried fewer than `N` times in its state")
 	d.addKeys(cmd, levelKey, seedKey)
@@ -126,8 +137,9 @@ func lstdCommand(d *decider) *cobra.Command {
 		Short: "Value a policy from logged transitions, with values linear in features",
 		Long: "Value the logging policy by least-squares temporal differences. With --action, --logged-prob and\n" +
 			"a target, value that policy instead.",
-		Example: "  causal decide lstd log.csv --state 'wear,load' --reward profit --episode machine --step week --discount 0.9",
-		Args:    takes(1, 1),
+		Example: "  causal decide lstd log.csv --state 'wear,load' --reward profit " +
+			"--episode machine --step week --discount 0.9",
+		Args: takes(1, 1),
 	}
 	addStepFlags(cmd, &o.Steps)
 	cmd.Flags().Float64Var(&o.Lambda, "lambda", 0, "the `DECAY` of the eligibility trace, from 0 to 1")
@@ -151,12 +163,16 @@ func fittedQCommand(d *decider) *cobra.Command {
 		Short: "Learn a policy from logged transitions with features, by fitted Q iteration",
 		Long: "Learn the value of each action as a function of the state, among the actions that the log took in\n" +
 			"such states. With --out, assignments.csv holds the recommended action for each row.",
-		Example: "  causal decide fitted-q log.csv --state 'wear,load' --action action --reward profit --episode machine --step week --apply today.csv --out plan",
-		Args:    takes(1, 1),
+		Example: "  causal decide fitted-q log.csv --state 'wear,load' --action action --reward profit " +
+			"--episode machine --step week --apply today.csv --out plan",
+		Args: takes(1, 1),
 	}
 	addStepFlags(cmd, &o.Steps)
-	cmd.Flags().IntVar(&o.Iterations, "iterations", 0, "look at most `N` steps ahead (default: until the discount leaves 1%)")
-	cmd.Flags().Float64Var(&minShare, "min-share", 0, "pass over an action that has less than this `SHARE` of the log in a state (default: a tenth of an even share)")
+	cmd.Flags().IntVar(&o.Iterations, "iterations", 0,
+		"look at most `N` steps ahead (default: until the discount leaves 1%)")
+	cmd.Flags().Float64Var(&minShare, "min-share", 0,
+		"pass over an action that has less than this `SHARE` of the log in a state "+
+			"(default: a tenth of an even share)")
 	d.addApply(cmd, "recommend an action for each row of this `DATA`")
 	d.addKeys(cmd, idKey, keyFlag{"learners", "the `KIND` of learner (default boost)", false}, levelKey, seedKey)
 	d.fitsModels = true

@@ -27,7 +27,8 @@ func testAndRollCommand(d *decider) *cobra.Command {
 	flags.Float64Var(&o.Mean, "mean", 0, "the expected `RATE` or amount for one person")
 	flags.Float64Var(&o.PriorSD, "prior-sd", 0, "the standard deviation, `SD`, of an arm's true mean, from past tests")
 	flags.Float64Var(&o.NoiseSD, "noise-sd", 0, "for an amount, its standard deviation, `SD`, between people")
-	flags.Float64Var(&o.Effect, "effect", 0, "the `DIFFERENCE` that the classical test should detect (default: the one that the prior expects)")
+	flags.Float64Var(&o.Effect, "effect", 0,
+		"the `DIFFERENCE` that the classical test should detect (default: the one that the prior expects)")
 	flags.Float64Var(&o.Power, "power", 0.8, "the classical test's `POWER`")
 	flags.Float64Var(&o.Level, "level", 0.95, "the classical test's confidence `LEVEL`")
 	return d.finish(cmd, func(context.Context, []string) (decide.Decision, error) {

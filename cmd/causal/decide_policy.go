@@ -22,7 +22,8 @@ func policyCommand(d *decider) *cobra.Command {
 		Long: "Learn a readable rule from doubly robust scores on some of the rows, and value it on the others,\n" +
 			"against treating everyone and no one. The study is given as to `causal run`.\n" +
 			"With --out, `causal decide apply` can apply the rule to a new file.",
-		Example: "  causal decide policy data.csv --treatment called --outcome revenue --covariates 'tenure,usage,plan' --cost 20 --out rule\n" +
+		Example: "  causal decide policy data.csv --treatment called --outcome revenue " +
+			"--covariates 'tenure,usage,plan' --cost 20 --out rule\n" +
 			"  causal decide policy study.yaml --budget 0.3 --split-on 'age,region'",
 		Args: takes(0, 1),
 	}
@@ -33,9 +34,14 @@ func policyCommand(d *decider) *cobra.Command {
 	flags.IntVar(&o.Depth, "depth", 2, "at most `N` questions for any row, from 1 to 4")
 	flags.IntVar(&o.MinLeaf, "min-leaf", 0, "the fewest `ROWS` in a leaf (default: 20, or 1% if that is more)")
 	flags.Float64Var(&o.Holdout, "holdout", 0.5, "the `SHARE` of rows that value the rule and do not choose it")
-	flags.Var((*nameList)(&o.SplitOn), "split-on", "the `COLUMNS` or globs that the rule may use (default: all the covariates)")
+	flags.Var((*nameList)(&o.SplitOn), "split-on",
+		"the `COLUMNS` or globs that the rule may use (default: all the covariates)")
 	addStudyFlags(flags)
-	for _, name := range []string{"estimand", "estimators", "by", "instrument", "outcome-before", "time", "unit", "first-treated", "start", "controls", "mediator"} {
+	unused := []string{
+		"estimand", "estimators", "by", "instrument", "outcome-before",
+		"time", "unit", "first-treated", "start", "controls", "mediator",
+	}
+	for _, name := range unused {
 		flags.Lookup(name).Hidden = true // They come with the study's flags, and a rule has no use for them.
 	}
 	d.readsTable, d.fitsModels = true, true
@@ -74,7 +80,8 @@ func applyCommand(d *decider) *cobra.Command {
 	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
 		dir := runDir(args[0])
 		if sameFolder(dir, d.out) {
-			return nil, fault.New("writing here would replace the rule").At("--out %s", d.out).Try("name another folder")
+			return nil, fault.New("writing here would replace the rule").At("--out %s", d.out).
+				Try("name another folder")
 		}
 		run, err := openFolder(ctx, dir)
 		if err != nil {
@@ -107,5 +114,6 @@ func applyCommand(d *decider) *cobra.Command {
 func sameFolder(a, b string) bool {
 	first, firstErr := os.Stat(a)
 	second, secondErr := os.Stat(b)
-	return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/") || firstErr == nil && secondErr == nil && os.SameFile(first, second)
+	sameName := strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/")
+	return sameName || firstErr == nil && secondErr == nil && os.SameFile(first, second)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"io"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
@@ -35,7 +36,8 @@ func amongStoredDecisions(t *testing.T) func(line string) (stdout string) {
 	return func(line string) string {
 		t.Helper()
 		var out, log strings.Builder
-		if code := execute(t.Context(), &console{out: &out, err: &log}, strings.Fields(line)); code != 0 {
+		c := &console{out: &out, err: &log, log: slog.New(slog.DiscardHandler)}
+		if code := execute(t.Context(), c, strings.Fields(line)); code != 0 {
 			t.Fatalf("causal %s exits %d:\n%s", line, code, &log)
 		}
 		return out.String()
@@ -133,11 +135,13 @@ func TestEachDecisionsSchemaListsItsFields(t *testing.T) {
 	for _, cmd := range decideCommand(&console{}).Commands() {
 		name := cmd.Name()
 		args := []string{"demo", name, "--json", "--out", t.TempDir()}
-		if stored := filepath.Join("testdata", "decide1"); name == "apply" {
+		if name == "apply" {
+			stored := filepath.Join("testdata", "decide1")
 			args = []string{"decide", name, filepath.Join(stored, "policy"), filepath.Join(stored, "new.csv"), "--json"}
 		}
 		var out bytes.Buffer
-		if code := execute(t.Context(), &console{out: &out, err: io.Discard}, args); code != 0 {
+		c := &console{out: &out, err: io.Discard, log: slog.New(slog.DiscardHandler)}
+		if code := execute(t.Context(), c, args); code != 0 {
 			t.Fatalf("%v exits %d", args, code)
 		}
 		if err := violation("decide#/$defs/"+name, out.Bytes()); err != nil {

@@ -26,7 +26,8 @@ func demoCommand(c *console) *cobra.Command {
 		Use:   "demo [NAME]",
 		Short: "Run a built-in study, with no files needed",
 		Long: "Run a built-in study on simulated data, whose true effect is known. The output folder also gets\n" +
-			"the data, so its study.yaml can be edited and run with another --out.\n\n" + describeDatasets() + describeDecisionDemos(),
+			"the data, so its study.yaml can be edited and run with another --out.\n\n" +
+			describeDatasets() + describeDecisionDemos(),
 		Example:   "  causal demo\n  causal demo training --set estimand=att --out demo",
 		Args:      takes(0, 1),
 		ValidArgs: demoNames(),
@@ -51,7 +52,8 @@ func demoCommand(c *console) *cobra.Command {
 				return err
 			}
 			copied := runfolder.File{Name: demoData, Write: func(w io.Writer) error { return sink.CSV(w, data) }}
-			if err = flags.run(cmd.Context(), c, file, pipeline.Options{Table: data}, copied); err == nil && !flags.json && !flags.quiet && assignments == nil {
+			err = flags.run(cmd.Context(), c, file, pipeline.Options{Table: data}, copied)
+			if err == nil && !flags.json && !flags.quiet && assignments == nil {
 				_, err = fmt.Fprintf(c.out, "The data is simulated, and the true effect is %s.\n", num.Format(effect))
 			}
 			return err

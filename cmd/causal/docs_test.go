@@ -60,7 +60,8 @@ func TestDocsRunAsWritten(t *testing.T) {
 				switch language, body := block[1], block[2]; {
 				case language == "sh":
 					shell := exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", body)
-					shell.Dir, shell.Env = dir, append(os.Environ(), "CAUSAL_CACHE="+cache, "AWS_EC2_METADATA_DISABLED=true")
+					shell.Dir = dir
+					shell.Env = append(os.Environ(), "CAUSAL_CACHE="+cache, "AWS_EC2_METADATA_DISABLED=true")
 					output, err = shell.CombinedOutput()
 				case savedName.MatchString(body):
 					err = os.WriteFile(filepath.Join(dir, savedName.FindStringSubmatch(body)[1]), []byte(body), 0o600)
@@ -92,7 +93,8 @@ func TestEveryLinkLeadsSomewhereAndEveryPageIsLinked(t *testing.T) {
 				t.Errorf("%s links to %s, which does not exist", path, match[1])
 			}
 			target = filepath.ToSlash(target)
-			if linked[target] = true; match[2] != "" && !slices.Contains(anchors(all[target]), match[2]) {
+			linked[target] = true
+			if match[2] != "" && !slices.Contains(anchors(all[target]), match[2]) {
 				t.Errorf("%s links to %s%s, which has no such heading", path, match[1], match[2])
 			}
 		}
@@ -130,7 +132,8 @@ func TestEveryExampleInTheHelpIsACommandLineThatParses(t *testing.T) {
 			}
 			found, rest, err := rootCommand(&console{}).Find(words[1:])
 			if err == nil {
-				err = errors.Join(found.ParseFlags(rest), found.ValidateArgs(found.Flags().Args()), found.ValidateRequiredFlags())
+				badFlags := found.ParseFlags(rest)
+				err = errors.Join(badFlags, found.ValidateArgs(found.Flags().Args()), found.ValidateRequiredFlags())
 			}
 			if err != nil || found.HasSubCommands() {
 				t.Errorf("%s: %v", line, err)

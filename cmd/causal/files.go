@@ -16,7 +16,8 @@ func createFile(c *console, path string, force bool, write func(io.Writer) error
 		return write(c.out)
 	}
 	if _, err := os.Lstat(path); err == nil && !force {
-		return fault.New("this file exists already").At("%s", path).Try("choose another name, or add --force to replace it")
+		return fault.New("this file exists already").At("%s", path).
+			Try("choose another name, or add --force to replace it")
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), ".causal-*")
 	if fault.Absent(err) {

@@ -28,7 +28,8 @@ func (f *fitFlags) add(flags *pflag.FlagSet) {
 	})
 	listUnder(workersHeading, flags, func(flags *pflag.FlagSet) {
 		addTemporalFlags(flags, &f.workers, "hand fits to the workers of")
-		flags.DurationVar(&f.patience, "temporal-wait", 30*time.Second, "give up when no worker or no server has answered for this `DURATION`")
+		flags.DurationVar(&f.patience, "temporal-wait", 30*time.Second,
+			"give up when no worker or no server has answered for this `DURATION`")
 	})
 }
 
@@ -55,7 +56,8 @@ func (f *fitFlags) open(ctx context.Context, c *console) (options nuisance.Optio
 // openRemote is open for a run on workers, which cannot go on without its cache.
 func (f *fitFlags) openRemote(ctx context.Context, c *console) (options nuisance.Options, done func(), err error) {
 	if f.noCache {
-		return options, nil, fault.New("--temporal needs a cache, through which data reaches the workers").Try("give the workers' --cache in place of --no-cache")
+		return options, nil, fault.New("--temporal needs a cache, through which data reaches the workers").
+			Try("give the workers' --cache in place of --no-cache")
 	}
 	if f.patience < time.Second {
 		return options, nil, fault.New("--temporal-wait is %v", f.patience).Try("give 1s or more")

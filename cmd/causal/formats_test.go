@@ -88,7 +88,8 @@ func checkFolders(t *testing.T, dir string) {
 		}
 	}
 	_ = filepath.WalkDir(dir, func(path string, _ fs.DirEntry, _ error) error {
-		if folder := filepath.Dir(path); filepath.Base(path) == ".causal" {
+		if filepath.Base(path) == ".causal" {
+			folder := filepath.Dir(path)
 			check("results", filepath.Join(folder, "results.json"))
 			check("study", filepath.Join(folder, "study.yaml"))
 		}
@@ -102,7 +103,10 @@ func TestTheSchemasAcceptTheDemosAndRefuseMistakes(t *testing.T) {
 			t.Errorf("%s: %v", d.Name, err)
 		}
 	}
-	for _, wrong := range []string{"tretment: a", "crossfit: {folds: 2.5}", "estimand: all", "learners: {outcome: {round: 3}}", "level: 95"} {
+	mistakes := []string{
+		"tretment: a", "crossfit: {folds: 2.5}", "estimand: all", "learners: {outcome: {round: 3}}", "level: 95",
+	}
+	for _, wrong := range mistakes {
 		if violation("study", []byte(wrong)) == nil {
 			t.Errorf("the study schema accepts %q", wrong)
 		}
@@ -180,16 +184,19 @@ func sameResults(t *testing.T, now, was result.Result) {
 		old := was.Estimates[k]
 		tolerance := 5e-6 * float64(old.StdError)
 		if !near.Equal(e.Estimate, old.Estimate, tolerance) || !near.Equal(e.StdError, old.StdError, tolerance) {
-			t.Errorf("%s %v is %v ± %v, and was %v ± %v", e.Estimator, e.By, e.Estimate, e.StdError, old.Estimate, old.StdError)
+			t.Errorf("%s %v is %v ± %v, and was %v ± %v",
+				e.Estimator, e.By, e.Estimate, e.StdError, old.Estimate, old.StdError)
 		}
 	}
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	newer := bytes.Replace(contents(t, "testdata", "format1", "adjustment", "run", "results.json"), []byte(`"format": 1`), []byte(`"format": 2`), 1)
+	stored := contents(t, "testdata", "format1", "adjustment", "run", "results.json")
+	newer := bytes.Replace(stored, []byte(`"format": 1`), []byte(`"format": 2`), 1)
 	study := filepath.Join(dir, "study.yaml")
-	for path, data := range map[string][]byte{filepath.Join(dir, "results.json"): newer, study: []byte("version: 2\n")} {
+	files := map[string][]byte{filepath.Join(dir, "results.json"): newer, study: []byte("version: 2\n")}
+	for path, data := range files {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -197,7 +204,10 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	for _, args := range [][]string{
 		{"report", dir}, {"compare", dir, dir}, {"decide", "apply", dir, "new.csv"},
 		{"run", study}, {"plan", study}, {"inspect", study}, {"decide", "policy", study},
-		{"run", filepath.Join("testdata", "format1", "iv", "study.yaml"), "--set", "version=2", "--out", filepath.Join(dir, "out"), "--no-cache"},
+		{
+			"run", filepath.Join("testdata", "format1", "iv", "study.yaml"), "--set", "version=2",
+			"--out", filepath.Join(dir, "out"), "--no-cache",
+		},
 	} {
 		if code, log := exitCode(t, args...); code != exitInvalid || !strings.Contains(log, "upgrade") {
 			t.Errorf("%v exits %d with %q, want 2 and advice to upgrade", args, code, log)

@@ -30,10 +30,12 @@ func identifyCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "identify GRAPH",
 		Short: "Say what a causal graph allows: adjustment sets, instruments, frontdoor sets",
-		Long: "Say whether a causal graph identifies an effect, and how. GRAPH is a file in dagitty's syntax or DOT,\n" +
+		Long: "Say whether a causal graph identifies an effect, and how. " +
+			"GRAPH is a file in dagitty's syntax or DOT,\n" +
 			"the text itself, or - for standard input.",
-		Example: "  causal identify 'A <- X -> Y; A -> Y' --treatment A --outcome Y\n  causal identify graph.dagitty --adjust age,income --data people.csv",
-		Args:    takes(1, 1),
+		Example: "  causal identify 'A <- X -> Y; A -> Y' --treatment A --outcome Y\n" +
+			"  causal identify graph.dagitty --adjust age,income --data people.csv",
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			g, notes, err := readGraph(c, args[0])
 			if err = errors.Join(err, applyKeyFlags(cmd.Flags(), nil, &f.reading)); err != nil {
@@ -58,8 +60,10 @@ func identifyCommand(c *console) *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&f.treatment, "treatment", "", "the treatment's `NODE` (default: the one marked exposure)")
 	flags.StringVar(&f.outcome, "outcome", "", "the outcome's `NODE` (default: the one marked outcome)")
-	flags.Var((*nameList)(&f.adjust), "adjust", "judge these `NODES` as an adjustment set; '' for none (default: those marked adjusted)")
-	flags.StringVar(&f.data, "data", "", "test the implied independences on this `SOURCE`; nodes without a column are latent")
+	flags.Var((*nameList)(&f.adjust), "adjust",
+		"judge these `NODES` as an adjustment set; '' for none (default: those marked adjusted)")
+	flags.StringVar(&f.data, "data", "",
+		"test the implied independences on this `SOURCE`; nodes without a column are latent")
 	flags.StringVar(&f.cluster, "cluster", "", clusterKey.usage)
 	flags.IntVar(&f.limit, "limit", graph.DefaultLimit, "list at most `N` sets of each kind, and N independences")
 	flags.BoolVar(&f.json, "json", false, "print the answer as JSON")
@@ -124,12 +128,15 @@ func (f identifyFlags) effect(g *graph.Graph, unmeasured []string) (*graph.Effec
 		marked           []string
 	}{{"treatment", "exposure", f.treatment, g.Exposures}, {"outcome", "outcome", f.outcome, g.Outcomes}} {
 		if role.name == "" && len(role.marked) != 1 {
-			return nil, fault.New("no %s is given, and the graph marks %s as %s", role.flag, fault.List(role.marked), role.mark).Try("add --%s NODE", role.flag)
+			marked := fault.List(role.marked)
+			return nil, fault.New("no %s is given, and the graph marks %s as %s", role.flag, marked, role.mark).
+				Try("add --%s NODE", role.flag)
 		} else if role.name == "" {
 			role.name = role.marked[0]
 		}
 		if slices.Contains(unmeasured, role.name) {
-			return nil, fault.New("the data has no column for the %s %q", role.flag, role.name).At("%s", f.data).Try("name the graph's nodes as the data names its columns")
+			return nil, fault.New("the data has no column for the %s %q", role.flag, role.name).At("%s", f.data).
+				Try("name the graph's nodes as the data names its columns")
 		}
 		names = append(names, role.name)
 	}

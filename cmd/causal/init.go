@@ -26,7 +26,8 @@ func initCommand(c *console) *cobra.Command {
 		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if isStudyFile(args[0]) {
-				return fault.New("this is a study file, and `causal init` starts from the data").At("%s", args[0]).Try("name the table, and give the study's name as --out")
+				return fault.New("this is a study file, and `causal init` starts from the data").At("%s", args[0]).
+					Try("name the table, and give the study's name as --out")
 			}
 			var file studyfile.File
 			if err := applyKeyFlags(cmd.Flags(), studyFlags, &file); err != nil {
@@ -55,7 +56,8 @@ func initCommand(c *console) *cobra.Command {
 			if asJSON {
 				return printJSON(c, map[string]string{"file": out, "study": text})
 			}
-			_, err = fmt.Fprintf(c.out, "Wrote %s. Fill it in, check it with `causal plan %[1]s`, then `causal run %[1]s`.\n", out)
+			_, err = fmt.Fprintf(c.out,
+				"Wrote %s. Fill it in, check it with `causal plan %[1]s`, then `causal run %[1]s`.\n", out)
 			return err
 		},
 	}

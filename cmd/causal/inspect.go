@@ -34,10 +34,13 @@ func inspectCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "inspect DATA | STUDY.yaml",
 		Short: "Show a table's columns as a run reads them",
-		Long: "Show a table's rows, each column's type, missing count and range or levels, and what was decided in reading it.\n" +
+		Long: "Show a table's rows, each column's type, missing count and range or levels, " +
+			"and what was decided in reading it.\n" +
 			"Given a study, read its data with its settings. If a column cannot be read, show the rest and exit 2.",
-		Example: "  causal inspect data.csv\n  causal inspect export.xlsx --sheet 2024 --na-values=-99\n  causal inspect 'events/*.parquet' --columns 'age,x*' --json",
-		Args:    takes(1, 1),
+		Example: "  causal inspect data.csv\n" +
+			"  causal inspect export.xlsx --sheet 2024 --na-values=-99\n" +
+			"  causal inspect 'events/*.parquet' --columns 'age,x*' --json",
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			file, err := dataOrStudy(c, args[0])
 			if err == nil {
@@ -52,7 +55,8 @@ func inspectCommand(c *console) *cobra.Command {
 			if err != nil {
 				return file.Locate(err)
 			}
-			found := inspection{Rows: t.Len(), Format: info.Format, Files: info.Files, Notes: append([]string{}, info.Notes...)}
+			found := inspection{Rows: t.Len(), Format: info.Format, Files: info.Files}
+			found.Notes = append([]string{}, info.Notes...)
 			found.Notes = append(found.Notes, file.Notes...)
 			found.Problems = num.Map(len(info.Problems), func(i int) string { return info.Problems[i].Error() })
 			if found.Columns, err = profile.Of(cmd.Context(), t); err != nil {
@@ -93,7 +97,8 @@ func matching(patterns []string) load.Chooser {
 		for _, pattern := range patterns {
 			matched := glob.Match(pattern, header)
 			if len(matched) == 0 {
-				err = errors.Join(err, fault.New("%q matches no column", pattern).At("--columns").Try("%s", fault.Suggest(pattern, header)))
+				problem := fault.New("%q matches no column", pattern).At("--columns")
+				err = errors.Join(err, problem.Try("%s", fault.Suggest(pattern, header)))
 			}
 			names = slices.Concat(names, matched)
 		}
@@ -103,8 +108,9 @@ func matching(patterns []string) load.Chooser {
 
 func (found inspection) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	files := num.Counted(found.Files, found.Format+" file")
 	fmt.Fprintf(w, "%s and %s, from %s\n\ncolumn\ttype\tmissing\tvalues\n",
-		num.Counted(found.Rows, "row"), num.Counted(len(found.Columns), "column"), num.Counted(found.Files, found.Format+" file"))
+		num.Counted(found.Rows, "row"), num.Counted(len(found.Columns), "column"), files)
 	for _, c := range found.Columns {
 		fmt.Fprintf(w, "%.60s\t%s\t%s\t%s\n", printable(c.Name), c.Type, num.Count(c.Missing), printable(c.Values()))
 	}

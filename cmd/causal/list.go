@@ -15,11 +15,14 @@ func (*nameList) Type() string { return "NAMES" }
 func (l *nameList) String() string { return strings.Join(*l, ",") }
 
 func (l *nameList) Set(text string) error {
-	if len(text) >= 2 && text[0] == '\'' && strings.Index(text[1:], "'") == len(text)-2 { // The Command Prompt of Windows passes these on.
+	// The Command Prompt of Windows passes these on.
+	if len(text) >= 2 && text[0] == '\'' && strings.Index(text[1:], "'") == len(text)-2 {
 		text = text[1 : len(text)-1]
 	}
 	// A list in brackets is as a study file has it. A glob such as [ab] has no comma within its brackets.
-	if inner, bracketed := strings.CutPrefix(text, "["); bracketed && strings.Index(inner, "]") == len(inner)-1 && (inner == "]" || strings.Contains(inner, ",")) {
+	inner, bracketed := strings.CutPrefix(text, "[")
+	isList := bracketed && strings.Index(inner, "]") == len(inner)-1
+	if isList && (inner == "]" || strings.Contains(inner, ",")) {
 		text = strings.TrimSuffix(inner, "]")
 	}
 	reader := csv.NewReader(strings.NewReader(text))

@@ -53,7 +53,8 @@ func (c *console) startLog(json bool) {
 // event records something for machines that the text log shows in its own way, or not at all.
 func (c *console) event(name, message string, fields ...slog.Attr) {
 	if c.jsonLog {
-		c.log.LogAttrs(context.Background(), slog.LevelInfo, message, append([]slog.Attr{slog.String("event", name)}, fields...)...)
+		attributes := append([]slog.Attr{slog.String("event", name)}, fields...)
+		c.log.LogAttrs(context.Background(), slog.LevelInfo, message, attributes...)
 	}
 }
 

@@ -44,7 +44,8 @@ func (f *machineFlags) memoryLimit() memory.Size {
 func (f *machineFlags) apply(ctx context.Context) (context.Context, error) {
 	const mostThreads = 4096
 	if f.threads < 0 || f.threads > mostThreads {
-		return ctx, fault.New("%d is not a number of threads", f.threads).At("--threads").Try("give 1 to %d, or leave the flag out", mostThreads)
+		return ctx, fault.New("%d is not a number of threads", f.threads).At("--threads").
+			Try("give 1 to %d, or leave the flag out", mostThreads)
 	}
 	if f.threads > 0 {
 		runtime.GOMAXPROCS(f.threads) // The garbage collector keeps to the limit too.

@@ -83,9 +83,10 @@ func main() {
 
 func rootCommand(c *console) *cobra.Command {
 	root := &cobra.Command{
-		Use:           "causal",
-		Short:         "Estimate the effect of a treatment from a table, and attack the answer",
-		Example:       "  causal demo\n  causal run data.csv --treatment treat --outcome earnings --covariates 'age,educ'",
+		Use:   "causal",
+		Short: "Estimate the effect of a treatment from a table, and attack the answer",
+		Example: "  causal demo\n" +
+			"  causal run data.csv --treatment treat --outcome earnings --covariates 'age,educ'",
 		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

@@ -17,10 +17,11 @@ func planCommand(c *console) *cobra.Command {
 	var asJSON bool
 	var machine machineFlags
 	cmd := &cobra.Command{
-		Use:     "plan STUDY.yaml | DATA",
-		Short:   "Check a study against its data and list its fits, without fitting",
-		Example: "  causal plan study.yaml\n  causal plan data.csv --treatment treat --outcome earnings --covariates '*'",
-		Args:    takes(0, 1),
+		Use:   "plan STUDY.yaml | DATA",
+		Short: "Check a study against its data and list its fits, without fitting",
+		Example: "  causal plan study.yaml\n" +
+			"  causal plan data.csv --treatment treat --outcome earnings --covariates '*'",
+		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx, err := machine.apply(cmd.Context())
 			if err != nil {
@@ -34,7 +35,8 @@ func planCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			outline, err := pipeline.Plan(ctx, file.Spec, pipeline.Options{Stdin: c.in, FS: files, Memory: int64(machine.memory)})
+			options := pipeline.Options{Stdin: c.in, FS: files, Memory: int64(machine.memory)}
+			outline, err := pipeline.Plan(ctx, file.Spec, options)
 			if err != nil {
 				return file.Locate(err)
 			}
@@ -54,12 +56,15 @@ func planCommand(c *console) *cobra.Command {
 
 func printOutline(out io.Writer, o *pipeline.Outline) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(w, "The study fits its data.\n\nRows: %s read, %s used\n", num.Count(o.Data.RowsRead), num.Count(o.Data.RowsUsed))
+	fmt.Fprintf(w, "The study fits its data.\n\nRows: %s read, %s used\n",
+		num.Count(o.Data.RowsRead), num.Count(o.Data.RowsUsed))
 	for _, d := range o.Data.Dropped {
 		fmt.Fprintf(w, "  %s dropped: %s (%s)\n", num.Count(d.Rows), d.Reason, printable(d.Detail))
 	}
 	if arms := o.Data.Arms; len(arms) > 0 {
-		counts := num.Map(len(arms), func(k int) string { return fmt.Sprintf("%s (%s)", printable(arms[k].Arm), num.Count(arms[k].Rows)) })
+		counts := num.Map(len(arms), func(k int) string {
+			return fmt.Sprintf("%s (%s)", printable(arms[k].Arm), num.Count(arms[k].Rows))
+		})
 		fmt.Fprintf(w, "Rows by treatment: %s\n", strings.Join(counts, ", "))
 	}
 	fmt.Fprintf(w, "Covariates (%d): %s\n", len(o.Data.Covariates), printable(strings.Join(o.Data.Covariates, ", ")))

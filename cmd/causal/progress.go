@@ -33,7 +33,8 @@ func newProgress(c *console, quiet bool) *progress {
 	}
 	w := c.err
 	file, isFile := w.(*os.File)
-	return &progress{c: c, w: w, terminal: isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb", started: time.Now()}
+	terminal := isFile && term.IsTerminal(int(file.Fd())) && os.Getenv("TERM") != "dumb"
+	return &progress{c: c, w: w, terminal: terminal, started: time.Now()}
 }
 
 func (p *progress) stage(name string) {
@@ -55,7 +56,8 @@ func (p *progress) fits(done, asked int) {
 func (p *progress) show() {
 	p.shown = time.Now()
 	if p.c.jsonLog {
-		p.c.event("progress", p.name, slog.String("stage", p.name), slog.Int("fits_done", p.done), slog.Int("fits_asked", p.asked))
+		p.c.event("progress", p.name,
+			slog.String("stage", p.name), slog.Int("fits_done", p.done), slog.Int("fits_asked", p.asked))
 		return
 	}
 	fits := ""
@@ -68,7 +70,8 @@ func (p *progress) show() {
 	}
 	const width = 20
 	filled := min(width, width*p.done/max(p.asked, 1))
-	p.draw(fmt.Sprintf("[%-*s] %s%s, %s", width, strings.Repeat("=", filled), p.name, fits, time.Since(p.started).Round(time.Second)))
+	elapsed := time.Since(p.started).Round(time.Second)
+	p.draw(fmt.Sprintf("[%-*s] %s%s, %s", width, strings.Repeat("=", filled), p.name, fits, elapsed))
 }
 
 // draw covers the terminal's line with spaces, since a Windows console may print an escape code as text.

@@ -21,7 +21,8 @@ func reportCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report DIR",
 		Short: "Draw a finished run's reports again, with no data and no fitting",
-		Long: "Draw report.html, report.md, estimates.csv and plots/ again from DIR/results.json, and print the summary.\n" +
+		Long: "Draw report.html, report.md, estimates.csv and plots/ again from DIR/results.json, " +
+			"and print the summary.\n" +
 			"A report that was edited by hand is kept, under a name such as report.old.md.",
 		Example: "  causal report causal-out\n  causal report s3://reports/orders --out orders",
 		Args:    takes(1, 1),
@@ -64,7 +65,8 @@ func redraw(ctx context.Context, c *console, dir folder, out string, r *result.R
 		case err != nil:
 			return nil, err
 		case !bytes.Equal(there, stored):
-			return nil, fault.New("this folder holds another run, which the reports would replace").At("%s", dir).Try("name another --out")
+			return nil, fault.New("this folder holds another run, which the reports would replace").At("%s", dir).
+				Try("name another --out")
 		}
 	}
 	return dir, dir.Update(ctx, files, func(from, to string) {
@@ -94,7 +96,8 @@ func readResult(ctx context.Context, dir folder) (*result.Result, []byte, error)
 	var head struct{ Format int }
 	r := new(result.Result)
 	if err = json.Unmarshal(stored, &head); err == nil && head.Format > result.Format {
-		return nil, nil, fault.New("a newer causal wrote this, in format %d; this one reads formats up to %d", head.Format, result.Format).
+		return nil, nil, fault.New("a newer causal wrote this, in format %d; this one reads formats up to %d",
+			head.Format, result.Format).
 			At("%s", where).Try("upgrade causal, or run the study again with this one")
 	}
 	if err == nil {
@@ -104,7 +107,8 @@ func readResult(ctx context.Context, dir folder) (*result.Result, []byte, error)
 	case err != nil:
 		return nil, nil, fault.New("the file is damaged: %v", err).At("%s", where).Try("run the study again")
 	case r.Format < 1:
-		return nil, nil, fault.New("causal did not write this file: it has no format").At("%s", where).Try("name the --out folder of a run")
+		return nil, nil, fault.New("causal did not write this file: it has no format").At("%s", where).
+			Try("name the --out folder of a run")
 	}
 	return r, stored, nil
 }

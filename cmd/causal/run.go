@@ -35,12 +35,14 @@ func runCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run STUDY.yaml | DATA",
 		Short: "Estimate an effect, check it and write a report",
-		Long: "Run a study: read the data, cross-fit the models, estimate the effect, attack the answer and write a report.\n" +
+		Long: "Run a study: read the data, cross-fit the models, estimate the effect, " +
+			"attack the answer and write a report.\n" +
 			"Give a study file, or give the data and name its columns with flags. Flags override a study file's keys.",
 		Example: "  causal run study.yaml --out results\n" +
 			"  causal run data.parquet --treatment treat --outcome earnings --covariates 'age,educ,x*'\n" +
 			"  causal run pupils.csv --design iv --instrument invited --treatment tutored --outcome score\n" +
-			"  causal run clinics.csv --design did --unit clinic --time year --first-treated adopted --outcome visits\n" +
+			"  causal run clinics.csv --design did --unit clinic --time year " +
+			"--first-treated adopted --outcome visits\n" +
 			"  causal run study.yaml --set crossfit.repeats=5 --set placebo=false",
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -57,7 +59,9 @@ func runCommand(c *console) *cobra.Command {
 }
 
 // run runs a study, writes its folder, with any extra files, and prints its result.
-func (f *runFlags) run(ctx context.Context, c *console, file *studyfile.File, options pipeline.Options, extra ...runfolder.File) error {
+func (f *runFlags) run(
+	ctx context.Context, c *console, file *studyfile.File, options pipeline.Options, extra ...runfolder.File,
+) error {
 	ctx, err := f.machine.apply(ctx)
 	if err != nil {
 		return err

@@ -29,28 +29,33 @@ type simulateFlags struct {
 func simulateCommand(c *console) *cobra.Command {
 	var f simulateFlags
 	cmd := &cobra.Command{
-		Use:       "simulate NAME | MODEL",
-		Short:     "Write data with a known effect",
-		Long:      "Write simulated data, and print its true effect. MODEL is a file of structural equations,\none NAME = EXPRESSION on each line.\n\n" + describeDatasets(),
-		Example:   "  causal simulate training --rows 10000 --out training.parquet --study training.yaml\n  causal simulate world.txt --do smokes=0",
+		Use:   "simulate NAME | MODEL",
+		Short: "Write data with a known effect",
+		Long: "Write simulated data, and print its true effect. MODEL is a file of structural equations,\n" +
+			"one NAME = EXPRESSION on each line.\n\n" + describeDatasets(),
+		Example: "  causal simulate training --rows 10000 --out training.parquet --study training.yaml\n" +
+			"  causal simulate world.txt --do smokes=0",
 		Args:      takes(1, 1),
 		ValidArgs: datasetNames(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			const mostRows = 100_000_000
 			if cmd.Flags().Changed("rows") && (f.rows < 1 || f.rows > mostRows) {
-				return fault.New("%d is not a number of rows", f.rows).At("--rows").Try("give 1 to %s", num.Count(mostRows))
+				return fault.New("%d is not a number of rows", f.rows).At("--rows").
+					Try("give 1 to %s", num.Count(mostRows))
 			}
 			if isModel(args[0]) {
 				return f.simulateModel(cmd.Context(), c, args[0])
 			}
 			if f.given() {
-				return fault.New("--do, --treatment, --outcome and --counterfactuals need a file of equations").Try("name the file in place of %q", args[0])
+				return fault.New("--do, --treatment, --outcome and --counterfactuals need a file of equations").
+					Try("name the file in place of %q", args[0])
 			}
 			return f.simulateDataset(c, args[0])
 		},
 	}
 	cmd.Flags().SortFlags = false
-	cmd.Flags().StringVar(&f.out, "out", "", "write the data to this .csv or .parquet `FILE`, or - for standard output (default NAME.csv)")
+	cmd.Flags().StringVar(&f.out, "out", "",
+		"write the data to this .csv or .parquet `FILE`, or - for standard output (default NAME.csv)")
 	cmd.Flags().StringVar(&f.study, "study", "", "also write a study of the data to this `FILE`")
 	cmd.Flags().IntVar(&f.rows, "rows", 0, "draw `N` rows, or N units of a panel (default: as in the demo)")
 	cmd.Flags().Uint64Var(&f.seed, "seed", 1, "the `NUMBER` that everything random derives from")
@@ -86,7 +91,8 @@ func (f simulateFlags) simulateDataset(c *console, name string) error {
 			Effect result.Number `json:"true_effect"`
 		}{f.out, data.Len(), result.Number(effect)})
 	}
-	_, err = fmt.Fprintf(c.beside(f.out), "Wrote %s to %s. The true effect is %s.\n", num.Counted(data.Len(), "row"), f.out, num.Format(effect))
+	_, err = fmt.Fprintf(c.beside(f.out), "Wrote %s to %s. The true effect is %s.\n",
+		num.Counted(data.Len(), "row"), f.out, num.Format(effect))
 	return err
 }
 

@@ -29,9 +29,11 @@ type modelFlags struct {
 
 func (f *modelFlags) add(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.do, "do", nil, "model: intervene, as `NAME=EXPRESSION`; repeatable")
-	flags.StringVar(&f.treatment, "treatment", "", "model: the `VARIABLE` whose true effect is wanted (default: the one marked)")
+	flags.StringVar(&f.treatment, "treatment", "",
+		"model: the `VARIABLE` whose true effect is wanted (default: the one marked)")
 	flags.StringVar(&f.outcome, "outcome", "", "model: the `VARIABLE` that it affects (default: the one marked)")
-	flags.StringVar(&f.counterfactuals, "counterfactuals", "", "model: also write the data with each row's counterfactuals to this `FILE`")
+	flags.StringVar(&f.counterfactuals, "counterfactuals", "",
+		"model: also write the data with each row's counterfactuals to this `FILE`")
 }
 
 func (f modelFlags) given() bool { return f.do != nil || f.treatment+f.outcome+f.counterfactuals != "" }
@@ -44,9 +46,10 @@ func isModel(argument string) bool {
 
 // A simulation is what simulate prints about a model.
 type simulation struct {
-	File      string         `json:"file"`
-	Rows      int            `json:"rows"`
-	Effect    *result.Number `json:"true_effect"` // the first contrast's, or else the change in the outcome or, without one, the last change
+	File string `json:"file"`
+	Rows int    `json:"rows"`
+	// the first contrast's, or else the change in the outcome or, without one, the last change
+	Effect    *result.Number `json:"true_effect"`
 	Contrasts []scm.Contrast `json:"contrasts,omitempty"`
 	Changes   []scm.Change   `json:"changes,omitempty"`
 
@@ -112,15 +115,19 @@ func (f simulateFlags) checkModelFlags(model string) error {
 			continue
 		}
 		if slices.Contains(paths, filepath.Clean(path)) || path == "-" && f.out != "-" {
-			return fault.New("two things would be written here").At("%s", path).Try("give the model, --out, --counterfactuals and --study a file each")
+			return fault.New("two things would be written here").At("%s", path).
+				Try("give the model, --out, --counterfactuals and --study a file each")
 		}
 		if _, err := os.Lstat(path); err == nil && !f.force {
-			return fault.New("this file exists already").At("%s", path).Try("choose another name, or add --force to replace it")
+			return fault.New("this file exists already").At("%s", path).
+				Try("choose another name, or add --force to replace it")
 		}
 		paths = append(paths, filepath.Clean(path))
 	}
-	if f.counterfactuals != "" && !slices.Contains([]string{".csv", ".parquet"}, strings.ToLower(filepath.Ext(f.counterfactuals))) {
-		return fault.New("cannot write the format of %q", f.counterfactuals).At("--counterfactuals").Try("end the name with .csv or .parquet")
+	extension := strings.ToLower(filepath.Ext(f.counterfactuals))
+	if f.counterfactuals != "" && !slices.Contains([]string{".csv", ".parquet"}, extension) {
+		return fault.New("cannot write the format of %q", f.counterfactuals).At("--counterfactuals").
+			Try("end the name with .csv or .parquet")
 	}
 	return nil
 }
@@ -133,7 +140,8 @@ func (f simulateFlags) runModel(ctx context.Context, model *scm.Model) (s simula
 		}
 	}
 	natural, err := model.Simulate(ctx, s.Rows, f.seed)
-	if s.world = natural; err == nil && f.do != nil {
+	s.world = natural
+	if err == nil && f.do != nil {
 		s.world, err = s.model.Simulate(ctx, s.Rows, f.seed)
 	}
 	if err != nil {
@@ -144,7 +152,8 @@ func (f simulateFlags) runModel(ctx context.Context, model *scm.Model) (s simula
 	}
 	if f.do != nil && f.outcome != "" {
 		s.Effect = new(result.Number(0))
-		if k := slices.IndexFunc(s.Changes, func(change scm.Change) bool { return change.Variable == f.outcome }); k >= 0 {
+		isOutcome := func(change scm.Change) bool { return change.Variable == f.outcome }
+		if k := slices.IndexFunc(s.Changes, isOutcome); k >= 0 {
 			s.Effect = &s.Changes[k].Effect
 		}
 	}
@@ -164,11 +173,13 @@ func (f simulateFlags) writeSimulation(c *console, s simulation) error {
 		err = f.writeData(c, data)
 	}
 	if err == nil && f.study != "" {
-		text := fmt.Sprintf("data: %s\ntreatment: %s\n", studyfile.Quote(pathFrom(f.study, f.out)), studyfile.Quote(f.treatment))
+		data := studyfile.Quote(pathFrom(f.study, f.out))
+		text := fmt.Sprintf("data: %s\ntreatment: %s\n", data, studyfile.Quote(f.treatment))
 		if control := s.Contrasts[0].Control; control != "" && control != "0" {
 			text += "control: " + studyfile.Quote(control) + "\n"
 		}
-		text += fmt.Sprintf("outcome: %s\ngraph: |\n  %s\n", studyfile.Quote(f.outcome), strings.ReplaceAll(strings.TrimSpace(s.model.Graph()), "\n", "\n  "))
+		indented := strings.ReplaceAll(strings.TrimSpace(s.model.Graph()), "\n", "\n  ")
+		text += fmt.Sprintf("outcome: %s\ngraph: |\n  %s\n", studyfile.Quote(f.outcome), indented)
 		err = createFile(c, f.study, f.force, writeText(text))
 	}
 	if err != nil || f.counterfactuals == "" {

@@ -12,7 +12,10 @@ func TestOnlyALimitOfOneCPUOrLessOverridesTheRuntime(t *testing.T) {
 	} {
 		for _, cgroup := range []fstest.MapFS{
 			{"cpu.max": {Data: []byte(limit[0] + " " + limit[1] + "\n")}},
-			{"cpu/cpu.cfs_quota_us": {Data: []byte(limit[0] + "\n")}, "cpu/cpu.cfs_period_us": {Data: []byte(limit[1] + "\n")}},
+			{
+				"cpu/cpu.cfs_quota_us":  {Data: []byte(limit[0] + "\n")},
+				"cpu/cpu.cfs_period_us": {Data: []byte(limit[1] + "\n")},
+			},
 		} {
 			if got := limitedToOneCPU(cgroup); got != want {
 				t.Errorf("a limit of %v gives %v", limit, got)

@@ -106,7 +106,8 @@ func explainFlag(cmd *cobra.Command, err error) error {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) { known[f.Name] = !f.Hidden })
 	maps.DeleteFunc(known, func(_ string, shown bool) bool { return !shown })
 	problem := fault.New("`%s` has no flag --%s", cmd.CommandPath(), name)
-	key, nearest := studyfile.Find(strings.ReplaceAll(name, "-", "_")), fault.Nearest(name, slices.Sorted(maps.Keys(known)))
+	key := studyfile.Find(strings.ReplaceAll(name, "-", "_"))
+	nearest := fault.Nearest(name, slices.Sorted(maps.Keys(known)))
 	switch {
 	case key != "" && known["set"] && !known[flagName(key)]:
 		return problem.Try("write it as --set %s=VALUE", key)
@@ -127,7 +128,8 @@ func hintInFlags(hint string, flags *pflag.FlagSet) string {
 	if flags.Lookup("set") == nil {
 		return hint
 	}
-	return keyInHint.ReplaceAllStringFunc(strings.ReplaceAll(hint, "or [] for none", "or '' for none"), func(match string) string {
+	hint = strings.ReplaceAll(hint, "or [] for none", "or '' for none")
+	return keyInHint.ReplaceAllStringFunc(hint, func(match string) string {
 		parts := keyInHint.FindStringSubmatch(match)
 		key, value := studyfile.Find(parts[1]+parts[3]), parts[2]
 		if key == "" {
@@ -144,7 +146,8 @@ func hintInFlags(hint string, flags *pflag.FlagSet) string {
 // asFlag writes a key, and any value in YAML, as a user would type them in a shell.
 func asFlag(key, value string, flags *pflag.FlagSet) string {
 	flag := flags.Lookup(flagName(key))
-	isKeyFlag := flag != nil && slices.ContainsFunc(slices.Concat(studyFlags, readFlags), func(k keyFlag) bool { return k.key == key })
+	keyFlags := slices.Concat(studyFlags, readFlags)
+	isKeyFlag := flag != nil && slices.ContainsFunc(keyFlags, func(k keyFlag) bool { return k.key == key })
 	plain := strings.ReplaceAll(strings.Trim(value, `[]"`), ", ", ",")
 	if isKeyFlag && (value == "" || bareWord.MatchString(plain)) {
 		return strings.TrimSpace("--" + flag.Name + " " + plain)

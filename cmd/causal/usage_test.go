@@ -26,7 +26,8 @@ func TestHintsSpeakOfFlagsWhereThereIsNoStudyFile(t *testing.T) {
 func TestAPanicIsNotTheUsersMistake(t *testing.T) {
 	var log strings.Builder
 	noInput := &console{out: &log, err: &log}
-	if code := execute(t.Context(), noInput, []string{"identify", "-"}); code != exitFailed || !strings.Contains(log.String(), "internal error") {
+	code := execute(t.Context(), noInput, []string{"identify", "-"})
+	if code != exitFailed || !strings.Contains(log.String(), "internal error") {
 		t.Errorf("exit %d with %q, want 1 and an internal error", code, log.String())
 	}
 }

@@ -18,11 +18,13 @@ func addTemporalFlags(flags *pflag.FlagSet, config *temporal.Config, purpose str
 	flags.StringVar(&config.Address, "temporal", "", purpose+" the Temporal server at `HOST:PORT`")
 	flags.StringVar(&config.Namespace, "temporal-namespace", "default", "the Temporal `NAMESPACE`")
 	flags.StringVar(&config.Queue, "temporal-queue", "causal", "the Temporal task `QUEUE`")
-	flags.BoolVar(&config.TLS, "temporal-tls", false, "connect over TLS, as do the other TLS flags and $TEMPORAL_API_KEY")
+	flags.BoolVar(&config.TLS, "temporal-tls", false,
+		"connect over TLS, as do the other TLS flags and $TEMPORAL_API_KEY")
 	flags.StringVar(&config.CA, "temporal-tls-ca", "", "trust the certificates in this PEM `FILE`")
 	flags.StringVar(&config.Cert, "temporal-tls-cert", "", "the client certificate's PEM `FILE`")
 	flags.StringVar(&config.Key, "temporal-tls-key", "", "the client key's PEM `FILE`")
-	flags.StringVar(&config.ServerName, "temporal-tls-server-name", "", "the `NAME` in the server's certificate, if not its host's")
+	flags.StringVar(&config.ServerName, "temporal-tls-server-name", "",
+		"the `NAME` in the server's certificate, if not its host's")
 }
 
 func workerCommand(c *console) *cobra.Command {
@@ -32,9 +34,10 @@ func workerCommand(c *console) *cobra.Command {
 		machine machineFlags
 	)
 	cmd := &cobra.Command{
-		Use:     "worker --temporal HOST:PORT --cache DIR_OR_URL",
-		Short:   "Take fits from a Temporal queue",
-		Long:    "Take fits from a Temporal queue, until stopped.\nRuns and their workers need the same executable and the same --cache.",
+		Use:   "worker --temporal HOST:PORT --cache DIR_OR_URL",
+		Short: "Take fits from a Temporal queue",
+		Long: "Take fits from a Temporal queue, until stopped.\n" +
+			"Runs and their workers need the same executable and the same --cache.",
 		Example: "  causal worker --temporal temporal.internal:7233 --cache s3://bucket/cache",
 		Args:    takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -58,7 +61,8 @@ func workerCommand(c *console) *cobra.Command {
 	addTemporalFlags(cmd.Flags(), &config, "take fits from")
 	listUnder(machineHeading, cmd.Flags(), cache.add)
 	machine.add(cmd.Flags())
-	cmd.Flags().Lookup("memory").Usage = "start no more fits at once than this has room for (default: all that the machine or container has)"
+	cmd.Flags().Lookup("memory").Usage = "start no more fits at once than this has room for " +
+		"(default: all that the machine or container has)"
 	_ = cmd.MarkFlagRequired("temporal")
 	return cmd
 }

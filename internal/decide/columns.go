@@ -49,7 +49,8 @@ func (l Log) Like(name string, kind table.Kind) (*table.Column, error) {
 	}
 	if c.Kind() == table.Category || (c.Kind() == table.Date) != (kind == table.Date) {
 		i := firstText(c)
-		return nil, l.Fault(i, "column %q holds %.60q, but was of type %s in the data that the rule was learned from", name, c.Text(i), kind)
+		return nil, l.Fault(i, "column %q holds %.60q, but was of type %s in the data that the rule was learned from",
+			name, c.Text(i), kind)
 	}
 	return c, l.moderate(c)
 }
@@ -76,7 +77,8 @@ func (t *Target) Below(columns []*table.Column, r *Report) ([]*table.Column, err
 			return seen
 		})
 		if len(unseen) > 0 {
-			r.Note("In %s, %q has levels that the log lacks, about which nothing was learned: %s.", t.Name, c.Name(), fault.List(unseen))
+			r.Note("In %s, %q has levels that the log lacks, about which nothing was learned: %s.",
+				t.Name, c.Name(), fault.List(unseen))
 		}
 	}
 	return stacked, errors.Join(problems...)
@@ -89,9 +91,11 @@ func (t *Target) Sheet(read []string, added ...*table.Column) (Sheet, error) {
 		if _, err := t.Lookup("--id", t.ID); err != nil {
 			return sheet, err
 		}
-		read = append([]string{t.ID}, slices.DeleteFunc(slices.Clone(read), func(name string) bool { return name == t.ID })...)
+		others := slices.DeleteFunc(slices.Clone(read), func(name string) bool { return name == t.ID })
+		read = append([]string{t.ID}, others...)
 	}
-	sheet.Columns = []*table.Column{table.Numbers("row", num.Map(t.Len(), func(i int) float64 { return float64(t.Row(i)) }))}
+	rows := num.Map(t.Len(), func(i int) float64 { return float64(t.Row(i)) })
+	sheet.Columns = []*table.Column{table.Numbers("row", rows)}
 	for _, name := range read {
 		sheet.Columns = append(sheet.Columns, t.Column(name))
 	}

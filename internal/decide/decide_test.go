@@ -31,7 +31,10 @@ func TestBrokenEpisodesNameTheirRow(t *testing.T) {
 		"a,1,x,y,0 a,2,z,x,1":           `row 1: "next" is "y", but the next step, in row 2, has "z"`,
 		"a,1,x,y,0 a,2,y,x,2":           `row 2: column "done", for --done, holds 2`,
 	} {
-		steps := decide.Steps{State: []string{"state"}, NextState: []string{"next"}, Reward: "done", Episode: "e", Step: "s", Done: "done"}
+		steps := decide.Steps{
+			State: []string{"state"}, NextState: []string{"next"},
+			Reward: "done", Episode: "e", Step: "s", Done: "done",
+		}
 		_, _, err := logtest.Parse(t, "e,s,state,next,done "+rows).Transitions("", steps)
 		logtest.Refused(t, err, "log.csv, "+want)
 	}
@@ -39,11 +42,13 @@ func TestBrokenEpisodesNameTheirRow(t *testing.T) {
 
 func TestACutOffEpisodeLosesItsLastRowAndSaysSo(t *testing.T) {
 	log := logtest.Parse(t, "e,s,x,r,done 1,1,5,1,0 1,2,6,1,1 2,1,5,1,0 2,2,7,1,0")
-	got, r, err := log.Transitions("", decide.Steps{State: []string{"*"}, Reward: "r", Episode: "e", Step: "s", Done: "done"})
+	steps := decide.Steps{State: []string{"*"}, Reward: "r", Episode: "e", Step: "s", Done: "done"}
+	got, r, err := log.Transitions("", steps)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !reflect.DeepEqual(got.Episodes, [][]int32{{0, 1}, {2}}) || !slices.Equal(got.Next[:3], []int32{1, decide.Ended, 3}) || got.Following(2) != -1 {
+	linked := slices.Equal(got.Next[:3], []int32{1, decide.Ended, 3}) && got.Following(2) == -1
+	if !reflect.DeepEqual(got.Episodes, [][]int32{{0, 1}, {2}}) || !linked {
 		t.Errorf("transitions = %+v", got)
 	}
 	if r.Data.RowsUsed != 3 || r.Data.Dropped[0].Rows != 1 || !slices.Equal(r.Data.Covariates, []string{"x"}) {
@@ -76,24 +81,32 @@ func TestRowsAreCountedInTheFileNotAfterTheFilter(t *testing.T) {
 
 func TestSupportWarnsOfActionsTheLogNeverTookThere(t *testing.T) {
 	// In half of the rows the log always goes left, and the target right.
-	for rows, want := range map[string]result.Status{"l,0.5,l r,0.5,l ": result.Pass, "l,0.5,l r,0.5,l l,1,r l,1,r ": result.Warn, "l,0.5,l r,0.5,up ": result.Warn} {
-		w, err := logtest.Parse(t, "a,p,q "+strings.Repeat(rows, 100)).Weigh("a", decide.Policies{LoggedProb: "p", TargetAction: "q"})
+	for rows, want := range map[string]result.Status{
+		"l,0.5,l r,0.5,l ":             result.Pass,
+		"l,0.5,l r,0.5,l l,1,r l,1,r ": result.Warn,
+		"l,0.5,l r,0.5,up ":            result.Warn,
+	} {
+		log := logtest.Parse(t, "a,p,q "+strings.Repeat(rows, 100))
+		w, err := log.Weigh("a", decide.Policies{LoggedProb: "p", TargetAction: "q"})
 		if err != nil {
 			t.Fatal(err)
 		}
 		var r decide.Report
-		if w.Check(&r, w.Ratio, "row"); r.Checks[0].Status != want {
+		w.Check(&r, w.Ratio, "row")
+		if r.Checks[0].Status != want {
 			t.Errorf("%s: %+v, want %s", rows, r.Checks[0], want)
 		}
 	}
 }
 
 func TestSheetsKeepTextFromRunningAndNamesApart(t *testing.T) {
-	exact, guarded, err := decide.Sheet{Columns: []*table.Column{table.Numbers("row", []float64{-1, 2}), table.Texts("row", []string{"=1+1", "-3"})}}.Tables()
+	columns := []*table.Column{table.Numbers("row", []float64{-1, 2}), table.Texts("row", []string{"=1+1", "-3"})}
+	exact, guarded, err := decide.Sheet{Columns: columns}.Tables()
 	if err != nil {
 		t.Fatal(err)
 	}
-	if c := guarded.Column("row_"); exact.Column("row_").Text(0) != "=1+1" || c.Text(0) != "'=1+1" || c.Text(1) != "-3" {
+	c := guarded.Column("row_")
+	if exact.Column("row_").Text(0) != "=1+1" || c.Text(0) != "'=1+1" || c.Text(1) != "-3" {
 		t.Errorf("guarded cells are %q and %q", c.Text(0), c.Text(1))
 	}
 }

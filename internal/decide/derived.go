@@ -37,7 +37,8 @@ func Recut(derive []spec.Derived) string {
 // CheckPortable refuses derived columns that would not mean in a new table what they meant in the log.
 func CheckPortable(derive []spec.Derived, file string) error {
 	if name := Recut(derive); name != "" {
-		return fault.New("the derived column %q uses quantiles(), which would cut this file in other places than the data that was learned from", name).
+		return fault.New("the derived column %q uses quantiles(), "+
+			"which would cut this file in other places than the data that was learned from", name).
 			At("%s", file).Try("derive it with fixed cuts, as in band(x, [30, 50]), and learn again")
 	}
 	return nil

@@ -37,14 +37,17 @@ func (l Log) Episodes(episode, step string) ([][]int32, error) {
 		case steps[i] != math.Floor(steps[i]):
 			problem = l.Fault(i, "step %v of episode %q is not a whole number", steps[i], ids.Text(i))
 		case steps[i] < expected:
-			problem = l.Fault(i, "episode %q has step %.0f twice, here and in row %d", ids.Text(i), steps[i], l.Row(int(order[k-1])))
+			problem = l.Fault(i, "episode %q has step %.0f twice, here and in row %d",
+				ids.Text(i), steps[i], l.Row(int(order[k-1])))
 		case steps[i] > expected && k == start:
-			problem = l.Fault(i, "episode %q starts at step %.0f, but others start at step %.0f", ids.Text(i), steps[i], first)
+			problem = l.Fault(i, "episode %q starts at step %.0f, but others start at step %.0f",
+				ids.Text(i), steps[i], first)
 		case steps[i] > expected:
 			problem = l.Fault(i, "episode %q jumps from step %.0f to step %.0f", ids.Text(i), expected-1, steps[i])
 		}
 		if problem != nil {
-			return nil, problem.Try("each episode needs one row for each of its steps, numbered 1, 2, 3 and so on; mend it, or leave all of it out with --where")
+			return nil, problem.Try("each episode needs one row for each of its steps, numbered 1, 2, 3 and so on; " +
+				"mend it, or leave all of it out with --where")
 		}
 		if k+1 == len(order) || of[order[k+1]] != of[row] {
 			episodes, start = append(episodes, order[start:k+1:k+1]), k+1
@@ -127,11 +130,13 @@ func (t *Transitions) Halves(seed num.Seed) (choose, value [][]int32) {
 // No state may be one of the columns in others.
 func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions, Report, error) {
 	if len(s.NextState) == 0 && s.Episode == "" {
-		return nil, Report{}, fault.New("nothing says where each step led").Try("add --next-state, or --episode and --step")
+		return nil, Report{}, fault.New("nothing says where each step led").
+			Try("add --next-state, or --episode and --step")
 	}
 	roles := append([]string{s.Action, s.Reward, s.Episode, s.Done}, others...)
 	next, nextErr := l.Select("--next-state", s.NextState, roles...)
-	if roles = append(roles, Names(next)...); !slices.Contains(s.State, s.Step) {
+	roles = append(roles, Names(next)...)
+	if !slices.Contains(s.State, s.Step) {
 		roles = append(roles, s.Step) // The step may be part of the state, but no glob takes it.
 	}
 	state, stateErr := l.Select("--state", s.State, roles...)
@@ -142,10 +147,14 @@ func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions,
 		return nil, Report{}, err
 	}
 	if len(state) == 0 || len(next) > 0 && len(next) != len(state) {
-		return nil, Report{}, fault.New("--state takes %s, and --next-state %s", fault.List(Names(state)), fault.List(Names(next))).
+		return nil, Report{}, fault.New("--state takes %s, and --next-state %s",
+			fault.List(Names(state)), fault.List(Names(next))).
 			Try("name at least one state column, and its next value in the same place of the other list")
 	}
-	t := &Transitions{State: slices.Clone(state), Reward: reward, Discount: s.Discount, Next: make([]int32, l.Len()), Ordered: s.Episode != ""}
+	t := &Transitions{
+		State: slices.Clone(state), Reward: reward, Discount: s.Discount,
+		Next: make([]int32, l.Len()), Ordered: s.Episode != "",
+	}
 	for j, c := range next {
 		if state[j].Kind() == table.Category || c.Kind() == table.Category {
 			var notes []string
@@ -161,11 +170,15 @@ func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions,
 	}
 	r := l.Report(title, state)
 	if len(t.Episodes) == 0 {
-		return nil, r, fault.New("no row has a known next state").At("%s", l.Name).Try("check --done, --episode and --step")
+		return nil, r, fault.New("no row has a known next state").At("%s", l.Name).
+			Try("check --done, --episode and --step")
 	}
 	for j, c := range next {
 		if (s.Discrete || t.State[j].Kind() == table.Category) && t.strays(t.State[j]) {
-			return nil, r, fault.New("no next state is ever a state: %q has %s, and %q has %s", c.Name(), fault.List(LevelsOf(c).Names), state[j].Name(), fault.List(LevelsOf(state[j]).Names)).
+			nextStates := fault.List(LevelsOf(c).Names)
+			states := fault.List(LevelsOf(state[j]).Names)
+			return nil, r, fault.New("no next state is ever a state: %q has %s, and %q has %s",
+				c.Name(), nextStates, state[j].Name(), states).
 				At("%s", l.Name).Try("spell the two columns alike, or mark the rows where the process ends with --done")
 		}
 	}
@@ -180,7 +193,8 @@ func (t *Transitions) strays(c *table.Column) bool {
 	for _, code := range codes[:len(t.Next)] {
 		logged[code] = true
 	}
-	return slices.Max(t.Next) >= 0 && !slices.ContainsFunc(t.Next, func(next int32) bool { return next >= 0 && logged[codes[next]] })
+	reachesLogged := func(next int32) bool { return next >= 0 && logged[codes[next]] }
+	return slices.Max(t.Next) >= 0 && !slices.ContainsFunc(t.Next, reachesLogged)
 }
 
 // flags returns a column of 0 and 1, or nil if it has no name.
@@ -190,7 +204,8 @@ func (l Log) flags(flag, name string) ([]float64, error) {
 	}
 	values, err := l.Numbers(flag, name)
 	if i := slices.IndexFunc(values, func(v float64) bool { return v != 0 && v != 1 }); err == nil && i >= 0 {
-		return nil, l.Fault(i, "column %q, for %s, holds %v, and may hold only 0 and 1, or false and true", name, flag, values[i])
+		return nil, l.Fault(i, "column %q, for %s, holds %v, and may hold only 0 and 1, or false and true",
+			name, flag, values[i])
 	}
 	return values, err
 }
@@ -206,7 +221,8 @@ func (t *Transitions) link(l Log, rows []int32, next []*table.Column, done []flo
 		}
 		for j, c := range next {
 			if said, found := t.State[j].Text(n+int(i)), t.State[j].Text(following); said != found {
-				return l.Fault(int(i), "%q is %q, but the next step, in row %d, has %q for %q", c.Name(), said, l.Row(following), found, t.State[j].Name()).
+				return l.Fault(int(i), "%q is %q, but the next step, in row %d, has %q for %q",
+					c.Name(), said, l.Row(following), found, t.State[j].Name()).
 					Try("look for a missing or misplaced step")
 			}
 		}
@@ -233,15 +249,18 @@ func (t *Transitions) describe(r *Report, s Steps, next []*table.Column) {
 	}
 	if lost := len(num.Where(len(t.Next), func(i int) bool { return t.Next[i] == cutOff })); lost > 0 {
 		r.drop("no next state", lost)
-		r.Note("Left out: %s where the log stops though the episode is not done, so that the next state is unknown.", num.Counted(lost, "row"))
+		r.Note("Left out: %s where the log stops though the episode is not done, so that the next state is unknown.",
+			num.Counted(lost, "row"))
 	}
 	switch {
 	case s.Done == "" && len(next) == 0:
-		r.Note("Each episode is taken to be over after its last row. If the log merely stops there, say so with --done.")
+		r.Note("Each episode is taken to be over after its last row. " +
+			"If the log merely stops there, say so with --done.")
 	case s.Done == "":
 		r.Note("Without --done, a row with an empty next state is taken to end its episode, and any other to go on.")
 	}
 	if len(next) > 1 {
-		r.Note("The next values of %s are taken from %s, in that order.", fault.List(Names(t.State)), fault.List(Names(next)))
+		r.Note("The next values of %s are taken from %s, in that order.",
+			fault.List(Names(t.State)), fault.List(Names(next)))
 	}
 }

@@ -57,7 +57,8 @@ func (g Regression) Fit(ctx context.Context, f design.Fitter, y []float64, train
 				arms[i], m.Train = float64(arm), append(m.Train, i)
 			}
 		}
-		if slices.Sort(m.Train); len(own) > 1 {
+		slices.Sort(m.Train)
+		if len(own) > 1 {
 			m.Arm, m.Arms = table.Numbers("(action)", arms), len(own)
 		}
 		models = append(models, m)
@@ -88,7 +89,9 @@ func (g Regression) Fit(ctx context.Context, f design.Fitter, y []float64, train
 
 // spans reports whether some of rows are left to learn from whichever fold is held out.
 func (g Regression) spans(rows []int32) bool {
-	return slices.ContainsFunc(rows, func(i int32) bool { return g.Folds.Count == 1 || g.Folds.Of[i] != g.Folds.Of[rows[0]] })
+	return slices.ContainsFunc(rows, func(i int32) bool {
+		return g.Folds.Count == 1 || g.Folds.Of[i] != g.Folds.Of[rows[0]]
+	})
 }
 
 // Take returns the given rows of each column.

@@ -21,7 +21,8 @@ func Infer(e estimators.Estimate, clusters []int32, level float64) result.Estima
 	_, influence := e.Influence()
 	return result.Estimate{
 		Interval: infer.Reported(i),
-		Variance: result.Number(i.Variance), PValue: result.Number(i.PValue), N: len(influence), VarianceMethod: string(e.Basis),
+		Variance: result.Number(i.Variance), PValue: result.Number(i.PValue),
+		N: len(influence), VarianceMethod: string(e.Basis),
 	}
 }
 

@@ -48,7 +48,8 @@ func (l Log) Fault(i int, format string, args ...any) *fault.Error {
 func (l Log) Lookup(flag, name string) (*table.Column, error) {
 	switch c := l.Column(name); {
 	case c == nil:
-		return nil, fault.New("there is no column %q for %s", name, flag).At("%s", l.Name).Try("%s", fault.Suggest(name, l.Available()))
+		return nil, fault.New("there is no column %q for %s", name, flag).At("%s", l.Name).
+			Try("%s", fault.Suggest(name, l.Available()))
 	case c.Kind() == table.Unsupported:
 		return nil, fault.New("column %q, for %s, has a type that cannot be read", name, flag).At("%s", l.Name).
 			Try("export it as numbers or text")
@@ -69,7 +70,9 @@ func (l Log) Available() []string {
 func (l Log) Complete(flag, name string) (*table.Column, error) {
 	c, err := l.Lookup(flag, name)
 	if err == nil && c.Missing() > 0 {
-		return nil, l.Fault(slices.IndexFunc(c.Values(), math.IsNaN), "column %q, for %s, has no value (%s in all)", name, flag, num.Counted(c.Missing(), "row")).
+		first := slices.IndexFunc(c.Values(), math.IsNaN)
+		return nil, l.Fault(first, "column %q, for %s, has no value (%s in all)",
+			name, flag, num.Counted(c.Missing(), "row")).
 			Try("fill the gaps, or leave those rows out with --where")
 	}
 	return c, err
@@ -111,12 +114,15 @@ func (l Log) Probabilities(flag, name string, happened bool) ([]float64, error) 
 	problem := l.Fault(i, "column %q, for %s, holds %v, which is not a probability", name, flag, p[i])
 	switch low, high := slices.Min(p), slices.Max(p); {
 	case low < 0 && high <= 0:
-		return nil, problem.Try("no value is above zero, so they look like logarithms; give the probabilities themselves")
+		return nil, problem.Try("no value is above zero, so they look like logarithms; " +
+			"give the probabilities themselves")
 	case p[i] == 0:
-		return nil, l.Fault(i, "column %q, for %s, holds 0, but an action that was taken cannot have had probability 0", name, flag).
+		return nil, l.Fault(i, "column %q, for %s, holds 0, but an action that was taken cannot have had probability 0",
+			name, flag).
 			Try("give the probability of the action in that row, without rounding")
 	case low >= 0 && high <= 100 && num.Median(p) > 1:
-		return nil, problem.Try("the values look like percentages, or like weights; divide percentages by 100, and invert weights")
+		return nil, problem.Try("the values look like percentages, or like weights; " +
+			"divide percentages by 100, and invert weights")
 	}
 	return nil, problem.Try("a probability lies between 0 and 1")
 }
@@ -150,7 +156,8 @@ func (l Log) Actions(name string, most int) (Levels, error) {
 	}
 	actions := LevelsOf(c)
 	if len(actions.Names) > most {
-		return Levels{}, fault.New("column %q, for --action, has %s distinct values, and the limit is %d", name, num.Count(len(actions.Names)), most).
+		return Levels{}, fault.New("column %q, for --action, has %s distinct values, and the limit is %d",
+			name, num.Count(len(actions.Names)), most).
 			At("%s", l.Name).Try("check that it is the right column, or group its values")
 	}
 	return actions, nil
@@ -167,7 +174,8 @@ func (l Log) Select(flag string, patterns []string, roles ...string) ([]*table.C
 		})
 		switch {
 		case slices.Contains(roles, pattern):
-			problems = append(problems, fault.New("%s names %q, which has another role", flag, pattern).Try("leave it out of %s", flag))
+			problems = append(problems, fault.New("%s names %q, which has another role", flag, pattern).
+				Try("leave it out of %s", flag))
 			continue
 		case l.Column(pattern) != nil || len(names) == 0:
 			names = []string{pattern}

@@ -70,7 +70,8 @@ func Percent[T float64 | result.Number](share T) result.Value {
 func Shorten(t result.Table, rest string) result.Block {
 	const most = 100
 	if len(t.Rows) > most {
-		t.Caption += fmt.Sprintf(" These are the first %d of %s rows; all are in %s.", most, num.Count(len(t.Rows)), rest)
+		t.Caption += fmt.Sprintf(" These are the first %d of %s rows; all are in %s.",
+			most, num.Count(len(t.Rows)), rest)
 		t.Rows = t.Rows[:most]
 	}
 	return result.Block{Table: &t}
@@ -87,7 +88,8 @@ func IntervalTable(heading, caption string, lines []Line) result.Block {
 	t := result.Table{Caption: caption, Columns: []string{heading, "Estimate", "Standard error", "Low", "High"}}
 	for _, l := range lines {
 		t.Rows = append(t.Rows, []result.Value{
-			result.Text(l.Name), result.Num(l.Estimate), result.Num(l.StdError), result.Num(l.CILow), result.Num(l.CIHigh),
+			result.Text(l.Name),
+			result.Num(l.Estimate), result.Num(l.StdError), result.Num(l.CILow), result.Num(l.CIHigh),
 		})
 	}
 	return result.Block{Table: &t}
@@ -106,7 +108,8 @@ func IntervalPlot(name, title string, x result.Axis, lines []Line) result.Block 
 		}
 	}
 	return result.Block{Figure: &result.Figure{
-		Name: name, Title: title, Layout: result.Rows, X: x, Series: []result.Series{{Mark: result.Dots, Points: points}},
+		Name: name, Title: title, Layout: result.Rows, X: x,
+		Series: []result.Series{{Mark: result.Dots, Points: points}},
 	}}
 }
 
@@ -118,7 +121,10 @@ func (r *Report) drop(reason string, rows int) {
 
 // Check adds a check that passes, or warns where there is advice.
 func (r *Report) Check(name string, value, threshold float64, message, advice string) {
-	c := result.Check{Name: name, Status: result.Pass, Message: message, Advice: advice, Value: result.Number(value), Threshold: result.Number(threshold)}
+	c := result.Check{
+		Name: name, Status: result.Pass, Message: message, Advice: advice,
+		Value: result.Number(value), Threshold: result.Number(threshold),
+	}
 	if advice != "" {
 		c.Status = result.Warn
 	}

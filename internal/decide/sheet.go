@@ -38,11 +38,13 @@ func (s Sheet) rewrite(edit func(string) string) (t *table.Table, changed bool, 
 	var columns []*table.Column
 	for _, c := range s.Columns {
 		name := edit(c.Name())
-		edited := name != c.Name() || slices.ContainsFunc(c.Levels(), func(level string) bool { return edit(level) != level })
+		isEdited := func(level string) bool { return edit(level) != level }
+		edited := name != c.Name() || slices.ContainsFunc(c.Levels(), isEdited)
 		for slices.Contains(Names(columns), name) {
 			name += "_"
 		}
-		if changed = changed || edited; edited || name != c.Name() {
+		changed = changed || edited
+		if edited || name != c.Name() {
 			c = table.Texts(name, num.Map(c.Len(), func(i int) string { return edit(c.Text(i)) }))
 		}
 		columns = append(columns, c)

@@ -75,7 +75,9 @@ func respell(c *table.Column, known []string) (*table.Column, []string) {
 				texts[i] = names[code]
 			}
 		}
-		return table.Texts(c.Name(), texts), []string{fmt.Sprintf("In %q, other spellings of known values are matched to them, such as %.60q to %.60q.", c.Name(), levels.Names[k], name)}
+		note := fmt.Sprintf("In %q, other spellings of known values are matched to them, such as %.60q to %.60q.",
+			c.Name(), levels.Names[k], name)
+		return table.Texts(c.Name(), texts), []string{note}
 	}
 	return c, nil
 }

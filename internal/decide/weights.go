@@ -44,7 +44,8 @@ func (l Log) Weigh(action string, p Policies) (*Weights, error) {
 	case action == "" || p.LoggedProb == "":
 		return nil, fault.New("a target policy needs --action and --logged-prob")
 	case p.TargetProb == "" && p.TargetAction == "" && len(p.TargetProbs) == 0:
-		return nil, fault.New("nothing describes the target policy").Try("add --target-prob, --target-action or --target-probs")
+		return nil, fault.New("nothing describes the target policy").
+			Try("add --target-prob, --target-action or --target-probs")
 	case p.TargetAction != "" && len(p.TargetProbs) > 0:
 		return nil, fault.New("--target-action and --target-probs both describe the target policy").Try("keep one")
 	}
@@ -72,13 +73,15 @@ func (l Log) Weigh(action string, p Policies) (*Weights, error) {
 		}
 		target := w.Target(int32(i), taken)
 		if given != nil && math.Abs(given[i]-target) > rounding {
-			return nil, l.Fault(i, "column %q gives the logged action the probability %v, but the target policy gives it %v", p.TargetProb, given[i], target).
+			return nil, l.Fault(i, "column %q gives the logged action the probability %v, "+
+				"but the target policy gives it %v", p.TargetProb, given[i], target).
 				Try("leave out --target-prob, which the whole policy makes unnecessary")
 		}
 		w.Ratio[i] = target / logged[i]
 	}
 	if i := slices.IndexFunc(w.Ratio, func(ratio float64) bool { return ratio > 1e30 }); i >= 0 {
-		return nil, l.Fault(i, "column %q, for --logged-prob, holds %v, which is too small to divide by", p.LoggedProb, logged[i])
+		return nil, l.Fault(i, "column %q, for --logged-prob, holds %v, which is too small to divide by",
+			p.LoggedProb, logged[i])
 	}
 	return w, nil
 }
@@ -93,7 +96,8 @@ func (w *Weights) readAction(l Log, column string) error {
 	}
 	chosen := LevelsOf(c)
 	if len(chosen.Names) > w.Logged+1000 {
-		return fault.New("column %q, for --target-action, has %s distinct values, but the log has %s", column, num.Count(len(chosen.Names)), num.Counted(w.Logged, "action")).
+		return fault.New("column %q, for --target-action, has %s distinct values, but the log has %s",
+			column, num.Count(len(chosen.Names)), num.Counted(w.Logged, "action")).
 			At("%s", l.Name).Try("for a column of probabilities, use --target-prob or --target-probs")
 	}
 	codes := w.Actions.Codes(chosen.Names)
@@ -113,7 +117,8 @@ func (w *Weights) readProbabilities(l Log, pairs []string) error {
 	for k, pair := range pairs {
 		action, column, ok := strings.Cut(pair, "=")
 		if !ok || action == "" {
-			return fault.New("--target-probs has %q, which is not ACTION=COLUMN", pair).Try("write it as left=p_left,right=p_right")
+			return fault.New("--target-probs has %q, which is not ACTION=COLUMN", pair).
+				Try("write it as left=p_left,right=p_right")
 		}
 		p, err := l.Probabilities("--target-probs", column, false)
 		if err != nil {
@@ -129,7 +134,8 @@ func (w *Weights) readProbabilities(l Log, pairs []string) error {
 		}
 	}
 	if i := slices.IndexFunc(totals, func(total float64) bool { return math.Abs(total-1) > rounding }); i >= 0 {
-		return l.Fault(i, "the probabilities in --target-probs sum to %.6g, not 1", totals[i]).Try("name a column for every action that the target may take")
+		return l.Fault(i, "the probabilities in --target-probs sum to %.6g, not 1", totals[i]).
+			Try("name a column for every action that the target may take")
 	}
 	w.Target = func(row, action int32) float64 {
 		if byAction[action] == nil {
@@ -145,7 +151,10 @@ func (w *Weights) needLogged(l Log, flag string, codes []int32) error {
 	if w.Logged == 0 || int(slices.Min(codes)) < w.Logged {
 		return nil
 	}
-	return fault.New("no action of %s is ever in the log: it has %s, and the log %s", flag, fault.List(w.Actions.Names[w.Logged:]), fault.List(w.Actions.Names[:w.Logged])).
+	targets := fault.List(w.Actions.Names[w.Logged:])
+	logged := fault.List(w.Actions.Names[:w.Logged])
+	return fault.New("no action of %s is ever in the log: it has %s, and the log %s",
+		flag, targets, logged).
 		At("%s", l.Name).Try("spell the actions as --action does")
 }
 
@@ -172,10 +181,12 @@ func (w *Weights) Check(r *Report, weights []float64, unit string) {
 	const fewest = 100
 	effective, advice := Effective(weights), ""
 	if effective < fewest {
-		advice = "So few carry the weight that the intervals may be too narrow. Log more, or value a policy closer to the logging one."
+		advice = "So few carry the weight that the intervals may be too narrow. " +
+			"Log more, or value a policy closer to the logging one."
 	}
 	r.Check("effective_sample", effective, fewest,
-		fmt.Sprintf("The weights leave an effective sample of %s of the %s.", num.Format(effective), num.Counted(len(weights), unit)), advice)
+		fmt.Sprintf("The weights leave an effective sample of %s of the %s.",
+			num.Format(effective), num.Counted(len(weights), unit)), advice)
 }
 
 // checkSupport rests on the ratios' mean, which is the share of the target's choices that the log could have made.
@@ -187,13 +198,19 @@ func (w *Weights) checkSupport(r *Report) {
 	message, advice := fmt.Sprintf("The probability ratios average %s, and should average 1.", num.Format(mean)), ""
 	switch {
 	case unlogged > 0:
-		message = fmt.Sprintf("In %s of its choices the target takes actions that the log never did: %s.", num.Percent(unlogged), fault.List(w.Actions.Names[w.Logged:]))
-		advice = "The log says nothing of what those earn, so the estimates are guesses for that share. Check their spelling, or log them first."
+		message = fmt.Sprintf("In %s of its choices the target takes actions that the log never did: %s.",
+			num.Percent(unlogged), fault.List(w.Actions.Names[w.Logged:]))
+		advice = "The log says nothing of what those earn, so the estimates are guesses for that share. " +
+			"Check their spelling, or log them first."
 	case mean < 1-margin:
-		message += fmt.Sprintf(" In about %s of its choices the target seems to take actions that the log never did in that situation.", num.Percent(1-mean))
-		advice = "The estimates are guesses for that share. Check that both probabilities are those of the logged action, or log with a floor on every action."
+		message += fmt.Sprintf(" In about %s of its choices the target seems to take actions "+
+			"that the log never did in that situation.", num.Percent(1-mean))
+		advice = "The estimates are guesses for that share. " +
+			"Check that both probabilities are those of the logged action, " +
+			"or log with a floor on every action."
 	case mean > 1+margin:
-		advice = "Check that both probabilities are those of the logged action, and that no rows were removed according to their action."
+		advice = "Check that both probabilities are those of the logged action, " +
+			"and that no rows were removed according to their action."
 	}
 	r.Check("support", mean, 1, message, advice)
 }

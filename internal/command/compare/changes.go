@@ -82,7 +82,8 @@ func studyChanges(runs []Run) (changes, error) {
 	for i, run := range runs {
 		study, problem := yamltree.Parse(run.Study)
 		if problem != nil {
-			return nil, fault.New("the study in results.json is damaged: %s", problem.What).At("%s", run.Name).Try("run that study again")
+			return nil, fault.New("the study in results.json is damaged: %s", problem.What).At("%s", run.Name).
+				Try("run that study again")
 		}
 		facts[i] = flatten("", study)
 	}
@@ -131,7 +132,8 @@ func abbreviate(values []string) {
 		return
 	}
 	lacking := func(all, in []string) string {
-		return strings.Join(slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(in, item) }), ", ")
+		lacked := slices.DeleteFunc(slices.Clone(all), func(item string) bool { return slices.Contains(in, item) })
+		return strings.Join(lacked, ", ")
 	}
 	for i, value := range values {
 		if value == whole {

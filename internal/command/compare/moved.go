@@ -47,7 +47,10 @@ func (r Run) effects() []effect {
 		e := effect{Estimate: estimate}
 		if r.Question != nil && slices.Contains(r.Question.Outcomes, result.Outcome{Name: e.Outcome, Rate: true}) {
 			e.unit = " pp"
-			e.Interval = result.Interval{Estimate: 100 * e.Interval.Estimate, StdError: 100 * e.StdError, CILow: 100 * e.CILow, CIHigh: 100 * e.CIHigh}
+			e.Interval = result.Interval{
+				Estimate: 100 * e.Interval.Estimate, StdError: 100 * e.StdError,
+				CILow: 100 * e.CILow, CIHigh: 100 * e.CIHigh,
+			}
 		}
 		all = append(all, e)
 	}
@@ -123,7 +126,8 @@ func movement(first, run Run) string {
 				largest = m
 			}
 		}
-		if told = []string{fmt.Sprintf("%d of %d effects moved", moved, len(moves))}; moved > 0 {
+		told = []string{fmt.Sprintf("%d of %d effects moved", moved, len(moves))}
+		if moved > 0 {
 			told = append(told, "most of all, "+largest.String())
 		}
 	} else {
@@ -131,7 +135,8 @@ func movement(first, run Run) string {
 			told = append(told, m.String())
 		}
 	}
-	return fmt.Sprintf("From %s to %s, %s.%s", first.Name, run.Name, strings.Join(told, "; "), caveats(first, run, moves[0]))
+	warnings := caveats(first, run, moves[0])
+	return fmt.Sprintf("From %s to %s, %s.%s", first.Name, run.Name, strings.Join(told, "; "), warnings)
 }
 
 // caveats warns where the two numbers are not the same kind of thing.
@@ -141,7 +146,8 @@ func caveats(first, run Run, m move) string {
 		(a.Treatment != b.Treatment || a.Treated != b.Treated || a.Control != b.Control) {
 		words = " The runs compare different treatments."
 	} else if m.from.Estimand != m.to.Estimand {
-		words = fmt.Sprintf(" The runs answer different questions: the estimand was %s, and is now %s.", m.from.Estimand, m.to.Estimand)
+		words = fmt.Sprintf(" The runs answer different questions: the estimand was %s, and is now %s.",
+			m.from.Estimand, m.to.Estimand)
 	}
 	for _, r := range []Run{first, run} {
 		if slices.ContainsFunc(r.Instrument, func(i result.Instrument) bool { return i.Weak }) {
@@ -165,12 +171,16 @@ func movedSection(runs []Run) result.Section {
 			}
 			change := ""
 			if i > 0 && inFirst && from.unit == e.unit {
-				if change = num.Format(move{from, e}.size()) + e.unit; e.value() > from.value() {
+				change = num.Format(move{from, e}.size()) + e.unit
+				if e.value() > from.value() {
 					change = "+" + change
 				}
 			}
-			table.Rows = append(table.Rows, texts(subject, run.Name, strings.Join(slices.Compact([]string{e.Estimator, e.Estimand}), ", "), num.Format(e.value())+e.unit, e.span(), change))
-			series.Points = append(series.Points, result.Point{Label: run.Name, X: e.Interval.Estimate, Low: &e.CILow, High: &e.CIHigh})
+			estimator := strings.Join(slices.Compact([]string{e.Estimator, e.Estimand}), ", ")
+			row := texts(subject, run.Name, estimator, num.Format(e.value())+e.unit, e.span(), change)
+			table.Rows = append(table.Rows, row)
+			point := result.Point{Label: run.Name, X: e.Interval.Estimate, Low: &e.CILow, High: &e.CIHigh}
+			series.Points = append(series.Points, point)
 			if e.unit != "" {
 				label = "Effect on " + subject + " (percentage points)"
 			}

@@ -22,7 +22,8 @@ func (d definitions) written(t reflect.Type) *Schema {
 	case reflect.TypeFor[result.Value]():
 		return typed("string", "number", "null")
 	case reflect.TypeFor[result.Status]():
-		return &Schema{Enum: []string{string(result.Pass), string(result.Warn), string(result.Fail), string(result.Skipped)}}
+		statuses := []string{string(result.Pass), string(result.Warn), string(result.Fail), string(result.Skipped)}
+		return &Schema{Enum: statuses}
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
@@ -51,7 +52,8 @@ func (d definitions) writtenObject(t reflect.Type) *Schema {
 		if name == "" || name == "-" {
 			continue
 		}
-		if s.Properties[name] = d.written(field.Type); omitted == "" {
+		s.Properties[name] = d.written(field.Type)
+		if omitted == "" {
 			s.Required = append(s.Required, name)
 		}
 	}

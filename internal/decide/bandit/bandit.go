@@ -55,10 +55,13 @@ func (o Options) validate() error {
 	choose("--method", o.Method, Thompson, ucb)
 	choose("--reward-model", cmp.Or(o.Rewards, gaussian), bernoulli, gaussian)
 	if o.Rewards == bernoulli && len(o.Covariates) > 0 {
-		problems = append(problems, fault.New("with --covariates the reward is modelled as linear, not as bernoulli").Try("leave out --reward-model"))
+		problems = append(problems, fault.New("with --covariates the reward is modelled as linear, not as bernoulli").
+			Try("leave out --reward-model"))
 	}
 	if o.Batch < 0 || o.Batch > 1e9 || o.Batches < 0 || o.Batches > 1000 {
-		problems = append(problems, fault.New("--batch-size is %d and --batches %d, and may be at most a billion and 1,000, and not negative", o.Batch, o.Batches))
+		problems = append(problems, fault.New("--batch-size is %d and --batches %d, "+
+			"and may be at most a billion and 1,000, and not negative",
+			o.Batch, o.Batches))
 	}
 	return errors.Join(problems...)
 }
@@ -140,19 +143,23 @@ func (p *problem) fit(log decide.Log, x []*table.Column, r *decide.Report) (err 
 	p.actions.Codes(slices.DeleteFunc(slices.Clone(p.NewActions), func(name string) bool { return name == "" }))
 	count := len(p.actions.Names)
 	if count < 2 || count > mostArms {
-		return fault.New("there must be from 2 to %d arms to share a batch among, but there is %s", mostArms, fault.List(p.actions.Names)).
+		return fault.New("there must be from 2 to %d arms to share a batch among, but there is %s",
+			mostArms, fault.List(p.actions.Names)).
 			At("%s", log.Name).Try("name arms that are not in the log yet with --new-actions")
 	}
-	if p.floor = 0.1 / float64(count); p.Floor != nil {
+	p.floor = 0.1 / float64(count)
+	if p.Floor != nil {
 		p.floor = *p.Floor
 	}
 	if !(p.floor >= 0 && p.floor*float64(count) <= 1) {
-		return fault.New("--floor is %v, but with %d arms it must lie between 0 and 1/%d", p.floor, count, count).Try("write 5%% as 0.05")
+		return fault.New("--floor is %v, but with %d arms it must lie between 0 and 1/%d", p.floor, count, count).
+			Try("write 5%% as 0.05")
 	}
 	other := slices.IndexFunc(p.reward, func(v float64) bool { return v != 0 && v != 1 })
 	switch {
 	case p.Rewards == bernoulli && other >= 0:
-		return log.Fault(other, "column %q holds %v, but bernoulli rewards are 0 or 1", p.Reward, p.reward[other]).Try("use --reward-model gaussian")
+		return log.Fault(other, "column %q holds %v, but bernoulli rewards are 0 or 1", p.Reward, p.reward[other]).
+			Try("use --reward-model gaussian")
 	case p.Rewards == "" && other < 0 && len(x) == 0:
 		p.Rewards = bernoulli
 	case p.Rewards == "":

@@ -57,7 +57,8 @@ func TestLargeCountsAgreeWithTheNormal(t *testing.T) {
 	for _, n := range []float64{2e4, 9e4, 1e8} {
 		// A lead of one standard error of the difference.
 		lead := math.Sqrt(n / 2)
-		near.Check(t, "the chance", chanceBest([]belief{betaBelief(n/2+lead, n/2-lead), betaBelief(n/2, n/2)}, fineGrid)[0], 0.841345, 1e-4)
+		beliefs := []belief{betaBelief(n/2+lead, n/2-lead), betaBelief(n/2, n/2)}
+		near.Check(t, "the chance", chanceBest(beliefs, fineGrid)[0], 0.841345, 1e-4)
 	}
 }
 
@@ -116,7 +117,8 @@ func TestRegretIsBelowAnEvenSplits(t *testing.T) {
 	log := logtest.Parse(t, "a,r "+strings.Repeat("x,1 x,0 y,0 y,1 z,0 z,0 ", 5))
 	for _, method := range []string{Thompson, ucb} {
 		for _, rewards := range []string{bernoulli, gaussian} {
-			last := run(t, log, func(o *Options) { o.Method, o.Rewards, o.Batch, o.Batches = method, rewards, 200, 5 }).Regret[4]
+			choose := func(o *Options) { o.Method, o.Rewards, o.Batch, o.Batches = method, rewards, 200, 5 }
+			last := run(t, log, choose).Regret[4]
 			if !(last.Adaptive.CIHigh < last.Even.CILow/2) {
 				t.Errorf("%s, %s: %+v", method, rewards, last)
 			}
@@ -126,7 +128,8 @@ func TestRegretIsBelowAnEvenSplits(t *testing.T) {
 
 func TestEqualRewardsGiveAnEvenSplit(t *testing.T) {
 	for _, method := range []string{Thompson, ucb} {
-		for _, arm := range run(t, logtest.Parse(t, "a,r x,5 y,5 z,5"), func(o *Options) { o.Method, o.Batches = method, 1 }).Arms {
+		r := run(t, logtest.Parse(t, "a,r x,5 y,5 z,5"), func(o *Options) { o.Method, o.Batches = method, 1 })
+		for _, arm := range r.Arms {
 			near.Check(t, method, arm.Share, 1.0/3, 1e-6)
 		}
 	}

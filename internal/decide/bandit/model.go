@@ -89,8 +89,11 @@ func (l line) belief(x []float64) belief {
 func (l line) draw(contexts [][]float64, random *rand.Rand) []float64 {
 	n := len(l.theta)
 	shift := make([]float64, n)
-	num.NewSolver(l.inverse, n).Correlate(shift, num.Map(n, func(int) float64 { return l.noise * random.NormFloat64() }))
-	return num.Map(len(contexts), func(c int) float64 { return l.centre + num.Dot(contexts[c], l.theta) + num.Dot(contexts[c], shift) })
+	noise := num.Map(n, func(int) float64 { return l.noise * random.NormFloat64() })
+	num.NewSolver(l.inverse, n).Correlate(shift, noise)
+	return num.Map(len(contexts), func(c int) float64 {
+		return l.centre + num.Dot(contexts[c], l.theta) + num.Dot(contexts[c], shift)
+	})
 }
 
 func (l line) after(contexts [][]float64, truth, rows []float64, random *rand.Rand) arm {

@@ -24,7 +24,10 @@ func (p problem) regret(ctx context.Context) (curve []Regret, worlds int, err er
 	contexts, worlds := [][]float64{{1}}, 400
 	if len(p.set) > 0 {
 		random := p.Seed.For("contexts").Rand()
-		worlds, contexts = 40, num.Map(max(100, 3*len(p.set)), func(int) []float64 { return p.context(int32(random.IntN(p.rows))) })
+		worlds = 40
+		contexts = num.Map(max(100, 3*len(p.set)), func(int) []float64 {
+			return p.context(int32(random.IntN(p.rows)))
+		})
 	}
 	worlds = max(20, min(worlds, worlds*25/(len(p.arms)*len(p.arms))))
 	adaptive, even := make([][]float64, worlds), make([]float64, worlds)
@@ -39,7 +42,11 @@ func (p problem) regret(ctx context.Context) (curve []Regret, worlds int, err er
 		return decide.Infer(estimators.Mean(num.Map(worlds, of), nil, nil), nil, p.Level).Interval
 	}
 	return num.Map(p.Batches, func(b int) Regret {
-		return Regret{b + 1, infer(func(w int) float64 { return adaptive[w][b] }), infer(func(w int) float64 { return float64(b+1) * even[w] })}
+		return Regret{
+			b + 1,
+			infer(func(w int) float64 { return adaptive[w][b] }),
+			infer(func(w int) float64 { return float64(b+1) * even[w] }),
+		}
 	}), worlds, nil
 }
 
@@ -47,7 +54,9 @@ func (p problem) regret(ctx context.Context) (curve []Regret, worlds int, err er
 func (p problem) play(contexts [][]float64, seed num.Seed) (adaptive []float64, even float64) {
 	random, count := seed.Rand(), len(p.arms)
 	truth := num.Map(count, func(k int) []float64 { return p.arms[k].draw(contexts, random) })
-	best := num.Map(len(contexts), func(c int) float64 { return slices.Max(num.Map(count, func(k int) float64 { return truth[k][c] })) })
+	best := num.Map(len(contexts), func(c int) float64 {
+		return slices.Max(num.Map(count, func(k int) float64 { return truth[k][c] }))
+	})
 	each, total := float64(p.Batch)/float64(len(contexts)), 0.0
 	for k := range count {
 		even += each * (num.Sum(best) - num.Sum(truth[k])) / float64(count)

@@ -49,7 +49,8 @@ func (r *Result) summarise(ctx context.Context, p problem, first, count int) ([]
 	err := num.For(ctx, (count+block-1)/block, func(_ context.Context, b int) error {
 		for k := b * block; k < min(count, (b+1)*block); k++ {
 			x := p.context(int32(first + k*stride))
-			if best[k] = chanceBest(p.beliefs(x), grid); p.Method == Thompson {
+			best[k] = chanceBest(p.beliefs(x), grid)
+			if p.Method == Thompson {
 				shares[k] = floored(best[k], p.floor)
 			} else {
 				shares[k] = p.shares(x, grid)
@@ -87,7 +88,8 @@ func (p problem) interval(b belief) result.Interval {
 	}
 	low, high = p.turned(low), p.turned(high)
 	return result.Interval{
-		Estimate: result.Number(p.turned(b.mean)), StdError: result.Number(b.sd), CILow: result.Number(min(low, high)), CIHigh: result.Number(max(low, high)),
+		Estimate: result.Number(p.turned(b.mean)), StdError: result.Number(b.sd),
+		CILow: result.Number(min(low, high)), CIHigh: result.Number(max(low, high)),
 	}
 }
 
@@ -98,28 +100,39 @@ func (r *Result) describe(p problem, worlds int) {
 	})
 	r.Say("By %s, give %s.", method, strings.Join(parts, ", "))
 	if len(p.set) > 0 {
-		r.Say("Those are averages: each row's probabilities depend on its covariates. With --apply and --out they are written for the next batch's rows.")
+		r.Say("Those are averages: each row's probabilities depend on its covariates. " +
+			"With --apply and --out they are written for the next batch's rows.")
 		r.Note("Each arm's mean reward is taken to be linear in the covariates.")
 	} else {
-		r.Note("Arms are compared by their plain averages. If the log's shares depended on who the rows were, or rewards drift over time, name what mattered in --covariates.")
+		r.Note("Arms are compared by their plain averages. " +
+			"If the log's shares depended on who the rows were, or rewards drift over time, " +
+			"name what mattered in --covariates.")
 	}
 	if p.floor > 0 {
-		r.Say("No arm's probability falls below %s, so the next log can be used to value other policies.", num.Percent(p.floor))
+		r.Say("No arm's probability falls below %s, so the next log can be used to value other policies.",
+			num.Percent(p.floor))
 	} else {
 		r.Say("With no floor an arm may get no rows, and the next log could not then value a policy that takes it.")
 	}
-	t := result.Table{Columns: []string{"Action", "Rows so far", "Mean " + p.Reward, "Low", "High", "Chance of being best", "Next share"}}
-	t.Caption = fmt.Sprintf("Posterior means and %s credible intervals, for %s rewards.", num.Percent(p.Level), p.Rewards)
+	t := result.Table{
+		Columns: []string{
+			"Action", "Rows so far", "Mean " + p.Reward, "Low", "High", "Chance of being best", "Next share",
+		},
+	}
+	t.Caption = fmt.Sprintf("Posterior means and %s credible intervals, for %s rewards.",
+		num.Percent(p.Level), p.Rewards)
 	var lines []decide.Line
 	for _, a := range r.Arms {
 		t.Rows = append(t.Rows, []result.Value{
-			result.Text(a.Action), result.Num(a.Rows), result.Num(a.Mean.Estimate), result.Num(a.Mean.CILow), result.Num(a.Mean.CIHigh),
+			result.Text(a.Action), result.Num(a.Rows),
+			result.Num(a.Mean.Estimate), result.Num(a.Mean.CILow), result.Num(a.Mean.CIHigh),
 			decide.Percent(a.Best), decide.Percent(a.Share),
 		})
 		lines = append(lines, decide.Line{Name: a.Action, Interval: a.Mean})
 	}
+	axis := result.Axis{Label: p.Reward, Percent: p.Rewards == bernoulli}
 	r.Show("arms", "The arms", result.Block{Table: &t},
-		decide.IntervalPlot("arms", "Mean reward of each arm", result.Axis{Label: p.Reward, Percent: p.Rewards == bernoulli}, lines))
+		decide.IntervalPlot("arms", "Mean reward of each arm", axis, lines))
 	r.Sheets = append(r.Sheets, decide.Sheet{Name: "allocation.csv", Columns: []*table.Column{
 		table.Texts("action", p.actions.Names),
 		table.Numbers("share", num.Map(len(r.Arms), func(a int) float64 { return float64(r.Arms[a].Share) })),
@@ -131,24 +144,29 @@ func (r *Result) describe(p problem, worlds int) {
 
 func (r *Result) showRegret(p problem, method string, worlds int) {
 	last := r.Regret[len(r.Regret)-1]
-	r.Say("Over %s of %s, allocating in this way after each is expected to leave the total of %q %s short of always taking the best arm. An even split would leave it %s short.",
+	r.Say("Over %s of %s, allocating in this way after each is expected to leave the total of %q "+
+		"%s short of always taking the best arm. An even split would leave it %s short.",
 		strings.Replace(num.Counted(p.Batches, "batch"), "batchs", "batches", 1), num.Counted(p.Batch, "row"),
 		p.Reward, num.Format(float64(last.Adaptive.Estimate)), num.Format(float64(last.Even.Estimate)))
 	if slices.ContainsFunc(r.Arms, func(a Arm) bool { return a.Rows < 10*p.set.Width() }) {
-		r.Note("An arm with few rows is known mostly by its wide prior, so it is explored freely, and the simulated regrets are likely too large.")
+		r.Note("An arm with few rows is known mostly by its wide prior, so it is explored freely, " +
+			"and the simulated regrets are likely too large.")
 	}
 	series := func(name string, of func(Regret) result.Interval) result.Series {
 		points := []result.Point{{Low: new(result.Number(0)), High: new(result.Number(0))}}
 		for _, step := range r.Regret {
 			i := of(step)
-			points = append(points, result.Point{X: result.Number(step.Batch * p.Batch), Y: i.Estimate, Low: &i.CILow, High: &i.CIHigh})
+			rows := result.Number(step.Batch * p.Batch)
+			points = append(points, result.Point{X: rows, Y: i.Estimate, Low: &i.CILow, High: &i.CIHigh})
 		}
 		return result.Series{Name: name, Mark: result.Line, Points: points}
 	}
 	r.Show("regret", "Regret against an even split", result.Block{Figure: &result.Figure{
 		Name: "regret", Title: "Expected regret", Layout: result.Plane,
-		Caption: fmt.Sprintf("The mean over %d worlds drawn from the posterior. The bands show the simulation's own error.", worlds),
-		X:       result.Axis{Label: "Rows from now"}, Y: result.Axis{Label: "Total " + p.Reward + " short of the best arm's"},
+		Caption: fmt.Sprintf("The mean over %d worlds drawn from the posterior. "+
+			"The bands show the simulation's own error.", worlds),
+		X: result.Axis{Label: "Rows from now"},
+		Y: result.Axis{Label: "Total " + p.Reward + " short of the best arm's"},
 		Series: []result.Series{
 			series(method, func(step Regret) result.Interval { return step.Adaptive }),
 			series("even split", func(step Regret) result.Interval { return step.Even }),

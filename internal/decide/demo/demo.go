@@ -41,18 +41,22 @@ func All() []Demo {
 		},
 		{
 			Name: "evaluate", About: "what would a new way of choosing offers have earned?",
-			Flags: "--action offer --reward spend --logged-prob prob --target-action new_offer --covariates visits,member", File: data, draw: offers,
+			Flags: "--action offer --reward spend --logged-prob prob --target-action new_offer " +
+				"--covariates visits,member",
+			File: data, draw: offers,
 			Truth: "The target policy's true value is 31.65.",
 		},
 		{
 			Name: "policy", About: "which customers are worth a retention call?",
-			Flags: "--treatment called --outcome revenue --covariates tenure,usage,plan,age --cost 20", File: data, draw: calls,
+			Flags: "--treatment called --outcome revenue --covariates tenure,usage,plan,age --cost 20",
+			File:  data, draw: calls,
 			Truth: "A call is truly worth its cost only where tenure is at most 24 and usage is above 10.",
 		},
 		{
 			Name: "mdp", About: "when should a machine be serviced or replaced?",
 			Flags: machineFlags + " --state condition --action action --discount 0.9", File: data, draw: machines,
-			Truth: `The truly best policy is "run" when new, "service" when worn or failing, and "replace" when broken.`,
+			Truth: `The truly best policy is "run" when new, "service" when worn or failing, ` +
+				`and "replace" when broken.`,
 		},
 		{
 			Name: "lstd", About: "what is a pump worth under today's maintenance?",

@@ -66,7 +66,8 @@ func machines(s *sheet) {
 				next = 0
 			}
 			scrapped = s.chance(0.01)
-			s.line("%d,%d,%s,%s,%.1f,%d", machine+1, week, conditions[condition], actions[action], profit+10*s.NormFloat64(), scrapped)
+			earned := profit + 10*s.NormFloat64()
+			s.line("%d,%d,%s,%s,%.1f,%d", machine+1, week, conditions[condition], actions[action], earned, scrapped)
 			condition = next
 		}
 	}

@@ -88,22 +88,28 @@ utilities:
 	dear := solve(t, strings.Replace(staged, "FEE", "13", 1))
 	near.Check(t, "with a fee of 12", cheap.ExpectedUtility, 20.5, 1e-9)
 	near.Check(t, "with a fee of 13", dear.ExpectedUtility, 20, 1e-9)
-	if cheap.Policy[0].Choose != "yes" || len(cheap.Policy) != 4 || dear.Policy[0].Choose != "no" || len(dear.Policy) != 2 {
+	if cheap.Policy[0].Choose != "yes" || len(cheap.Policy) != 4 ||
+		dear.Policy[0].Choose != "no" || len(dear.Policy) != 2 {
 		t.Errorf("policies = %+v and %+v", cheap.Policy, dear.Policy)
 	}
-	if early := cheap.Information[2]; early.Node != "sound" || early.Before != "test" || !math.IsNaN(float64(early.Value)) {
+	early := cheap.Information[2]
+	if early.Node != "sound" || early.Before != "test" || !math.IsNaN(float64(early.Value)) {
 		t.Errorf("%+v: a test's result cannot be known before the test is chosen", early)
 	}
 }
 
 func TestWindowsTextIsRead(t *testing.T) {
-	near.Check(t, "expected utility", solve(t, "\ufeff"+strings.ReplaceAll(wildcatter, "\n", "\r\n")).ExpectedUtility, 20, 1e-9)
+	windows := "\ufeff" + strings.ReplaceAll(wildcatter, "\n", "\r\n")
+	near.Check(t, "expected utility", solve(t, windows).ExpectedUtility, 20, 1e-9)
 }
 
 func TestMistakesNameTheirLine(t *testing.T) {
 	for _, c := range []struct{ old, typed, want string }{
 		{"[0.3, 0.4, 0.3]", "[0.3, 0.4, 0.2]", `d.yaml:8: the row of "sound" for oil = wet sums to 0.9, not 1`},
-		{"[0.6, 0.3, 0.1]", "[0.8, 0.3, -0.1]", `d.yaml:7: the row of "sound" for oil = dry gives "closed" the probability -0.1`},
+		{
+			"[0.6, 0.3, 0.1]", "[0.8, 0.3, -0.1]",
+			`d.yaml:7: the row of "sound" for oil = dry gives "closed" the probability -0.1`,
+		},
 		{"[0.5, 0.3, 0.2]", "[0.5, 0.5]", `d.yaml:2: the table of "oil" needs 3 entries`},
 		{"      wet: [0.3, 0.4, 0.3]\n", "", `d.yaml:6: the row of "sound" for oil = wet is missing`},
 		{"given: oil", "given: oli", `did you mean "oil"?`},

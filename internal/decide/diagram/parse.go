@@ -16,7 +16,9 @@ import (
 )
 
 // File is a diagram's file.
-var File = textfile.Kind{Noun: "diagram", MaxBytes: 1 << 20, Hint: "`causal decide diagram --help` shows a diagram to start from"}
+var File = textfile.Kind{
+	Noun: "diagram", MaxBytes: 1 << 20, Hint: "`causal decide diagram --help` shows a diagram to start from",
+}
 
 // mostCells bounds the combinations of states and options, all of which a solution visits.
 const mostCells = 1 << 22
@@ -53,7 +55,8 @@ func parse(file, text string) (*diagram, error) {
 	}
 	r, d := &reader{file: file}, &diagram{}
 	// Each stage trusts the ones before it.
-	for _, stage := range []func(*diagram){func(d *diagram) { r.declare(d, newItem(root)) }, r.link, r.checkOrder, r.fill} {
+	declare := func(d *diagram) { r.declare(d, newItem(root)) }
+	for _, stage := range []func(*diagram){declare, r.link, r.checkOrder, r.fill} {
 		if len(r.problems) > 0 {
 			break
 		}
@@ -67,12 +70,16 @@ func (r *reader) declare(d *diagram, root item) {
 	d.title = top["title"].text
 	for _, it := range r.entries(top["chance"], "chance") {
 		f := r.fields(it, fmt.Sprintf("chance node %q", it.key), "states", "given", "table")
-		d.nodes = append(d.nodes, node{name: it.key, kind: chance, states: r.names(f["states"]), at: it, given: f["given"], cells: f["table"]})
+		d.nodes = append(d.nodes, node{
+			name: it.key, kind: chance, states: r.names(f["states"]), at: it, given: f["given"], cells: f["table"],
+		})
 	}
 	for _, it := range r.entries(top["decisions"], "decisions") {
 		f := r.fields(it, fmt.Sprintf("decision %q", it.key), "options", "knows")
 		d.decisions = append(d.decisions, len(d.nodes))
-		d.nodes = append(d.nodes, node{name: it.key, kind: decision, states: r.names(f["options"]), at: it, given: f["knows"]})
+		d.nodes = append(d.nodes, node{
+			name: it.key, kind: decision, states: r.names(f["options"]), at: it, given: f["knows"],
+		})
 	}
 	for _, it := range r.entries(top["utilities"], "utilities") {
 		f := r.fields(it, fmt.Sprintf("utility %q", it.key), "given", "table")
@@ -80,7 +87,8 @@ func (r *reader) declare(d *diagram, root item) {
 	}
 	for _, key := range []string{"decisions", "utilities"} {
 		if len(top[key].items) == 0 {
-			_ = r.fail(top[key], "the diagram has no %s", key).Try("`causal decide diagram --help` shows a whole diagram")
+			_ = r.fail(top[key], "the diagram has no %s", key).
+				Try("`causal decide diagram --help` shows a whole diagram")
 		}
 	}
 }
@@ -113,7 +121,8 @@ func (r *reader) link(d *diagram) {
 		cells *= float64(max(1, len(n.states)))
 	}
 	if cells > mostCells {
-		_ = r.fail(d.nodes[0].at, "the states and options make %s combinations, and the limit is %s", num.Format(cells), num.Count(mostCells)).
+		_ = r.fail(d.nodes[0].at, "the states and options make %s combinations, and the limit is %s",
+			num.Format(cells), num.Count(mostCells)).
 			Try("merge states, or remove nodes that no utility depends on")
 	}
 }
@@ -140,7 +149,8 @@ func (r *reader) checkOrder(d *diagram) {
 		n := d.nodes[choice]
 		for _, known := range n.parents {
 			if !d.knowable(known, k) {
-				_ = r.fail(n.given, "decision %q cannot know %q, which is settled only by that decision or a later one", n.name, d.nodes[known].name).
+				_ = r.fail(n.given, "decision %q cannot know %q, which is settled only by that decision or a later one",
+					n.name, d.nodes[known].name).
 					Try("list the decisions in the order in which they are taken")
 			}
 		}
@@ -184,7 +194,8 @@ func (r *reader) table(d *diagram, n *node, it item, parents []int, path []strin
 	var cells []float64
 	for s, part := range r.byState(it, parent, what) {
 		if len(r.problems) < 20 {
-			cells = append(cells, r.table(d, n, part, parents[1:], append(slices.Clip(path), parent.name+" = "+parent.states[s]))...)
+			here := append(slices.Clip(path), parent.name+" = "+parent.states[s])
+			cells = append(cells, r.table(d, n, part, parents[1:], here)...)
 		}
 	}
 	return cells
@@ -197,7 +208,8 @@ func (r *reader) byState(it item, n node, what string) []item {
 		return num.Map(len(n.states), func(s int) item { return fields[n.states[s]] })
 	}
 	if len(it.items) != len(n.states) {
-		_ = r.fail(it, "%s needs %d entries, one for each of %s, but has %d", what, len(n.states), fault.List(n.states), max(1, len(it.items)))
+		_ = r.fail(it, "%s needs %d entries, one for each of %s, but has %d",
+			what, len(n.states), fault.List(n.states), max(1, len(it.items)))
 		return nil
 	}
 	return it.items
@@ -215,7 +227,8 @@ func (r *reader) row(n *node, it item, what string) []float64 {
 		if cell.shape == yamltree.Null {
 			_ = r.fail(cell, "%s has no probability for %q", what, n.states[s])
 		} else if p, ok := r.number(cell, what); ok && (p < 0 || p > 1) {
-			_ = r.fail(cell, "%s gives %q the probability %v, which is not between 0 and 1", what, n.states[s], p).Try("write 30%% as 0.3")
+			_ = r.fail(cell, "%s gives %q the probability %v, which is not between 0 and 1", what, n.states[s], p).
+				Try("write 30%% as 0.3")
 		} else {
 			row = append(row, p)
 		}

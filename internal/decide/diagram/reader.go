@@ -100,7 +100,8 @@ func (r *reader) number(it item, what string) (float64, bool) {
 	case it.shape != yamltree.Scalar:
 		_ = r.fail(it, "%s needs one number", what).Try("a table has one level for each name in `given`")
 	case err != nil || !num.Finite(value*value):
-		_ = r.fail(it, "%s holds %q, which is not a usable number", what, it.text).Try("write numbers as 0.25, 1/4 or -1500")
+		_ = r.fail(it, "%s holds %q, which is not a usable number", what, it.text).
+			Try("write numbers as 0.25, 1/4 or -1500")
 	default:
 		return value, true
 	}

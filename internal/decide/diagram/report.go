@@ -105,7 +105,9 @@ func (r *Result) answer() {
 			r.Say("For %s, choose %q.", rule.Decision, rule.Choose)
 			continue
 		}
-		facts := num.Map(len(rule.Given), func(i int) string { return fmt.Sprintf("%s is %q", rule.Given[i].Node, rule.Given[i].State) })
+		facts := num.Map(len(rule.Given), func(i int) string {
+			return fmt.Sprintf("%s is %q", rule.Given[i].Node, rule.Given[i].State)
+		})
 		r.Say("For %s, choose %q if %s.", rule.Decision, rule.Choose, strings.Join(facts, " and "))
 	}
 	if rest := len(r.Policy) - mostSentences; rest > 0 {
@@ -127,7 +129,8 @@ func (r *Result) showPolicy(d *diagram) {
 	var blocks []result.Block
 	for _, choice := range d.decisions {
 		n := d.nodes[choice]
-		t := result.Table{Caption: fmt.Sprintf("Decision %s: the expected utility of each option, in each situation that the best policy can reach.", n.name)}
+		t := result.Table{Caption: fmt.Sprintf("Decision %s: the expected utility of each option, "+
+			"in each situation that the best policy can reach.", n.name)}
 		for _, rule := range r.Policy {
 			if rule.Decision != n.name {
 				continue
@@ -137,9 +140,11 @@ func (r *Result) showPolicy(d *diagram) {
 			for _, fact := range rule.Given {
 				t.Columns, row = append(t.Columns, fact.Node), append(row, result.Text(fact.State))
 			}
-			t.Columns, row = append(t.Columns, "Chance", "Choose"), append(row, decide.Percent(rule.Probability), result.Text(rule.Choose))
+			t.Columns = append(t.Columns, "Chance", "Choose")
+			row = append(row, decide.Percent(rule.Probability), result.Text(rule.Choose))
 			for _, option := range rule.Options {
-				t.Columns, row = append(t.Columns, "Utility of "+option.Name), append(row, result.Num(option.ExpectedUtility))
+				t.Columns = append(t.Columns, "Utility of "+option.Name)
+				row = append(row, result.Num(option.ExpectedUtility))
 			}
 			t.Rows = append(t.Rows, row)
 		}
@@ -163,7 +168,9 @@ func (r *Result) showInformation() {
 		} else if !num.Finite(float64(info.Value)) {
 			remark = "not settled by then"
 		}
-		t.Rows = append(t.Rows, []result.Value{result.Text(info.Node), result.Text(info.Before), result.Num(info.Value), result.Text(remark)})
+		t.Rows = append(t.Rows, []result.Value{
+			result.Text(info.Node), result.Text(info.Before), result.Num(info.Value), result.Text(remark),
+		})
 	}
 	r.Show("information", "The value of perfect information", result.Block{Table: &t})
 }
@@ -171,7 +178,8 @@ func (r *Result) showInformation() {
 func (d *diagram) figure() result.Block {
 	f := result.Figure{
 		Name: "diagram", Title: "Influence diagram", Layout: result.Network,
-		Caption: "An arrow into a decision is something known when it is taken. Earlier choices and observations are remembered.",
+		Caption: "An arrow into a decision is something known when it is taken. " +
+			"Earlier choices and observations are remembered.",
 	}
 	for _, n := range d.nodes {
 		f.Nodes = append(f.Nodes, result.Node{Name: n.name, Role: string(n.kind)})

@@ -51,7 +51,8 @@ func New(columns []*table.Column, rows []int32, r *decide.Report) (Set, error) {
 	for _, c := range columns {
 		all = append(all, expand(c, rows, r)...)
 		if len(all) > most {
-			return nil, fault.New("with %q the columns make %s features, and the limit is %d", c.Name(), num.Count(len(all)), most).
+			return nil, fault.New("with %q the columns make %s features, and the limit is %d",
+				c.Name(), num.Count(len(all)), most).
 				Try("leave out columns with many levels, such as identifiers")
 		}
 	}
@@ -69,7 +70,8 @@ func New(columns []*table.Column, rows []int32, r *decide.Report) (Set, error) {
 	for _, j := range slices.Backward(num.NewSolver(gram, width).Dropped) {
 		dropped, all = append(dropped, all[j-1].Name), slices.Delete(all, j-1, j)
 	}
-	if slices.Reverse(dropped); len(dropped) > 0 {
+	slices.Reverse(dropped)
+	if len(dropped) > 0 {
 		r.Note("Left out as constant, or as explained by the features before: %s.", fault.List(dropped))
 	}
 	return all, nil

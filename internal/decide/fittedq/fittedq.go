@@ -25,11 +25,12 @@ type Options struct {
 	decide.Steps
 	ID         string // a column to copy to assignments.csv
 	Learner    spec.Learner
-	Iterations int      // the most steps to look ahead; zero follows from the discount
-	MinShare   *float64 // the least share of the log's choices in a state that an action needs; nil is a tenth of an even one
-	Level      float64
-	Seed       num.Seed
-	Apply      *decide.Target // states to choose actions for, or nil for the log's own
+	Iterations int // the most steps to look ahead; zero follows from the discount
+	// MinShare is the least share of the log's choices in a state that an action needs. Nil is a tenth of an even one.
+	MinShare *float64
+	Level    float64
+	Seed     num.Seed
+	Apply    *decide.Target // states to choose actions for, or nil for the log's own
 }
 
 // Need says what to load.
@@ -49,10 +50,12 @@ func (o Options) validate() error {
 		problems = append(problems, fault.New("--iterations is %d, and must be from 1 to 10,000", o.Iterations))
 	}
 	if o.Iterations == 0 && o.Discount == 1 && o.Episode == "" {
-		problems = append(problems, fault.New("at a discount of 1, nothing says how far to look ahead").Try("add --iterations, or lower --discount"))
+		problems = append(problems, fault.New("at a discount of 1, nothing says how far to look ahead").
+			Try("add --iterations, or lower --discount"))
 	}
 	if o.MinShare != nil && !(*o.MinShare >= 0 && *o.MinShare < 1) {
-		problems = append(problems, fault.New("--min-share is %v, and must be at least 0 and below 1", *o.MinShare).Try("write 5%% as 0.05"))
+		problems = append(problems, fault.New("--min-share is %v, and must be at least 0 and below 1", *o.MinShare).
+			Try("write 5%% as 0.05"))
 	}
 	return errors.Join(problems...)
 }
@@ -96,7 +99,8 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Resu
 		return nil, err
 	}
 	if len(actions.Names) < 2 || report.Data.RowsUsed < 50 {
-		return nil, fault.New("the log has %s of %s, and a policy needs at least 50 of two", num.Counted(report.Data.RowsUsed, "transition"), num.Counted(len(actions.Names), "action")).
+		return nil, fault.New("the log has %s of %s, and a policy needs at least 50 of two",
+			num.Counted(report.Data.RowsUsed, "transition"), num.Counted(len(actions.Names), "action")).
 			At("%s", log.Name).Try("for a few states, use `causal decide mdp`")
 	}
 	r := &Result{Report: report}
@@ -153,7 +157,8 @@ func (p *problem) fitShares(ctx context.Context) error {
 				taken[i] = 1
 			}
 		}
-		return nuisance.Model{Label: "model of the logged action", X: p.x, Y: table.Numbers("taken", taken), Train: train}
+		y := table.Numbers("taken", taken)
+		return nuisance.Model{Label: "model of the logged action", X: p.x, Y: y, Train: train}
 	})...)
 	for k := 0; err == nil && k < len(fitted); k++ {
 		p.shares = append(p.shares, fitted[k].Values[0])
@@ -172,7 +177,10 @@ type solution struct {
 
 // iterate regresses reward + γ·value of the next state on the state, again and
 // again, from values of zero. Choose picks the action that gives a state its value.
-func (p problem) iterate(ctx context.Context, episodes [][]int32, taken []int32, actions int, choose func(q decide.Fitted, i int) int32) (solution, error) {
+func (p problem) iterate(
+	ctx context.Context, episodes [][]int32, taken []int32, actions int,
+	choose func(q decide.Fitted, i int) int32,
+) (solution, error) {
 	g := decide.Regression{
 		Label: "model of an action's value", X: p.x, Taken: taken, Actions: actions, Learner: p.Learner,
 		Folds: decide.InSample(p.states(), p.clusters, p.Seed),
@@ -182,7 +190,8 @@ func (p problem) iterate(ctx context.Context, episodes [][]int32, taken []int32,
 	for s.iterations < p.Iterations && !s.settled {
 		y := make([]float64, p.states())
 		for _, i := range train {
-			if y[i] = p.log.Reward[i]; p.log.Next[i] != decide.Ended {
+			y[i] = p.log.Reward[i]
+			if p.log.Next[i] != decide.Ended {
 				y[i] += p.Discount * s.values[p.log.Next[i]]
 			}
 		}
@@ -202,7 +211,8 @@ func (p problem) iterate(ctx context.Context, episodes [][]int32, taken []int32,
 		s.iterations++
 		s.settled = change <= 1e-6*size
 		if reward := max(slices.Max(p.log.Reward), -slices.Min(p.log.Reward)); size > 100*reward*float64(s.iterations) {
-			return s, fault.New("after %d iterations the values reach %s, far more than the rewards could add up to", s.iterations, num.Format(size)).
+			return s, fault.New("after %d iterations the values reach %s, far more than the rewards could add up to",
+				s.iterations, num.Format(size)).
 				Try("use --learner forest or boost, which do not extrapolate, or lower --discount")
 		}
 	}
@@ -217,7 +227,8 @@ func (p problem) learn(ctx context.Context, episodes [][]int32) (solution, error
 			if shares[i] > p.shares[likeliest][i] {
 				likeliest = a
 			}
-			if shares[i] >= p.minShare && !slices.Contains(q.Shared, int32(a)) && (best < 0 || q.Values[a][i] > q.Values[best][i]) {
+			allowed := shares[i] >= p.minShare && !slices.Contains(q.Shared, int32(a))
+			if allowed && (best < 0 || q.Values[a][i] > q.Values[best][i]) {
 				best = a
 			}
 		}

@@ -30,12 +30,14 @@ func TestLearnersMatchTheHandSolution(t *testing.T) {
 	log := logtest.Parse(t, "s,a,r,next "+strings.Repeat(`low,wait,1,low low,wait,1,low low,work,0,low low,work,0,high
 		high,wait,4,high high,wait,4,high high,wait,4,high high,wait,4,low high,work,2,high `, 20))
 	for _, kind := range []string{"linear", ""} {
-		o := Options{Learner: spec.Learner{Kind: kind}, Iterations: 100, Apply: &decide.Target{Log: logtest.Parse(t, "s low high odd")}}
+		target := &decide.Target{Log: logtest.Parse(t, "s low high odd")}
+		o := Options{Learner: spec.Learner{Kind: kind}, Iterations: 100, Apply: target}
 		o.Discount = 0.8
 		_, sheet := run(t, log, o)
 		near.Check(t, "working in low", sheet.Column("value_work").Values()[0], 10, 0.02)
 		near.Check(t, "waiting in high", sheet.Column("value_wait").Values()[1], 15, 0.02)
-		if c, remark := sheet.Column("recommended"), sheet.Column("remark"); c.Text(0) != "work" || c.Text(1) != "wait" || remark.Text(1) != "" || remark.Text(2) == "" {
+		c, remark := sheet.Column("recommended"), sheet.Column("remark")
+		if c.Text(0) != "work" || c.Text(1) != "wait" || remark.Text(1) != "" || remark.Text(2) == "" {
 			t.Errorf("%q recommends %s and %s, and says %q of a new state", kind, c.Text(0), c.Text(1), remark.Text(2))
 		}
 	}
@@ -54,7 +56,8 @@ func TestAnActionIsNotExtrapolatedInSilence(t *testing.T) {
 		t.Error("an action that was never tried there is recommended")
 	}
 	o.MinShare = new(0.0)
-	if r, sheet := run(t, b.Log(t), o); sheet.Column("remark").Text(0) != "hardly tried" || r.Checks[0].Status != result.Warn {
+	r, sheet := run(t, b.Log(t), o)
+	if sheet.Column("remark").Text(0) != "hardly tried" || r.Checks[0].Status != result.Warn {
 		t.Errorf("with no bar the remark is %q and the check %+v", sheet.Column("remark").Text(0), r.Checks[0])
 	}
 }
@@ -76,7 +79,8 @@ func TestHeldOutValueIsHonestWhenThereIsNothingToLearn(t *testing.T) {
 	}
 	value.Honest(t, "the held-out value")
 	gain.Honest(t, "the held-out gain")
-	if t.Logf("in sample the value averages %.3f", optimism); !near.AtLeast(optimism, 0.2) {
+	t.Logf("in sample the value averages %.3f", optimism)
+	if !near.AtLeast(optimism, 0.2) {
 		t.Error("the simulation offers no optimism to avoid")
 	}
 }

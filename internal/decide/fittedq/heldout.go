@@ -35,11 +35,14 @@ func (p problem) holdOut(ctx context.Context) (*decide.HeldOut, error) {
 	}
 	values, gains := make([]float64, len(samples)), make([]float64, len(samples))
 	err = num.Each(ctx, len(samples), num.Threads(ctx), func(ctx context.Context, k int) error {
-		target, err := p.iterate(ctx, samples[k], p.actions.Of, len(p.actions.Names), func(_ decide.Fitted, i int) int32 { return learned.choice[i] })
+		follow := func(_ decide.Fitted, i int) int32 { return learned.choice[i] }
+		target, err := p.iterate(ctx, samples[k], p.actions.Of, len(p.actions.Names), follow)
 		if err != nil {
 			return err
 		}
-		logging, err := p.iterate(ctx, samples[k], make([]int32, p.states()), 1, func(decide.Fitted, int) int32 { return 0 })
+		// The logging policy is valued as if there were one action.
+		only := func(decide.Fitted, int) int32 { return 0 }
+		logging, err := p.iterate(ctx, samples[k], make([]int32, p.states()), 1, only)
 		values[k] = target.start(samples[k])
 		gains[k] = values[k] - logging.start(samples[k])
 		return err

@@ -33,34 +33,45 @@ type Action struct {
 
 func (r *Result) describe(p problem, log decide.Log, best solution) error {
 	n := log.Len()
-	r.Discount, r.Iterations, r.Value = result.Number(p.Discount), best.iterations, result.Number(best.start(p.log.Episodes))
+	r.Discount, r.Iterations = result.Number(p.Discount), best.iterations
+	r.Value = result.Number(best.start(p.log.Episodes))
 	share := func(holds func(i int) bool) float64 { return float64(len(num.Where(n, holds))) / float64(n) }
 	r.Say("The learned policy differs from the logged action in %s of the logged states.",
 		num.Percent(share(func(i int) bool { return best.choice[i] != p.actions.Of[i] })))
 	if r.HeldOut != nil {
-		r.Say("A policy learned in this way on half of the log is worth %s on the other half, %s and at a discount of %v. Its gain over the logging policy is %s.",
+		r.Say("A policy learned in this way on half of the log is worth %s on the other half, "+
+			"%s and at a discount of %v. Its gain over the logging policy is %s.",
 			infer.Span(r.HeldOut.Value, p.Level), p.log.Start(), p.Discount, infer.Span(r.HeldOut.Gain, p.Level))
-		r.Note("The held-out figures rest on the learner's fit of the values. Their intervals cover sampling error, and not a poor fit.")
+		r.Note("The held-out figures rest on the learner's fit of the values. " +
+			"Their intervals cover sampling error, and not a poor fit.")
 	} else {
 		r.Say("The log is too small to value the policy on rows that did not choose it.")
 	}
 	r.Say("On the rows that chose it the policy scores %s, which is optimistic.", num.Format(float64(r.Value)))
 	r.Notes = append(r.Notes, best.Notes...)
-	if r.Note("The %s learner was refitted in %s.", best.Learner, num.Counted(best.iterations, "iteration")); !best.settled {
+	r.Note("The %s learner was refitted in %s.", best.Learner, num.Counted(best.iterations, "iteration"))
+	if !best.settled {
 		r.Note("The values count the next %s, after which the discount leaves %s of a reward.",
 			num.Counted(best.iterations, "step"), num.Percent(math.Pow(p.Discount, float64(best.iterations))))
 	}
 	if len(best.Shared) > 0 {
-		r.Note("The log has too few rows of %s to learn their values, so they were not considered.", fault.List(num.Take(p.actions.Names, best.Shared)))
+		r.Note("The log has too few rows of %s to learn their values, so they were not considered.",
+			fault.List(num.Take(p.actions.Names, best.Shared)))
 	}
 	if barred := share(func(i int) bool {
 		return slices.ContainsFunc(p.shares, func(s []float64) bool { return s[i] < p.minShare })
 	}); barred > 0 {
-		r.Note("In %s of the logged states some action was not considered, since the log takes it there less than %s of the time.", num.Percent(barred), num.Percent(p.minShare))
+		r.Note("In %s of the logged states some action was not considered, "+
+			"since the log takes it there less than %s of the time.",
+			num.Percent(barred), num.Percent(p.minShare))
 	}
-	t := result.Table{Caption: "Shares of the logged states.", Columns: []string{"Action", "Taken in the log", "Chosen by the policy"}}
+	t := result.Table{
+		Caption: "Shares of the logged states.",
+		Columns: []string{"Action", "Taken in the log", "Chosen by the policy"},
+	}
 	for a, name := range p.actions.Names {
-		logged, chosen := share(func(i int) bool { return int(p.actions.Of[i]) == a }), share(func(i int) bool { return int(best.choice[i]) == a })
+		logged := share(func(i int) bool { return int(p.actions.Of[i]) == a })
+		chosen := share(func(i int) bool { return int(best.choice[i]) == a })
 		r.Actions = append(r.Actions, Action{name, result.Number(logged), result.Number(chosen)})
 		t.Rows = append(t.Rows, []result.Value{result.Text(name), decide.Percent(logged), decide.Percent(chosen)})
 	}
@@ -85,15 +96,24 @@ func (r *Result) showProfiles(p problem, best solution, n int) {
 			b, _ := slices.BinarySearch(edges, values[i])
 			members[b] = append(members[b], i)
 		}
+		choices := func(a int) result.Series {
+			series := result.Series{Name: p.actions.Names[a], Mark: result.Line}
+			for _, band := range members {
+				chosen := num.Where(len(band), func(k int) bool { return int(best.choice[band[k]]) == a })
+				series.Points = append(series.Points, result.Point{
+					X: result.Number(num.Mean(num.Take(values, band), nil)),
+					Y: result.Number(len(chosen)) / result.Number(len(band)),
+				})
+			}
+			return series
+		}
 		blocks = append(blocks, result.Block{Figure: &result.Figure{
-			Name: "policy-by-" + c.Name(), Title: "The policy's choice by " + c.Name(), Layout: result.Plane, X: result.Axis{Label: c.Name()},
-			Y: result.Axis{Label: "Share of logged states", Percent: true, Min: new(result.Number(0)), Max: new(result.Number(1))},
-			Series: num.Map(len(p.actions.Names), func(a int) result.Series {
-				return result.Series{Name: p.actions.Names[a], Mark: result.Line, Points: num.Map(len(edges), func(b int) result.Point {
-					chosen := num.Where(len(members[b]), func(k int) bool { return int(best.choice[members[b][k]]) == a })
-					return result.Point{X: result.Number(num.Mean(num.Take(values, members[b]), nil)), Y: result.Number(len(chosen)) / result.Number(len(members[b]))}
-				})}
-			}),
+			Name: "policy-by-" + c.Name(), Title: "The policy's choice by " + c.Name(), Layout: result.Plane,
+			X: result.Axis{Label: c.Name()},
+			Y: result.Axis{
+				Label: "Share of logged states", Percent: true, Min: new(result.Number(0)), Max: new(result.Number(1)),
+			},
+			Series: num.Map(len(p.actions.Names), choices),
 		}})
 	}
 	if len(blocks) > 0 {
@@ -132,9 +152,13 @@ func (r *Result) assign(p problem, log decide.Log, best solution) error {
 		return ""
 	})
 	thin := len(num.Where(n, func(k int) bool { return remarks[k] != "" }))
-	message, advice := fmt.Sprintf("In states like each row's, the log took the recommended action at least %s of the time.", num.Percent(p.rare())), ""
+	advice := ""
+	message := fmt.Sprintf("In states like each row's, "+
+		"the log took the recommended action at least %s of the time.",
+		num.Percent(p.rare()))
 	if thin > 0 {
-		message = fmt.Sprintf("For %s of %s the log hardly tried the recommended action, or has no such state.", num.Count(thin), num.Counted(n, "row"))
+		message = fmt.Sprintf("For %s of %s the log hardly tried the recommended action, or has no such state.",
+			num.Count(thin), num.Counted(n, "row"))
 		advice = "Those recommendations are guesses. The remark column of assignments.csv marks them."
 	}
 	r.Check("support", float64(thin), 0, message, advice)
@@ -144,7 +168,8 @@ func (r *Result) assign(p problem, log decide.Log, best solution) error {
 	}
 	for a, name := range p.actions.Names {
 		added = append(added, table.Numbers("value_"+name, num.Map(n, func(k int) float64 {
-			if p.shares[a][first+k] < p.minShare && int(best.choice[first+k]) != a || slices.Contains(best.Shared, int32(a)) {
+			passedOver := p.shares[a][first+k] < p.minShare && int(best.choice[first+k]) != a
+			if passedOver || slices.Contains(best.Shared, int32(a)) {
 				return math.NaN()
 			}
 			return best.Values[a][first+k]

@@ -66,7 +66,8 @@ func (s system) walk(ctx context.Context, visit func(episode int, z, drop []floa
 		clear(z)
 		for _, i := range rows {
 			s.set.Fill(drop, i)
-			if clear(next); s.Next[i] != decide.Ended {
+			clear(next)
+			if s.Next[i] != decide.Ended {
 				s.set.Fill(next, s.Next[i])
 			}
 			for j := range z {
@@ -103,9 +104,11 @@ func (s system) solve(ctx context.Context) (fit, error) {
 	theta, ok := decide.Solve(a, b)
 	if !ok {
 		return fit{}, fault.New("the transitions do not determine the states' values").
-			Try("lower --discount, use fewer --state columns, or value a policy whose actions the log took in every kind of state")
+			Try("lower --discount, use fewer --state columns, " +
+				"or value a policy whose actions the log took in every kind of state")
 	}
-	f := fit{system: s, theta: theta, scores: slices.Collect(slices.Chunk(make([]float64, len(s.Episodes)*width), width))}
+	scores := slices.Collect(slices.Chunk(make([]float64, len(s.Episodes)*width), width))
+	f := fit{system: s, theta: theta, scores: scores}
 	f.transposed = num.Map(len(a), func(k int) float64 { return a[k%width*width+k/width] })
 	return f, s.walk(ctx, func(e int, z, drop []float64, reward float64) {
 		surprise := reward - num.Dot(drop, theta)
@@ -121,7 +124,8 @@ func (f fit) combination(c []float64) estimators.Estimate {
 	if !ok {
 		weights = num.Filled(len(c), float64(decide.None()))
 	}
-	e := estimators.New(num.Dot(c, f.theta), nil, num.Map(len(f.scores), func(e int) float64 { return num.Dot(weights, f.scores[e]) }))
+	influence := num.Map(len(f.scores), func(e int) float64 { return num.Dot(weights, f.scores[e]) })
+	e := estimators.New(num.Dot(c, f.theta), nil, influence)
 	e.Basis = estimators.Sandwich
 	return e
 }
@@ -176,7 +180,8 @@ func Run(ctx context.Context, log decide.Log, o Options) (*Result, error) {
 		return nil, err
 	}
 	if r.Data.RowsUsed <= s.set.Width() {
-		return nil, fault.New("%s cannot support %d features", num.Counted(r.Data.RowsUsed, "transition"), s.set.Width()).
+		transitions := num.Counted(r.Data.RowsUsed, "transition")
+		return nil, fault.New("%s cannot support %d features", transitions, s.set.Width()).
 			At("%s", log.Name).Try("use fewer --state columns")
 	}
 	f, err := s.solve(ctx)
@@ -209,7 +214,8 @@ func (r *Result) describe(t *decide.Transitions, o Options) {
 	if r.Gain != nil {
 		subject, lines = "target", append(lines, decide.Line{Name: "Target policy", Interval: r.Value})
 	}
-	r.Say("The %s policy is worth %s %s, at a discount of %v.", subject, infer.Span(r.Value, o.Level), t.Start(), o.Discount)
+	r.Say("The %s policy is worth %s %s, at a discount of %v.",
+		subject, infer.Span(r.Value, o.Level), t.Start(), o.Discount)
 	if r.Gain != nil {
 		r.Say("Its gain over the logging policy is %s.", infer.Span(*r.Gain, o.Level))
 	}
@@ -218,7 +224,8 @@ func (r *Result) describe(t *decide.Transitions, o Options) {
 		decide.IntervalTable("Policy", fmt.Sprintf("The discounted total %s.", t.Start()), lines),
 		decide.IntervalPlot("value", "Value of the policy", result.Axis{Label: "Discounted total"}, lines))
 	r.Show("coefficients", "What a state is worth", decide.IntervalTable("Feature",
-		"A state's value is the constant plus each feature times its coefficient. A category's first level has none, and a missing number counts as its column's mean.",
+		"A state's value is the constant plus each feature times its coefficient. "+
+			"A category's first level has none, and a missing number counts as its column's mean.",
 		num.Map(len(r.Coefficients), func(j int) decide.Line {
 			return decide.Line{Name: r.Coefficients[j].Feature, Interval: r.Coefficients[j].Interval}
 		})))

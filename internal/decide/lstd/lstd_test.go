@@ -23,7 +23,10 @@ func TestIndicatorsGiveTheExactValues(t *testing.T) {
 	// L = 0.5 + 0.6L + 0.2H and H = 3.6 + 0.64H + 0.16L, so L = 225/28 and H = 95/7.
 	log := logtest.Parse(t, `s,same,r,next,same2 low,3,1,low,3 low,3,1,low,3 low,3,0,low,3 low,3,0,high,3
 		high,3,4,high,3 high,3,4,high,3 high,3,4,high,3 high,3,4,low,3 high,3,2,high,3`)
-	r := run(t, log, Options{Steps: decide.Steps{State: []string{"s", "same"}, NextState: []string{"next", "same2"}, Reward: "r", Discount: 0.8}})
+	steps := decide.Steps{
+		State: []string{"s", "same"}, NextState: []string{"next", "same2"}, Reward: "r", Discount: 0.8,
+	}
+	r := run(t, log, Options{Steps: steps})
 	near.Check(t, "high", r.Coefficients[0].Estimate, 95.0/7, 1e-10)
 	near.Check(t, "low less high", r.Coefficients[1].Estimate, 225.0/28-95.0/7, 1e-10)
 	near.Check(t, "the mean", r.Value.Estimate, (4*225.0/28+5*95.0/7)/9, 1e-10)
@@ -49,7 +52,10 @@ func TestIntervalsCoverALinearProcess(t *testing.T) {
 				}
 			}
 			r := run(t, b.Log(t), Options{
-				Steps:    decide.Steps{State: []string{"x"}, NextState: []string{"next"}, Action: "a", Reward: "r", Episode: "e", Step: "t", Discount: 0.8},
+				Steps: decide.Steps{
+					State: []string{"x"}, NextState: []string{"next"},
+					Action: "a", Reward: "r", Episode: "e", Step: "t", Discount: 0.8,
+				},
 				Policies: decide.Policies{LoggedProb: "p", TargetProb: "q"}, Lambda: lambda,
 			})
 			logging.Add(r.Logging, 5.5)
@@ -65,7 +71,8 @@ func TestIntervalsCoverALinearProcess(t *testing.T) {
 }
 
 func TestAnEndlessTotalIsRefused(t *testing.T) {
+	steps := decide.Steps{State: []string{"x"}, NextState: []string{"next"}, Reward: "r", Discount: 1}
 	_, err := Run(t.Context(), logtest.Parse(t, "x,r,next 1,1,2 2,1,3 3,1,1"),
-		Options{Steps: decide.Steps{State: []string{"x"}, NextState: []string{"next"}, Reward: "r", Discount: 1}, Level: 0.95})
+		Options{Steps: steps, Level: 0.95})
 	logtest.Refused(t, err, "lower --discount")
 }

@@ -20,7 +20,8 @@ type chain struct {
 }
 
 func errEndless() error {
-	return fault.New("at a discount of 1 the total has no definite value, since a policy can go round for ever without ending").
+	return fault.New("at a discount of 1 the total has no definite value, " +
+		"since a policy can go round for ever without ending").
 		Try("give a --discount below 1, such as 0.99")
 }
 

@@ -39,9 +39,17 @@ type method struct {
 
 const replayRound = "pass"
 
+func valueIteration(m *model, ctx context.Context, _ Options) (solution, error) {
+	return m.valueIteration(ctx)
+}
+
+func policyIteration(m *model, ctx context.Context, _ Options) (solution, error) {
+	return m.policyIteration(ctx)
+}
+
 var methods = []method{
-	{"value-iteration", "Value iteration", "sweep", true, func(m *model, ctx context.Context, _ Options) (solution, error) { return m.valueIteration(ctx) }},
-	{"policy-iteration", "Policy iteration", "round", true, func(m *model, ctx context.Context, _ Options) (solution, error) { return m.policyIteration(ctx) }},
+	{"value-iteration", "Value iteration", "sweep", true, valueIteration},
+	{"policy-iteration", "Policy iteration", "round", true, policyIteration},
 	{"q-learning", "Q-learning", replayRound, true, func(m *model, ctx context.Context, o Options) (solution, error) {
 		return m.newLearner(false).learn(ctx, o)
 	}},
@@ -66,9 +74,11 @@ func (o Options) method() (method, error) {
 	case !(o.StepSize >= 0 && o.StepSize <= 1):
 		return method{}, fault.New("--step-size is %v, and must lie between 0 and 1", o.StepSize)
 	case o.StepSize > 0 && methods[k].round != replayRound:
-		return method{}, fault.New("--step-size has no meaning for %s", o.Method).Try("use it with q-learning, sarsa or td")
+		return method{}, fault.New("--step-size has no meaning for %s", o.Method).
+			Try("use it with q-learning, sarsa or td")
 	case o.Passes < 1 || o.Passes > 1 && o.StepSize == 0:
-		return method{}, fault.New("--passes must be at least 1, and needs --step-size").Try("without either, a replay runs until it converges")
+		return method{}, fault.New("--passes must be at least 1, and needs --step-size").
+			Try("without either, a replay runs until it converges")
 	case o.MinTries < 1:
 		return method{}, fault.New("--min-tries is %d, and must be at least 1", o.MinTries)
 	}
@@ -111,28 +121,34 @@ func (p *problem) numberStates(log decide.Log) error {
 	columns := p.State
 	used := make([]bool, columns[0].Len())
 	for _, i := range slices.Concat(p.Episodes...) {
-		if used[i] = true; p.Next[i] >= 0 {
+		used[i] = true
+		if p.Next[i] >= 0 {
 			used[p.Next[i]] = true
 		}
 	}
 	rows := num.Where(len(used), func(i int) bool { return used[i] })
 	for _, c := range columns {
 		if k := slices.IndexFunc(rows, func(i int32) bool { return math.IsNaN(c.Values()[i]) }); k >= 0 {
-			return log.Fault(int(rows[k])%log.Len(), "the state %q, or its next value, is missing", c.Name()).Try("give every state a name")
+			return log.Fault(int(rows[k])%log.Len(), "the state %q, or its next value, is missing", c.Name()).
+				Try("give every state a name")
 		}
 	}
 	joined := columns[0].Take(rows)
 	if len(columns) > 1 {
+		escape := strings.NewReplacer(`\`, `\\`, ",", `\,`)
 		joined = table.Texts("", num.Map(len(rows), func(k int) string {
 			return strings.Join(num.Map(len(columns), func(j int) string {
-				return columns[j].Name() + "=" + strings.NewReplacer(`\`, `\\`, ",", `\,`).Replace(columns[j].Text(int(rows[k])))
+				return columns[j].Name() + "=" + escape.Replace(columns[j].Text(int(rows[k])))
 			}), ", ")
 		}))
 	}
 	levels := decide.LevelsOf(joined)
 	if n := len(levels.Names); n > 100 && 2*n > log.Len() {
-		return fault.New("--state has %s distinct values in %s, so most states are seen only once", num.Count(n), num.Counted(log.Len(), "row")).
-			At("%s", log.Name).Try("group the states, or use `causal decide fitted-q` or `causal decide lstd`, which take them as features")
+		return fault.New("--state has %s distinct values in %s, so most states are seen only once",
+			num.Count(n), num.Counted(log.Len(), "row")).
+			At("%s", log.Name).
+			Try("group the states, or use `causal decide fitted-q` or `causal decide lstd`, " +
+				"which take them as features")
 	}
 	p.states = decide.Levels{Of: make([]int32, len(used)), Names: levels.Names}
 	for k, i := range rows {
@@ -145,7 +161,9 @@ func (p problem) model(episodes [][]int32) *model {
 	return estimate(num.Map(len(episodes), func(e int) []step {
 		return num.Map(len(episodes[e]), func(k int) step {
 			i := episodes[e][k]
-			t := step{state: p.states.Of[i], action: p.actions.Of[i], next: decide.Ended, nextAction: -1, reward: p.Reward[i]}
+			t := step{
+				state: p.states.Of[i], action: p.actions.Of[i], next: decide.Ended, nextAction: -1, reward: p.Reward[i],
+			}
 			if p.Next[i] >= 0 {
 				t.next = p.states.Of[p.Next[i]]
 			}
@@ -172,10 +190,12 @@ func (r *Result) solve(ctx context.Context, p problem, how method) error {
 		return err
 	}
 	if !num.Finite(num.Sum(found.values)) {
-		return fault.New("the replay diverged at a step size of %v", p.StepSize).Try("lower --step-size, or leave it out")
+		return fault.New("the replay diverged at a step size of %v", p.StepSize).
+			Try("lower --step-size, or leave it out")
 	}
 	r.Rounds, r.Logging = found.rounds, decide.Infer(loggedValue, nil, p.Level).Interval
-	r.Value = result.Number(num.MeanOf(len(m.episodes), nil, func(e int) float64 { return found.values[m.episodes[e][0].state] }))
+	atStart := func(e int) float64 { return found.values[m.episodes[e][0].state] }
+	r.Value = result.Number(num.MeanOf(len(m.episodes), nil, atStart))
 	exact, best := solution{values: logged}, m.loggingPolicy()
 	if how.control {
 		if best = m.greedy(found.q); m.follow(best).endless {
@@ -229,6 +249,8 @@ func (p problem) holdOut(ctx context.Context, logged []float64) (*decide.HeldOut
 		return nil, ctx.Err()
 	}
 	return &decide.HeldOut{
-		Value: decide.Infer(value, nil, p.Level).Interval, Gain: decide.Infer(value.Minus(baseline), nil, p.Level).Interval, N: len(second),
+		Value: decide.Infer(value, nil, p.Level).Interval,
+		Gain:  decide.Infer(value.Minus(baseline), nil, p.Level).Interval,
+		N:     len(second),
 	}, nil
 }

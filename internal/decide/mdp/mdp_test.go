@@ -14,7 +14,9 @@ import (
 
 func options(method string, discount float64) Options {
 	return Options{
-		Steps:  decide.Steps{State: []string{"s"}, NextState: []string{"next"}, Action: "a", Reward: "r", Discount: discount},
+		Steps: decide.Steps{
+			State: []string{"s"}, NextState: []string{"next"}, Action: "a", Reward: "r", Discount: discount,
+		},
 		Method: method, Passes: 1, MinTries: 10, Level: 0.95,
 	}
 }
@@ -66,7 +68,8 @@ func TestOnlineUpdatesMatchHandArithmetic(t *testing.T) {
 	// For TD(1/2): x, y = 1 − 0.5 and −2, then y = 3, then x = 0.5 + 1.5 − 7/8.
 	for method, want := range map[string]float64{"q-learning": 1 + (2+2-1)/2.0, "sarsa": 1 + (2-1-1)/2.0, "td": 1.125} {
 		o := options(method, 0.5)
-		if o.Episode, o.Step, o.StepSize = "e", "t", 0.5; method == "td" {
+		o.Episode, o.Step, o.StepSize = "e", "t", 0.5
+		if method == "td" {
 			o.Lambda = 0.5
 		}
 		near.Check(t, method, run(t, log, o).States[0].Value, want, 1e-12)
@@ -94,7 +97,8 @@ func TestReplaysReachTheLoggingPolicysTrueValues(t *testing.T) {
 		method       string
 		lambda, step float64
 	}{{"sarsa", 0, 0}, {"td", 0, 0}, {"td", 0.6, 0}, {"td", 1, 0}, {"td", 0.6, 0.0005}, {"sarsa", 0, 0.001}} {
-		if o.Method, o.Lambda, o.StepSize, o.Passes = c.method, c.lambda, c.step, 1; c.step > 0 {
+		o.Method, o.Lambda, o.StepSize, o.Passes = c.method, c.lambda, c.step, 1
+		if c.step > 0 {
 			o.Passes = 8
 		}
 		worst := 0.0
@@ -123,7 +127,8 @@ func TestMethodsAgreeOnRandomProcesses(t *testing.T) {
 			for s, got := range run(t, log, options(method, 0.9)).States {
 				near.Check(t, method, got.Value, float64(want.States[s].Value), 1e-8)
 				if got.Action != want.States[s].Action {
-					t.Errorf("%s takes %s in %s, and value iteration %s", method, got.Action, got.Name, want.States[s].Action)
+					t.Errorf("%s takes %s in %s, and value iteration %s",
+						method, got.Action, got.Name, want.States[s].Action)
 				}
 			}
 		}
@@ -143,21 +148,25 @@ func TestHeldOutValueIsHonestWhenThereIsNothingToLearn(t *testing.T) {
 	value.Honest(t, "the held-out value")
 	gain.Honest(t, "the held-out gain")
 	logging.Honest(t, "the logging policy's value")
-	if t.Logf("in sample the value averages %.3f", optimism); !near.AtLeast(optimism, 0.3) {
+	t.Logf("in sample the value averages %.3f", optimism)
+	if !near.AtLeast(optimism, 0.3) {
 		t.Error("the simulation offers no optimism to avoid")
 	}
 }
 
 func TestAHardlyTriedActionIsFlagged(t *testing.T) {
-	r := run(t, logtest.Parse(t, "s,a,r,next x,gamble,9, "+strings.Repeat("x,usual,1, y,usual,1, ", 10)), options("value-iteration", 0.9))
-	if x, y := r.States[0], r.States[1]; x.Action != "gamble" || !x.Thin || x.Fallback != "usual" || y.Thin || r.Checks[0].Status != result.Warn {
+	log := logtest.Parse(t, "s,a,r,next x,gamble,9, "+strings.Repeat("x,usual,1, y,usual,1, ", 10))
+	r := run(t, log, options("value-iteration", 0.9))
+	x, y := r.States[0], r.States[1]
+	if x.Action != "gamble" || !x.Thin || x.Fallback != "usual" || y.Thin || r.Checks[0].Status != result.Warn {
 		t.Errorf("states = %+v, checks = %+v", r.States, r.Checks)
 	}
 }
 
 func TestAnUntriedActionNeverWinsByDefault(t *testing.T) {
 	for _, method := range Methods()[:3] {
-		if x := run(t, logtest.Parse(t, "s,a,r,next x,a,-5, y,b,1,"), options(method, 0.9)).States[0]; x.Action != "a" || x.Value != -5 {
+		log := logtest.Parse(t, "s,a,r,next x,a,-5, y,b,1,")
+		if x := run(t, log, options(method, 0.9)).States[0]; x.Action != "a" || x.Value != -5 {
 			t.Errorf("%s: %+v, want the only action tried, at -5", method, x)
 		}
 	}

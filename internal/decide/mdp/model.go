@@ -46,10 +46,16 @@ type model struct {
 }
 
 func estimate(episodes [][]step, states int, discount float64) *model {
-	m := &model{episodes: episodes, moves: make([][]move, states), visits: make([]int, states), discount: discount, rest: make([]float64, states)}
+	m := &model{
+		episodes: episodes, discount: discount,
+		moves: make([][]move, states), visits: make([]int, states), rest: make([]float64, states),
+	}
 	steps := slices.Concat(episodes...)
 	slices.SortFunc(steps, func(a, b step) int {
-		return cmp.Or(cmp.Compare(a.state, b.state), cmp.Compare(a.action, b.action), cmp.Compare(a.next, b.next), cmp.Compare(a.reward, b.reward))
+		return cmp.Or(
+			cmp.Compare(a.state, b.state), cmp.Compare(a.action, b.action),
+			cmp.Compare(a.next, b.next), cmp.Compare(a.reward, b.reward),
+		)
 	})
 	for len(steps) > 0 {
 		s, mv := steps[0].state, move{action: steps[0].action}
@@ -76,7 +82,9 @@ func estimate(episodes [][]step, states int, discount float64) *model {
 
 // find returns the place of an action among a state's moves, or asLogged if it was never tried.
 func (m *model) find(state, action int32) int {
-	k, ok := slices.BinarySearchFunc(m.moves[state], action, func(mv move, a int32) int { return cmp.Compare(mv.action, a) })
+	k, ok := slices.BinarySearchFunc(m.moves[state], action, func(mv move, a int32) int {
+		return cmp.Compare(mv.action, a)
+	})
 	if !ok {
 		return asLogged
 	}
@@ -130,7 +138,9 @@ func ties(q []float64, k int) bool {
 }
 
 // converge repeats a sweep, which costs so much and returns its largest change, until values stop moving.
-func converge(ctx context.Context, values []float64, discount float64, cost int, sweep func() float64) (sweeps int, err error) {
+func converge(
+	ctx context.Context, values []float64, discount float64, cost int, sweep func() float64,
+) (sweeps int, err error) {
 	tolerance := 1e-11 * max(1-discount, 1e-2)
 	limit := min(1e6, max(3000, 2e9/max(1, cost)))
 	for sweeps = 1; sweeps <= limit && ctx.Err() == nil; sweeps++ {
@@ -141,7 +151,8 @@ func converge(ctx context.Context, values []float64, discount float64, cost int,
 	if ctx.Err() != nil {
 		return 0, ctx.Err()
 	}
-	return 0, fault.New("the values had not settled after %s sweeps at a discount of %v", num.Count(limit), discount).Try("lower --discount")
+	return 0, fault.New("the values had not settled after %s sweeps at a discount of %v", num.Count(limit), discount).
+		Try("lower --discount")
 }
 
 // valueIteration applies Bellman's optimality equation until it holds.
@@ -180,7 +191,8 @@ func (m *model) policyIteration(ctx context.Context) (solution, error) {
 			return solution{values, q, rounds}, nil
 		}
 	}
-	return solution{}, fault.New("policy iteration had not settled after 1,000 rounds").Try("use --method value-iteration")
+	return solution{}, fault.New("policy iteration had not settled after 1,000 rounds").
+		Try("use --method value-iteration")
 }
 
 // A solution is the value of each state and, but for TD, of each move.

@@ -54,7 +54,10 @@ func (r *Result) list(p problem, m *model, found solution, best policy, logged [
 		found.q = m.actionValues(found.values)
 	}
 	for s, name := range p.states.Names {
-		state := State{Name: name, Visits: m.visits[s], Value: result.Number(found.values[s]), LoggingValue: result.Number(logged[s])}
+		state := State{
+			Name: name, Visits: m.visits[s],
+			Value: result.Number(found.values[s]), LoggingValue: result.Number(logged[s]),
+		}
 		state.Actions = num.Map(len(m.moves[s]), func(k int) Action {
 			return Action{p.actions.Names[m.moves[s][k].action], m.moves[s][k].tries, result.Number(found.q[s][k])}
 		})
@@ -84,22 +87,26 @@ func (r *Result) describe(p problem, how method) {
 	if how.control {
 		r.recommend(p)
 	} else {
-		r.Say("By %s, the logging policy is worth %s %s, at a discount of %v.", how.title, num.Format(float64(r.Value)), p.Start(), r.Discount)
+		r.Say("By %s, the logging policy is worth %s %s, at a discount of %v.",
+			how.title, num.Format(float64(r.Value)), p.Start(), r.Discount)
 		r.Say("The model estimated from the same log gives %s.", infer.Span(r.Logging, p.Level))
 	}
 	rounds := strings.Replace(num.Counted(r.Rounds, how.round), "passs", "passes", 1)
 	if r.Gap != nil {
-		r.Note("%s made %s over the log. No state's value is further than %s from the estimated model's.", how.title, rounds, num.Format(float64(*r.Gap)))
+		r.Note("%s made %s over the log. No state's value is further than %s from the estimated model's.",
+			how.title, rounds, num.Format(float64(*r.Gap)))
 	} else {
 		r.Note("%s converged in %s.", how.title, rounds)
 	}
 	if how.name == "sarsa" && !p.Ordered {
-		r.Note("Without --episode and --step the next action is unknown, so SARSA averages over the actions logged in the next state.")
+		r.Note("Without --episode and --step the next action is unknown, " +
+			"so SARSA averages over the actions logged in the next state.")
 	}
 	if ends := r.statesWhere(func(s State) bool { return s.Visits == 0 }); len(ends) > 0 {
 		r.Say("The log reaches but never leaves %s, taken here as final and worth 0.", fault.List(ends))
 	}
-	r.Note("The values hold if the state includes everything that both guided the logged action and affects what follows.")
+	r.Note("The values hold if the state includes everything " +
+		"that both guided the logged action and affects what follows.")
 	r.showStates(p, how.control)
 	r.showActions()
 }
@@ -107,7 +114,8 @@ func (r *Result) describe(p problem, how method) {
 func (r *Result) recommend(p problem) {
 	r.Say("%s", r.policySentence(p.actions.Names))
 	if r.HeldOut != nil {
-		r.Say("A policy chosen in this way on half of the log is worth %s on the other half, %s and at a discount of %v. Its gain over the logging policy is %s.",
+		r.Say("A policy chosen in this way on half of the log is worth %s on the other half, "+
+			"%s and at a discount of %v. Its gain over the logging policy is %s.",
 			infer.Span(r.HeldOut.Value, p.Level), p.Start(), r.Discount, infer.Span(r.HeldOut.Gain, p.Level))
 	} else {
 		r.Say("The log is too small to value the policy on rows that did not choose it.")
@@ -115,14 +123,19 @@ func (r *Result) recommend(p problem) {
 	r.Say("On the rows that chose it the policy scores %s, which is optimistic, against %s for the logging policy.",
 		num.Format(float64(r.Value)), num.Format(float64(r.Logging.Estimate)))
 	thin := r.statesWhere(func(s State) bool { return s.Thin })
-	message, advice := fmt.Sprintf("Every recommended action was tried at least %s in its state.", num.Counted(p.MinTries, "time")), ""
+	advice, enough := "", num.Counted(p.MinTries, "time")
+	message := fmt.Sprintf("Every recommended action was tried at least %s in its state.", enough)
 	if len(thin) > 0 {
-		message = fmt.Sprintf("The recommended action was tried fewer than %s in %s: %s.", num.Counted(p.MinTries, "time"), num.Counted(len(thin), "state"), fault.List(thin))
-		advice = "Its lead there may be luck. Try it more before relying on it, or take the fallback in the policy's table."
+		message = fmt.Sprintf("The recommended action was tried fewer than %s in %s: %s.",
+			enough, num.Counted(len(thin), "state"), fault.List(thin))
+		advice = "Its lead there may be luck. " +
+			"Try it more before relying on it, or take the fallback in the policy's table."
 	}
 	r.Check("support", float64(len(thin)), 0, message, advice)
-	if partial := r.statesWhere(func(s State) bool { return s.Visits > 0 && len(s.Actions) < len(p.actions.Names) }); len(partial) > 0 {
-		r.Note("In %s the log never tried some actions, which were therefore not considered: %s.", num.Counted(len(partial), "state"), fault.List(partial))
+	lacksActions := func(s State) bool { return s.Visits > 0 && len(s.Actions) < len(p.actions.Names) }
+	if partial := r.statesWhere(lacksActions); len(partial) > 0 {
+		r.Note("In %s the log never tried some actions, which were therefore not considered: %s.",
+			num.Counted(len(partial), "state"), fault.List(partial))
 	}
 }
 
@@ -156,8 +169,12 @@ func (s State) remark() string {
 
 func (r *Result) showStates(p problem, control bool) {
 	n := len(r.States)
-	columns := []*table.Column{table.Texts("state", p.states.Names), table.Numbers("visits", num.Map(n, func(s int) float64 { return float64(r.States[s].Visits) }))}
-	t := result.Table{Caption: "A state's value is the discounted total to expect from there on.", Columns: []string{"State", "Visits", "Value", "Value in the model"}}
+	visits := num.Map(n, func(s int) float64 { return float64(r.States[s].Visits) })
+	columns := []*table.Column{table.Texts("state", p.states.Names), table.Numbers("visits", visits)}
+	t := result.Table{
+		Caption: "A state's value is the discounted total to expect from there on.",
+		Columns: []string{"State", "Visits", "Value", "Value in the model"},
+	}
 	title, names := "The value of each state", [2]string{r.Method, "estimated model"}
 	if control {
 		title, names = "The policy", [2]string{"best policy", "logging policy"}
@@ -180,7 +197,8 @@ func (r *Result) showStates(p problem, control bool) {
 	blocks := []result.Block{decide.Shorten(t, "states.csv")}
 	if n <= 30 {
 		blocks = append(blocks, result.Block{Figure: &result.Figure{
-			Name: "state-values", Title: "Value by state", Layout: result.Rows, X: result.Axis{Label: "Discounted total"}, Series: series,
+			Name: "state-values", Title: "Value by state", Layout: result.Rows,
+			X: result.Axis{Label: "Discounted total"}, Series: series,
 		}})
 	}
 	r.Show("states", title, blocks...)
@@ -190,10 +208,15 @@ func (r *Result) showStates(p problem, control bool) {
 }
 
 func (r *Result) showActions() {
-	t := result.Table{Caption: "The value of taking an action once, and following the policy afterwards.", Columns: []string{"State", "Action", "Times tried", "Value"}}
+	t := result.Table{
+		Caption: "The value of taking an action once, and following the policy afterwards.",
+		Columns: []string{"State", "Action", "Times tried", "Value"},
+	}
 	for _, s := range r.States {
 		for _, a := range s.Actions {
-			t.Rows = append(t.Rows, []result.Value{result.Text(s.Name), result.Text(a.Name), result.Num(a.Tries), result.Num(a.Value)})
+			t.Rows = append(t.Rows, []result.Value{
+				result.Text(s.Name), result.Text(a.Name), result.Num(a.Tries), result.Num(a.Value),
+			})
 		}
 	}
 	r.Show("actions", "The value of each action", decide.Shorten(t, "results.json"))

@@ -32,7 +32,8 @@ func (p problem) stages() []stage {
 	}
 	for t, s := range stages {
 		stages[t].Regression = decide.Regression{
-			Label: "model of the reward", X: decide.Take(p.x, s.rows), Taken: num.Take(p.Actions.Of, s.rows), Actions: len(p.Actions.Names),
+			Label: "model of the reward", X: decide.Take(p.x, s.rows),
+			Taken: num.Take(p.Actions.Of, s.rows), Actions: len(p.Actions.Names),
 			Learner: p.Learner, Folds: decide.InSample(len(s.rows), num.Take(p.clusters, s.episodes), p.Seed.At(t)),
 		}
 	}
@@ -82,7 +83,8 @@ func (p problem) fit(ctx context.Context, f design.Fitter, r *Result) (q, v []fl
 		for t := range stages {
 			stages[t].Learner = fitted.Refit
 		}
-		r.Note("The reward to come was modelled by the %s learner at each of %d steps, from the last back. An action with fewer than %d rows at a step gets that step's model of all rows.",
+		r.Note("The reward to come was modelled by the %s learner at each of %d steps, from the last back. "+
+			"An action with fewer than %d rows at a step gets that step's model of all rows.",
 			cmp.Or(fitted.Refit.Kind, fitted.Learner), len(stages), decide.FewestRows)
 		return q, v, num.Each(ctx, p.Folds, num.Threads(ctx), func(ctx context.Context, fold int) error {
 			return p.recurse(ctx, f, stages, func(e int32) bool { return int(dealt.Of[e]) == fold }, q, v)
@@ -98,7 +100,8 @@ func (p problem) fit(ctx context.Context, f design.Fitter, r *Result) (q, v []fl
 	})
 	r.Notes = append(r.Notes, fitted.Notes...)
 	if len(fitted.Shared) > 0 {
-		r.Note("The log has too few rows to model the reward of %s, so the model of all rows stands in.", fault.List(num.Take(p.Actions.Names, fitted.Shared)))
+		r.Note("The log has too few rows to model the reward of %s, so the model of all rows stands in.",
+			fault.List(num.Take(p.Actions.Names, fitted.Shared)))
 	}
 	return q, v, nil
 }
@@ -106,7 +109,9 @@ func (p problem) fit(ctx context.Context, f design.Fitter, r *Result) (q, v []fl
 // recurse fills in q and v for the held-out episodes. A step's target is made of
 // the next step's predictions, so the whole recursion is run without them: no
 // reward of theirs reaches their own predictions by way of another fold's targets.
-func (p problem) recurse(ctx context.Context, f design.Fitter, stages []stage, heldOut func(episode int32) bool, q, v []float64) error {
+func (p problem) recurse(
+	ctx context.Context, f design.Fitter, stages []stage, heldOut func(episode int32) bool, q, v []float64,
+) error {
 	later := make([]float64, len(p.episodes))
 	for _, s := range slices.Backward(stages) {
 		y := num.Map(len(s.rows), func(k int) float64 { return p.reward[s.rows[k]] + p.Discount*later[s.episodes[k]] })
@@ -115,7 +120,8 @@ func (p problem) recurse(ctx context.Context, f design.Fitter, stages []stage, h
 			return err
 		}
 		for k, e := range s.episodes {
-			if later[e] = p.underTarget(s, fitted.Values, k); heldOut(e) {
+			later[e] = p.underTarget(s, fitted.Values, k)
+			if heldOut(e) {
 				q[s.rows[k]], v[s.rows[k]] = fitted.Values[s.Taken[k]][k], later[e]
 			}
 		}

@@ -46,14 +46,16 @@ func (o Options) roles() []string {
 func (o Options) validate() error {
 	problems := []error{decide.CheckDiscount(o.Discount), decide.CheckLevel(o.Level), nuisance.CheckLearner(o.Learner)}
 	if o.Covariates != nil && o.TargetAction == "" && len(o.TargetProbs) == 0 {
-		problems = append(problems, fault.New("--covariates asks for direct and dr, which need the whole target policy").
-			Try("add --target-action or --target-probs, or leave out --covariates"))
+		problems = append(problems,
+			fault.New("--covariates asks for direct and dr, which need the whole target policy").
+				Try("add --target-action or --target-probs, or leave out --covariates"))
 	}
 	if o.Folds < 2 || o.Folds > 1000 {
 		problems = append(problems, fault.New("--folds is %d, and must be from 2 to 1000", o.Folds))
 	}
 	if o.Episode == "" && o.Discount != 1 {
-		problems = append(problems, fault.New("--discount has no meaning for single steps").Try("add --episode and --step"))
+		problems = append(problems,
+			fault.New("--discount has no meaning for single steps").Try("add --episode and --step"))
 	}
 	return errors.Join(problems...)
 }
@@ -83,10 +85,13 @@ func bind(log decide.Log, o Options) (problem, error) {
 	}
 	switch {
 	case len(p.episodes) < 2:
-		return p, fault.New("the log has a single %s, which gives no interval", p.unit()).At("%s", log.Name).Try("log more")
+		return p, fault.New("the log has a single %s, which gives no interval", p.unit()).At("%s", log.Name).
+			Try("log more")
 	case slices.Max(p.Ratio) == 0:
-		return p, fault.New("the target never takes the logged action, so the log says nothing of what it would earn").At("%s", log.Name).
-			Try("the log's actions are %s; check that the target spells them alike", fault.List(p.Actions.Names[:p.Logged]))
+		return p, fault.New("the target never takes the logged action, so the log says nothing of what it would earn").
+			At("%s", log.Name).
+			Try("the log's actions are %s; check that the target spells them alike",
+				fault.List(p.Actions.Names[:p.Logged]))
 	case o.Covariates != nil && len(p.Actions.Names) > decide.MostModelled:
 		return p, fault.New("a model for each of %s is too many", num.Counted(len(p.Actions.Names), "action")).
 			Try("leave out --covariates, or group the actions")
@@ -108,11 +113,14 @@ func (p *problem) readClusters(log decide.Log) error {
 	}
 	of, first := c.Groups()
 	if len(first) < 2 {
-		return fault.New("column %q, for --cluster, has a single value", p.Cluster).At("%s", log.Name).Try("a variance needs at least two clusters")
+		return fault.New("column %q, for --cluster, has a single value", p.Cluster).At("%s", log.Name).
+			Try("a variance needs at least two clusters")
 	}
 	for _, rows := range p.episodes {
 		if k := slices.IndexFunc(rows, func(i int32) bool { return of[i] != of[rows[0]] }); k >= 0 {
-			return log.Fault(int(rows[k]), "the episode moves from cluster %q to %q", c.Text(int(rows[0])), c.Text(int(rows[k]))).
+			from := c.Text(int(rows[0]))
+			to := c.Text(int(rows[k]))
+			return log.Fault(int(rows[k]), "the episode moves from cluster %q to %q", from, to).
 				Try("a cluster must hold whole episodes")
 		}
 		p.clusters = append(p.clusters, of[rows[0]])
@@ -153,7 +161,8 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Resu
 		return product
 	})
 	if e := slices.IndexFunc(weights, func(w float64) bool { return !(w < 1e50) }); e >= 0 {
-		return nil, log.Fault(int(p.episodes[e][0]), "the probability ratios of the episode that starts here multiply to more than 1e50").
+		return nil, log.Fault(int(p.episodes[e][0]),
+			"the probability ratios of the episode that starts here multiply to more than 1e50").
 			Try("check the probabilities; for long episodes, use `causal decide lstd`")
 	}
 	// The first is primary.
@@ -163,14 +172,20 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Resu
 		if err != nil {
 			return nil, err
 		}
-		dr := mean(p.backward(func(i int32, later float64) float64 { return v[i] + p.Ratio[i]*(p.reward[i]+o.Discount*later-q[i]) }))
+		dr := mean(p.backward(func(i int32, later float64) float64 {
+			return v[i] + p.Ratio[i]*(p.reward[i]+o.Discount*later-q[i])
+		}))
 		// The spread of the predictions leaves out the error of the fit, so direct borrows dr's variance.
 		direct := dr
-		direct.Value, direct.Basis = num.MeanOf(len(p.episodes), nil, func(e int) float64 { return v[p.episodes[e][0]] }), estimators.Approximate
+		direct.Value = num.MeanOf(len(p.episodes), nil, func(e int) float64 { return v[p.episodes[e][0]] })
+		direct.Basis = estimators.Approximate
 		all = append(all, named{"dr", dr}, named{"direct", direct})
 	}
 	if o.Episode != "" {
-		all = append(all, named{"pdis", mean(p.backward(func(i int32, later float64) float64 { return p.Ratio[i] * (p.reward[i] + o.Discount*later) }))})
+		perDecision := p.backward(func(i int32, later float64) float64 {
+			return p.Ratio[i] * (p.reward[i] + o.Discount*later)
+		})
+		all = append(all, named{"pdis", mean(perDecision)})
 	}
 	is := mean(num.Map(len(returns), func(e int) float64 { return weights[e] * returns[e] }))
 	all = append(all, named{"snis", is.Over(mean(weights))}, named{"is", is})

@@ -17,7 +17,10 @@ import (
 
 func options(p decide.Policies) Options {
 	p.LoggedProb = "p"
-	return Options{Policies: p, Action: "a", Reward: "r", Discount: 1, Level: 0.95, Folds: 5, Learner: spec.Learner{Kind: "linear"}}
+	return Options{
+		Policies: p, Action: "a", Reward: "r", Discount: 1, Level: 0.95,
+		Folds: 5, Learner: spec.Learner{Kind: "linear"},
+	}
 }
 
 func run(t *testing.T, f design.Fitter, log decide.Log, o Options) (*Result, map[string]result.Interval) {
@@ -38,7 +41,8 @@ type knownX struct{}
 
 func (knownX) Fit(_ context.Context, _ nuisance.Folds, models ...nuisance.Model) ([]nuisance.Prediction, error) {
 	return num.Map(len(models), func(k int) nuisance.Prediction {
-		return nuisance.Prediction{Values: num.Map(max(1, models[k].Arms), func(int) []float64 { return models[k].X[0].Values() })}
+		echo := func(int) []float64 { return models[k].X[0].Values() }
+		return nuisance.Prediction{Values: num.Map(max(1, models[k].Arms), echo)}
 	}), nil
 }
 
@@ -64,7 +68,8 @@ func TestEpisodesMatchHandArithmetic(t *testing.T) {
 	o.Covariates, o.Folds, o.Episode, o.Step, o.Discount = []string{"x"}, 2, "e", "t", 0.5
 	_, got := run(t, knownX{}, logtest.Parse(t, `e,t,a,r,p,ql,qr,x
 		1,2,r,4,0.25,0.25,0.75,1 2,1,r,2,0.5,0.75,0.25,1 1,1,l,1,0.5,1,0,2 2,2,l,6,0.5,0.5,0.5,3`), o)
-	for name, want := range map[string]float64{"pdis": 8.25, "is": 10.25, "snis": 20.5 / 6.5, "direct": 1.5, "dr": 6.5} {
+	wanted := map[string]float64{"pdis": 8.25, "is": 10.25, "snis": 20.5 / 6.5, "direct": 1.5, "dr": 6.5}
+	for name, want := range wanted {
 		near.Check(t, name, got[name].Estimate, want, 1e-12)
 	}
 }
@@ -118,7 +123,8 @@ func TestDRCoversEpisodes(t *testing.T) {
 	}
 	dr.Honest(t, "dr")
 	pdis.Honest(t, "pdis")
-	if t.Logf("dr's standard error is %.2f of pdis's", narrowing); !near.AtMost(narrowing, 0.9) {
+	t.Logf("dr's standard error is %.2f of pdis's", narrowing)
+	if !near.AtMost(narrowing, 0.9) {
 		t.Error("the model of the reward bought nothing")
 	}
 }

@@ -22,15 +22,18 @@ type Result struct {
 
 func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weights []float64) {
 	r.Logging = decide.Infer(logging, p.clusters, p.Level).Interval
-	r.EffectiveSampleSize, r.LargestWeight = result.Number(decide.Effective(weights)), result.Number(slices.Max(weights))
+	r.EffectiveSampleSize = result.Number(decide.Effective(weights))
+	r.LargestWeight = result.Number(slices.Max(weights))
 	var gains []decide.Line
 	for k, e := range all {
 		named := func(estimand string, estimate estimators.Estimate) result.Estimate {
 			inferred := decide.Infer(estimate, p.clusters, p.Level)
-			inferred.Outcome, inferred.Estimand, inferred.Estimator, inferred.Primary = p.Reward, estimand, e.name, k == 0
+			inferred.Outcome, inferred.Estimand = p.Reward, estimand
+			inferred.Estimator, inferred.Primary = e.name, k == 0
 			return inferred
 		}
-		r.Estimates, r.Gains = append(r.Estimates, named("value", e.Estimate)), append(r.Gains, named("gain", e.Minus(logging)))
+		r.Estimates = append(r.Estimates, named("value", e.Estimate))
+		r.Gains = append(r.Gains, named("gain", e.Minus(logging)))
 		gains = append(gains, decide.Line{Name: e.name, Interval: r.Gains[k].Interval})
 	}
 	if p.Episode != "" {
@@ -40,23 +43,28 @@ func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weigh
 		r.Data.Clusters = int(slices.Max(p.clusters)) + 1
 	}
 	if p.Target != nil && p.Covariates == nil {
-		r.Note("With --covariates, a model of the reward would add the direct and dr estimators; dr is usually the most precise.")
+		r.Note("With --covariates, a model of the reward would add the direct and dr estimators; " +
+			"dr is usually the most precise.")
 	}
 	if r.EffectiveSampleSize == 0 {
-		r.Note("The target would have taken no logged episode to its end, so snis has no value, and is counts no reward.")
+		r.Note("The target would have taken no logged episode to its end, " +
+			"so snis has no value, and is counts no reward.")
 	}
 	p.Check(&r.Report, weights, p.unit())
 	r.answer(p)
 	r.Show("gains", "Gain over the logging policy",
 		decide.IntervalTable("Estimator", "The target's value less the logging policy's, from the same rows.", gains),
-		decide.IntervalPlot("gains", "Gain over the logging policy", result.Axis{Label: p.Reward + " per " + p.unit(), Guides: []result.Number{0}}, gains))
+		decide.IntervalPlot("gains", "Gain over the logging policy",
+			result.Axis{Label: p.Reward + " per " + p.unit(), Guides: []result.Number{0}}, gains))
 	r.showActions(p)
 }
 
 func (r *Result) answer(p problem) {
 	value, gain := r.Estimates[0], r.Gains[0]
-	r.Say("Under the target policy, %s would average %s per %s, by the %s estimator. Under the logging policy it averaged %s.",
-		p.Reward, infer.Span(value.Interval, p.Level), p.unit(), value.Estimator, num.Format(float64(r.Logging.Estimate)))
+	r.Say("Under the target policy, %s would average %s per %s, by the %s estimator. "+
+		"Under the logging policy it averaged %s.",
+		p.Reward, infer.Span(value.Interval, p.Level), p.unit(), value.Estimator,
+		num.Format(float64(r.Logging.Estimate)))
 	verdict := "the log cannot tell which policy earns more"
 	if gain.CILow > 0 {
 		verdict = "the target earns more"
@@ -68,21 +76,28 @@ func (r *Result) answer(p problem) {
 	}
 	r.Say("The difference is %s, so %s.", infer.Span(gain.Interval, p.Level), verdict)
 	r.Say("The effective sample is %s of %s, and the largest weight is %s.",
-		num.Format(float64(r.EffectiveSampleSize)), num.Counted(len(p.episodes), p.unit()), num.Format(float64(r.LargestWeight)))
+		num.Format(float64(r.EffectiveSampleSize)), num.Counted(len(p.episodes), p.unit()),
+		num.Format(float64(r.LargestWeight)))
 }
 
 func (r *Result) showActions(p problem) {
-	t := result.Table{Columns: []string{"Action", "Rows", "Share in the log", "Share by the weights", "Mean " + p.Reward}}
+	t := result.Table{
+		Columns: []string{"Action", "Rows", "Share in the log", "Share by the weights", "Mean " + p.Reward},
+	}
 	n, counts := float64(len(p.reward)), p.Actions.Counts()
 	rewards, ratios := make([]float64, len(counts)), make([]float64, len(counts))
 	for i, action := range p.Actions.Of {
 		rewards[action] += p.reward[i]
 		ratios[action] += p.Ratio[i]
 	}
-	t.Caption = "The share by the weights estimates how often the target takes an action in the logged situations. The mean is unadjusted."
+	t.Caption = "The share by the weights estimates how often the target takes an action " +
+		"in the logged situations. The mean is unadjusted."
 	for a, name := range p.Actions.Names[:min(len(counts), 100)] {
 		rows := float64(counts[a])
-		t.Rows = append(t.Rows, []result.Value{result.Text(name), result.Num(rows), decide.Percent(rows / n), decide.Percent(ratios[a] / n), result.Num(rewards[a] / rows)})
+		t.Rows = append(t.Rows, []result.Value{
+			result.Text(name), result.Num(rows),
+			decide.Percent(rows / n), decide.Percent(ratios[a] / n), result.Num(rewards[a] / rows),
+		})
 	}
 	if len(counts) > len(t.Rows) {
 		t.Caption += " These are the first 100 of " + num.Counted(len(counts), "action") + "."

@@ -33,7 +33,8 @@ func (r *Result) Apply(target *decide.Target, names []string) (*Applied, error) 
 	for _, l := range r.Rule.leaves() {
 		rows, who := num.Where(a.Rows, func(i int) bool { return found[i] == l.Node }), l.String()
 		for _, i := range rows {
-			if groups[i] = who; *l.Treat {
+			groups[i] = who
+			if *l.Treat {
 				treat[i], a.RowsTreated = 1, a.RowsTreated+1
 			}
 		}
@@ -41,14 +42,17 @@ func (r *Result) Apply(target *decide.Target, names []string) (*Applied, error) 
 	}
 	a.ShareTreated = result.Number(num.Mean(treat, nil))
 	a.Say("%s", r.Rule.sentence())
-	a.Say("In %s that is %s of %s, or %s.", target.Name, num.Count(a.RowsTreated), num.Counted(a.Rows, "row"), num.Percent(float64(a.ShareTreated)))
+	a.Say("In %s that is %s of %s, or %s.",
+		target.Name, num.Count(a.RowsTreated), num.Counted(a.Rows, "row"), num.Percent(float64(a.ShareTreated)))
 	if r.Budget < 1 {
 		advice := ""
 		if a.ShareTreated > r.Budget {
-			advice = "If the budget is firm, leave some of the chosen rows untreated, or learn the rule again with a lower --budget."
+			advice = "If the budget is firm, leave some of the chosen rows untreated, " +
+				"or learn the rule again with a lower --budget."
 		}
 		a.Check("budget", float64(a.ShareTreated), float64(r.Budget),
-			fmt.Sprintf("The rule treats %s of these rows, and the budget is %s.", num.Percent(float64(a.ShareTreated)), num.Percent(float64(r.Budget))), advice)
+			fmt.Sprintf("The rule treats %s of these rows, and the budget is %s.",
+				num.Percent(float64(a.ShareTreated)), num.Percent(float64(r.Budget))), advice)
 	}
 	a.Show("groups", "The groups", result.Block{Table: &t})
 	sheet, err := target.Sheet(names, table.Numbers("treat", treat), table.Texts("group", groups))
@@ -66,14 +70,17 @@ func (a *Applied) inspect(target *decide.Target) error {
 		}
 		seen[t.Column] = true
 		c, err := target.Like(t.Column, t.Type)
-		if problems = append(problems, err); err != nil {
+		if err != nil {
+			problems = append(problems, err)
 			continue
 		}
 		if c.Missing() > 0 && !t.Gaps {
-			a.Note("%q is missing in %s, though it never was where the rule was learned. Those rows go with the majority.", t.Column, num.Counted(c.Missing(), "row"))
+			a.Note("%q is missing in %s, though it never was where the rule was learned. "+
+				"Those rows go with the majority.", t.Column, num.Counted(c.Missing(), "row"))
 		}
 		if unseen := t.unseen(c); len(unseen) > 0 {
-			a.Note("%q has levels that the rule was not learned from, which go with its commonest level: %s.", t.Column, fault.List(unseen))
+			a.Note("%q has levels that the rule was not learned from, which go with its commonest level: %s.",
+				t.Column, fault.List(unseen))
 		}
 	}
 	return errors.Join(problems...)

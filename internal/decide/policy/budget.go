@@ -107,7 +107,8 @@ func (s *search) tune(tree shape, node int, rows []int32, room float64) (improve
 			for leaf := range now {
 				now[leaf].add(moves[cut*len(tree)+leaf])
 			}
-			if slices.ContainsFunc(now, func(c cell) bool { return c.rows > 0 && c.rows < min(s.minLeaf, float64(len(s.rows))) }) {
+			tooSmall := func(c cell) bool { return c.rows > 0 && c.rows < min(s.minLeaf, float64(len(s.rows))) }
+			if slices.ContainsFunc(now, tooSmall) {
 				continue
 			}
 			if gain, _ := pack(now, 0, room); gain > best+s.slack {

@@ -41,14 +41,21 @@ func (o Options) validate(s spec.Spec) error {
 		}
 	}
 	need(math.Abs(o.Cost) < 1e100, fault.New("--cost is %v, which is not a usable number", o.Cost))
-	need(o.Budget > 0 && o.Budget <= 1, fault.New("--budget is %v, and must be a share above 0 and at most 1", o.Budget).Try("to treat at most 30%% of the rows, give 0.3"))
+	need(o.Budget > 0 && o.Budget <= 1,
+		fault.New("--budget is %v, and must be a share above 0 and at most 1", o.Budget).
+			Try("to treat at most 30%% of the rows, give 0.3"))
 	need(o.Depth >= 1 && o.Depth <= 4, fault.New("--depth is %d, and must be from 1 to 4", o.Depth))
 	need(o.MinLeaf >= 0, fault.New("--min-leaf is %d, and cannot be negative", o.MinLeaf))
 	need(o.Holdout >= 0.1 && o.Holdout <= 0.9, fault.New("--holdout is %v, and must be from 0.1 to 0.9", o.Holdout))
-	need(len(s.Outcome) == 0 || len(s.Outcome) == 1 && s.Outcome[0].Numerator == "", fault.New("a rule needs one outcome, which is not a ratio").In("outcome").Try("name it with --outcome"))
-	need(cmp.Or(s.Estimand, "ate") == "ate", fault.New("a rule is for everyone, so the estimand cannot be %s", s.Estimand).In("estimand").Try("add --estimand ate"))
+	oneOutcome := len(s.Outcome) == 0 || len(s.Outcome) == 1 && s.Outcome[0].Numerator == ""
+	need(oneOutcome, fault.New("a rule needs one outcome, which is not a ratio").In("outcome").
+		Try("name it with --outcome"))
+	need(cmp.Or(s.Estimand, "ate") == "ate",
+		fault.New("a rule is for everyone, so the estimand cannot be %s", s.Estimand).In("estimand").
+			Try("add --estimand ate"))
 	d, unknown := design.Of(s) // The design's own validation reports an unknown name.
-	need(unknown != nil || d.ByRow, fault.New("a rule needs the adjustment or the experiment design, not %s", s.Design).In("design"))
+	need(unknown != nil || d.ByRow,
+		fault.New("a rule needs the adjustment or the experiment design, not %s", s.Design).In("design"))
 	return errors.Join(problems...)
 }
 
@@ -71,7 +78,8 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, s spec.Spec, o Op
 	if err := errors.Join(o.validate(s), design.Validate(s), check.Validate(s)); err != nil {
 		return nil, err
 	}
-	study, err := design.Bind(design.Input{Frame: design.Frame{Table: cmp.Or(log.Unfiltered, log.Table)}, Available: log.Available(), Keep: log.Origin}, s)
+	frame := design.Frame{Table: cmp.Or(log.Unfiltered, log.Table)}
+	study, err := design.Bind(design.Input{Frame: frame, Available: log.Available(), Keep: log.Origin}, s)
 	if err == nil {
 		err = check.ValidateBound(study)
 	}
@@ -93,7 +101,8 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, s spec.Spec, o Op
 	}
 	p.score(found.Outcomes[0])
 	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
-	if err := r.inherit(ctx, check.Input{Fitter: f, Design: d, Findings: found, FilterReads: log.FilterReads}); err != nil {
+	analysed := check.Input{Fitter: f, Design: d, Findings: found, FilterReads: log.FilterReads}
+	if err := r.inherit(ctx, analysed); err != nil {
 		return nil, err
 	}
 	if err := r.learn(ctx, p); err != nil {
@@ -111,7 +120,8 @@ func (r *Result) inherit(ctx context.Context, in check.Input) error {
 	var checked result.Result
 	err := check.Run(ctx, in, &checked)
 	for _, c := range checked.Checks {
-		if c.Section = ""; c.Status != result.Skipped {
+		c.Section = ""
+		if c.Status != result.Skipped {
 			r.Checks = append(r.Checks, c)
 		}
 	}
@@ -126,7 +136,8 @@ func (p *problem) divide() (err error) {
 	const parts, fewest = 20, 40
 	s := p.study
 	if len(s.Treatment.Compared) != 1 {
-		return fault.New("a rule chooses between two arms, but %q has %d", s.Spec.Treatment, len(s.Treatment.Arms)).In("treatment").
+		return fault.New("a rule chooses between two arms, but %q has %d",
+			s.Spec.Treatment, len(s.Treatment.Arms)).In("treatment").
 			Try("name the two with --treated and --control")
 	}
 	columns := s.X
@@ -142,7 +153,8 @@ func (p *problem) divide() (err error) {
 		})
 	}
 	if len(columns) == 0 {
-		return fault.New("a rule needs covariates to tell rows apart").In("covariates").Try("name them with --covariates")
+		return fault.New("a rule needs covariates to tell rows apart").In("covariates").
+			Try("name them with --covariates")
 	}
 	if p.x, err = table.New(columns...); err != nil {
 		return err
@@ -152,7 +164,8 @@ func (p *problem) divide() (err error) {
 	heldOut := func(i int) bool { return int(float64(part[i]+1)*p.Holdout) > int(float64(part[i])*p.Holdout) }
 	p.value, p.choose = num.Where(s.Len(), heldOut), num.Where(s.Len(), func(i int) bool { return !heldOut(i) })
 	if min(len(p.value), len(p.choose)) < fewest/2 || s.Len() < fewest {
-		return fault.New("%s leave %d to choose a rule and %d to value it, and each needs %d", num.Counted(s.Len(), "row"), len(p.choose), len(p.value), fewest/2).
+		return fault.New("%s leave %d to choose a rule and %d to value it, and each needs %d",
+			num.Counted(s.Len(), "row"), len(p.choose), len(p.value), fewest/2).
 			Try("gather more data, or bring --holdout nearer to 0.5")
 	}
 	return nil
@@ -186,10 +199,12 @@ func (r *Result) learn(ctx context.Context, p problem) error {
 	}
 	s := d.newSearch(p.choose)
 	if depth < p.Depth {
-		r.Note("Trees deeper than %d did no better in cross-validation within the rows that chose the rule, so it stops there.", depth)
+		r.Note("Trees deeper than %d did no better in cross-validation within the rows that chose the rule, "+
+			"so it stops there.", depth)
 	}
 	if s.screened {
-		r.Note("The search kept the %d ways of cutting a covariate along which the gain varies most. Choose the columns yourself with --split-on.", mostViews)
+		r.Note("The search kept the %d ways of cutting a covariate along which the gain varies most. "+
+			"Choose the columns yourself with --split-on.", mostViews)
 	}
 	if r.Rule, err = s.best(ctx, depth); err == nil && prune {
 		r.Rule = s.prune(r.Rule, p.x, s.rows)
@@ -202,7 +217,9 @@ func (p problem) crossValidate(ctx context.Context, d data) (depth int, prune bo
 	const folds = 4
 	type tally struct{ whole, pruned float64 }
 	tallies := make([]tally, p.Depth+1)
-	fold := nuisance.NewFolds(folds, num.Take(p.study.Strata, p.choose), num.Take(p.study.Clusters, p.choose), uint64(p.study.Seed().For("depth"))).Of
+	strata := num.Take(p.study.Strata, p.choose)
+	clusters := num.Take(p.study.Clusters, p.choose)
+	fold := nuisance.NewFolds(folds, strata, clusters, uint64(p.study.Seed().For("depth"))).Of
 	for f := range int32(folds) {
 		s := d.newSearch(num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] != f })))
 		for depth := 0; depth <= p.Depth && len(s.rows) > 0; depth++ {

@@ -29,7 +29,10 @@ func run(t *testing.T, log decide.Log, change func(*Options)) *Result {
 	t.Helper()
 	o, linear := Options{Budget: 1, Depth: 2, Holdout: 0.5}, spec.Learner{Kind: "linear"}
 	change(&o)
-	s := spec.Spec{Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"*"}, Learners: spec.Learners{Outcome: linear, Treatment: linear}}
+	s := spec.Spec{
+		Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"*"},
+		Learners: spec.Learners{Outcome: linear, Treatment: linear},
+	}
 	r, err := Run(t.Context(), nuisance.NewEngine(nuisance.Options{}), log, s, o)
 	if err != nil {
 		t.Fatal(err)
@@ -112,8 +115,11 @@ func TestSearchMatchesBruteForceAndItsRuleMatchesItsBins(t *testing.T) {
 	const rows = 120
 	for seed := range num.Seed(20) {
 		random := seed.Rand()
-		d := data{budget: 1, minLeaf: 1, cells: num.Map(rows, func(int) cell { return cell{1, 1, random.NormFloat64()} }), x: []*table.Column{
-			table.Numbers("n", num.Map(rows, func(int) float64 { return []float64{-1, 0.5, 2, 7, math.NaN()}[random.IntN(5)] })),
+		cells := num.Map(rows, func(int) cell { return cell{1, 1, random.NormFloat64()} })
+		d := data{budget: 1, minLeaf: 1, cells: cells, x: []*table.Column{
+			table.Numbers("n", num.Map(rows, func(int) float64 {
+				return []float64{-1, 0.5, 2, 7, math.NaN()}[random.IntN(5)]
+			})),
 			table.Texts("c", num.Map(rows, func(int) string { return []string{"p", "q", "r", ""}[random.IntN(4)] })),
 		}}
 		x, _ := table.New(d.x...)
@@ -138,12 +144,15 @@ func TestSearchMatchesBruteForceAndItsRuleMatchesItsBins(t *testing.T) {
 		if text, err := json.Marshal(rule); err != nil || json.Unmarshal(text, &stored) != nil {
 			t.Fatal("the rule does not survive JSON")
 		}
-		near.Check(t, rule.outline(""), rows*num.MeanOf(rows, nil, func(i int) float64 { return stored.find(x, i).treats() * d.cells[i].gain }), want, 1e-9)
+		gained := func(i int) float64 { return stored.find(x, i).treats() * d.cells[i].gain }
+		near.Check(t, rule.outline(""), rows*num.MeanOf(rows, nil, gained), want, 1e-9)
 	}
 }
 
 func TestThresholdsAreRound(t *testing.T) {
-	for _, c := range [][3]float64{{0.2871, 0.3112, 0.3}, {-1243, -1187, -1200}, {-0.1, 4, 0}, {17.25, 17.25, 17.25}, {41, 43, 42}} {
+	for _, c := range [][3]float64{
+		{0.2871, 0.3112, 0.3}, {-1243, -1187, -1200}, {-0.1, 4, 0}, {17.25, 17.25, 17.25}, {41, 43, 42},
+	} {
 		near.Check(t, "the threshold", roundest(c[0], c[1]), c[2], 0)
 	}
 }

@@ -33,6 +33,6 @@ func Read(ctx context.Context, src decide.Source, o Options) (decide.Log, spec.S
 		return decide.Log{}, s, err
 	}
 	log, err := src.Prepare(ctx, work, data)
-	log.Notes = append(log.Notes, graphNotes...)
+	log.Notes = append(graphNotes, log.Notes...)
 	return log, src.Spec, err
 }

@@ -41,18 +41,21 @@ func (r *Result) remember(log decide.Log, s spec.Spec) {
 		r.Types[t.Column] = t.Type
 	}
 	for _, t := range r.Rule.tests() { // No cut lies below a lower cap, so only the upper one can change an answer.
-		if slices.ContainsFunc(s.Winsorize, func(w spec.Winsorize) bool { return w.Column == t.Column }) && t.AtMost != nil {
+		capped := slices.ContainsFunc(s.Winsorize, func(w spec.Winsorize) bool { return w.Column == t.Column })
+		if capped && t.AtMost != nil {
 			t.Cap = new(slices.Max(slices.DeleteFunc(slices.Clone(log.Column(t.Column).Values()), math.IsNaN)))
 		}
 	}
 	if name := decide.Recut(needed); name != "" {
-		r.Note("The rule rests on %q, whose quantiles() belong to this data, so `causal decide apply` refuses it. Give fixed cuts with band().", name)
+		r.Note("The rule rests on %q, whose quantiles() belong to this data, "+
+			"so `causal decide apply` refuses it. Give fixed cuts with band().", name)
 	}
 }
 
 // Under returns s with the study's way of reading wherever s does not give its own.
 func (r Reading) Under(s spec.Spec) spec.Spec {
-	s.Derive = slices.Concat(s.Derive, num.Map(len(r.Derive), func(k int) spec.Derived { return spec.Derived(r.Derive[k]) }))
+	stored := num.Map(len(r.Derive), func(k int) spec.Derived { return spec.Derived(r.Derive[k]) })
+	s.Derive = slices.Concat(s.Derive, stored)
 	s.NAValues, s.Categorical = slices.Concat(s.NAValues, r.NAValues), slices.Concat(s.Categorical, r.Categorical)
 	s.Read.Dates, s.Read.Decimal = cmp.Or(s.Read.Dates, r.Dates), cmp.Or(s.Read.Decimal, r.Decimal)
 	s.Read.Types = slices.Clone(s.Read.Types)

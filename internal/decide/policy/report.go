@@ -53,11 +53,14 @@ func (r *Result) describe(p problem) {
 	rule := p.mean(p.value, func(i int) float64 { return found[i].treats() * p.gain[i] })
 	r.Minimize = p.Minimize
 	r.RowsHeldOut, r.ShareTreated = len(p.value), result.Number(share.Value)
-	r.Value, r.ValueAll, r.ValueNone = p.interval(none.Plus(rule.Scale(p.sign()))), p.interval(none.Plus(all.Scale(p.sign()))), p.interval(none)
-	r.GainOverNone, r.GainOverAll, r.GainOverRandom = p.interval(rule), p.interval(rule.Minus(all)), p.interval(rule.Minus(all.Times(share)))
+	r.Value = p.interval(none.Plus(rule.Scale(p.sign())))
+	r.ValueAll, r.ValueNone = p.interval(none.Plus(all.Scale(p.sign()))), p.interval(none)
+	r.GainOverNone, r.GainOverAll = p.interval(rule), p.interval(rule.Minus(all))
+	r.GainOverRandom = p.interval(rule.Minus(all.Times(share)))
 	for _, l := range r.Rule.leaves() {
 		rows := slices.DeleteFunc(slices.Clone(p.value), func(i int32) bool { return found[i] != l.Node })
-		r.Groups = append(r.Groups, Group{l.String(), *l.Treat, len(rows), p.interval(p.mean(rows, func(i int) float64 { return p.gain[i] }))})
+		gain := p.mean(rows, func(i int) float64 { return p.gain[i] })
+		r.Groups = append(r.Groups, Group{l.String(), *l.Treat, len(rows), p.interval(gain)})
 	}
 	r.answer(p, p.interval(all))
 	r.draw(p)
@@ -86,7 +89,9 @@ func (r *Result) answer(p problem, all result.Interval) {
 		if outcome.Y.Kind() != table.Binary {
 			return infer.Span(i, p.study.Spec.Level)
 		}
-		points := result.Interval{Estimate: 100 * i.Estimate, StdError: i.StdError, CILow: 100 * i.CILow, CIHigh: 100 * i.CIHigh}
+		points := result.Interval{
+			Estimate: 100 * i.Estimate, StdError: i.StdError, CILow: 100 * i.CILow, CIHigh: 100 * i.CIHigh,
+		}
 		return strings.Replace(infer.Span(points, p.study.Spec.Level), " (", " percentage points (", 1)
 	}
 	unit := "in " + outcome.Name + " per row"
@@ -96,24 +101,30 @@ func (r *Result) answer(p problem, all result.Interval) {
 	if p.Cost != 0 {
 		unit += fmt.Sprintf(", after a cost of %s for each treatment", num.Format(p.Cost))
 	}
-	r.Say("%s To treat is to set %s to %s, not %s.", r.Rule.sentence(), p.assignment.Name, p.assignment.Treated, p.assignment.Control)
+	r.Say("%s To treat is to set %s to %s, not %s.",
+		r.Rule.sentence(), p.assignment.Name, p.assignment.Treated, p.assignment.Control)
 	if r.Rule.If == nil {
-		r.Say("No tree did better than that in cross-validation. On %s held out, treating everyone gains %s over treating no one, %s.",
+		r.Say("No tree did better than that in cross-validation. "+
+			"On %s held out, treating everyone gains %s over treating no one, %s.",
 			num.Counted(len(p.value), "row"), span(all), unit)
 		return
 	}
-	r.Say("On %s that did not choose it, the rule treats %s. It gains %s over treating no one, and %s over treating everyone, %s.",
-		num.Counted(len(p.value), "row"), num.Percent(float64(r.ShareTreated)), span(r.GainOverNone), span(r.GainOverAll), unit)
+	r.Say("On %s that did not choose it, the rule treats %s. "+
+		"It gains %s over treating no one, and %s over treating everyone, %s.",
+		num.Counted(len(p.value), "row"), num.Percent(float64(r.ShareTreated)),
+		span(r.GainOverNone), span(r.GainOverAll), unit)
 	switch {
 	case p.Budget < 1:
-		r.Say("The budget allows %s. Against treating as many by lot, the rule gains %s.", num.Percent(p.Budget), span(r.GainOverRandom))
+		r.Say("The budget allows %s. Against treating as many by lot, the rule gains %s.",
+			num.Percent(p.Budget), span(r.GainOverRandom))
 	case r.GainOverNone.CILow > 0 && r.GainOverAll.CILow > 0:
 		r.Say("Choosing whom to treat beats both treating everyone and treating no one.")
 	default:
 		r.Say("The data does not show that this rule beats the better of treating everyone and treating no one.")
 	}
 	if float64(r.ShareTreated) > p.Budget {
-		r.Note("The rule keeps to the budget on the rows that chose it. On other rows its share varies, and here is above it.")
+		r.Note("The rule keeps to the budget on the rows that chose it. " +
+			"On other rows its share varies, and here is above it.")
 	}
 }
 
@@ -138,12 +149,17 @@ func (r *Result) draw(p problem) {
 		{Name: "treating no one", Interval: r.GainOverNone}, {Name: "treating everyone", Interval: r.GainOverAll},
 		{Name: "treating as many by lot", Interval: r.GainOverRandom},
 	}
-	blocks := []result.Block{decide.IntervalTable("Policy", "The mean of "+name+" after the cost, on the held-out rows.", []decide.Line{
-		{Name: "the rule", Interval: r.Value}, {Name: "treat everyone", Interval: r.ValueAll}, {Name: "treat no one", Interval: r.ValueNone},
-	})}
+	values := []decide.Line{
+		{Name: "the rule", Interval: r.Value},
+		{Name: "treat everyone", Interval: r.ValueAll},
+		{Name: "treat no one", Interval: r.ValueNone},
+	}
+	caption := "The mean of " + name + " after the cost, on the held-out rows."
+	blocks := []result.Block{decide.IntervalTable("Policy", caption, values)}
 	if r.Rule.If != nil {
 		blocks = append(blocks,
-			decide.IntervalTable("The rule's gain over", "Paired on the same rows, so more precise than the means.", gains),
+			decide.IntervalTable("The rule's gain over",
+				"Paired on the same rows, so more precise than the means.", gains),
 			decide.IntervalPlot("gains", "The rule's gain over simpler policies", axis, gains))
 	}
 	r.Show("value", "What the rule is worth", blocks...)
@@ -153,7 +169,8 @@ func (r *Result) draw(p problem) {
 // Columns returns the columns that the rule tests, or an error if the file held no whole rule.
 func (r *Result) Columns(file string) ([]string, error) {
 	if !r.Rule.whole() {
-		return nil, fault.New("this run holds no rule").At("%s", file).Try("name the --out folder of `causal decide policy`")
+		return nil, fault.New("this run holds no rule").At("%s", file).
+			Try("name the --out folder of `causal decide policy`")
 	}
 	return r.Rule.columns(), nil
 }

@@ -61,7 +61,8 @@ func (t *Test) words(passes bool) string {
 	case len(t.Levels) == 1:
 		text = pick(" is ", " is not ") + strconv.Quote(t.Levels[0])
 	case len(t.Levels) > 1:
-		text = pick(" is one of ", " is none of ") + strings.Join(num.Map(len(t.Levels), func(k int) string { return strconv.Quote(t.Levels[k]) }), ", ")
+		quoted := num.Map(len(t.Levels), func(k int) string { return strconv.Quote(t.Levels[k]) })
+		text = pick(" is one of ", " is none of ") + strings.Join(quoted, ", ")
 	default:
 		return pick(" is missing", " is not missing")
 	}
@@ -89,7 +90,9 @@ func (n *Node) leaves(path ...string) []leaf {
 		return []leaf{{n, path}}
 	}
 	path = slices.Clip(path)
-	return append(n.Then.leaves(append(path, n.If.words(true))...), n.Else.leaves(append(path, n.If.words(false))...)...)
+	passing := n.Then.leaves(append(path, n.If.words(true))...)
+	failing := n.Else.leaves(append(path, n.If.words(false))...)
+	return append(passing, failing...)
 }
 
 // tests lists the rule's tests, from the root down.
@@ -142,5 +145,7 @@ func (n *Node) outline(indent string) string {
 	if n.If == nil {
 		return indent + n.action() + "\n"
 	}
-	return fmt.Sprintf("%sif %s:\n%s%selse:\n%s", indent, n.If.words(true), n.Then.outline(indent+"    "), indent, n.Else.outline(indent+"    "))
+	passing := n.Then.outline(indent + "    ")
+	failing := n.Else.outline(indent + "    ")
+	return fmt.Sprintf("%sif %s:\n%s%selse:\n%s", indent, n.If.words(true), passing, indent, failing)
 }

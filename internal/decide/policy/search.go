@@ -110,7 +110,8 @@ func (s *search) histogram(v *view, rows []int32) []cell {
 func (s *search) contrast(v *view) (most float64) {
 	all, left := s.total(s.rows), cell{}
 	for _, c := range s.histogram(v, s.rows) {
-		if left.add(c); left.rows >= s.minLeaf && all.rows-left.rows >= s.minLeaf {
+		left.add(c)
+		if left.rows >= s.minLeaf && all.rows-left.rows >= s.minLeaf {
 			right := all.less(left)
 			most = max(most, left.gain*left.gain/left.weight+right.gain*right.gain/right.weight)
 		}
@@ -179,7 +180,9 @@ func (s *search) bestRoot(root *view, rows []int32, price float64) (best stump) 
 		}
 	}
 	for cut, side := range sides {
-		if gain := side[0].gain + side[1].gain; gain > best.gain+s.slack && min(below[cut].rows, all.rows-below[cut].rows) >= s.minLeaf {
+		gain := side[0].gain + side[1].gain
+		smaller := min(below[cut].rows, all.rows-below[cut].rows)
+		if gain > best.gain+s.slack && smaller >= s.minLeaf {
 			best = stump{split{root, cut}, gain}
 		}
 	}
@@ -251,7 +254,8 @@ func (s *search) prune(n *Node, x *table.Table, rows []int32) *Node {
 		return n
 	}
 	passes := func(i int32) bool { return n.If.passes(x.Column(n.If.Column), int(i)) }
-	yes, no := slices.DeleteFunc(slices.Clone(rows), func(i int32) bool { return !passes(i) }), slices.DeleteFunc(slices.Clone(rows), passes)
+	yes := slices.DeleteFunc(slices.Clone(rows), func(i int32) bool { return !passes(i) })
+	no := slices.DeleteFunc(slices.Clone(rows), passes)
 	kept := &Node{If: n.If, Then: s.prune(n.Then, x, yes), Else: s.prune(n.Else, x, no)}
 	if kept.Then.If != nil || kept.Else.If != nil {
 		return kept
@@ -260,7 +264,8 @@ func (s *search) prune(n *Node, x *table.Table, rows []int32) *Node {
 		return kept.Then
 	}
 	alike, exceptions := kept.Else, yes
-	if treat := s.budget == 1 && s.total(rows).gain > 0; treat == *kept.Then.Treat { // Treating more might break a budget.
+	treat := s.budget == 1 && s.total(rows).gain > 0 // Treating more might break a budget.
+	if treat == *kept.Then.Treat {
 		alike, exceptions = kept.Then, no
 	}
 	var gain, squares float64

@@ -40,7 +40,8 @@ func (d data) viewsOf(c *table.Column, rows []int32) []view {
 		}
 		v := view{bin: make([]uint8, len(values)), bins: len(edges) + 1 + shift}
 		for _, i := range rows {
-			if b, _ := slices.BinarySearch(edges, values[i]); !math.IsNaN(values[i]) {
+			if !math.IsNaN(values[i]) {
+				b, _ := slices.BinarySearch(edges, values[i])
 				v.bin[i] = uint8(b + shift)
 			} else if !gapsLow {
 				v.bin[i] = uint8(len(edges))
@@ -50,7 +51,8 @@ func (d data) viewsOf(c *table.Column, rows []int32) []view {
 			t := Test{Column: c.Name(), Type: c.Kind(), Missing: gapsLow, Gaps: len(sorted) < len(rows)}
 			if cut >= shift {
 				t.AtMost = &edges[cut-shift]
-				t.Missing = gapsLow || !t.Gaps && sorted[len(sorted)/2] <= *t.AtMost // With none seen, gaps follow the majority.
+				// With none seen, gaps follow the majority.
+				t.Missing = gapsLow || !t.Gaps && sorted[len(sorted)/2] <= *t.AtMost
 			}
 			return t, false
 		}
@@ -132,7 +134,8 @@ func (d data) levelViews(c *table.Column, rows []int32) []view {
 			apart := func(level int) bool { return (int(binOf[level]) > cut) == (usual <= cut) }
 			t := Test{Column: c.Name(), Type: c.Kind(), Missing: apart(int(gap)), Gaps: cells[gap].rows > 0}
 			t.Levels = num.Take(c.Levels(), num.Where(int(gap), apart))
-			t.Others = num.Take(c.Levels(), num.Where(int(gap), func(l int) bool { return !apart(l) && slices.Contains(common, int32(l)) }))
+			others := num.Where(int(gap), func(l int) bool { return !apart(l) && slices.Contains(common, int32(l)) })
+			t.Others = num.Take(c.Levels(), others)
 			return t, usual <= cut
 		}
 		return v

@@ -46,7 +46,10 @@ func Run(o Options) (*Result, error) {
 		Plan:             o.plan(o.bestSize()),
 		TotalWithoutTest: result.Number(o.blindTotal()),
 		TotalIfKnown:     result.Number(o.blindTotal() + o.perfectGain()),
-		Classical:        Classical{o.plan(o.classicalSize()), result.Number(o.effect()), result.Number(o.Level), result.Number(o.Power)},
+		Classical: Classical{
+			o.plan(o.classicalSize()),
+			result.Number(o.effect()), result.Number(o.Level), result.Number(o.Power),
+		},
 	}
 	r.Curve = o.curve()
 	r.answer(o)
@@ -81,7 +84,8 @@ func (r *Result) answer(o Options) {
 	n, classical := o.bestSize(), o.classicalSize()
 	r.Say("Test %s in each arm, then give the arm that did better to the other %s.",
 		num.Format(n), num.Format(float64(o.Population)-2*n))
-	r.Say("The expected total is %s, which is %s more than with no test. The chance of rolling out the worse arm is %s.",
+	r.Say("The expected total is %s, which is %s more than with no test. "+
+		"The chance of rolling out the worse arm is %s.",
 		num.Format(float64(r.ExpectedTotal)), num.Format(o.gain(n)), num.Percent(float64(r.ErrorRate)))
 	effect := num.Format(o.effect())
 	if o.rate() {
@@ -96,7 +100,9 @@ func (r *Result) answer(o Options) {
 }
 
 func (r *Result) draw(o Options) {
-	plans := result.Table{Columns: []string{"Plan", "Size of each arm", "Expected total", "Gain over no test", "Chance of the worse arm"}}
+	plans := result.Table{
+		Columns: []string{"Plan", "Size of each arm", "Expected total", "Gain over no test", "Chance of the worse arm"},
+	}
 	add := func(name string, p Plan) {
 		plans.Rows = append(plans.Rows, []result.Value{
 			result.Text(name), result.Num(p.SizePerArm), result.Num(p.ExpectedTotal),
@@ -110,19 +116,24 @@ func (r *Result) draw(o Options) {
 	r.Show("plans", "The plans side by side",
 		result.Block{Table: &plans},
 		result.Block{Text: fmt.Sprintf(
-			"Each arm's true mean is taken to be normal around %s with standard deviation %s, and people to vary around it "+
-				"with standard deviation %s. The arm with the higher average in the test is rolled out, significant or not.",
+			"Each arm's true mean is taken to be normal around %s with standard deviation %s, "+
+				"and people to vary around it "+
+				"with standard deviation %s. "+
+				"The arm with the higher average in the test is rolled out, significant or not.",
 			num.Format(o.Mean), num.Format(o.PriorSD), num.Format(o.noise()))})
+	chance := result.Axis{Label: "Chance of the worse arm", Percent: true, Min: new(result.Number(0))}
 	r.Show("curve", "What other sizes would give",
 		r.figure("expected-total", "Expected total by test size", result.Axis{Label: "Expected total"},
 			"A small test often picks the worse arm; a large one gives the worse arm to many people while it runs.",
 			func(p Plan) result.Number { return p.ExpectedTotal }),
-		r.figure("error-rate", "Chance of rolling out the worse arm", result.Axis{Label: "Chance of the worse arm", Percent: true, Min: new(result.Number(0))},
+		r.figure("error-rate", "Chance of rolling out the worse arm", chance,
 			"The mistakes that remain in a large test are between arms that hardly differ, and cost little.",
 			func(p Plan) result.Number { return p.ErrorRate }))
 }
 
-func (r *Result) figure(name, title string, y result.Axis, caption string, height func(Plan) result.Number) result.Block {
+func (r *Result) figure(
+	name, title string, y result.Axis, caption string, height func(Plan) result.Number,
+) result.Block {
 	point := func(label string, p Plan) result.Point {
 		return result.Point{Label: label, X: p.SizePerArm, Y: height(p)}
 	}
@@ -130,10 +141,12 @@ func (r *Result) figure(name, title string, y result.Axis, caption string, heigh
 	if num.Finite(float64(r.Classical.ExpectedTotal)) {
 		marks = append(marks, point("classical", r.Classical.Plan))
 	}
+	curve := num.Map(len(r.Curve), func(i int) result.Point { return point("", r.Curve[i]) })
 	return result.Block{Figure: &result.Figure{
-		Name: name, Title: title, Caption: caption, Layout: result.Plane, X: result.Axis{Label: "Size of each arm"}, Y: y,
+		Name: name, Title: title, Caption: caption, Layout: result.Plane,
+		X: result.Axis{Label: "Size of each arm"}, Y: y,
 		Series: []result.Series{
-			{Mark: result.Line, Points: num.Map(len(r.Curve), func(i int) result.Point { return point("", r.Curve[i]) })},
+			{Mark: result.Line, Points: curve},
 			{Mark: result.Dots, Points: marks},
 		},
 	}}

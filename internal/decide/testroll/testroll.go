@@ -47,8 +47,10 @@ func (o Options) validate() error {
 			return fault.New("--mean is %v, which is not a rate between 0 and 1", o.Mean).
 				Try("write 5%% as 0.05; for an amount, add --noise-sd, the standard deviation between people")
 		}
-		need(o.PriorSD < o.noise(), fault.New("--prior-sd is %v, but rates that average %v cannot spread by %s or more", o.PriorSD, o.Mean, num.Format(o.noise())).
-			Try("write 3 percentage points as 0.03"))
+		need(o.PriorSD < o.noise(),
+			fault.New("--prior-sd is %v, but rates that average %v cannot spread by %s or more",
+				o.PriorSD, o.Mean, num.Format(o.noise())).
+				Try("write 3 percentage points as 0.03"))
 		need(o.Effect < 1, fault.New("--effect is %v, but two rates differ by less than 1", o.Effect).
 			Try("write 2 percentage points as 0.02"))
 	}

@@ -66,7 +66,8 @@ func TestFormulasMatchSimulatedTests(t *testing.T) {
 		}
 	}
 	if !near.Equal(gain/o.gain(n), 1, 0.02) || !near.Equal(wrong, o.errorRate(n), 0.004) {
-		t.Errorf("simulated gain %v and error rate %v; the formulas give %v and %v", gain, wrong, o.gain(n), o.errorRate(n))
+		t.Errorf("simulated gain %v and error rate %v; the formulas give %v and %v",
+			gain, wrong, o.gain(n), o.errorRate(n))
 	}
 }
 
