@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -131,4 +132,29 @@ func anotherBuild(t *testing.T) string {
 	// A file that this process wrote may still be open in a child, and so "busy".
 	start(t, "cp", path+".draft", path).exits(t, 0)
 	return path
+}
+
+func TestDecisionsGiveTheSameBytesOnWorkers(t *testing.T) {
+	slow(t)
+	server, dir := needTemporal(t), t.TempDir()
+	t.Parallel()
+	shared := []string{"--temporal", server.address(), "--cache", filepath.Join(dir, "cache")}
+	taker := worker(t, binary(t), shared...)
+	for name, flags := range map[string]string{
+		"evaluate": "--action offer --reward spend --logged-prob prob --target-action new_offer --covariates visits",
+		"fitted-q": "--state wear --action action --reward profit --episode machine --step week --iterations 2",
+	} {
+		demo, local, remote := filepath.Join(dir, name), t.TempDir(), t.TempDir()
+		causal(t, "demo", name, "--out", demo, "--no-cache").exits(t, 0)
+		decide := slices.Concat([]string{"decide", name, filepath.Join(demo, "demo-data.csv")}, strings.Fields(flags))
+		before := strings.Count(taker.stderr.String(), "fit_finished")
+		causal(t, slices.Concat(decide, []string{"--out", local, "--no-cache"})...).exits(t, 0)
+		causal(t, slices.Concat(decide, []string{"--out", remote}, shared)...).exits(t, 0)
+		if !bytes.Equal(readFile(t, local, "results.json"), readFile(t, remote, "results.json")) {
+			t.Errorf("%s gives other results on a worker", name)
+		}
+		if strings.Count(taker.stderr.String(), "fit_finished") == before {
+			t.Errorf("%s gave the worker no fit", name)
+		}
+	}
 }
