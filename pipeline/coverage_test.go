@@ -74,7 +74,7 @@ func TestAIPTWIsConsistentWhenEitherModelIsWrong(t *testing.T) {
 		"wrong outcome model":    {[]string{"learners.outcome=mean"}, "outcome"},
 		"wrong propensity model": {[]string{"learners.treatment=mean"}, "hajek"},
 	} {
-		keys := append([]string{"estimators=[aiptw, "+c.biased+"]"}, c.keys...)
+		keys := append([]string{"estimators=[aiptw, " + c.biased + "]"}, c.keys...)
 		for _, e := range estimatesOn(t, world{rows: 40_000}.draw(2), keys...) {
 			if e.Primary && !near.Equal(e.Estimate, 2, 0.05) || !e.Primary && !near.Apart(e.Estimate, 2, 0.4) {
 				t.Errorf("%s: %s = %v, where the truth is 2", name, e.Estimator, e.Estimate)
