@@ -34,22 +34,21 @@ func (o Options) Need() decide.Need {
 type method struct {
 	name, title, round string
 	control            bool // finds the best policy, and does not merely value the logging one
-	solve              func(*model, context.Context, Options) (solution, error)
+	solve              solver
 }
+
+type solver func(*model, context.Context, Options) (solution, error)
 
 const replayRound = "pass"
 
-func valueIteration(m *model, ctx context.Context, _ Options) (solution, error) {
-	return m.valueIteration(ctx)
-}
-
-func policyIteration(m *model, ctx context.Context, _ Options) (solution, error) {
-	return m.policyIteration(ctx)
+// optionless adapts a solver that takes no options to the table of methods.
+func optionless(solve func(*model, context.Context) (solution, error)) solver {
+	return func(m *model, ctx context.Context, _ Options) (solution, error) { return solve(m, ctx) }
 }
 
 var methods = []method{
-	{"value-iteration", "Value iteration", "sweep", true, valueIteration},
-	{"policy-iteration", "Policy iteration", "round", true, policyIteration},
+	{"value-iteration", "Value iteration", "sweep", true, optionless((*model).valueIteration)},
+	{"policy-iteration", "Policy iteration", "round", true, optionless((*model).policyIteration)},
 	{"q-learning", "Q-learning", replayRound, true, func(m *model, ctx context.Context, o Options) (solution, error) {
 		return m.newLearner(false).learn(ctx, o)
 	}},
