@@ -1,37 +1,35 @@
 package pipeline
 
 import (
+	"cmp"
 	"slices"
 
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // assemble gathers all of a result but what the checks find.
-func (b bound) assemble(found design.Findings) *result.Result {
+func (b bound) assemble(found study.Findings) *result.Result {
 	s, portable := found.Study, b.study.Spec
 	portable.Data = "" // The same data gives the same result wherever it lies.
-	r := &result.Result{
-		Format: result.Format, Title: s.Spec.Title, Question: design.Question(b.design, b.study, found.Analysis),
-		Data: b.describe(s), Estimates: found.Estimates, Nuisance: listed(found.Fits), Instrument: found.Instrument, TrendBreaks: found.TrendBreaks,
-		Experiment: found.Experiment, Answer: found.Answer,
-		Checks: []result.Check{}, Placebos: []result.Placebo{}, Sensitivity: []result.Sensitivity{},
-		Notes: listed(b.notes, s.Notes, found.Notes), Sections: listed(found.Sections), Study: string(studyfile.Marshal(portable)),
-	}
-	if r.Title == "" {
-		r.Title = design.Title(r.Question)
-	}
-	return r
+	r := found.Result  // It holds the design's own fields.
+	r.Format, r.Study = result.Format, string(studyfile.Marshal(portable))
+	r.Question = study.Question(b.study, found.Analysis)
+	r.Title = cmp.Or(s.Spec.Title, study.Title(r.Question))
+	r.Data, r.Estimates, r.Nuisance = b.describe(s), found.Estimates, listed(found.Fits)
+	r.Checks, r.Placebos, r.Sensitivity = []result.Check{}, []result.Placebo{}, []result.Sensitivity{}
+	r.Notes, r.Sections = listed(b.notes, s.Notes, found.Notes), listed(found.Sections)
+	return &r
 }
 
 // describe completes the description of the data with what the study made of it.
-func (b bound) describe(s design.Study) result.Data {
+func (b bound) describe(s study.Study) result.Data {
 	data := b.data
 	data.RowsUsed, data.Arms = s.Rows().Len(), s.CountArms(nil)
 	data.Covariates, data.Dropped = listed(s.Spec.Covariates), listed(s.Dropped)
-	if s.Panel != nil {
-		data.Arms = s.Panel.Counts()
+	if s.Design.CountArms != nil {
+		data.Arms = s.Design.CountArms(s)
 	}
 	if s.Long != nil {
 		data.Units = s.Len()

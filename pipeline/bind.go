@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/causal/causal/internal/attack/check"
 	"github.com/causal/causal/internal/attack/hetero"
@@ -11,18 +12,17 @@ import (
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 // A bound study has its data, and is ready to fit.
 type bound struct {
-	design      design.Design
-	study       design.Study
-	data        result.Data // what was read
-	notes       []string
-	filterReads []string
-	memory      memory.Study // what it needs, within the limit
+	study  study.Study
+	data   result.Data // what was read
+	notes  []string
+	memory memory.Study // what it needs, within the limit
 }
 
 // bind runs the stages before fitting. It reads the data even for a study that
@@ -47,30 +47,30 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if err != nil {
 		return b, errors.Join(invalid, err)
 	}
-	b.data, b.notes, b.filterReads = data.Identity, append(graphNotes, prepared.Notes...), prepared.FilterReads
+	b.data, b.notes = data.Identity, slices.Concat(graphNotes, prepared.Notes)
 
-	in := design.Input{Frame: design.Frame{Table: prepared.Table}, Available: data.Available, Keep: prepared.Keep}
+	d := design.Of(s)
+	in := study.Input{Frame: study.Frame{Table: prepared.Table}, Available: data.Available, Keep: prepared.Keep}
 	if invalid != nil {
-		return b, errors.Join(invalid, design.CheckColumns(in, s))
+		return b, errors.Join(invalid, d.CheckColumns(in, s))
 	}
 	if b.memory, err = demandOf(ctx, s, data.Table, keptBy(prepared, s)).Within(o.memoryLimit()); err != nil {
 		return b, err
 	}
-	if b.study, err = design.Bind(in, s); err != nil {
+	if b.study, err = study.Bind(d, in, s); err != nil {
 		return b, err
 	}
-	b.design, err = design.Of(s)
-	return b, errors.Join(err, check.ValidateBound(b.study), hetero.Check(b.study))
+	return b, errors.Join(check.ValidateBound(b.study), hetero.Check(b.study))
 }
 
 // read loads the columns that the study and its graph use, if memory allows.
 func read(ctx context.Context, s spec.Spec, o Options) (load.Data, error) {
 	return load.Read(ctx, s, load.Options{
 		Table: o.Table, FS: o.FS, Stdin: o.Stdin,
-		Names: design.Named(s),
+		Names: design.Of(s).Named(s),
 		Choose: func(available []string) ([]string, error) {
 			_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported with the others.
-			return append(design.Select(s, available), nodes...), nil
+			return append(design.Of(s).Select(s, available), nodes...), nil
 		},
 		Admit: func(rows, columns int) error {
 			_, err := demand(ctx, s, rows, surelyKept(s, rows), columns).Within(o.memoryLimit())

@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -26,15 +27,18 @@ func surelyKept(s spec.Spec, rows int) int {
 
 // demand describes a study's need for memory, from the shape of its data.
 func demand(ctx context.Context, s spec.Spec, rows, kept, columns int) memory.Study {
+	d := design.Of(s)
+	own := d.Memory(s)
 	m := memory.Study{
 		Rows: rows, Kept: kept, Columns: columns + len(s.Derive) + len(s.Categorical), Trimmed: s.Propensity.Trim > 0,
-		Outcomes: max(1, len(s.Outcome)), Estimators: cmp.Or(len(s.Estimators), 5), Fits: num.Threads(ctx),
+		Outcomes: max(1, len(s.Outcome)), Estimators: cmp.Or(len(s.Estimators), own.Estimators), Vectors: own.Vectors,
+		Fits: num.Threads(ctx),
 	}
 	if !s.Placebo.Off || !s.Sensitivity.Off || s.Bootstrap > 0 || s.Crossfit.Repeats > 1 {
-		m.Reruns = design.RerunsAtOnce(num.Threads(ctx), kept)
+		m.Reruns = study.RerunsAtOnce(num.Threads(ctx), kept)
 	}
-	for _, l := range []spec.Learner{s.Learners.Outcome, s.Learners.Treatment} {
-		m.Scratch = max(m.Scratch, memory.Size(nuisance.Bytes(l, kept, columns)))
+	for _, role := range d.Roles {
+		m.Scratch = max(m.Scratch, memory.Size(nuisance.Bytes(*role.Of(&s.Learners), kept, columns)))
 	}
 	return m
 }

@@ -14,8 +14,8 @@ import (
 	"github.com/causal/causal/internal/attack/hetero"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -109,9 +109,9 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 }
 
 // analyse runs the stages that fit models.
-func (b bound) analyse(ctx context.Context, f design.Fitter, o Options) (design.Findings, *result.Result, error) {
+func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Findings, *result.Result, error) {
 	o.start("estimating")
-	found, err := design.Analyse(ctx, f, b.design, b.study)
+	found, err := study.Analyse(ctx, f, b.study)
 	if err != nil {
 		return found, nil, err
 	}
@@ -119,11 +119,13 @@ func (b bound) analyse(ctx context.Context, f design.Fitter, o Options) (design.
 	if err != nil {
 		return found, nil, err
 	}
-	found.Sections, found.Notes, found.Columns = append(found.Sections, varied.Sections...), append(found.Notes, varied.Notes...), append(found.Columns, varied.Columns...)
+	found.Sections = append(found.Sections, varied.Sections...)
+	found.Notes = append(found.Notes, varied.Notes...)
+	found.Columns = append(found.Columns, varied.Columns...)
 	r := b.assemble(found)
 	r.Heterogeneity, r.DoseResponse = varied.Heterogeneity, varied.DoseResponse
 	o.start("checking")
-	err = check.Run(ctx, check.Input{Fitter: f, Design: b.design, Findings: found, FilterReads: b.filterReads}, r)
+	err = check.Run(ctx, study.Case{Fitter: f, Findings: found}, r)
 	return found, r, err
 }
 

@@ -4,15 +4,15 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 )
 
 // rowsOf returns what the first split gave each unit. Rows and folds count from 1.
-func rowsOf(found design.Findings) (*table.Table, error) {
+func rowsOf(found study.Findings) (*table.Table, error) {
 	s := found.Study
 	var columns []*table.Column
-	for _, name := range []string{s.Spec.ID, s.Spec.Unit} {
+	for _, name := range []string{s.Spec.ID, s.Design.UseWith(s.Spec, study.NamesUnit).Column} {
 		if c := s.Table.Column(name); name != "" && c != nil && !slices.Contains(columns, c) {
 			columns = append(columns, c)
 		}

@@ -7,11 +7,14 @@ import (
 	"slices"
 	"time"
 
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/internal/output/sink"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
 	"github.com/causal/causal/reports"
 )
 
@@ -55,7 +58,7 @@ func writeRun(
 	return destination.Write(ctx, append(slices.Concat(extra, files),
 		runfolder.Bytes("study.yaml", studyfile.Marshal(study)),
 		runfolder.File{Name: "rows.parquet", Write: func(w io.Writer) error {
-			return sink.Parquet(w, out.Rows, "row", "fold", study.ID, study.Unit)
+			return sink.Parquet(w, out.Rows, wholeNumbers(out.Study)...)
 		}},
 		runfolder.File{Name: "run.json", Write: func(w io.Writer) error {
 			return writeJSON(w, runRecord{
@@ -66,6 +69,11 @@ func writeRun(
 		}},
 		resultsFile(out.Result),
 	))
+}
+
+// wholeNumbers lists the columns of rows.parquet that count or name things.
+func wholeNumbers(s spec.Spec) []string {
+	return append([]string{"row", "fold", s.ID}, design.Of(s).ColumnsWith(s, study.NamesUnit)...)
 }
 
 func resultsFile[T any](results T) runfolder.File {

@@ -13,7 +13,7 @@ import (
 	"github.com/causal/causal/internal/decide/lstd"
 	"github.com/causal/causal/internal/decide/mdp"
 	"github.com/causal/causal/internal/decide/offpolicy"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 )
 
 func allocateCommand(d *decider) *cobra.Command {
@@ -89,7 +89,7 @@ func evaluateCommand(d *decider) *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
-		var fitter design.Fitter
+		var fitter study.Fitter
 		if o.Covariates != nil {
 			fitter = d.fitter(ctx, log)
 		}

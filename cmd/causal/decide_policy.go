@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -11,7 +12,9 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/policy"
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/output/runfolder"
+	"github.com/causal/causal/internal/study"
 )
 
 func policyCommand(d *decider) *cobra.Command {
@@ -37,9 +40,11 @@ func policyCommand(d *decider) *cobra.Command {
 	flags.Var((*nameList)(&o.SplitOn), "split-on",
 		"the `COLUMNS` or globs that the rule may use (default: all the covariates)")
 	addStudyFlags(flags)
-	unused := []string{
-		"estimand", "estimators", "by", "instrument", "outcome-before",
-		"time", "unit", "first-treated", "start", "controls", "mediator",
+	unused := []string{"estimand", "estimators", "by"}
+	for _, k := range designFlags() {
+		if !slices.ContainsFunc(design.Taking(k.key), func(d *study.Design) bool { return d.ByRow }) {
+			unused = append(unused, flagName(k.key))
+		}
 	}
 	for _, name := range unused {
 		flags.Lookup(name).Hidden = true // They come with the study's flags, and a rule has no use for them.

@@ -35,7 +35,7 @@ func initCommand(c *console) *cobra.Command {
 			}
 			s := file.Spec
 			s.Data = args[0]
-			data, _, err := readColumns(cmd.Context(), c, s, load.Options{Names: design.Named(s), Lenient: true})
+			data, _, err := readColumns(cmd.Context(), c, s, load.Options{Names: design.Of(s).Named(s), Lenient: true})
 			if err != nil {
 				return file.Locate(err)
 			}

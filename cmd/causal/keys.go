@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/pipeline/spec"
@@ -32,23 +33,32 @@ var (
 )
 
 // studyFlags make or alter a study.
-var studyFlags = []keyFlag{
+var studyFlags = slices.Concat(roleFlags, designFlags(), optionFlags)
+
+var roleFlags = []keyFlag{
 	{"data", "read this `SOURCE` in place of the study's data", false},
-	{"design", "the `DESIGN`: " + strings.Join(design.Names(), ", ") + " (default " + design.Names()[0] + ")", false},
+	{"design", "the `DESIGN`: " + strings.Join(design.Names(), ", ") + " (default " + design.All[0].Name + ")", false},
 	{"treatment", "the `COLUMN` that says who was treated", false},
 	{"outcome", "the `COLUMNS` that the treatment may change", true},
 	{"covariates", "the `COLUMNS` or globs to adjust for, all from before the treatment; '' for none", true},
 	{"exclude", "`COLUMNS` or globs that no covariate glob may take", true},
 	{"treated", "the treated `LEVEL`, where it isn't 1, true or yes", false},
 	{"control", "the `LEVEL` that the others are compared with", false},
-	{"instrument", "iv: the `COLUMNS` that move the treatment and nothing else", true},
-	{"time", "did: the period's `COLUMN`", false},
-	{"unit", "did: the unit's `COLUMN`", false},
-	{"first_treated", "did: the `COLUMN` of each unit's first treated period", false},
-	{"start", "did: the first treated `PERIOD`, where --treatment marks a group", false},
-	{"controls", "did: `WHICH` units are controls: never or not_yet (default never)", false},
-	{"outcome_before", "did, with a row for each unit: the outcomes' `COLUMNS` before treatment", true},
-	{"mediator", "frontdoor: the mediator's `COLUMN`", false},
+}
+
+// designFlags stand for the keys that only some designs take.
+func designFlags() (flags []keyFlag) {
+	for _, key := range design.Keys() {
+		if key.Flag != "" {
+			taking := design.Taking(key.Name)
+			names := num.Map(len(taking), func(k int) string { return taking[k].Name })
+			flags = append(flags, keyFlag{key.Name, strings.Join(names, ", ") + ": " + key.Flag, key.List})
+		}
+	}
+	return flags
+}
+
+var optionFlags = []keyFlag{
 	{"graph", "a causal graph's `FILE`, or its text", false},
 	whereKey,
 	{"missing", "the `RULE` for rows that lack a role's value: refuse or drop (default refuse)", false},

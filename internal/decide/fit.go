@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -40,7 +40,7 @@ type Fitted struct {
 }
 
 // Fit learns y from the rows in train, which increase, and predicts every row. With none, it predicts zero.
-func (g Regression) Fit(ctx context.Context, f design.Fitter, y []float64, train []int32) (Fitted, error) {
+func (g Regression) Fit(ctx context.Context, f study.Fitter, y []float64, train []int32) (Fitted, error) {
 	byAction := make([][]int32, g.Actions)
 	for _, i := range train {
 		byAction[g.Taken[i]] = append(byAction[g.Taken[i]], i)

@@ -24,8 +24,7 @@ type Log struct {
 	Origin []int32  // each row's place in the file; nil if no row was left out
 	Notes  []string
 
-	Unfiltered  *table.Table // all of the file's rows; it may be nil if Origin is
-	FilterReads []string     // the columns that the filter depends on
+	Unfiltered *table.Table // all of the file's rows; it may be nil if Origin is
 
 	Identity result.Data  // of the columns as they were read
 	Memory   memory.Study // what the method needs, within the limit

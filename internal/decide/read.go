@@ -60,7 +60,7 @@ func (src Source) Prepare(ctx context.Context, work Work, data load.Data) (Log, 
 		return Log{}, err
 	}
 	log := Log{
-		Table: all.Take(prepared.Keep), Unfiltered: all, Origin: prepared.Keep, FilterReads: prepared.FilterReads,
+		Table: all.Take(prepared.Keep), Unfiltered: all, Origin: prepared.Keep,
 		Name: src.Spec.Data, Header: data.Available, Identity: data.Identity, Notes: prepared.Notes,
 	}
 	if log.Name == "-" {

@@ -1,76 +1,98 @@
-// Package design binds a study to its data and estimates its effects.
-//
-// A design is straight-line code that asks a [Fitter] for out-of-fold
-// predictions and passes them to pure estimators. Caching, threads and
-// distribution sit below the Fitter, unseen from here.
+// Package design is the table of designs. Each is a package below this one, and none imports another.
 package design
 
 import (
-	"cmp"
-	"context"
+	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/internal/design/adjustment"
+	"github.com/causal/causal/internal/design/did"
+	"github.com/causal/causal/internal/design/experiment"
+	"github.com/causal/causal/internal/design/frontdoor"
+	"github.com/causal/causal/internal/design/iv"
+	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// A Fitter cross-fits models concurrently, and answers in their order.
-type Fitter interface {
-	Fit(ctx context.Context, folds nuisance.Folds, models ...nuisance.Model) ([]nuisance.Prediction, error)
+// All lists the designs. The first is the default.
+var All = []*study.Design{
+	adjustment.Design,
+	experiment.Design,
+	iv.Design,
+	did.Design,
+	frontdoor.Design,
 }
 
-// A Design is one way of identifying an effect.
-type Design struct {
-	Name string
-	// Keys are the study keys that it takes and that some other design does not.
-	Keys []string
-	// Estimators are the names that it offers.
-	Estimators []string
-	// ByRow says that, for two arms, its Outcomes tell the effect for each kind of row in everyone.
-	ByRow bool
-	// Validate reports what is wrong with the design's own keys, without the data.
-	Validate func(spec.Spec) error
-	// Bind receives a Study with one unit for each row, its covariates, outcomes,
-	// weights and clusters set. It codes the treatment and its own roles, reshapes
-	// a panel, sets Strata, and fills in Spec.Estimand and Spec.Estimators.
-	Bind func(Study) (Study, error)
-	// Run estimates the effects on one split. Whatever the split or the weights,
-	// it gives the same effects in the same order, the headline first.
-	Run func(context.Context, Fitter, Study) (Analysis, error)
-	// Finish, if not nil, adds what can be said only once the splits are pooled.
-	Finish func(*Findings)
-	// Describe puts the study in words.
-	Describe func(Study) Description
-	// Permute shuffles the assignment, so that its true effect is zero. It is nil if that means nothing here.
-	Permute func(Study, num.Seed) Study
-	// Fake puts a placebo column in the assignment's place. It is nil if that means nothing here.
-	Fake func(s spec.Spec, column string) spec.Spec
-}
+// Names lists the designs' names.
+func Names() []string { return num.Map(len(All), func(k int) string { return All[k].Name }) }
 
-// designs is the design table. The first is the default.
-func designs() []Design {
-	return []Design{
-		adjustment(),
-		experiment(),
-		iv(),
-		did(),
-		frontdoorDesign(),
+// Of returns the design that a study names. For a name that [Validate] refuses it
+// returns the default, so that the study's other problems can still be found.
+func Of(s spec.Spec) *study.Design { return All[max(0, slices.Index(Names(), s.Design))] }
+
+// Keys lists, once each, the keys that only some designs take.
+func Keys() (keys []study.Key) {
+	for _, d := range All {
+		for _, key := range d.Keys {
+			if Taking(key.Name)[0] == d {
+				keys = append(keys, key)
+			}
+		}
 	}
+	return keys
 }
 
-// Names lists the designs.
-func Names() []string {
-	all := designs()
-	return num.Map(len(all), func(k int) string { return all[k].Name })
+// Taking lists the designs that have the key among their own.
+func Taking(key string) []*study.Design {
+	return slices.DeleteFunc(slices.Clone(All), func(d *study.Design) bool { return !d.Takes(key) })
 }
 
-// Of returns the design that a study names.
-func Of(s spec.Spec) (Design, error) {
-	all := designs()
-	if k := slices.Index(Names(), cmp.Or(s.Design, all[0].Name)); k >= 0 {
-		return all[k], nil
+// CheckName refuses a study that names no design of the table.
+func CheckName(s spec.Spec) error {
+	if s.Design == "" || slices.Contains(Names(), s.Design) {
+		return nil
 	}
-	return Design{}, fault.New("unknown design %q", s.Design).In("design").Try("%s", fault.Suggest(s.Design, Names()))
+	return fault.New("unknown design %q", s.Design).In("design").Try("%s", fault.Suggest(s.Design, Names()))
+}
+
+// Validate reports everything that is wrong with a study and can be told without its data.
+func Validate(s spec.Spec) error {
+	p := study.Problems{study.ValidateCommon(s)}
+	if err := CheckName(s); err != nil {
+		return errors.Join(p.Err(), err)
+	}
+	d := Of(s)
+	meant := d // The default design may not be the one meant, and its own demands would then mislead.
+	for _, key := range studyfile.Keys(s) {
+		owners := Taking(key)
+		if len(owners) == 0 || d.Takes(key) {
+			continue
+		}
+		if s.Design == "" {
+			meant = owners[0]
+		}
+		p.Refuse(key, fmt.Sprintf("the %s design has no use for `%s`", d.Name, key),
+			fmt.Sprintf("remove it, or set `design: %s`", owners[0].Name))
+	}
+	offered := estimatorNames(d)
+	for k, name := range s.Estimators {
+		if !slices.Contains(offered, name) && !slices.Contains(estimatorNames(meant), name) {
+			what := fmt.Sprintf("the %s design has no estimator %q", d.Name, name)
+			p.Refuse("estimators", what, fault.Suggest(name, offered))
+		} else if slices.Index(s.Estimators, name) < k {
+			p.Refuse("estimators", fmt.Sprintf("the estimator %q is listed twice", name), "remove one")
+		}
+	}
+	if meant == d {
+		p.Add(d.Validate(s))
+	}
+	return p.Err()
+}
+
+func estimatorNames(d *study.Design) []string {
+	return num.Map(len(d.Estimators), func(k int) string { return d.Estimators[k].Name })
 }

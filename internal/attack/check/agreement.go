@@ -5,16 +5,18 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // agreement asks whether estimators that lean on different models tell the same
 // story. Its value is the widest gap between two of them, in the larger of their standard errors.
-func agreement(_ context.Context, in Input, l limits) (finding, error) {
+func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	var compared []result.Estimate
 	for _, e := range in.Estimates {
-		if design.IsOverall(e.By) && !design.IsRough(e.Estimator) && e.StdError > 0 {
+		estimator, _ := in.Study.Design.Estimator(e.Estimator)
+		if interpret.IsOverall(e.By) && !estimator.Rough && e.StdError > 0 {
 			compared = append(compared, e)
 		}
 	}
@@ -24,12 +26,12 @@ func agreement(_ context.Context, in Input, l limits) (finding, error) {
 			gap := math.Abs(float64(e.Estimate-other.Estimate)) / float64(max(e.StdError, other.StdError))
 			if e.Outcome == other.Outcome && e.Estimand == other.Estimand && e.By.String() == other.By.String() && gap > widest {
 				widest, message = gap, fmt.Sprintf("The estimators differ by up to %.1f standard errors: for %s, %s gives %s and %s gives %s.", gap,
-					qualified(e.Outcome, e.By), other.Estimator, in.unitOf(e.Outcome).digits(other.Estimate), e.Estimator, in.unitOf(e.Outcome).amount(e.Estimate))
+					qualified(e.Outcome, e.By), other.Estimator, unitOf(in, e.Outcome).digits(other.Estimate), e.Estimator, unitOf(in, e.Outcome).amount(e.Estimate))
 			}
 		}
 	}
 	if widest < 0 {
-		return skipped("The study has no two adjusted estimators of one effect to compare."), nil
+		return study.Skipped("The study has no two adjusted estimators of one effect to compare."), nil
 	}
-	return l.verdict(widest, message, "One of the two models is probably off. Prefer a doubly robust estimator such as aiptw, and look at overlap and balance."), nil
+	return l.Judge(widest, message, "One of the two models is probably off. Prefer a doubly robust estimator such as aiptw, and look at overlap and balance."), nil
 }

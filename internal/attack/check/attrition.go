@@ -9,18 +9,18 @@ import (
 	"strconv"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // attrition asks whether the arms lose rows to missing values unevenly. Its
 // value is the gap between the rates of loss of the two arms that most plainly differ,
 // and its limits rise to what chance would give. It also warns of a filter that reads an outcome.
-func attrition(_ context.Context, in Input, l limits) (finding, error) {
+func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	f := unevenLoss(in.Study, l)
 	for _, o := range in.Study.Spec.Outcome {
 		for _, name := range []string{o.Name, o.Numerator, o.Denominator} {
-			if slices.Contains(in.FilterReads, name) && f.Status != result.Fail {
+			if slices.Contains(in.Study.FilterReads, name) && f.Status != result.Fail {
 				f.Status = result.Warn
 				f.Message = fmt.Sprintf("The filter `where` reads the outcome %s, so the treatment may decide which rows are kept. %s", name, f.Message)
 				f.Advice = "Filter only on what was fixed before treatment. To tame extreme outcomes, use `winsorize`."
@@ -39,7 +39,7 @@ type loss struct {
 
 func (l loss) rate() float64 { return float64(l.lost) / float64(l.had) }
 
-func unevenLoss(s design.Study, l limits) finding {
+func unevenLoss(s study.Study, l study.Limits) study.Verdict {
 	var arms []loss
 	tally := func(counts []result.Count, lost bool) {
 		for _, c := range counts {
@@ -65,17 +65,17 @@ func unevenLoss(s design.Study, l limits) finding {
 	arms = slices.DeleteFunc(arms, func(a loss) bool { return a.had == 0 })
 	switch {
 	case missing == 0:
-		return l.verdict(0, "No row was lost to missing values.", "")
+		return l.Judge(0, "No row was lost to missing values.", "")
 	case len(arms) < 2:
-		return skipped(fmt.Sprintf("%s lacked a value, but there are no arms to compare the loss between.", num.Counted(missing, "row")))
+		return study.Skipped(fmt.Sprintf("%s lacked a value, but there are no arms to compare the loss between.", num.Counted(missing, "row")))
 	}
 	if s.Spec.Treatment != "" && s.Treatment.Arms == nil {
 		arms = halves(arms)
 	}
-	least, most, chance := plainestGap(arms, l.warn)
-	l = l.atLeast(chance, 2*chance)
-	return l.verdict(most.rate()-least.rate(),
-		fmt.Sprintf("Missing values took %s of the rows with %s = %s, and %s of those with %[2]s = %[5]s.", percent(most.rate()), cmp.Or(s.Spec.Treatment, s.Spec.FirstTreated), most.arm, percent(least.rate()), least.arm),
+	least, most, chance := plainestGap(arms, l.Warn)
+	l = l.AtLeast(chance, 2*chance)
+	return l.Judge(most.rate()-least.rate(),
+		fmt.Sprintf("Missing values took %s of the rows with %s = %s, and %s of those with %[2]s = %[5]s.", percent(most.rate()), s.Design.UseWith(s.Spec, study.Assigns).Column, most.arm, percent(least.rate()), least.arm),
 		"The rows that remain may no longer be comparable. Find out why values are missing, and see how the effect moves when they are filled with high and with low values.")
 }
 

@@ -8,7 +8,8 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/stat/feature"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -16,9 +17,9 @@ import (
 // balance asks whether weighting makes the arms alike. Its value is the largest
 // gap between the arms' weighted means, in standard deviations. Its limits rise
 // to the gap that chance alone would leave, so that a small study is not blamed for being small.
-func balance(ctx context.Context, in Input, l limits) (finding, error) {
+func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if len(in.Assignments) == 0 || len(in.Study.X) == 0 {
-		return skipped("There are no covariates to balance between two arms."), nil
+		return study.Skipped("There are no covariates to balance between two arms."), nil
 	}
 	section := result.Section{ID: "balance", Title: "Balance", Blocks: []result.Block{paragraph(
 		"Weighting by the propensity should make the arms alike in every covariate. A gap that remains has to be bridged by the outcome model alone.")}}
@@ -35,7 +36,7 @@ func balance(ctx context.Context, in Input, l limits) (finding, error) {
 			byColumn[j] = w.gaps(c)
 			return nil
 		}); err != nil {
-			return finding{}, err
+			return study.Verdict{}, err
 		}
 		gaps := slices.DeleteFunc(slices.Concat(byColumn...), func(g gap) bool { return !num.Finite(g.before + g.after) })
 		for _, candidate := range gaps {
@@ -51,7 +52,7 @@ func balance(ctx context.Context, in Input, l limits) (finding, error) {
 		}
 	}
 	if worst.name == "" {
-		return skipped("No covariate varies."), nil
+		return study.Skipped("No covariate varies."), nil
 	}
 	method, sections := "weighting", []result.Section{section}
 	advice := "Try a more flexible treatment learner, or study the rows that overlap, with `propensity: {trim: 0.02}` or `estimand: ato`."
@@ -60,11 +61,11 @@ func balance(ctx context.Context, in Input, l limits) (finding, error) {
 	}
 	message := fmt.Sprintf("After %s, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
 		method, worst.name, math.Abs(worst.after), math.Abs(worst.before))
-	if math.Abs(worst.after) > l.warn && math.Abs(worst.after) <= chance {
+	if math.Abs(worst.after) > l.Warn && math.Abs(worst.after) <= chance {
 		message += " Chance alone would leave that much in a sample of this size."
 	}
-	l = l.atLeast(chance, 2*chance)
-	return l.verdict(math.Abs(worst.after), message, advice, sections...), nil
+	l = l.AtLeast(chance, 2*chance)
+	return l.Judge(math.Abs(worst.after), message, advice, sections...), nil
 }
 
 // A gap is the difference between the arms' means of one covariate or level, in standard deviations.
@@ -80,7 +81,7 @@ type weighting struct {
 	noise         float64 // the standard error of a gap after weighting
 }
 
-func weigh(g design.Assignment, s design.Study) weighting {
+func weigh(g study.Assignment, s study.Study) weighting {
 	w := weighting{before: s.Weights.Values(), after: g.Matched}
 	if w.after == nil {
 		w.after = g.Weights(w.before)
@@ -110,30 +111,21 @@ func weigh(g design.Assignment, s design.Study) weighting {
 
 func (w weighting) gaps(c *table.Column) (gaps []gap) {
 	const mostLevels = 12
-	values := c.Values()
 	if c.Missing() > 0 {
-		gaps = append(gaps, w.gap(c.Name()+" is missing", num.Map(len(values), func(i int) float64 { return num.Indicator(math.IsNaN(values[i])) })))
+		missing := feature.Gap(c)
+		gaps = append(gaps, w.gap(missing.Name, missing.Values()))
 	}
 	if c.Kind() != table.Category {
-		return append(gaps, w.gap(c.Name(), values))
+		return append(gaps, w.gap(c.Name(), c.Values()))
 	}
-	counts := make([]int, len(c.Levels()))
-	for _, v := range values {
-		if !math.IsNaN(v) {
-			counts[int(v)]++
-		}
-	}
-	commonest := num.Map(len(counts), func(level int) int { return level })
-	slices.SortStableFunc(commonest, func(a, b int) int { return cmp.Compare(counts[b], counts[a]) })
+	commonest := feature.Commonest(feature.Counts(c, nil), 0)
 	if len(commonest) == 2 {
 		commonest = commonest[1:] // The other says the same.
 	}
-	is := make([]float64, len(values))
+	buffer := make([]float64, c.Len())
 	for _, level := range commonest[:min(len(commonest), mostLevels)] {
-		for i, v := range values {
-			is[i] = num.Indicator(v == float64(level))
-		}
-		gaps = append(gaps, w.gap(c.Name()+" = "+c.Levels()[level], is))
+		term := feature.Level(c, int(level))
+		gaps = append(gaps, w.gap(term.Name, term.Fill(buffer)))
 	}
 	return gaps
 }
@@ -160,7 +152,7 @@ func (w weighting) moments(rows []int32, values []float64, origin float64) (befo
 	return before, after / massAfter, max(0, squares/massBefore-before*before)
 }
 
-func lovePlot(g design.Assignment, gaps []gap) result.Block {
+func lovePlot(g study.Assignment, gaps []gap) result.Block {
 	const shown = 25
 	size := func(g gap) float64 { return max(math.Abs(g.before), math.Abs(g.after)) }
 	slices.SortStableFunc(gaps, func(a, b gap) int { return cmp.Compare(size(b), size(a)) })

@@ -5,7 +5,7 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -33,7 +33,7 @@ type unit struct {
 	long, suffix string
 }
 
-func (in Input) unitOf(column string) unit {
+func unitOf(in study.Case, column string) unit {
 	if c := in.Study.Rows().Table.Column(column); c != nil && c.Kind() == table.Binary {
 		return unit{100, " percentage points", " pp"}
 	}
@@ -63,7 +63,7 @@ func percent(x float64) string {
 }
 
 // armName names an assignment's treated or control arm.
-func armName(g design.Assignment, arm float64) string {
+func armName(g study.Assignment, arm float64) string {
 	if arm == 1 {
 		return g.Name + " = " + g.Treated
 	}

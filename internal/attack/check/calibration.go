@@ -6,13 +6,14 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // calibration asks whether rows given a propensity of 30% are treated 30% of
 // the time. Its value is the root mean square miss over tenths of the rows. As
 // with balance, its limits rise to what chance would leave.
-func calibration(_ context.Context, in Input, l limits) (finding, error) {
+func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	section := result.Section{ID: "calibration", Title: "Calibration", Blocks: []result.Block{paragraph(
 		"Rows are sorted by their prediction and cut into tenths. A well calibrated model's tenths lie on the diagonal.")}}
 	w, worst, judged := in.Study.Weights.Values(), reliability{}, false
@@ -42,16 +43,16 @@ func calibration(_ context.Context, in Input, l limits) (finding, error) {
 		section.Blocks = append(section.Blocks, r.figure(qualified("calibration "+o.Name, o.Assignment.By), qualified(o.Name, o.Assignment.By), false))
 	}
 	if !judged {
-		f := skipped("No propensity was fitted.")
+		f := study.Skipped("No propensity was fitted.")
 		if len(section.Blocks) > 1 {
-			f.sections = []result.Section{section}
+			f.Sections = []result.Section{section}
 		}
 		return f, nil
 	}
 	message := fmt.Sprintf("The predicted chances of treatment miss the shares actually treated by about %.1f percentage points. Sampling noise alone could give %.1f.",
 		100*worst.miss, 100*worst.chance)
-	l = l.atLeast(l.warn+worst.chance, l.fail+worst.chance)
-	return l.verdict(worst.miss, message, "Set `propensity: {calibrate: true}`, or use a treatment learner that overfits less, such as auto or ridge.", section), nil
+	l = l.AtLeast(l.Warn+worst.chance, l.Fail+worst.chance)
+	return l.Judge(worst.miss, message, "Set `propensity: {calibrate: true}`, or use a treatment learner that overfits less, such as auto or ridge.", section), nil
 }
 
 // A reliability compares predictions with what happened, in bins of the predictions.

@@ -1,11 +1,10 @@
-// Package check attacks a study's findings. A check asks what evidence is
-// present, never which design ran, and is skipped, with its reason, where its
-// evidence is absent.
+// Package check attacks a study's findings. Its own checks ask what evidence is
+// present, never which design ran, and are skipped, with the reason, where
+// their evidence is absent. It runs the designs' checks beside them.
 package check
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -13,141 +12,59 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// A check is one line of the check table.
-type check struct {
-	name   string
-	limits limits
-	run    func(context.Context, Input, limits) (finding, error)
-	// validate, if not nil, reports what is wrong with the check's own keys, before any fit.
-	validate func(design.Study) error
+// checksOf lists every check in the order of the report, as a study of the design runs them.
+func checksOf(d *study.Design) []study.Check {
+	return slices.Concat([]study.Check{{Name: "graph", Run: checkGraph}}, ofDesigns(d), []study.Check{
+		{Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never}, Run: sensitivity, Validate: validateGroups},
+		{Name: "placebo", Limits: study.Limits{Warn: 0.05, Fail: 0.01, Below: true}, Run: placebo},
+		{Name: "overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: overlap},
+		{Name: "balance", Limits: study.Limits{Warn: 0.1, Fail: 0.5}, Run: balance},
+		{Name: "calibration", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: calibration},
+		{Name: "agreement", Limits: study.Limits{Warn: 2.5, Fail: study.Never}, Run: agreement},
+		{Name: "leakage", Limits: study.Limits{Warn: 0.9, Fail: study.Never}, Run: leakage},
+		{Name: "clusters", Limits: study.Limits{Warn: 10, Fail: 4, Below: true}, Run: clusters},
+		{Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: attrition},
+	})
 }
 
-// checks is the check table, in the order of the report.
-func checks() []check {
-	return []check{
-		{name: "graph", run: checkGraph},
-		{name: "sample_ratio", limits: limits{warn: 0.01, fail: 0.001, below: true}, run: sampleRatio},
-		{name: "instrument_strength", limits: instrumentLimits, run: instrumentStrength},
-		{name: "pretrend", limits: pretrendLimits, run: pretrend},
-		{name: "sensitivity", limits: limits{warn: 1, fail: never}, run: sensitivity, validate: validateGroups},
-		{name: "placebo", limits: limits{warn: 0.05, fail: 0.01, below: true}, run: placebo},
-		{name: "overlap", limits: limits{warn: 0.02, fail: 0.1}, run: overlap},
-		{name: "balance", limits: limits{warn: 0.1, fail: 0.5}, run: balance},
-		{name: "calibration", limits: limits{warn: 0.03, fail: 0.15}, run: calibration},
-		{name: "agreement", limits: limits{warn: 2.5, fail: never}, run: agreement},
-		{name: "leakage", limits: limits{warn: 0.9, fail: never}, run: leakage},
-		{name: "clusters", limits: limits{warn: 10, fail: 4, below: true}, run: clusters},
-		{name: "attrition", limits: limits{warn: 0.03, fail: 0.15}, run: attrition},
-	}
-}
-
-// An Input is all that a check may read.
-type Input struct {
-	Fitter design.Fitter
-	Design design.Design
-	design.Findings
-	// FilterReads lists the columns that the study's filter depends on.
-	FilterReads []string
-}
-
-// A finding is a check's verdict with its evidence.
-type finding struct {
-	result.Check
-	sections    []result.Section
-	placebos    []result.Placebo
-	sensitivity []result.Sensitivity
-}
-
-// Limits are the values past which a check warns and fails.
-type limits struct {
-	warn, fail float64 // fail is NaN for a check that only warns
-	below      bool    // a small value is the bad one
-	// A limit that the study states is obeyed exactly.
-	warnStated, failStated bool
-}
-
-var never = math.NaN()
-
-func (l limits) past(value, limit float64) bool {
-	return l.below && value < limit || !l.below && value > limit
-}
-
-// atLeast raises the default limits to what chance alone would give, so that a small study is not blamed for being small.
-func (l limits) atLeast(warn, fail float64) limits {
-	if !l.warnStated && warn > l.warn {
-		l.warn = warn
-	}
-	if !l.failStated && fail > l.fail {
-		l.fail = fail
-	}
-	return l.ordered()
-}
-
-// ordered moves a default limit out of the way of a stated one, so that no value fails without being past the warning.
-func (l limits) ordered() limits {
-	switch {
-	case !l.past(l.warn, l.fail):
-	case l.failStated:
-		l.warn = l.fail
-	default:
-		l.fail = l.warn
-	}
-	return l
-}
-
-// judge returns the verdict on a value, with the limit that it passed or, for a pass, the first.
-func (l limits) judge(value float64) result.Check {
-	verdict := result.Check{Status: result.Pass, Value: result.Number(value), Threshold: result.Number(l.warn)}
-	if l.past(value, l.fail) {
-		verdict.Status, verdict.Threshold = result.Fail, result.Number(l.fail)
-	} else if l.past(value, l.warn) {
-		verdict.Status = result.Warn
-	}
-	return verdict
-}
-
-// verdict judges a value. It keeps the advice only if the check did not pass.
-func (l limits) verdict(value float64, message, advice string, sections ...result.Section) finding {
-	f := finding{Check: l.judge(value), sections: sections}
-	if f.Message = message; f.Status != result.Pass {
-		f.Advice = advice
-	}
-	return f
-}
-
-func skipped(reason string) finding {
-	return finding{Check: result.Check{Status: result.Skipped, Message: reason, Value: result.Number(never), Threshold: result.Number(never)}}
-}
-
-func (c check) limitsIn(s spec.Spec) limits {
-	l := c.limits
-	for _, t := range s.Thresholds {
-		if t.Check == c.name && t.Limits.Warn != nil {
-			l.warn, l.warnStated = *t.Limits.Warn, true
-		}
-		if t.Check == c.name && t.Limits.Fail != nil {
-			l.fail, l.failStated = *t.Limits.Fail, true
+// ofDesigns lists every design's checks, each name once. Those that d lacks only say why they are skipped.
+func ofDesigns(d *study.Design) (checks []study.Check) {
+	for _, other := range design.All {
+		for _, c := range other.Checks {
+			named := func(candidate study.Check) bool { return candidate.Name == c.Name }
+			switch own := slices.IndexFunc(d.Checks, named); {
+			case slices.ContainsFunc(checks, named):
+			case own >= 0:
+				checks = append(checks, d.Checks[own])
+			default:
+				checks = append(checks, absent(c))
+			}
 		}
 	}
-	return l.ordered()
+	return checks
 }
 
-// names lists the checks.
-func names() []string {
-	all := checks()
-	return num.Map(len(all), func(k int) string { return all[k].name })
+func absent(c study.Check) study.Check {
+	c.Validate = nil
+	c.Run = func(context.Context, study.Case, study.Limits) (study.Verdict, error) {
+		return study.Skipped(c.Absent), nil
+	}
+	return c
 }
 
 // Validate reports the checks that a study names and that do not exist.
 func Validate(s spec.Spec) error {
-	var problems []error
+	all := checksOf(design.Of(s))
+	names := num.Map(len(all), func(k int) string { return all[k].Name })
+	var p study.Problems
 	known := func(key, name string) {
-		if !slices.Contains(names(), name) {
-			problems = append(problems, fault.New("%s: there is no check %q", key, name).In(key).Try("%s", fault.Suggest(name, names())))
+		if !slices.Contains(names, name) {
+			p.Refuse(key, fmt.Sprintf("%s: there is no check %q", key, name), fault.Suggest(name, names))
 		}
 	}
 	for _, name := range s.FailOn {
@@ -156,50 +73,59 @@ func Validate(s spec.Spec) error {
 	for _, t := range s.Thresholds {
 		known("thresholds", t.Check)
 	}
-	return errors.Join(problems...)
+	return p.Err()
 }
 
 // ValidateBound reports what is wrong with the checks' keys, given the data.
-func ValidateBound(s design.Study) error {
-	var problems []error
-	for _, c := range checks() {
-		if c.validate != nil {
-			problems = append(problems, c.validate(s))
+func ValidateBound(s study.Study) error {
+	var p study.Problems
+	for _, c := range checksOf(s.Design) {
+		if c.Validate != nil {
+			p.Add(c.Validate(s))
 		}
 	}
-	return errors.Join(problems...)
+	return p.Err()
 }
 
 // Run runs every check, and adds what they find to r. A check that the data
 // does not let run says so and warns; only a failure of the surroundings is an error.
-func Run(ctx context.Context, in Input, r *result.Result) error {
-	all := checks()
-	findings := make([]finding, len(all))
+func Run(ctx context.Context, in study.Case, r *result.Result) error {
+	sp, all := in.Study.Spec, checksOf(in.Study.Design)
+	verdicts := make([]study.Verdict, len(all))
 	err := num.Each(ctx, len(all), in.Study.Breadth(ctx), func(ctx context.Context, k int) (err error) {
-		findings[k], err = all[k].run(ctx, in, all[k].limitsIn(in.Study.Spec))
+		verdicts[k], err = all[k].Run(ctx, in, all[k].LimitsIn(sp))
 		if problems := fault.All(err); len(problems) > 0 {
-			findings[k], err = skipped("It could not be run: "+problems[0].What+"."), nil
-			findings[k].Status, findings[k].Advice = result.Warn, "Nothing was learned from this check."
+			verdicts[k], err = study.Skipped("It could not be run: "+problems[0].What+"."), nil
+			verdicts[k].Status, verdicts[k].Advice = result.Warn, "Nothing was learned from this check."
 		}
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	for k, f := range findings {
-		if f.Name = all[k].name; f.Section == "" && len(f.sections) > 0 {
-			f.Section = f.sections[0].ID
+	for k, v := range verdicts {
+		v.Name = all[k].Name
+		if v.Section == "" && len(v.Sections) > 0 {
+			v.Section = v.Sections[0].ID
 		}
-		r.Checks, r.Sections = append(r.Checks, f.Check), append(r.Sections, f.sections...)
-		r.Placebos, r.Sensitivity = append(r.Placebos, f.placebos...), append(r.Sensitivity, f.sensitivity...)
-		if !slices.Contains(in.Study.Spec.FailOn, f.Name) {
-			continue
-		}
-		if f.Status == result.Skipped {
-			r.Notes = append(r.Notes, fmt.Sprintf("`fail_on` names the %s check, which was skipped and so cannot fail the run.", f.Name))
-		} else if math.IsNaN(all[k].limitsIn(in.Study.Spec).fail) {
-			r.Notes = append(r.Notes, fmt.Sprintf("`fail_on` names the %s check, which only warns unless `thresholds` gives it a `fail` limit.", f.Name))
+		r.Checks = append(r.Checks, v.Check)
+		r.Sections = append(r.Sections, v.Sections...)
+		r.Placebos = append(r.Placebos, v.Placebos...)
+		r.Sensitivity = append(r.Sensitivity, v.Sensitivity...)
+		if why := whyNoGate(v, all[k].LimitsIn(sp)); why != "" && slices.Contains(sp.FailOn, v.Name) {
+			r.Notes = append(r.Notes, fmt.Sprintf("`fail_on` names the %s check, which %s.", v.Name, why))
 		}
 	}
 	return nil
+}
+
+// whyNoGate says why a check cannot fail the run, or is empty if it can.
+func whyNoGate(v study.Verdict, l study.Limits) string {
+	switch {
+	case v.Status == result.Skipped:
+		return "was skipped and so cannot fail the run"
+	case math.IsNaN(l.Fail):
+		return "only warns unless `thresholds` gives it a `fail` limit"
+	}
+	return ""
 }

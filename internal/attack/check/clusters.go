@@ -5,15 +5,16 @@ import (
 	"fmt"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // countClusters asks whether each arm has enough clusters for a clustered variance to
 // be trusted. Its value is the number in the arm with the fewest.
-func countClusters(in Input, l limits) finding {
+func countClusters(in study.Case, l study.Limits) study.Verdict {
 	s := in.Study
 	if s.Clusters == nil {
-		return skipped("The study names no clusters.")
+		return study.Skipped("The study names no clusters.")
 	}
 	count := func(holds func(i int) bool) int {
 		seen := map[int32]bool{}
@@ -33,15 +34,15 @@ func countClusters(in Input, l limits) finding {
 			}
 		}
 	}
-	return l.verdict(float64(fewest), message,
+	return l.Judge(float64(fewest), message,
 		"With so few, the interval is likely too narrow, and the effect cannot be told from whatever else marks those clusters out. Gather more clusters.")
 }
 
-// clusters also warns where the design found one of its comparisons thin, in clusters or in a panel's units.
-func clusters(_ context.Context, in Input, l limits) (finding, error) {
+// clusters also warns where the design found one of its comparisons thin, in clusters or in units.
+func clusters(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	f := countClusters(in, l)
 	if in.Thin != "" && f.Advice == "" {
-		f.Status, f.Message, f.Advice = result.Warn, in.Thin, "Rely on the averages that pool several cohorts, and not on a small cohort's own effects."
+		f.Status, f.Message, f.Advice = result.Warn, in.Thin, in.ThinAdvice
 	}
 	return f, nil
 }

@@ -1,15 +1,17 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/causal/causal/internal/attack/studygraph"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/stat/graph"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -18,37 +20,34 @@ const shownSets = 5
 
 // checkGraph holds the study to its graph, and the graph to the data. Its value
 // counts the paths by which the graph says that the estimate is biased.
-func checkGraph(ctx context.Context, in Input, l limits) (finding, error) {
+func checkGraph(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	s := in.Study
 	if s.Spec.Graph == "" {
-		return skipped("The study has no graph."), nil
+		return study.Skipped("The study has no graph."), nil
 	}
 	rows := s.Rows().Table
 	b, err := studygraph.Bind(s.Spec, rows.Names())
 	if err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
-	findings, err := reviewConditions(b, s.Spec.Covariates, slices.Concat(in.FilterReads, s.Spec.By))
+	findings, err := reviewConditions(b, s.Spec.Covariates, slices.Concat(in.Study.FilterReads, s.Spec.By))
 	if err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
 	answer := b.Answer(graph.DefaultLimit)
-	cluster := rows.Column(s.Spec.Cluster)
-	if s.Spec.Cluster == "" && s.Spec.Unit != "" {
-		cluster = rows.Column(s.Spec.Unit)
-	}
+	cluster := rows.Column(cmp.Or(s.Spec.Cluster, s.Design.UseWith(s.Spec, study.NamesUnit).Column))
 	if err := graph.TestAll(ctx, answer.Independences, s.Column, rows.Len(), cluster); err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
 	tested, rejected := graph.Verdict(answer.Independences)
 	biased := slices.DeleteFunc(slices.Clone(findings), func(f graph.Finding) bool { return !f.Biased })
 	section := graphSection(s, b, answer, findings)
 
 	if len(biased) > 0 {
-		return l.verdict(float64(len(biased)), "By the graph, the estimate is biased. "+biased[0].String(),
+		return l.Judge(float64(len(biased)), "By the graph, the estimate is biased. "+biased[0].String(),
 			"Change the study or the graph. Without `covariates`, the graph picks valid ones if there are any.", section), nil
 	}
-	f := l.verdict(0, "By the graph, "+b.Claim()+".", "", section)
+	f := l.Judge(0, "By the graph, "+b.Claim.Words+".", "", section)
 	if len(findings) > 0 {
 		f.Status, f.Message, f.Advice = result.Warn, f.Message+" "+findings[0].String(), "Leave that covariate out, or correct the graph."
 	}
@@ -75,9 +74,10 @@ func reviewConditions(b *studygraph.Bound, covariates, selectors []string) ([]gr
 	return findings, err
 }
 
-func graphSection(s design.Study, b *studygraph.Bound, answer *graph.Answer, findings []graph.Finding) result.Section {
-	roles := map[string]string{s.Spec.Mediator: "mediator", b.Treatment: "treatment"}
-	for role, names := range map[string][]string{"covariate": s.Spec.Covariates, "instrument": s.Spec.Instrument, "outcome": b.Outcomes} {
+func graphSection(s study.Study, b *studygraph.Bound, answer *graph.Answer, findings []graph.Finding) result.Section {
+	roles := map[string]string{b.Treatment: "treatment"}
+	maps.Copy(roles, b.Claim.Roles)
+	for role, names := range map[string][]string{"covariate": s.Spec.Covariates, "outcome": b.Outcomes} {
 		for _, name := range names {
 			roles[name] = role // No column has two of these roles.
 		}

@@ -6,13 +6,14 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 )
 
 // leakageOfOne asks whether one covariate nearly fixes the treatment or an outcome,
 // as a row number in a sorted file or a copy of the outcome would. Its value is
 // the largest share of either's variance that a single covariate explains.
-func leakageOfOne(ctx context.Context, in Input, l limits) (finding, error) {
+func leakageOfOne(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	type target struct {
 		what   string
 		values []float64
@@ -31,11 +32,11 @@ func leakageOfOne(ctx context.Context, in Input, l limits) (finding, error) {
 		}
 	}
 	if len(s.X) == 0 || len(targets) == 0 {
-		return skipped("There are no covariates."), nil
+		return study.Skipped("There are no covariates."), nil
 	}
 	shares, err := explained(ctx, s.X, num.Map(len(targets), func(k int) []float64 { return targets[k].values }))
 	if err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
 	column, of := 0, 0
 	for j := range shares {
@@ -47,10 +48,10 @@ func leakageOfOne(ctx context.Context, in Input, l limits) (finding, error) {
 	}
 	name, most := s.X[column].Name(), shares[column][of]
 	message := fmt.Sprintf("The covariate %s alone explains %s of the variation in %s.", name, percent(most), targets[of].what)
-	if most <= l.warn {
+	if most <= l.Warn {
 		message = fmt.Sprintf("No single covariate comes near fixing the treatment or the outcome. The nearest is %s, which explains %s of the variation in %s.", name, percent(most), targets[of].what)
 	}
-	return l.verdict(most, message, fmt.Sprintf("If %s is an ID, a row number or anything recorded after treatment, remove it from the covariates. A good measurement from before treatment may stay.", name)), nil
+	return l.Judge(most, message, fmt.Sprintf("If %s is an ID, a row number or anything recorded after treatment, remove it from the covariates. A good measurement from before treatment may stay.", name)), nil
 }
 
 // explained returns, for each column and each target, the share of the target's

@@ -7,13 +7,14 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 // leakage warns where the covariates give away the treatment or an outcome:
 // one of them by its values, or several by the way the study derives its columns.
-func leakage(ctx context.Context, in Input, l limits) (finding, error) {
+func leakage(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	f, err := leakageOfOne(ctx, in, l)
 	if outcome, sources := derivedFromCovariates(in.Study.Spec); f.Status == result.Pass && outcome != "" {
 		f.Status = result.Warn

@@ -8,16 +8,16 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // overlap asks whether every kind of row could have been in either arm. Its
 // value is the share of rows that had next to no chance of an arm that the
 // estimand needs for them.
-func overlap(_ context.Context, in Input, l limits) (finding, error) {
+func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if len(in.Assignments) == 0 {
-		return skipped("There is no propensity to judge: the analysis compares no two arms."), nil
+		return study.Skipped("There is no propensity to judge: the analysis compares no two arms."), nil
 	}
 	section := result.Section{ID: "overlap", Title: "Overlap", Blocks: []result.Block{paragraph(
 		"A row's propensity is its chance of treatment, given its covariates. Where it is near 0 or 1, one arm has almost nobody like that row, and the estimate rests on extrapolation or on a few heavy weights.")}}
@@ -36,7 +36,7 @@ func overlap(_ context.Context, in Input, l limits) (finding, error) {
 		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.", []string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes),
 		influentialRows(in))
 
-	f := l.verdict(worst.share, worst.describe(),
+	f := l.Judge(worst.share, worst.describe(),
 		"Study the rows that could have gone either way, with `propensity: {trim: 0.02}` or `estimand: ato`, and check that no covariate is a result or a copy of the treatment.", section)
 	if worst.impossible > 0 && f.Status == result.Pass {
 		f.Status, f.Advice = result.Warn, "Leave out the rows that could never be in one arm, with `where` or `propensity: {trim: 0.01}`."
@@ -46,12 +46,12 @@ func overlap(_ context.Context, in Input, l limits) (finding, error) {
 
 // extremes counts the rows of one assignment that had next to no chance of an arm.
 type extremes struct {
-	design.Assignment
+	study.Assignment
 	share, bound     float64
 	rows, impossible int
 }
 
-func extremesOf(g design.Assignment, w []float64) extremes {
+func extremesOf(g study.Assignment, w []float64) extremes {
 	// For a rare arm a chance of 1% is ordinary, so the bound is at most a tenth of the arm's share.
 	const bound, impossible = 0.01, 1e-6
 	lowest := func(arm float64) float64 {
@@ -96,7 +96,7 @@ func (e extremes) describe() string {
 	return text
 }
 
-func armSizes(g design.Assignment, w []float64) (rows [][]result.Value) {
+func armSizes(g study.Assignment, w []float64) (rows [][]result.Value) {
 	var arms [2]struct{ count, sum, squares, largest float64 }
 	for i, weight := range g.Weights(w) {
 		if g.A[i] >= 0 {
@@ -113,7 +113,7 @@ func armSizes(g design.Assignment, w []float64) (rows [][]result.Value) {
 	return rows
 }
 
-func propensityHistogram(g design.Assignment) result.Block {
+func propensityHistogram(g study.Assignment) result.Block {
 	const bins = 25
 	figure := &result.Figure{
 		Name: qualified("overlap", g.By), Title: qualified("Propensities by arm", g.By), Layout: result.Plane,
@@ -138,7 +138,7 @@ func propensityHistogram(g design.Assignment) result.Block {
 
 // influentialRows lists the rows that move the headline estimate most. It gives
 // their positions and not their IDs, since a report is handed round.
-func influentialRows(in Input) result.Block {
+func influentialRows(in study.Case) result.Block {
 	const shown = 5
 	units, infl := in.Effects[0].Influence()
 	var top []int
@@ -162,12 +162,12 @@ func influentialRows(in Input) result.Block {
 			}
 			arm, propensity := placeOf(in.Assignments, i)
 			return []result.Value{result.Num(in.Study.Position(i) + 1), result.Text(arm), result.Text(propensity),
-				in.unitOf(in.Effects[0].Outcome).cell(result.Number(-infl[top[j]]))}
+				unitOf(in, in.Effects[0].Outcome).cell(result.Number(-infl[top[j]]))}
 		}))
 }
 
 // placeOf gives a row's arm and propensity in the first comparison that it is part of.
-func placeOf(assignments []design.Assignment, i int) (arm, propensity string) {
+func placeOf(assignments []study.Assignment, i int) (arm, propensity string) {
 	for _, g := range assignments {
 		if g.A[i] >= 0 && num.Finite(g.G[i]) {
 			return qualified(armName(g, g.A[i]), g.By), percent(g.G[i])

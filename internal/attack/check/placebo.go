@@ -10,6 +10,8 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -22,7 +24,7 @@ type trial struct {
 	// lenient marks a placebo that is also a covariate. It may be the very
 	// confounder that the main estimate adjusts for, so it can only warn.
 	lenient bool
-	alter   func() (design.Study, error)
+	alter   func() (study.Study, error)
 
 	found   []result.Placebo
 	dropped int    // rows that lacked the placebo's value
@@ -31,85 +33,80 @@ type trial struct {
 }
 
 // placebo runs the trials. Its value is the smallest p-value, corrected for how many there are.
-func placebo(ctx context.Context, in Input, l limits) (finding, error) {
+func placebo(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if in.Study.Spec.Placebo.Off {
-		return skipped("Placebos are turned off."), nil
+		return study.Skipped("Placebos are turned off."), nil
 	}
 	trials := planTrials(in)
 	err := num.Each(ctx, len(trials), in.Study.Breadth(ctx), func(ctx context.Context, k int) error { return trials[k].run(ctx, in) })
 	if err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
 	f := judgeTrials(in, trials, l)
 	for _, t := range trials {
-		f.placebos = append(f.placebos, t.found...)
+		f.Placebos = append(f.Placebos, t.found...)
 	}
 	if len(trials) > 0 {
-		f.sections = []result.Section{placeboSection(in, trials)}
+		f.Sections = []result.Section{placeboSection(in, trials)}
 	}
 	return f, nil
 }
 
-func planTrials(in Input) (trials []*trial) {
+func planTrials(in study.Case) (trials []*trial) {
 	const supplied = "predictions supplied as columns were made for the real %s, and cannot be refitted"
 	s, asked := in.Study, in.Study.Spec.Placebo
-	assignmentSupplied := s.Supplied(design.OutcomeRole, design.TreatmentRole, design.InstrumentRole, design.MediatorRole)
 	named := func(kind, name string, change func(spec.Spec) spec.Spec) *trial {
 		return &trial{kind: kind, name: name, label: "placebo " + kind + " " + name, lenient: slices.Contains(s.Spec.Covariates, name),
-			alter: func() (design.Study, error) {
+			alter: func() (study.Study, error) {
 				sp := change(s.Without(name).Reduced().Spec)
 				sp.Placebo, sp.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}
-				return s.Rebind(sp)
+				return s.Rebind(design.Of(sp), sp) // A placebo instrument is studied by another design.
 			}}
 	}
 	for _, name := range asked.Outcomes {
-		t := named("outcome", name, func(sp spec.Spec) spec.Spec {
-			sp.Outcome, sp.OutcomeBefore = []spec.Outcome{{Name: name}}, sp.OutcomeBefore[:min(1, len(sp.OutcomeBefore))]
-			return sp
-		})
-		if t.tested = fmt.Sprintf("the effect on %s, which the treatment cannot have changed", name); s.Supplied(design.OutcomeRole) {
+		t := named("outcome", name, func(sp spec.Spec) spec.Spec { return s.Design.PlaceboOutcome(sp, name) })
+		if t.tested = fmt.Sprintf("the effect on %s, which the treatment cannot have changed", name); s.Supplied(study.OutcomeRole) {
 			t.skip = fmt.Sprintf(supplied, "outcome")
 		}
 		trials = append(trials, t)
 	}
 	var assignments []*trial
 	for _, name := range asked.Treatments {
-		t := named("treatment", name, func(sp spec.Spec) spec.Spec { return in.Design.Fake(sp, name) })
-		if t.tested = fmt.Sprintf("the effect of %s, which cannot have changed the outcome", name); in.Design.Fake == nil {
+		t := named("treatment", name, func(sp spec.Spec) spec.Spec { return s.Design.PlaceboTreatment(sp, name) })
+		if t.tested = fmt.Sprintf("the effect of %s, which cannot have changed the outcome", name); s.Design.PlaceboTreatment == nil {
 			t.skip = "this design has no place for a placebo treatment"
 		}
 		assignments = append(assignments, t)
 	}
-	for k := 0; k < *asked.Permutations && in.Design.Permute != nil; k++ {
+	for k := 0; k < *asked.Permutations && in.Study.Design.Permute != nil; k++ {
 		name := fmt.Sprintf("permutation %d", k+1)
 		label := "shuffled assignment"
 		if *asked.Permutations > 1 {
 			label += fmt.Sprint(" ", k+1)
 		}
 		assignments = append(assignments, &trial{kind: "permutation", name: name, label: label, tested: "the effect of an assignment shuffled at random",
-			alter: func() (design.Study, error) {
-				shuffled := in.Design.Permute(in.Quick(), s.Seed().For("permutation").At(k))
+			alter: func() (study.Study, error) {
+				shuffled := in.Study.Design.Permute(in.Quick(), s.Seed().For("permutation").At(k))
 				shuffled.Spec.Crossfit.Repeats = 1
 				return shuffled.Split(0)
 			}})
 	}
 	for _, t := range assignments {
-		if assignmentSupplied {
+		if s.AnySupplied() {
 			t.skip = fmt.Sprintf(supplied, "treatment")
 		}
 	}
 	return append(trials, assignments...)
 }
 
-func (t *trial) run(ctx context.Context, in Input) error {
+func (t *trial) run(ctx context.Context, in study.Case) error {
 	if t.skip != "" {
 		return nil
 	}
 	s, err := t.alter()
-	var found design.Findings
+	var found study.Findings
 	if err == nil {
-		d, _ := design.Of(s.Spec) // A placebo instrument is studied as a treatment. Binding has checked the name.
-		found, err = design.Analyse(ctx, in.Fitter, d, s)
+		found, err = study.Analyse(ctx, in.Fitter, s)
 	}
 	if problems := fault.All(err); len(problems) > 0 {
 		t.skip, t.broken = problems[0].What, t.kind != "permutation"
@@ -119,7 +116,7 @@ func (t *trial) run(ctx context.Context, in Input) error {
 	}
 	t.dropped = in.Study.Rows().Len() - s.Rows().Len()
 	for _, e := range found.Estimates {
-		if e.Primary && design.IsOverall(e.By) && !math.IsNaN(float64(e.PValue)) {
+		if interpret.IsHeadline(e) && !math.IsNaN(float64(e.PValue)) {
 			outcome := e.Outcome
 			if t.kind == "outcome" {
 				outcome = in.Effects[0].Outcome
@@ -135,7 +132,7 @@ func (t *trial) run(ctx context.Context, in Input) error {
 	return nil
 }
 
-func judgeTrials(in Input, trials []*trial, l limits) finding {
+func judgeTrials(in study.Case, trials []*trial, l study.Limits) study.Verdict {
 	count := 0
 	var skips []string
 	for _, t := range trials {
@@ -144,7 +141,7 @@ func judgeTrials(in Input, trials []*trial, l limits) finding {
 			skips = append(skips, why)
 		}
 	}
-	f := skipped("The study asks for no placebo.")
+	f := study.Skipped("The study asks for no placebo.")
 	if len(trials) > 0 {
 		f.Message = ""
 	}
@@ -157,7 +154,7 @@ func judgeTrials(in Input, trials []*trial, l limits) finding {
 			}
 		}
 	}
-	vague := func(t *trial) bool { return slices.ContainsFunc(t.found, in.showsLittle) }
+	vague := func(t *trial) bool { return t.showsLittle(in) }
 	if k := slices.IndexFunc(trials, vague); k >= 0 && f.Status == result.Pass {
 		f.Message += fmt.Sprintf(" The interval of the %s is wider than the real effect, so its pass shows little.", trials[k].label)
 	}
@@ -169,18 +166,18 @@ func judgeTrials(in Input, trials []*trial, l limits) finding {
 }
 
 // judge gives the verdict on one of count placebo estimates, by Bonferroni's correction.
-func (t *trial) judge(in Input, p result.Placebo, count int, l limits) finding {
+func (t *trial) judge(in study.Case, p result.Placebo, count int, l study.Limits) study.Verdict {
 	corrected := min(1, float64(p.PValue)*float64(count))
 	advice := "Something other than the treatment may separate the arms. Look for a missing covariate before trusting the effect."
 	switch {
 	case t.lenient:
-		l.fail = never
+		l.Fail = study.Never
 		advice = fmt.Sprintf("%s is also a covariate, and was left out of its own placebo. It may be the very confounder that the main estimate adjusts for, so this only shows that the other covariates are not enough without it.", t.name)
 	case t.kind == "permutation":
 		advice = "A shuffled assignment has no effect, so this is chance or an interval that is too narrow. Raise `placebo: {permutations: 20}` to tell which, and check whether rows come in clusters."
 	}
-	u := in.placeboUnit(p)
-	f := l.verdict(corrected, fmt.Sprintf("We estimated %s, and found %s (%s to %s), where there should be none.", t.tested,
+	u := placeboUnit(in, p)
+	f := l.Judge(corrected, fmt.Sprintf("We estimated %s, and found %s (%s to %s), where there should be none.", t.tested,
 		u.amount(p.Estimate), u.digits(p.CILow), u.digits(p.CIHigh)), advice)
 	if f.Status == result.Pass {
 		f.Message = fmt.Sprintf("We estimated %s, and as it should be, it is not clearly different from zero.", t.tested)

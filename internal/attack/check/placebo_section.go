@@ -6,10 +6,11 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
-func placeboSection(in Input, trials []*trial) result.Section {
+func placeboSection(in study.Case, trials []*trial) result.Section {
 	const mostRows = 40
 	blocks := []result.Block{paragraph("A placebo repeats the whole analysis where the true effect is known to be zero. It passes when its interval holds zero. " +
 		"A failure points to a flaw. A pass neither proves the real effect nor counts against it.")}
@@ -32,7 +33,7 @@ func placeboSection(in Input, trials []*trial) result.Section {
 				label += " on " + p.Outcome
 			}
 			label = qualified(label, p.By)
-			u := in.placeboUnit(p)
+			u := placeboUnit(in, p)
 			verdict := map[bool]string{true: "holds zero", false: "excludes zero"}[p.Passed]
 			rows = append(rows, []result.Value{result.Text(label), u.cell(p.Estimate), u.span(p.CILow, p.CIHigh), result.Text(pValue(p.PValue)), result.Text(verdict)})
 			// Placebos differ in their units, so the plot is in standard errors.
@@ -65,28 +66,32 @@ func pValue(p result.Number) string {
 }
 
 // caveats says what limits the meaning of a trial.
-func (t *trial) caveats(in Input) (text string) {
+func (t *trial) caveats(in study.Case) (text string) {
 	if t.lenient {
 		text += fmt.Sprintf(" %s is also a covariate and was left out here. It may be the very confounder that the main estimate adjusts for, so this placebo can only warn.", t.name)
 	}
 	if t.dropped > 0 {
 		text += fmt.Sprintf(" It leaves out %s without a value.", num.Counted(t.dropped, "row"))
 	}
-	if slices.ContainsFunc(t.found, in.showsLittle) {
+	if t.showsLittle(in) {
 		text += " Its interval is wider than the real effect, so its pass shows little."
 	}
 	return text
 }
 
 // showsLittle reports whether a placebo passed with an interval that could hide a bias as large as the real effect.
-func (in Input) showsLittle(p result.Placebo) bool {
-	k := slices.IndexFunc(in.Estimates, func(e result.Estimate) bool { return e.Outcome == p.Outcome && e.By.String() == p.By.String() })
-	return k >= 0 && p.Passed && float64(p.CIHigh-p.CILow) > math.Abs(float64(in.Estimates[k].Estimate))
+func (t *trial) showsLittle(in study.Case) bool {
+	return slices.ContainsFunc(t.found, func(p result.Placebo) bool {
+		k := slices.IndexFunc(in.Estimates, func(e result.Estimate) bool {
+			return e.Outcome == p.Outcome && e.By.String() == p.By.String()
+		})
+		return k >= 0 && p.Passed && float64(p.CIHigh-p.CILow) > math.Abs(float64(in.Estimates[k].Estimate))
+	})
 }
 
-func (in Input) placeboUnit(p result.Placebo) unit {
+func placeboUnit(in study.Case, p result.Placebo) unit {
 	if p.Kind == "outcome" {
-		return in.unitOf(p.Name)
+		return unitOf(in, p.Name)
 	}
-	return in.unitOf(p.Outcome)
+	return unitOf(in, p.Outcome)
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/stat/confound"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -31,29 +31,29 @@ func (x exposure) clearOfZero() bool { return x.effect.CILow > 0 || x.effect.CIH
 // sensitivity asks how strong a hidden confounder must be to explain the effect
 // away. Its value is the largest bias that one as strong as an observed group of
 // covariates would cause, as a multiple of the bias drawn.
-func sensitivity(ctx context.Context, in Input, l limits) (finding, error) {
+func sensitivity(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if reason := whyNoSensitivity(in); reason != "" {
-		return skipped(reason), nil
+		return study.Skipped(reason), nil
 	}
 	groups, omitted, err := benchmarkGroups(ctx, in)
 	if err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
 	refits, err := refitWithout(ctx, in, groups)
 	if err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
 	exposures := num.Map(len(in.Outcomes), func(k int) exposure { return expose(in, k, groups, refits) })
 	if err := addAustenBands(ctx, in, exposures); err != nil {
-		return finding{}, err
+		return study.Verdict{}, err
 	}
 	f := judgeExposures(exposures, l)
-	f.sections = []result.Section{sensitivitySection(in, exposures, omitted)}
-	f.sensitivity = num.Map(len(exposures), func(k int) result.Sensitivity { return exposures[k].Sensitivity })
+	f.Sections = []result.Section{sensitivitySection(in, exposures, omitted)}
+	f.Sensitivity = num.Map(len(exposures), func(k int) result.Sensitivity { return exposures[k].Sensitivity })
 	return f, nil
 }
 
-func whyNoSensitivity(in Input) string {
+func whyNoSensitivity(in study.Case) string {
 	if in.Study.Spec.Sensitivity.Off {
 		return "The sensitivity analysis is turned off."
 	}
@@ -73,7 +73,7 @@ func whyNoSensitivity(in Input) string {
 	return ""
 }
 
-func fitOf(a design.Analysis, k int) confound.Fit {
+func fitOf(a study.Analysis, k int) confound.Fit {
 	o := a.Outcomes[k]
 	g := o.Assignment
 	f := confound.Fit{A: g.A, G: g.G, Y: o.Y, Q0: o.Q0, Q1: o.Q1, W: a.Study.Weights.Values(), OnTreated: g.Estimand != estimators.ATE}
@@ -88,15 +88,15 @@ func fitOf(a design.Analysis, k int) confound.Fit {
 
 // refitWithout returns each outcome's moments without each group and, last,
 // with all covariates. All come from the same learners, so that they differ only by the group.
-func refitWithout(ctx context.Context, in Input, groups []spec.Group) ([][]confound.Moments, error) {
+func refitWithout(ctx context.Context, in study.Case, groups []spec.Group) ([][]confound.Moments, error) {
 	quick := in.Quick()
 	refits := make([][]confound.Moments, len(groups)+1)
 	return refits, num.Each(ctx, len(refits), quick.Breadth(ctx), func(ctx context.Context, j int) (err error) {
 		a := in.Analysis
 		if j < len(groups) {
-			a, err = in.Design.Run(ctx, in.Fitter, quick.Without(groups[j].Covariates...))
+			a, err = quick.Without(groups[j].Covariates...).Run(ctx, in.Fitter)
 		} else if len(groups) > 0 && !reflect.DeepEqual(quick.Spec.Learners, in.Study.Spec.Learners) {
-			a, err = in.Design.Run(ctx, in.Fitter, quick)
+			a, err = quick.Run(ctx, in.Fitter)
 		}
 		if err == nil {
 			refits[j] = num.Map(len(a.Outcomes), func(k int) confound.Moments { return fitOf(a, k).Moments() })
@@ -110,12 +110,12 @@ func refitWithout(ctx context.Context, in Input, groups []spec.Group) ([][]confo
 var alphas = slices.Sorted(slices.Values(append(num.Map(99, func(k int) float64 { return float64(k+1) / 100 }),
 	0.001, 0.002, 0.003, 0.005, 0.007, 0.012, 0.015, 0.025, 0.035)))
 
-func expose(in Input, k int, groups []spec.Group, refits [][]confound.Moments) exposure {
+func expose(in study.Case, k int, groups []spec.Group, refits [][]confound.Moments) exposure {
 	o, fit := in.Outcomes[k], fitOf(in.Analysis, k)
 	e := in.Estimates[slices.IndexFunc(in.Estimates, func(e result.Estimate) bool { return e.Outcome == o.Name })]
 	moments, curve, stated := fit.Moments(), fit.Curve(), in.Study.Spec.Sensitivity.Bias
 	bias := math.Abs(cmp.Or(stated, float64(e.Estimate)))
-	x := exposure{effect: e, unit: in.unitOf(o.Name), stated: stated != 0, plainRiesz: moments.PlainRiesz, Sensitivity: result.Sensitivity{
+	x := exposure{effect: e, unit: unitOf(in, o.Name), stated: stated != 0, plainRiesz: moments.PlainRiesz, Sensitivity: result.Sensitivity{
 		Outcome:            o.Name,
 		RobustnessValue:    result.Number(moments.RobustnessValue(float64(e.Estimate))),
 		RobustnessInterval: result.Number(moments.RobustnessValue(float64(max(0, e.CILow, -e.CIHigh)))),
@@ -142,14 +142,14 @@ func expose(in Input, k int, groups []spec.Group, refits [][]confound.Moments) e
 
 // addAustenBands gives each curve its percentiles over the study's bootstrap
 // resamples, whose fits the main estimate has already asked for.
-func addAustenBands(ctx context.Context, in Input, exposures []exposure) error {
+func addAustenBands(ctx context.Context, in study.Case, exposures []exposure) error {
 	s := in.Study
 	draws := make([][][]float64, s.Spec.Bootstrap) // by draw, outcome and point
 	if len(draws) == 0 {
 		return nil
 	}
 	err := num.Each(ctx, len(draws), s.Breadth(ctx), func(ctx context.Context, draw int) error {
-		a, err := in.Design.Run(ctx, in.Fitter, s.Reduced().Resample(draw))
+		a, err := s.Reduced().Resample(draw).Run(ctx, in.Fitter)
 		if err != nil {
 			return unlessInput(err)
 		}
@@ -170,18 +170,18 @@ func addAustenBands(ctx context.Context, in Input, exposures []exposure) error {
 	return err
 }
 
-func judgeExposures(exposures []exposure, l limits) finding {
-	f := skipped("The effect's interval holds zero, so there is no effect for hidden confounding to explain away.")
+func judgeExposures(exposures []exposure, l study.Limits) study.Verdict {
+	f := study.Skipped("The effect's interval holds zero, so there is no effect for hidden confounding to explain away.")
 	most := -1.0
 	for _, x := range exposures {
 		switch {
 		case !x.clearOfZero():
 		case len(x.reach) == 0:
-			f = skipped(fmt.Sprintf("No covariates can be refitted to compare a hidden confounder with. To undo the effect on %s, one would have to explain %s of what is left of both treatment and outcome.",
+			f = study.Skipped(fmt.Sprintf("No covariates can be refitted to compare a hidden confounder with. To undo the effect on %s, one would have to explain %s of what is left of both treatment and outcome.",
 				x.Outcome, percent(float64(x.RobustnessValue))))
 		case slices.Max(x.reach) > most:
 			most = slices.Max(x.reach)
-			f = l.verdict(most, x.resemblance(), "Ask someone who knows the subject whether anything unmeasured could matter that much, and measure it if so.")
+			f = l.Judge(most, x.resemblance(), "Ask someone who knows the subject whether anything unmeasured could matter that much, and measure it if so.")
 		}
 	}
 	return f

@@ -8,15 +8,16 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 // mostDefaultGroups bounds the refits when the study names no groups.
 const mostDefaultGroups = 6
 
-func validateGroups(s design.Study) error {
+func validateGroups(s study.Study) error {
 	var problems []error
 	for _, g := range s.Spec.Sensitivity.Groups {
 		key := "sensitivity.groups." + g.Name
@@ -24,7 +25,7 @@ func validateGroups(s design.Study) error {
 			problems = append(problems, fault.New("the group %q is empty", g.Name).In(key).Try("list its covariates"))
 		}
 		for _, pattern := range g.Covariates {
-			if len(design.Match(pattern, s.Spec.Covariates)) == 0 {
+			if len(glob.Match(pattern, s.Spec.Covariates)) == 0 {
 				problems = append(problems, fault.New("the group %q names %q, which is not a covariate", g.Name, pattern).In(key).
 					Try("%s", fault.Suggest(pattern, s.Spec.Covariates)))
 			}
@@ -36,15 +37,15 @@ func validateGroups(s design.Study) error {
 // benchmarkGroups returns the groups of covariates to place on the plot, and how
 // many covariates went unplaced for want of room. With none in the study, each
 // covariate is a group; on wide data, those most tied to both treatment and outcome are.
-func benchmarkGroups(ctx context.Context, in Input) (groups []spec.Group, omitted int, err error) {
+func benchmarkGroups(ctx context.Context, in study.Case) (groups []spec.Group, omitted int, err error) {
 	s := in.Study
-	if s.Supplied(design.OutcomeRole, design.TreatmentRole) || len(s.X) == 0 {
+	if s.Supplied(study.OutcomeRole, study.TreatmentRole) || len(s.X) == 0 {
 		return nil, 0, nil
 	}
 	for _, g := range s.Spec.Sensitivity.Groups {
 		var names []string
 		for _, pattern := range g.Covariates {
-			names = append(names, design.Match(pattern, s.Spec.Covariates)...)
+			names = append(names, glob.Match(pattern, s.Spec.Covariates)...)
 		}
 		groups = append(groups, spec.Group{Name: g.Name, Covariates: names})
 	}

@@ -6,10 +6,11 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
 
-func sensitivitySection(in Input, exposures []exposure, omitted int) result.Section {
+func sensitivitySection(in study.Case, exposures []exposure, omitted int) result.Section {
 	blocks := []result.Block{paragraph("A hidden confounder is something unmeasured that drives both the treatment and the outcome. No data can rule one out. " +
 		"The data can show how strong it would have to be, beside the covariates that were measured.")}
 	for _, x := range exposures[:min(len(exposures), mostFigures)] {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -28,7 +28,7 @@ const (
 //	(Y - μ(X,A)) · π(A)/π(A|X) + mean over x of μ(x,A)
 //
 // which is consistent if either μ or π is.
-func (found *Findings) addCurves(ctx context.Context, f design.Fitter, a design.Analysis) error {
+func (found *Findings) addCurves(ctx context.Context, f study.Fitter, a study.Analysis) error {
 	if len(a.Doses) == 0 {
 		return nil
 	}
@@ -58,16 +58,16 @@ func (found *Findings) addCurves(ctx context.Context, f design.Fitter, a design.
 	c.ratio, c.capped = densityRatios(c.dose, surprise, fitted[0].Values[0], s.Weights.Values())
 	for k, d := range a.Doses {
 		response := result.DoseResponse{Outcome: d.Name, Curve: c.estimate(d.Y.Values(), fitted[k+1].Values)}
-		slope := a.Effects[slices.IndexFunc(a.Effects, func(e design.Effect) bool { return e.Outcome == d.Name })].Value
+		slope := a.Effects[slices.IndexFunc(a.Effects, func(e study.Effect) bool { return e.Outcome == d.Name })].Value
 		found.DoseResponse = append(found.DoseResponse, response)
 		found.Sections = append(found.Sections, c.section(k, response, slope, num.Mean(d.Y.Values(), s.Weights.Values())))
 	}
 	return nil
 }
 
-func whyNoCurve(s design.Study, sorted, knots []float64) string {
+func whyNoCurve(s study.Study, sorted, knots []float64) string {
 	switch {
-	case s.Supplied(design.OutcomeRole, design.TreatmentRole):
+	case s.Supplied(study.OutcomeRole, study.TreatmentRole):
 		return "it needs models of its own, and the study gives columns of predictions"
 	case len(sorted) < minUnits:
 		return fmt.Sprintf("it needs at least %d rows", minUnits)
@@ -85,7 +85,7 @@ func standIn(cheaper, own spec.Learner) spec.Learner {
 }
 
 type curve struct {
-	study       design.Study
+	study       study.Study
 	dose, knots []float64
 	ratio       []float64 // π(A)/π(A|X)
 	capped      int

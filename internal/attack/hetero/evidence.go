@@ -7,8 +7,8 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -20,7 +20,7 @@ const targetingSteps = 10
 type evidence struct {
 	signal
 	learned
-	study  design.Study
+	study  study.Study
 	groups int
 }
 

@@ -12,7 +12,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -44,7 +44,7 @@ func wanted(h spec.Heterogeneity) bool {
 }
 
 // Check refuses a bound study that asks for row effects and can't have them.
-func Check(s design.Study) error {
+func Check(s study.Study) error {
 	if !wanted(s.Spec.Heterogeneity) {
 		return nil
 	}
@@ -69,7 +69,7 @@ func Check(s design.Study) error {
 }
 
 // modifiers returns the covariates along which the effect may vary.
-func modifiers(s design.Study) ([]*table.Column, error) {
+func modifiers(s study.Study) ([]*table.Column, error) {
 	if s.Spec.Heterogeneity.Covariates == nil {
 		return s.X, nil
 	}
@@ -77,7 +77,7 @@ func modifiers(s design.Study) ([]*table.Column, error) {
 }
 
 // Analyse draws the dose-response curves of an analysis and, if its study asks, estimates each row's effect.
-func Analyse(ctx context.Context, f design.Fitter, a design.Analysis) (Findings, error) {
+func Analyse(ctx context.Context, f study.Fitter, a study.Analysis) (Findings, error) {
 	var found Findings
 	s, options := a.Study, a.Study.Spec.Heterogeneity
 	if options.Enabled == nil || *options.Enabled {
@@ -136,7 +136,7 @@ func (s signal) name() string {
 	return s.outcome
 }
 
-func signalsOf(a design.Analysis) (signals []signal) {
+func signalsOf(a study.Analysis) (signals []signal) {
 	n, w := a.Study.Len(), a.Study.Weights.Values()
 	for _, o := range a.Outcomes {
 		s := signal{outcome: o.Name, by: o.Assignment.By, score: make([]float64, n), weight: w, precision: make([]float64, n), plugIn: make([]float64, n)}

@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -32,14 +33,14 @@ func must[T any](value T, err error) T {
 }
 
 // analysed simulates the equations, which follow three normal covariates, and runs a study of a on y.
-func analysed(equations, study string, rows, seed int) (design.Fitter, design.Analysis) {
+func analysed(equations, keys string, rows, seed int) (study.Fitter, study.Analysis) {
 	ctx := context.Background()
 	model := must(scm.Parse("world", "x1 = normal()\nx2 = normal()\nx3 = normal()\ngroup = floor(uniform(0, 60))\nweight = 0.1 + exponential()\n"+equations))
 	data := must(must(model.Simulate(ctx, rows, uint64(seed))).Data())
-	sp := must(studyfile.Parse("study", []byte("treatment: a\noutcome: y\ncovariates: ['x*']\n"+study))).Spec
-	s := must(design.Bind(design.Input{Frame: design.Frame{Table: data}, Available: data.Names()}, sp))
+	sp := must(studyfile.Parse("study", []byte("treatment: a\noutcome: y\ncovariates: ['x*']\n"+keys))).Spec
+	s := must(study.Bind(design.Of(sp), study.Whole(data), sp))
 	engine := nuisance.NewEngine(nuisance.Options{})
-	return engine, must(must(design.Of(sp)).Run(ctx, engine, s))
+	return engine, must(s.Run(ctx, engine))
 }
 
 func covers(i result.Interval, truth float64) float64 {

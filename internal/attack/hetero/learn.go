@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -37,7 +37,7 @@ type learned struct {
 }
 
 // problem returns the regression of the scores on x, and its folds.
-func problem(s design.Study, x []*table.Column, signal signal) (nuisance.Folds, nuisance.Model) {
+func problem(s study.Study, x []*table.Column, signal signal) (nuisance.Folds, nuisance.Model) {
 	n, count := s.Len(), blocks
 	if n < 20_000 { // Where rows are scarce and fits are cheap, each fit gets more of them.
 		count = 2 * blocks
@@ -55,7 +55,7 @@ func problem(s design.Study, x []*table.Column, signal signal) (nuisance.Folds, 
 	}
 }
 
-func learn(ctx context.Context, f design.Fitter, s design.Study, x []*table.Column, signal signal) (learned, error) {
+func learn(ctx context.Context, f study.Fitter, s study.Study, x []*table.Column, signal signal) (learned, error) {
 	folds, model := problem(s, x, signal)
 	var l learned
 	var candidates [][]float64
@@ -79,7 +79,7 @@ func learn(ctx context.Context, f design.Fitter, s design.Study, x []*table.Colu
 	return l, nil
 }
 
-func fitMembers(ctx context.Context, f design.Fitter, folds nuisance.Folds, model nuisance.Model, rows int) ([][]float64, error) {
+func fitMembers(ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model, rows int) ([][]float64, error) {
 	var models []nuisance.Model
 	for _, model.Learner = range members(rows) {
 		models = append(models, model)
@@ -89,7 +89,7 @@ func fitMembers(ctx context.Context, f design.Fitter, folds nuisance.Folds, mode
 }
 
 // fitInSequence predicts each block but the first by the plain mean of members fitted to the blocks before it.
-func fitInSequence(ctx context.Context, f design.Fitter, folds nuisance.Folds, model nuisance.Model) (ahead []float64, tested [][]int32, err error) {
+func fitInSequence(ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model) (ahead []float64, tested [][]int32, err error) {
 	n := len(folds.Of)
 	ahead, tested = make([]float64, n), make([][]int32, blocks-1)
 	whole := nuisance.Folds{Of: make([]int32, n), Count: 1, Clusters: folds.Clusters, Seed: folds.Seed}

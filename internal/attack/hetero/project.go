@@ -6,7 +6,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -29,7 +29,7 @@ type projection struct {
 
 func (e evidence) project(x []*table.Column) projection {
 	var p projection
-	var sets [][]design.Feature
+	var sets [][]feature.Feature
 	for _, c := range x {
 		if len(c.Levels()) > maxLevels {
 			p.leftOut = append(p.leftOut, c.Name())
@@ -39,7 +39,7 @@ func (e evidence) project(x []*table.Column) projection {
 		sets, p.leftOut = append(sets, terms), append(p.leftOut, leftOut...)
 	}
 	if all := slices.Concat(sets...); len(all) <= min(maxJoint, len(e.score)/10) {
-		sets = [][]design.Feature{all}
+		sets = [][]feature.Feature{all}
 	} else {
 		p.separate = true
 	}
@@ -65,10 +65,10 @@ func (e evidence) project(x []*table.Column) projection {
 // terms returns the features of a covariate that can be given a slope, and names
 // the others. A regression fits a handful of rows or clusters exactly, so a
 // contrast with them would get a standard error that leaves out their noise.
-func (e evidence) terms(c *table.Column) (terms []design.Feature, leftOut []string) {
+func (e evidence) terms(c *table.Column) (terms []feature.Feature, leftOut []string) {
 	n := c.Len()
 	enough := func(holds func(i int) bool) bool { return e.study.CountIndependent(num.Where(n, holds)) >= minSupport }
-	supported := func(f design.Feature) bool {
+	supported := func(f feature.Feature) bool {
 		if f.Indicator {
 			return enough(func(i int) bool { return f.Values[i] == 0 }) && enough(func(i int) bool { return f.Values[i] == 1 })
 		}
@@ -76,7 +76,7 @@ func (e evidence) terms(c *table.Column) (terms []design.Feature, leftOut []stri
 		usual := num.Median(slices.DeleteFunc(slices.Clone(x), math.IsNaN))
 		return enough(func(i int) bool { return x[i] != usual && !math.IsNaN(x[i]) })
 	}
-	for _, f := range design.Features(c, true) {
+	for _, f := range feature.Expand(c, feature.Contrasts) {
 		if supported(f) {
 			terms = append(terms, f)
 		} else {
@@ -85,7 +85,7 @@ func (e evidence) terms(c *table.Column) (terms []design.Feature, leftOut []stri
 	}
 	// Levels are compared with the rows that have no term. If those are few, the next level joins them.
 	if c.Kind() == table.Category && len(terms) > 0 && !enough(func(i int) bool {
-		return !slices.ContainsFunc(terms, func(f design.Feature) bool { return f.Values[i] == 1 })
+		return !slices.ContainsFunc(terms, func(f feature.Feature) bool { return f.Values[i] == 1 })
 	}) {
 		return terms[1:], append(leftOut, terms[0].Name)
 	}
@@ -94,7 +94,7 @@ func (e evidence) terms(c *table.Column) (terms []design.Feature, leftOut []stri
 
 // regress fits the scores by least squares, and visits each feature's slope,
 // which is nil if the earlier features explain it.
-func (e evidence) regress(features []design.Feature, visit func(j int, slope *estimators.Estimate, spread float64)) {
+func (e evidence) regress(features []feature.Feature, visit func(j int, slope *estimators.Estimate, spread float64)) {
 	r := newRegression(features, e.score, e.weight)
 	residuals := r.residuals(e.study.Clusters)
 	for j := range features {

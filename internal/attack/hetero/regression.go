@@ -5,12 +5,12 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/stat/feature"
 )
 
 // A regression is a weighted least-squares fit of y to a constant and then the standardised features.
 type regression struct {
-	features       []design.Feature
+	features       []feature.Feature
 	y, w           []float64
 	means, spreads []float64
 
@@ -18,7 +18,7 @@ type regression struct {
 	solver                      *num.Solver
 }
 
-func newRegression(features []design.Feature, y, w []float64) regression {
+func newRegression(features []feature.Feature, y, w []float64) regression {
 	r := regression{features: features, y: y, w: w}
 	r.means = num.Map(len(features), func(j int) float64 { return num.Mean(features[j].Values, w) })
 	r.spreads = num.Map(len(features), func(j int) float64 { return math.Sqrt(num.Variance(features[j].Values, w)) })

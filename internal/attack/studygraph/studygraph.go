@@ -9,8 +9,10 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/stat/graph"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -35,7 +37,8 @@ func Inline(s spec.Spec) (inlined spec.Spec, notes []string, err error) {
 		return s, nil, err
 	}
 	_, err = graph.Parse(s.Graph, text)
-	if s.Graph = text; !graph.IsText(text) {
+	s.Graph = text
+	if !graph.IsText(text) {
 		s.Graph += "\n"
 	}
 	return s, notes, err
@@ -48,6 +51,8 @@ type Bound struct {
 	Unmeasured []string
 	Treatment  string
 	Outcomes   []string
+	// Claim is what the study's design needs of the graph.
+	Claim study.Claim
 
 	effects   []*graph.Effect // one for each of Outcomes
 	study     spec.Spec
@@ -60,7 +65,7 @@ func Bind(s spec.Spec, available []string) (*Bound, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &Bound{Treatment: cmp.Or(s.Treatment, s.FirstTreated), study: s, available: available}
+	b := &Bound{Treatment: treatmentOf(s), Claim: design.Of(s).Claim(s), study: s, available: available}
 	if s.Treatment == "" && !g.Has(b.Treatment) && len(g.Exposures) == 1 {
 		b.Treatment = g.Exposures[0] // A panel may have no column for the treatment itself.
 	}
@@ -93,37 +98,13 @@ func keyed(err error) error {
 	return err
 }
 
-// allowsConfounding reports whether the study compares changes over time, which
-// a hidden cause need not spoil, and which a graph cannot vouch for.
-func (b *Bound) allowsConfounding() bool { return b.study.Time != "" || len(b.study.OutcomeBefore) > 0 }
-
-// Claim says what it means that Review finds no bias.
-func (b *Bound) Claim() string {
-	switch s := b.study; {
-	case len(s.Instrument) > 0:
-		return "given the covariates, " + strings.Join(s.Instrument, " and ") + " can serve as an instrument"
-	case s.Mediator != "":
-		return "given the covariates, " + s.Mediator + " meets the frontdoor criterion"
-	case b.allowsConfounding():
-		return "the treatment affects no covariate (a graph cannot vouch for parallel trends)"
-	}
-	return "the covariates block every backdoor path and open no other"
-}
+// treatmentOf returns the column that says who was treated, or "" if the study has none.
+func treatmentOf(s spec.Spec) string { return design.Of(s).UseWith(s, study.Assigns).Column }
 
 // Review returns what the graph holds against the study's roles with those covariates.
 func (b *Bound) Review(covariates []string) (all []graph.Finding, err error) {
 	for _, e := range b.effects {
-		var findings []graph.Finding
-		switch s := b.study; {
-		case len(s.Instrument) > 0:
-			findings, err = e.ReviewInstruments(s.Instrument, covariates)
-		case s.Mediator != "":
-			findings, err = e.ReviewMediator(s.Mediator, covariates)
-		case b.allowsConfounding():
-			findings = e.ReviewTiming(covariates)
-		default:
-			findings = e.Review(covariates)
-		}
+		findings, err := b.Claim.Review(e, covariates)
 		if err != nil {
 			return nil, err
 		}
@@ -142,17 +123,18 @@ func (b *Bound) Answer(limit int) *graph.Answer { return b.effects[0].Answer(lim
 // Choose returns covariates against which the graph holds nothing, for every outcome at once.
 func (b *Bound) Choose() ([]string, error) {
 	s := b.study
-	barred := slices.Concat(b.Outcomes, s.OutcomeBefore, []string{s.Time, s.Unit, s.FirstTreated, s.ID})
+	barred := slices.Concat(b.Outcomes, design.Of(s).ColumnsWith(s, study.NotAdjusted))
 	for _, pattern := range s.Exclude {
-		barred = append(barred, design.Match(pattern, b.Graph.Observed())...)
+		barred = append(barred, glob.Match(pattern, b.Graph.Observed())...)
 	}
 	var unions, singles [][]string
 	for _, e := range b.effects {
-		for k, proposal := range e.Proposals(s.Instrument, s.Mediator, barred) {
+		for k, proposal := range b.Claim.Propose(e, barred) {
 			if k == len(unions) {
 				unions = append(unions, nil)
 			}
-			unions[k], singles = slices.Compact(slices.Sorted(slices.Values(append(unions[k], proposal...)))), append(singles, proposal)
+			unions[k] = slices.Compact(slices.Sorted(slices.Values(append(unions[k], proposal...))))
+			singles = append(singles, proposal)
 		}
 	}
 	var obstacle *graph.Finding
@@ -172,17 +154,11 @@ func (b *Bound) refusal(obstacle *graph.Finding) error {
 	if len(b.Unmeasured) > 0 {
 		what += " The data has no column for " + fault.List(b.Unmeasured) + "."
 	}
-	hint := "`causal identify` says what the graph allows; to run anyway, list `covariates`"
-	switch a := b.Answer(1); {
-	case len(b.effects) > 1 || len(b.study.Instrument) > 0 || b.study.Mediator != "":
-	case len(a.FrontdoorSets) > 0 && len(a.FrontdoorSets[0]) == 1:
-		hint = "try `design: frontdoor` with `mediator: " + a.FrontdoorSets[0][0] + "`; " + hint
-	case len(a.Instruments) > 0:
-		hint = "try `design: iv` with `instrument: " + a.Instruments[0].Name + "`; " + hint
-	}
-	spare := slices.DeleteFunc(slices.Clone(b.available), b.Graph.Has)
+	hint := b.otherDesigns() + "`causal identify` says what the graph allows; to run anyway, list `covariates`"
+	unused := slices.DeleteFunc(slices.Clone(b.available), b.Graph.Has)
 	for _, name := range b.Unmeasured {
-		if nearest := fault.Nearest(name, spare); nearest != "" && (len(name) > 3 || strings.EqualFold(name, nearest)) {
+		nearest := fault.Nearest(name, unused)
+		if nearest != "" && (len(name) > 3 || strings.EqualFold(name, nearest)) {
 			hint = fmt.Sprintf("is the node %q the column %q? If not, %s", name, nearest, hint)
 			break
 		}
@@ -190,10 +166,31 @@ func (b *Bound) refusal(obstacle *graph.Finding) error {
 	return fault.New("%s", what).In(key).Try("%s", hint)
 }
 
+// otherDesigns names those that the graph allows, for a study of one outcome that leans on its covariates alone.
+func (b *Bound) otherDesigns() string {
+	if len(b.effects) > 1 || len(b.Claim.Roles) > 0 {
+		return ""
+	}
+	var ways []string
+	answer := b.Answer(1)
+	for _, d := range design.All {
+		if d.Suggest == nil {
+			continue
+		}
+		if keys := d.Suggest(answer); keys != "" {
+			ways = append(ways, fmt.Sprintf("`design: %s` with %s", d.Name, keys))
+		}
+	}
+	if ways == nil {
+		return ""
+	}
+	return "try " + strings.Join(ways, ", or ") + "; "
+}
+
 // Resolve returns a study, whose graph is inlined, with the graph's choice of
 // covariates if it gives none, and the columns that the graph's check reads.
 func Resolve(s spec.Spec, available []string) (resolved spec.Spec, reads []string, err error) {
-	if s.Graph == "" || len(s.Outcome) == 0 || s.Treatment == "" && s.FirstTreated == "" {
+	if s.Graph == "" || len(s.Outcome) == 0 || treatmentOf(s) == "" {
 		return s, nil, nil // A missing role is reported elsewhere.
 	}
 	b, err := Bind(s, available)

@@ -106,8 +106,8 @@ func TestEachDesignIsReviewedByItsOwnClaim(t *testing.T) {
 				biases = append(biases, f.Kind)
 			}
 		}
-		if err != nil || sorted(biases) != c.biases || !strings.Contains(b.Claim(), c.claim) {
-			t.Errorf("%+v: claims that %s, and finds %v (%v)", c, b.Claim(), findings, err)
+		if err != nil || sorted(biases) != c.biases || !strings.Contains(b.Claim.Words, c.claim) {
+			t.Errorf("%+v: claims that %s, and finds %v (%v)", c, b.Claim.Words, findings, err)
 		}
 	}
 }

@@ -17,6 +17,12 @@ const (
 	scratchPercent = 50
 )
 
+// A Design is what a run holds for each row that depends on its design.
+type Design struct {
+	Estimators int // those that it shows by default
+	Vectors    int // numbers that it keeps beside the propensity, and each outcome's predictions and scores
+}
+
 // A Study is what the memory of a run depends on.
 type Study struct {
 	Rows, Columns int
@@ -25,6 +31,7 @@ type Study struct {
 	Trimmed       bool // trimming holds one more copy beside them
 
 	Outcomes, Estimators int
+	Vectors              int  // see Design
 	Reruns               int  // placebos, refits, repeats or resamples under way at once
 	Fits                 int  // fits under way at once
 	Scratch              Size // the learner's bound for one fit
@@ -34,7 +41,7 @@ type Study struct {
 func (s Study) Peak() Size {
 	rows := Size(s.Kept)
 	read, kept := Size(s.Rows)*Size(s.Columns)*cellBytes, rows*Size(s.Columns)*cellBytes
-	work := rows * Size(s.Outcomes*(outcomeBytes+s.Estimators*effectBytes)+s.Reruns*rerunBytes)
+	work := rows * Size(s.Outcomes*(outcomeBytes+s.Estimators*effectBytes)+s.Vectors*cellBytes+s.Reruns*rerunBytes)
 	if s.Outcomes > 0 {
 		work += rows*unitBytes + s.Scratch*Size(s.Fits)*scratchPercent/100
 	}

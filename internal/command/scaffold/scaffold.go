@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -21,17 +22,6 @@ type prompt struct {
 	unless       []string // keys that take its place
 }
 
-// designPrompts are asked for by the designs that take their keys.
-var designPrompts = []prompt{
-	{"instrument", "The column that moves the treatment, and has no other way to the outcome.", nil},
-	{"mediator", "The column through which the whole effect passes.", nil},
-	{"time", "The period's column. Data with one row for each unit has `outcome_before: COLUMN` in place of time and unit.", []string{"outcome_before"}},
-	{"unit", "The column that tells units apart. Leave it empty if each period samples new ones.", []string{"outcome_before"}},
-	{"first_treated", "The column of each unit's first treated period, with 0 or a gap for never.\n" +
-		"Or leave it empty and give `treatment`: a column that is on from adoption onward, or a group's flag with `start: PERIOD`.",
-		[]string{"outcome_before", "treatment"}},
-}
-
 // An option is a key that the file offers, commented out.
 type option struct{ key, example, why string }
 
@@ -39,9 +29,6 @@ var options = []option{
 	{"title", "Does the treatment change the outcome?", "the report's heading"},
 	{"treated", "B", "the treated level, where it isn't 1, true or yes"},
 	{"estimand", "att", "the effect on the treated, and not on everyone"},
-	{"allocation", "[0.5, 0.5]", "the planned shares, the control first"},
-	{"controls", "not_yet", "units that adopt later serve as controls too"},
-	{"event_window", "[-4, 6]", "the first and last event time"},
 	{"derive", "{gain: after - before}", "new columns"},
 	{"where", "age >= 18", "the rows to keep"},
 	{"missing", "drop", "leave out rows that lack the treatment or an outcome"},
@@ -56,17 +43,19 @@ var options = []option{
 
 // Study returns a study file that holds the keys of s, and prompts for the rest that its design takes.
 func Study(s spec.Spec, data *table.Table) (string, error) {
-	d, err := design.Of(s)
-	if err != nil {
+	if err := design.CheckName(s); err != nil {
 		return "", err
 	}
+	d := design.Of(s)
 	var b strings.Builder
 	s.Version = studyfile.Version
 	given := studyfile.Keys(s)
 	has := func(key string) bool { return slices.Contains(given, key) }
-	fmt.Fprintf(&b, "# A study of %s. `causal plan` checks it without fitting.\n%s", num.Counted(data.Len(), "row"), studyfile.Marshal(s))
+	fmt.Fprintf(&b, "# A study of %s. `causal plan` checks it without fitting.\n", num.Counted(data.Len(), "row"))
+	b.Write(studyfile.Marshal(s))
 	if !has("design") {
-		fmt.Fprintf(&b, "\n# The designs are %s. For another's keys, run `causal init` with --design.\n#design: %s\n", strings.Join(design.Names(), ", "), d.Name)
+		fmt.Fprintf(&b, "\n# The designs are %s. For another's keys, run `causal init` with --design.\n#design: %s\n",
+			strings.Join(design.Names(), ", "), d.Name)
 	}
 	for _, p := range prompts(d, data) {
 		if !has(p.key) && !slices.ContainsFunc(p.unless, has) {
@@ -74,7 +63,7 @@ func Study(s spec.Spec, data *table.Table) (string, error) {
 		}
 	}
 	b.WriteString("\n# More keys. To use one, remove its first #.\n")
-	for _, o := range options {
+	for _, o := range slices.Concat(designOptions(d), options) {
 		if !has(o.key) && o.suits(d) {
 			fmt.Fprintf(&b, "#%-48s # %s\n", o.key+": "+o.example, o.why)
 		}
@@ -82,19 +71,45 @@ func Study(s spec.Spec, data *table.Table) (string, error) {
 	return b.String() + listColumns(data), nil
 }
 
-func prompts(d design.Design, data *table.Table) []prompt {
-	return append(slices.DeleteFunc(slices.Clone(designPrompts), func(p prompt) bool { return !slices.Contains(d.Keys, p.key) }),
-		prompt{"treatment", "The column that says who was treated." + candidates(data), []string{"first_treated"}},
-		prompt{"outcome", "The column that the treatment may change.", nil},
-		prompt{"covariates", "The columns to adjust for, as in [age, \"x*\"]: all that may affect both treatment and outcome,\n" +
-			"and none that the treatment could have changed. Write [] for none.", []string{"graph"}})
+// prompts lists the design's own keys to ask for, and then those of every design.
+func prompts(d *study.Design, data *table.Table) (all []prompt) {
+	common := []prompt{
+		{"treatment", "The column that says who was treated." + candidates(data), nil},
+		{"outcome", "The column that the treatment may change.", nil},
+		{"covariates", "The columns to adjust for, as in [age, \"x*\"]: " +
+			"all that may affect both treatment and outcome,\n" +
+			"and none that the treatment could have changed. Write [] for none.", []string{"graph"}},
+	}
+	for _, key := range d.Keys {
+		if key.Prompt != "" {
+			all = append(all, prompt{key.Name, key.Prompt, key.Unless})
+		}
+		for k, p := range common {
+			if slices.Contains(key.Replaces, p.key) {
+				common[k].unless = append(p.unless, key.Name)
+			}
+		}
+	}
+	return append(all, common...)
+}
+
+func designOptions(d *study.Design) (all []option) {
+	for _, key := range d.Keys {
+		if key.Example != "" {
+			all = append(all, option{key.Name, key.Example, key.Why})
+		}
+	}
+	return all
 }
 
 // suits reports whether a design would accept the option as it is offered.
-func (o option) suits(d design.Design) bool {
+func (o option) suits(d *study.Design) bool {
 	file := studyfile.File{Spec: spec.Spec{Design: d.Name}}
-	err := file.Set(o.key + "=" + o.example)
-	return err == nil && !slices.ContainsFunc(fault.All(design.Validate(file.Spec)), func(problem *fault.Error) bool { return problem.Key == o.key })
+	if file.Set(o.key+"="+o.example) != nil {
+		return false
+	}
+	problems := fault.All(design.Validate(file.Spec))
+	return !slices.ContainsFunc(problems, func(problem *fault.Error) bool { return problem.Key == o.key })
 }
 
 func listColumns(data *table.Table) string {

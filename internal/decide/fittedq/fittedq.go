@@ -14,7 +14,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -76,7 +76,7 @@ func (o Options) learner() spec.Learner {
 // A problem has one row of x for each state: the log's, any next states, and any to apply the policy to.
 type problem struct {
 	Options
-	fitter   design.Fitter
+	fitter   study.Fitter
 	log      *decide.Transitions
 	actions  decide.Levels
 	x        []*table.Column
@@ -91,7 +91,7 @@ func (p problem) states() int { return p.x[0].Len() }
 func (p problem) rare() float64 { return 0.1 / float64(len(p.actions.Names)) }
 
 // Run learns a policy, and values the method on episodes that it did not learn from.
-func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Result, error) {
+func Run(ctx context.Context, f study.Fitter, log decide.Log, o Options) (*Result, error) {
 	t, report, err := log.Transitions("What should be done in each state?", o.Steps)
 	o.Learner = o.learner()
 	actions, actionErr := log.Actions(o.Action, 50)

@@ -9,7 +9,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -67,7 +67,7 @@ func (p problem) underTarget(s stage, q [][]float64, k int) float64 {
 
 // fit predicts, out of fold, what each row's episode earns from there on under
 // the target: q after the logged action, and v before any.
-func (p problem) fit(ctx context.Context, f design.Fitter, r *Result) (q, v []float64, err error) {
+func (p problem) fit(ctx context.Context, f study.Fitter, r *Result) (q, v []float64, err error) {
 	stages, n := p.stages(), len(p.reward)
 	dealt := nuisance.NewFolds(p.Folds, stages[0].Taken, p.clusters, uint64(p.Seed))
 	all := p.everyRow(stages[0].Regression, dealt)
@@ -110,7 +110,7 @@ func (p problem) fit(ctx context.Context, f design.Fitter, r *Result) (q, v []fl
 // the next step's predictions, so the whole recursion is run without them: no
 // reward of theirs reaches their own predictions by way of another fold's targets.
 func (p problem) recurse(
-	ctx context.Context, f design.Fitter, stages []stage, heldOut func(episode int32) bool, q, v []float64,
+	ctx context.Context, f study.Fitter, stages []stage, heldOut func(episode int32) bool, q, v []float64,
 ) error {
 	later := make([]float64, len(p.episodes))
 	for _, s := range slices.Backward(stages) {

@@ -11,7 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
-	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -146,7 +146,7 @@ type named struct {
 func mean(scores []float64) estimators.Estimate { return estimators.Mean(scores, nil, nil) }
 
 // Run values the target policy.
-func Run(ctx context.Context, f design.Fitter, log decide.Log, o Options) (*Result, error) {
+func Run(ctx context.Context, f study.Fitter, log decide.Log, o Options) (*Result, error) {
 	p, err := bind(log, o)
 	if err != nil {
 		return nil, err

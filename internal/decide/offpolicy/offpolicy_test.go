@@ -8,8 +8,8 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
-	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -23,7 +23,7 @@ func options(p decide.Policies) Options {
 	}
 }
 
-func run(t *testing.T, f design.Fitter, log decide.Log, o Options) (*Result, map[string]result.Interval) {
+func run(t *testing.T, f study.Fitter, log decide.Log, o Options) (*Result, map[string]result.Interval) {
 	t.Helper()
 	r, err := Run(t.Context(), f, log, o)
 	if err != nil {

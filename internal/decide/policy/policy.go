@@ -16,6 +16,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -53,8 +54,7 @@ func (o Options) validate(s spec.Spec) error {
 	need(cmp.Or(s.Estimand, "ate") == "ate",
 		fault.New("a rule is for everyone, so the estimand cannot be %s", s.Estimand).In("estimand").
 			Try("add --estimand ate"))
-	d, unknown := design.Of(s) // The design's own validation reports an unknown name.
-	need(unknown != nil || d.ByRow,
+	need(design.Of(s).ByRow,
 		fault.New("a rule needs the adjustment or the experiment design, not %s", s.Design).In("design"))
 	return errors.Join(problems...)
 }
@@ -62,15 +62,15 @@ func (o Options) validate(s spec.Spec) error {
 // A problem is a study with each row's scores, on a scale where more is better.
 type problem struct {
 	Options
-	study         design.Study
+	study         study.Study
 	x             *table.Table
-	assignment    design.Assignment
+	assignment    study.Assignment
 	base, gain    []float64 // the outcome if untreated, and what treating adds to it after the cost
 	choose, value []int32   // the rows for each
 }
 
 // Run learns a rule from a study of the log, whose derived columns and filter are already in place.
-func Run(ctx context.Context, f design.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
+func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
 	r := &Result{Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
 	o.Minimize = o.Minimize || len(s.Outcome) == 1 && slices.Contains(s.Minimize, s.Outcome[0].Name)
 	s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = []string{"aiptw"}, nil, 0, 1
@@ -78,20 +78,19 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, s spec.Spec, o Op
 	if err := errors.Join(o.validate(s), design.Validate(s), check.Validate(s)); err != nil {
 		return nil, err
 	}
-	frame := design.Frame{Table: cmp.Or(log.Unfiltered, log.Table)}
-	study, err := design.Bind(design.Input{Frame: frame, Available: log.Available(), Keep: log.Origin}, s)
+	frame := study.Frame{Table: cmp.Or(log.Unfiltered, log.Table)}
+	bound, err := study.Bind(design.Of(s), study.Input{Frame: frame, Available: log.Available(), Keep: log.Origin}, s)
 	if err == nil {
-		err = check.ValidateBound(study)
+		err = check.ValidateBound(bound)
 	}
 	if err != nil {
 		return nil, err
 	}
-	p := problem{Options: o, study: study}
+	p := problem{Options: o, study: bound}
 	if err := p.divide(); err != nil { // This only checks; trimming may yet change the rows.
 		return nil, err
 	}
-	d, _ := design.Of(s)
-	found, err := design.Analyse(ctx, f, d, study)
+	found, err := study.Analyse(ctx, f, bound)
 	if err != nil {
 		return nil, err
 	}
@@ -101,8 +100,7 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, s spec.Spec, o Op
 	}
 	p.score(found.Outcomes[0])
 	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
-	analysed := check.Input{Fitter: f, Design: d, Findings: found, FilterReads: log.FilterReads}
-	if err := r.inherit(ctx, analysed); err != nil {
+	if err := r.inherit(ctx, study.Case{Fitter: f, Findings: found}); err != nil {
 		return nil, err
 	}
 	if err := r.learn(ctx, p); err != nil {
@@ -114,7 +112,7 @@ func Run(ctx context.Context, f design.Fitter, log decide.Log, s spec.Spec, o Op
 }
 
 // inherit takes over the study's account of its rows and models, and the verdicts of its checks.
-func (r *Result) inherit(ctx context.Context, in check.Input) error {
+func (r *Result) inherit(ctx context.Context, in study.Case) error {
 	r.Data.Dropped, r.Data.RowsUsed = append([]result.Dropped{}, in.Study.Dropped...), in.Study.Len()
 	r.Notes, r.Nuisance = append(r.Notes, slices.Concat(in.Study.Notes, in.Notes)...), append(r.Nuisance, in.Fits...)
 	var checked result.Result
@@ -125,7 +123,7 @@ func (r *Result) inherit(ctx context.Context, in check.Input) error {
 			r.Checks = append(r.Checks, c)
 		}
 	}
-	for _, assumption := range in.Design.Describe(in.Study).Assumptions {
+	for _, assumption := range in.Study.Design.Describe(in.Study).Assumptions {
 		r.assumptions = append(r.assumptions, result.Block{Text: assumption})
 	}
 	return err
@@ -171,7 +169,7 @@ func (p *problem) divide() (err error) {
 	return nil
 }
 
-func (p *problem) score(fit design.OutcomeFit) {
+func (p *problem) score(fit study.OutcomeFit) {
 	p.assignment = fit.Assignment
 	p.base, p.gain = make([]float64, len(fit.Y)), make([]float64, len(fit.Y))
 	for i := range fit.Y {

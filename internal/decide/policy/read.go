@@ -23,9 +23,9 @@ func Read(ctx context.Context, src decide.Source, o Options) (decide.Log, spec.S
 	}
 	choose := func(available []string) ([]string, error) {
 		_, nodes, _ := studygraph.Resolve(s, available) // Its problems are reported below.
-		return append(design.Select(s, available), nodes...), nil
+		return append(design.Of(s).Select(s, available), nodes...), nil
 	}
-	data, err := src.Load(ctx, work, slices.Concat(design.Named(s), o.SplitOn), choose)
+	data, err := src.Load(ctx, work, slices.Concat(design.Of(s).Named(s), o.SplitOn), choose)
 	if err != nil {
 		return decide.Log{}, s, err
 	}

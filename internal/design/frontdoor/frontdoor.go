@@ -1,107 +1,132 @@
-// Package frontdoor estimates the average effect of a binary treatment that
-// acts only through a discrete mediator, however treatment and outcome are
-// confounded. It neither fits nor clips.
+// Package frontdoor follows the effect of a binary treatment through a discrete
+// mediator that hidden confounders do not touch.
 package frontdoor
 
 import (
+	"context"
+	"fmt"
+
 	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
 )
 
-// A Sample is the observed data, with each unit's level of the mediator from 0.
-type Sample struct {
-	estimators.Sample
-	M []int32
+const (
+	mediatorRole      study.Role = "mediator"
+	maxMediatorLevels            = 12
+	plugIn                       = "outcome" // the estimator that is the formula alone
+)
+
+// Design is the frontdoor's line of the table.
+var Design = &study.Design{
+	Name: "frontdoor",
+	Keys: []study.Key{arms.Control, {
+		Name: "mediator", Flag: "the mediator's `COLUMN`", Prompt: "The column through which the whole effect passes.",
+	}},
+	Columns: func(s spec.Spec) []study.Use { return study.Uses("mediator", study.Exclusive, s.Mediator) },
+	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, mediatorRole},
+	Estimators: []study.Estimator{
+		{Name: "aiptw", Words: "the efficient frontdoor estimator (Fulcher, Shpitser, Marealle and Tchetgen Tchetgen, 2020)"},
+		{Name: plugIn, Words: "Pearl's frontdoor formula"},
+	},
+	Memory: func(s spec.Spec) memory.Design {
+		// For a mediator of two levels: its chances in each arm, their ratio, and each outcome at the other level.
+		return memory.Design{Estimators: 2, Vectors: 5 + 2*len(s.Outcome)}
+	},
+
+	Validate:       validate,
+	ValidateLevels: arms.ValidateLevels,
+	Bind:           bind,
+	Run:            run,
+	Describe:       describe,
+	Claim:          claim,
+	Suggest:        suggest,
+
+	Permute:          study.PermuteTreatment,
+	PlaceboTreatment: study.PlaceboTreatment,
 }
 
-// Predictions are each unit's out-of-fold predictions.
-type Predictions struct {
-	G []float64 // the probability of treatment
-	// M[a][m] is the probability of level m in arm a, and Q[a][m] the outcome there.
-	M, Q [2][][]float64
-	// Shift is the probability of the unit's own level in the other arm, over that in its own.
-	Shift []float64
-}
-
-// Response returns η(m) = Σ_a P(a|X)·Q(a,m,X): unit i's outcome with the mediator set to a level.
-func (p Predictions) Response(level, i int) float64 {
-	return (1-p.G[i])*p.Q[0][level][i] + p.G[i]*p.Q[1][level][i]
-}
-
-func (p Predictions) propensity(arm, i int) float64 { return [2]float64{1 - p.G[i], p.G[i]}[arm] }
-
-// formula returns θ_a = Σ_m P(m|a,X)·η(m).
-func (p Predictions) formula(arm, i int) (theta float64) {
-	for level, chance := range p.M[arm] {
-		theta += chance[i] * p.Response(level, i)
+func validate(s spec.Spec) error {
+	p := study.Problems{study.NeedTreatment(s)}
+	if s.Mediator == "" {
+		p.Add(study.Required("mediator", "the column through which the whole effect passes"))
 	}
-	return theta
+	if s.Estimand != "" && s.Estimand != string(estimators.ATE) {
+		p.Refuse("estimand", "the frontdoor design estimates the ate, not the "+s.Estimand, "remove `estimand`")
+	}
+	if o := s.Propensity; o.Normalize != nil && *o.Normalize || o.VarianceFloor != nil && *o.VarianceFloor {
+		p.Refuse("propensity", "the frontdoor design has no use for `normalize` or `variance_floor`", "remove them")
+	}
+	return p.Err()
 }
 
-// AIPTW estimates each arm's mean outcome as the mean of
-//
-//	P(M|a,X)/P(M|A,X)·(Y - Q(A,M,X)) + [A=a]/P(a|X)·(η(M) - θ_a) + Σ_m P(m|a,X)·Q(A,m,X)
-//
-// (Fulcher, Shpitser, Marealle and Tchetgen Tchetgen, 2020). It is consistent if
-// the mediator's model is, or if both of the others are.
-func AIPTW(s Sample, p Predictions) estimators.Effect {
-	return contrast(func(arm int) estimators.Estimate {
-		return estimators.Mean(num.Map(len(s.Y), func(i int) (score float64) {
-			own, m := int(s.A[i]), int(s.M[i])
-			for level, chance := range p.M[arm] {
-				score += chance[i] * p.Q[own][level][i]
-			}
-			residual := s.Y[i] - p.Q[own][m][i]
-			if own != arm {
-				return score + p.Shift[i]*residual
-			}
-			return score + residual + (p.Response(m, i)-p.formula(arm, i))/p.propensity(arm, i)
-		}), s.W, s.Units)
+func bind(s study.Study) (study.Study, error) {
+	if !study.FewValues(s.Table.Column(s.Spec.Treatment), 2) {
+		return s, fault.New("the frontdoor design compares two arms, but %q has more values", s.Spec.Treatment).
+			In("treatment").Try("keep two of them with `where`, or band it with `derive`")
+	}
+	s, err := arms.Bind(s, "aiptw", plugIn)
+	if err != nil {
+		return s, err
+	}
+	s.Spec.Propensity.Normalize, s.Spec.Propensity.VarianceFloor = new(false), new(false)
+	name := s.Spec.Mediator
+	switch c := s.Table.Column(name); {
+	case study.FewValues(c, 1):
+		return s, fault.New("the mediator %q is %s in every row used, so no effect can pass through it", name, c.Text(0)).
+			In("mediator").Try("check the column and any `where`")
+	case !study.FewValues(c, maxMediatorLevels):
+		return s, fault.New("the mediator %q has more than %d values, and must be discrete", name, maxMediatorLevels).
+			In("mediator").Try("band it with `derive`; whatever effect passes within a band is then missed")
+	}
+	m := mediatorOf(s)
+	s.Strata = num.Map(s.Len(), func(i int) int32 { return 2*m.of[i] + int32(s.Treatment.Column.Values()[i]) })
+	s.StrataNames = num.Map(2*len(m.levels), func(k int) string {
+		return fmt.Sprintf("%s = %s with %s = %s", s.Spec.Treatment, s.Treatment.Arms[k%2], name, m.levels[k/2])
 	})
-}
-
-// Outcome estimates each arm's mean outcome as the mean of θ_a, and needs all
-// three models to be consistent. The spread of θ_a leaves out the error of the
-// fits, so it borrows the variance of efficient, the estimate by [AIPTW].
-func Outcome(s Sample, p Predictions, efficient estimators.Effect) estimators.Effect {
-	return contrast(func(arm int) estimators.Estimate {
-		e := [2]estimators.Estimate{efficient.Control, efficient.Treated}[arm]
-		e.Value = estimators.Mean(num.Map(len(s.Y), func(i int) float64 { return p.formula(arm, i) }), s.W, s.Units).Value
-		e.Basis = estimators.Approximate
-		return e
-	})
-}
-
-func contrast(mean func(arm int) estimators.Estimate) estimators.Effect {
-	treated, control := mean(1), mean(0)
-	return estimators.Effect{Estimate: treated.Minus(control), Treated: treated, Control: control}
-}
-
-// Gradient returns the derivative of an arm's mean by [AIPTW] with respect to
-// every entry of p.M. It averages zero if the other two models are right.
-// Otherwise the error of the mediator's model reaches the estimate through it.
-func Gradient(s Sample, p Predictions, arm int) (gradient [2][][]float64) {
-	n, units := len(s.Y), s.Units
-	for a := range gradient {
-		gradient[a] = num.Map(len(p.M[a]), func(int) []float64 { return make([]float64, n) })
-	}
-	if units == nil {
-		units = num.Every(n)
-	}
-	total := num.Sum(num.Map(len(units), func(k int) float64 { return num.Weight(s.W, units[k]) }))
-	for _, i := range units {
-		own, m, w := int(s.A[i]), s.M[i], num.Weight(s.W, i)/total
-		for level, d := range gradient[arm] {
-			if d[i] = w * p.Q[own][level][i]; own == arm {
-				d[i] -= w * p.Response(level, int(i)) / p.propensity(arm, int(i))
-			}
-		}
-		// A shift that was capped no longer moves with the model.
-		if seen := p.M[own][m][i]; own != arm && p.Shift[i] == p.M[arm][m][i]/seen {
-			pull := w * (s.Y[i] - p.Q[own][m][i]) / seen
-			gradient[arm][m][i] += pull
-			gradient[own][m][i] -= pull * p.Shift[i]
+	for k, rows := range m.counts(s) {
+		if rows < 2 {
+			return s, fault.New(
+				"%s has %s, but the frontdoor formula needs the outcome at every level of the mediator in both arms",
+				s.StrataNames[k], num.Counted(rows, "row")).In("mediator").
+				Try("merge rare levels with `derive`; if the treatment fixes the mediator, this design cannot work")
 		}
 	}
-	return gradient
+	return s, nil
+}
+
+func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, error) {
+	s, err := arms.Trim(ctx, f, s, study.TreatmentRole, s.Treatment)
+	if err != nil {
+		return study.Analysis{}, err
+	}
+	a := study.Analysis{Study: s}
+	fitted, err := fit(ctx, f, &a)
+	if err != nil {
+		return a, err
+	}
+	for _, g := range s.Groups() {
+		tooFew := a.TooFew(g, s.Treatment.Column.Values())
+		for _, o := range s.Outcomes {
+			for _, name := range s.Spec.Estimators {
+				e := g.Effect(s, o.Name, name, nil)
+				means := func(y *table.Column) (estimators.Effect, error) { return fitted.estimate(&a, name, y, g.Units) }
+				if tooFew {
+					e.Estimate = study.Unknown
+				} else if err := e.FromMeans(o, means); err != nil {
+					return a, study.CannotEstimate(o.Name, err)
+				}
+				a.Add(e)
+			}
+		}
+	}
+	if !s.Rerun {
+		a.Sections = append(a.Sections, fitted.section(s, fitted.predictions[s.Outcomes[0].Y]))
+	}
+	return a, ctx.Err()
 }

@@ -74,6 +74,16 @@ func place(name string) (entry string, layer int) {
 	return entry, layer
 }
 
+// designOf returns the name of the design that a package belongs to, or "".
+func designOf(name string) string {
+	below, inside := strings.CutPrefix(name, designs+"/")
+	if !inside {
+		return ""
+	}
+	folder, _, _ := strings.Cut(below, "/")
+	return folder
+}
+
 func allowed(from, imported string) bool {
 	for library, places := range homes {
 		if within(imported, library) &&
@@ -88,6 +98,12 @@ func allowed(from, imported string) bool {
 	if to == "internal/dev/near" {
 		return strings.HasSuffix(from, "test") // Beside tests, only the packages that support them compare so.
 	}
+	if own := designOf(from); own != "" && within(to, designs) {
+		return designOf(to) == own
+	}
+	if designOf(to) != "" {
+		return from == designs // All others go through the table.
+	}
 	fromEntry, fromLayer := place(from)
 	toEntry, toLayer := place(to)
 	if list, isNarrow := narrow[fromEntry]; isNarrow {
@@ -101,6 +117,10 @@ func TestTheRulesRefuseWhatTheyShould(t *testing.T) {
 	for _, c := range [][2]string{
 		{"internal/design", module + "internal/attack/check"}, {"reports/internal/plot", module + "internal/design"},
 		{"pipeline", module + "reports"},
+		{"internal/design/did", module + "internal/design/adjustment"},
+		{"internal/design/did", module + "internal/design"},
+		{"internal/attack/check", module + "internal/design/iv"},
+		{"internal/study", module + "internal/design"},
 		{"estimators", module + "io/table"},
 		{"pipeline", "go.temporal.io/sdk/client"},
 	} {

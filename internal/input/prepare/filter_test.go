@@ -8,12 +8,12 @@ import (
 )
 
 func TestAFilterOnACovariateWithASlashDoesNotReachTheOutcome(t *testing.T) {
-	got, err := apply(t, spec.Spec{
+	got := FilterReads(spec.Spec{
 		Derive:     derive("cost/kg", "site == 'a'", "gain", "after - `cost/kg`"),
 		Where:      "`cost/kg` > 0",
 		Covariates: []string{"cost*"},
-	})
-	if want := []string{"cost/kg", "site"}; err != nil || !slices.Equal(got.FilterReads, want) {
-		t.Errorf("the filter reads %v, %v; want %v", got.FilterReads, err, want)
+	}, nil)
+	if want := []string{"cost/kg", "site"}; !slices.Equal(got, want) {
+		t.Errorf("the filter reads %v; want %v", got, want)
 	}
 }

@@ -18,10 +18,9 @@ import (
 // Prepared is a table ready for a design. No row has been removed yet, so that
 // the caller can count what each arm loses.
 type Prepared struct {
-	Table       *table.Table // all rows, with the derived and the capped columns
-	Keep        []int32      // the rows that pass the filter; nil is all
-	FilterReads []string     // the columns that the filter reads, through derived columns too
-	Notes       []string
+	Table *table.Table // all rows, with the derived and the capped columns
+	Keep  []int32      // the rows that pass the filter; nil is all
+	Notes []string
 }
 
 // A step is one expression of the study. The filter has no name.
@@ -119,7 +118,6 @@ func Apply(ctx context.Context, t *table.Table, s spec.Spec) (Prepared, error) {
 			p.note("In `%s`, %s.", st.key, note)
 		}
 		if st.name == "" {
-			p.FilterReads = filterReads(steps, s)
 			err = p.filter(result.Column, s.Where)
 		} else {
 			if t.Column(st.name) != nil {
@@ -177,11 +175,15 @@ func (p *Prepared) filter(passes *table.Column, where string) error {
 	return nil
 }
 
-// filterReads follows the filter, which is the last step, back through derived
-// columns, and then forward again: to filter on y is to filter on log(y). It
-// does not go forward from a covariate, since a gain from baseline is not
-// selected on by a filter on the baseline.
-func filterReads(steps []step, s spec.Spec) []string {
+// FilterReads lists the columns that a study's filter depends on. It follows the
+// filter back through derived columns, and then forward again: to filter on y is
+// to filter on log(y). It does not go forward from a covariate or another baseline
+// measure, since a gain from baseline is not selected on by a filter on the baseline.
+func FilterReads(s spec.Spec, baselines []string) []string {
+	steps, err := parse(s)
+	if s.Where == "" || err != nil { // Apply reports a bad expression.
+		return nil
+	}
 	derived := steps[:len(steps)-1]
 	reads := steps[len(steps)-1].Columns()
 	for _, st := range slices.Backward(derived) {
@@ -189,7 +191,7 @@ func filterReads(steps []step, s spec.Spec) []string {
 			reads = append(reads, st.Columns()...)
 		}
 	}
-	baselines := slices.Concat(s.Covariates, s.OutcomeBefore, s.Placebo.Outcomes)
+	baselines = slices.Concat(s.Covariates, baselines)
 	baseline := func(name string) bool {
 		return slices.ContainsFunc(baselines, func(pattern string) bool {
 			return pattern == name || pattern != "*" && glob.Matches(pattern, name)

@@ -65,13 +65,13 @@ func TestAFilterOnTheOutcomeIsFoundThroughDerivedColumns(t *testing.T) {
 		"after > 0":  {"after", "big", "gain"},
 		"before > 1": {"before"},
 	} {
-		got, err := apply(t, spec.Spec{
+		got := FilterReads(spec.Spec{
 			Derive:     derive("gain", "after - before", "big", "gain > 0"),
 			Where:      where,
 			Covariates: []string{"bef*"},
-		})
-		if err != nil || !slices.Equal(got.FilterReads, want) {
-			t.Errorf("%s reads %v, %v; want %v", where, got.FilterReads, err, want)
+		}, nil)
+		if !slices.Equal(got, want) {
+			t.Errorf("%s reads %v; want %v", where, got, want)
 		}
 	}
 }

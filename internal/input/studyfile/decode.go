@@ -80,7 +80,9 @@ func (d *decoder) decodeStruct(n *yamltree.Node, s slot) {
 	case s.Type() == reflect.TypeFor[spec.Learners]() && oneForAll(n):
 		var l spec.Learner
 		d.decode(n, slot{reflect.ValueOf(&l).Elem(), s.key, ""})
-		s.Set(reflect.ValueOf(spec.Learners{Outcome: l, Treatment: l, Instrument: l, Mediator: l}))
+		for _, role := range s.Fields() {
+			role.Set(reflect.ValueOf(l))
+		}
 	case n.Shape == yamltree.Scalar && hasShort:
 		d.decode(n, s.field(short, ""))
 	case n.Shape == yamltree.Scalar && hasOff && isSwitch:

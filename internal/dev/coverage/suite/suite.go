@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -130,16 +131,12 @@ func (d Design) Run(ctx context.Context, learner string, seed int) (Trial, error
 	}, nil
 }
 
-func analyse(ctx context.Context, data *table.Table, sp spec.Spec) (design.Findings, error) {
-	d, err := design.Of(sp)
+func analyse(ctx context.Context, data *table.Table, sp spec.Spec) (study.Findings, error) {
+	s, err := study.Bind(design.Of(sp), study.Whole(data), sp)
 	if err != nil {
-		return design.Findings{}, err
+		return study.Findings{}, err
 	}
-	study, err := design.Bind(design.Input{Frame: design.Frame{Table: data}, Available: data.Names()}, sp)
-	if err != nil {
-		return design.Findings{}, err
-	}
-	return design.Analyse(ctx, nuisance.NewEngine(nuisance.Options{}), d, study)
+	return study.Analyse(ctx, nuisance.NewEngine(nuisance.Options{}), s)
 }
 
 func square(x float64) float64 { return x * x }

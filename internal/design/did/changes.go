@@ -1,0 +1,80 @@
+package did
+
+import (
+	"context"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/io/table"
+)
+
+// bindWide binds data with one row for each unit.
+func bindWide(s study.Study) (_ study.Study, err error) {
+	sp := &s.Spec
+	if s.Treatment, err = arms.CodeTwo(s.Table.Column(sp.Treatment), *sp); err != nil {
+		return s, err
+	}
+	arms.Record(sp, s.Treatment)
+	if len(sp.Placebo.Outcomes) > 0 {
+		s.Note("A placebo outcome takes the place of the outcome after treatment, and is still compared with %q, "+
+			"so it should be an earlier measure of the same thing.", sp.OutcomeBefore[0])
+	}
+	return bindChanges(s, func(k int) (before, after *table.Column) {
+		return s.Table.Column(sp.OutcomeBefore[k]), s.Outcomes[k].Y
+	})
+}
+
+// bindChanges makes each outcome its change over two periods.
+func bindChanges(s study.Study, measures func(k int) (before, after *table.Column)) (study.Study, error) {
+	var p study.Problems
+	own := partOf(s)
+	s.Outcomes = slices.Clone(s.Outcomes)
+	for k, o := range s.Outcomes {
+		before, after := measures(k)
+		change := table.Numbers(o.Name, num.Map(after.Len(), func(i int) float64 {
+			return after.Values()[i] - before.Values()[i]
+		}))
+		if study.FewValues(change, 1) {
+			p.Add(fault.New("the outcome %q changes by %s in every unit, so nothing can have affected it",
+				o.Name, change.Text(0)).In("outcome").Try("check the columns before and after"))
+		}
+		s.Outcomes[k].Y, own.after = change, append(own.after, after)
+	}
+	s.Own = own
+	s.Stratify(s.Treatment)
+	for arm, name := range s.StrataNames {
+		units := num.Where(s.Len(), func(i int) bool { return int(s.Strata[i]) == arm })
+		if s.Clusters != nil && s.CountIndependent(units) < 2 {
+			p.Add(fault.New("%s is a single cluster, so its own noise cannot be told from the effect", name).
+				In("cluster").Try("cluster at a finer level, if shocks to a whole %q can be ruled out", s.Spec.Cluster))
+		}
+	}
+	return s, p.Err()
+}
+
+// runChanges compares the arms' changes over two periods.
+func runChanges(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, error) {
+	a, err := arms.Run(estimateAtLevel)(ctx, f, s)
+	if dropped := a.Study.Dropped; err == nil && panelOf(s) != nil && len(dropped) > len(s.Dropped) {
+		dropped[len(dropped)-1].Rows *= 2 // Trimming counted units, and each has two rows.
+	}
+	return a, err
+}
+
+// estimateAtLevel restates the arms' means, which are of changes, as the
+// treated's mean after treatment and what it would have been.
+func estimateAtLevel(ctx context.Context, a *study.Analysis, e *study.Effect, t arms.Target) error {
+	if err := arms.Standard(ctx, a, e, t); err != nil {
+		return err
+	}
+	s := a.Study
+	arm := s.Treatment.Column.Values()
+	treated := num.Where(s.Len(), func(i int) bool { return arm[i] == 1 && num.Among(t.Group.Units, i) })
+	e.Treated = new(estimators.Mean(partOf(s).after[t.Outcome].Values(), s.Weights.Values(), treated))
+	e.Control = new(e.Treated.Minus(e.Estimate))
+	return nil
+}

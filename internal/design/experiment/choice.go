@@ -1,0 +1,139 @@
+package experiment
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// mostTold is how many outcomes get sentences of their own; the sections have them all.
+const mostTold = 3
+
+// finish says, for each outcome, which arm is best and what the covariates bought.
+func finish(found *study.Findings) {
+	s := found.Study
+	var choices []result.Block
+	precision := precisionTable()
+	for _, o := range s.Outcomes {
+		members := headlines(found, o.Name)
+		e := result.Experiment{Outcome: o.Name, Minimize: slices.Contains(s.Spec.Minimize, o.Name)}
+		e.Arms = rank(found, members, e.Minimize)
+		if s.Primary().Name != arms.Difference && adjusts(s) {
+			e.VarianceReduction = compareVariances(found, o, members, e.Arms[1:], precision)
+		}
+		found.Result.Experiment = append(found.Result.Experiment, e)
+		if num.Finite(float64(e.Arms[0].ProbabilityBest)) {
+			choices = append(choices, describeChoice(found, o, e))
+		}
+	}
+	if choices != nil {
+		const method = "An arm's expected loss is how much worse than the best arm it is expected to be, per row. " +
+			"Both figures take a flat prior and the estimates' joint sampling distribution. " +
+			"Where most changes turn out to do little, they overstate the winner's lead."
+		found.Sections = append(found.Sections, result.Section{
+			ID: "best-arm", Title: "Which arm is best?", Blocks: append(choices, result.Block{Text: method}),
+		})
+	}
+	if precision.Rows != nil {
+		found.Sections = append(found.Sections, result.Section{
+			ID: "variance-reduction", Title: "What the covariates add", Blocks: []result.Block{{Table: precision}},
+		})
+	}
+}
+
+// headlines returns the places of each arm's overall effect on an outcome.
+func headlines(found *study.Findings, outcome string) (members []int) {
+	keys := len(found.Assignments[0].By) // Of two arms, a key "arm" is a `by` column's.
+	for k, e := range found.Estimates {
+		if e.Outcome == outcome && interpret.IsHeadline(e) && len(e.By) == keys {
+			members = append(members, k)
+		}
+	}
+	return members
+}
+
+// rank compares the control and the arms behind the given effects.
+func rank(found *study.Findings, members []int, minimize bool) []result.ExperimentArm {
+	s, family := found.Study, found.Joint(members)
+	if minimize {
+		for k, v := range family.Values {
+			family.Values[k] = -v
+		}
+	}
+	best, loss := family.Best(s.Seed().For("best"))
+	// Each arm's att or ato is for a population of its own, and those cannot be ranked.
+	estimand := estimators.Estimand(s.Spec.Estimand)
+	if len(members) > 1 && estimand != estimators.ATE && estimand != estimators.ATC {
+		best, loss = num.Filled(len(best), math.NaN()), num.Filled(len(loss), math.NaN())
+	}
+	ranked := append([]int{0}, s.Treatment.Compared...)
+	return num.Map(len(ranked), func(k int) result.ExperimentArm {
+		return result.ExperimentArm{
+			Arm:             s.Treatment.Arms[ranked[k]],
+			ProbabilityBest: result.Number(best[k]),
+			ExpectedLoss:    result.Number(loss[k]),
+		}
+	})
+}
+
+func describeChoice(found *study.Findings, o study.Outcome, e result.Experiment) result.Block {
+	s, direction := found.Study, "higher"
+	if e.Minimize {
+		direction = "lower"
+	}
+	scale, unit, heading := 1.0, "", "Expected loss"
+	if o.Denominator == nil && o.Y.Kind() == table.Binary {
+		scale, unit, heading = 100, " percentage points", heading+" (pp)"
+	}
+	lossOf := func(a result.ExperimentArm) float64 { return significant(scale * float64(a.ExpectedLoss)) }
+	t := &result.Table{
+		Caption: fmt.Sprintf("For %s, where %s is better.", o.Name, direction),
+		Columns: []string{"Arm", "Chance of being best", heading},
+	}
+	for _, a := range e.Arms {
+		t.Rows = append(t.Rows, []result.Value{
+			result.Text(a.Arm.String()), result.Text(chance(a.ProbabilityBest)), result.Num(lossOf(a)),
+		})
+	}
+	if len(s.Outcomes) <= mostTold {
+		pick := slices.MinFunc(e.Arms, func(a, b result.ExperimentArm) int {
+			return cmp.Compare(a.ExpectedLoss, b.ExpectedLoss)
+		})
+		loss := num.Format(lossOf(pick)) + unit
+		if pick.ProbabilityBest > 0.9999 {
+			loss = "negligible"
+		}
+		found.Result.Answer = append(found.Result.Answer, fmt.Sprintf(
+			"If %s %s is better, choose %s = %s: its chance of being best is %s, and its expected loss is %s.",
+			direction, o.Name, s.Spec.Treatment, pick.Arm, chance(pick.ProbabilityBest), loss))
+	}
+	return result.Block{Table: t}
+}
+
+// significant drops a loss that only the far tail of a distribution accounts for.
+func significant(x float64) float64 {
+	if x < 1e-12 {
+		return 0
+	}
+	return x
+}
+
+// chance never writes a probability as certain.
+func chance(p result.Number) string {
+	switch {
+	case p > 0.999:
+		return "over 99.9%"
+	case p < 0.001:
+		return "under 0.1%"
+	}
+	return num.Percent(float64(p))
+}

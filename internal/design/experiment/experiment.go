@@ -1,0 +1,113 @@
+// Package experiment compares arms that were assigned at random, so that the propensity is known.
+package experiment
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Design is the experiment's line of the table.
+var Design = &study.Design{
+	Name: "experiment",
+	Keys: []study.Key{
+		arms.Control,
+		{Name: "allocation", Example: "[0.5, 0.5]", Why: "the planned shares, the control first"},
+		{Name: "minimize"},
+		{Name: "heterogeneity"},
+	},
+	Roles:      []study.Role{study.OutcomeRole, study.TreatmentRole},
+	Estimators: arms.Estimators("aiptw", arms.Difference, "outcome", "iptw", "hajek", "tmle"),
+	ByRow:      true,
+	Memory:     func(spec.Spec) memory.Design { return memory.Design{Estimators: 2} },
+
+	Validate:       validate,
+	ValidateLevels: arms.ValidateLevels,
+	Bind:           bind,
+	Run:            arms.Run(arms.Standard),
+	Finish:         finish,
+	Describe:       describe,
+	Checks:         []study.Check{sampleRatioCheck},
+	Claim:          study.Backdoor,
+
+	Permute: study.PermuteTreatment,
+	PlaceboTreatment: func(s spec.Spec, column string) spec.Spec {
+		s.Allocation = nil
+		return study.PlaceboTreatment(s, column)
+	},
+}
+
+func validate(s spec.Spec) error {
+	p := study.Problems{study.NeedTreatment(s), validateAllocation(s.Allocation)}
+	outcomes := num.Map(len(s.Outcome), func(k int) string { return s.Outcome[k].Name })
+	for _, name := range s.Minimize {
+		if !slices.Contains(outcomes, name) {
+			p.Refuse("minimize", fmt.Sprintf("minimize: %q is not an outcome", name), fault.Suggest(name, outcomes))
+		}
+	}
+	return p.Err()
+}
+
+// adjusts reports whether the study has anything to reduce its variance with.
+func adjusts(s study.Study) bool { return len(s.X) > 0 || s.Supplied(study.OutcomeRole) }
+
+func bind(s study.Study) (study.Study, error) {
+	defaults := []string{arms.Difference}
+	if adjusts(s) {
+		defaults = []string{"aiptw", arms.Difference}
+	}
+	s, err := arms.Bind(s, defaults...)
+	if err == nil && len(s.Spec.Allocation) > 0 {
+		err = bindAllocation(&s)
+	}
+	if err != nil {
+		return s, err
+	}
+	plan := allocationOf(s)
+	if s.Singles(study.TreatmentRole) {
+		if plan != nil {
+			s.Note("The study names a treatment learner, so the propensities come from it, " +
+				"and the allocation serves only to check the arms' sizes.")
+		}
+		return s, nil
+	}
+	s.Roles = []study.Role{study.OutcomeRole}
+	s.Spec.Learners = spec.Learners{Outcome: s.Spec.Learners.Outcome}
+	if plan != nil {
+		s.Treatment.Shares = plan.shares
+	} else {
+		s.Treatment.Shares = observedShares(s)
+	}
+	return s, nil
+}
+
+func observedShares(s study.Study) []float64 {
+	of := s.Treatment.Column.Values()
+	return num.Map(len(s.Treatment.Arms), func(arm int) float64 {
+		return num.MeanOf(s.Len(), s.Weights.Values(), func(i int) float64 { return num.Indicator(int(of[i]) == arm) })
+	})
+}
+
+func describe(s study.Study) study.Description {
+	d := arms.Describe(s)
+	chances := "the same chances for every row"
+	switch plan := allocationOf(s); {
+	case s.Treatment.Shares == nil:
+		chances = "chances that depend on the covariates at most"
+	case plan != nil:
+		d.Method += " The propensities were the planned shares: " + plan.describe(s.Treatment) + "."
+	default:
+		d.Method += " The propensities were the arms' observed shares."
+	}
+	d.Assumptions = []string{"The arms were assigned at random, with " + chances + ".", study.NoInterference}
+	if len(s.X) > 0 {
+		d.Assumptions = append(d.Assumptions, arms.PretreatmentCovariates)
+	}
+	return d
+}

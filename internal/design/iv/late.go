@@ -1,0 +1,144 @@
+package iv
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/design/iv/instrument"
+	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/io/table"
+)
+
+// A lateFit estimates the compliers' effect as the instrument's effect on the
+// outcome over its effect on the treatment.
+type lateFit struct {
+	study    study.Study
+	z        study.Assignment
+	uptake   response
+	outcomes []response
+	treated  []response // of the outcome times the treatment, which tell the compliers' mean when treated
+}
+
+// A response is a column with its predictions under each arm of the instrument.
+type response struct {
+	y []float64
+	q [][]float64
+}
+
+func fitLATE(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, error) {
+	s, n := a.Study, len(a.Study.Outcomes)
+	z := instrumentsOf(s).coded[0]
+	requests := num.Map(n, func(k int) study.Request { return s.ArmModel(study.OutcomeRole, s.Outcomes[k].Y, z) })
+	responses, err := respond(ctx, f, a, append(requests, s.ArmModel(study.TreatmentRole, s.Treatment.Column, z)))
+	if err != nil {
+		return nil, err
+	}
+	l := lateFit{study: s, z: a.Assignments[0], outcomes: responses[:n], uptake: responses[n]}
+	for arm, suffix := range []string{"_z0", "_z1"} {
+		a.Keep("expected_treatment"+suffix, l.uptake.q[arm])
+		for k, o := range s.Outcomes {
+			a.Keep(s.PerOutcome("q"+suffix, o.Name), l.outcomes[k].q[arm])
+		}
+	}
+	if instrumentsOf(s).reducedForm || s.Supplied(study.OutcomeRole) {
+		return l, nil
+	}
+	aside := study.Analysis{Study: a.Quick()} // These fits serve only the arms' means, and stay out of the report.
+	l.treated, err = respond(ctx, f, &aside, num.Map(n, func(k int) study.Request {
+		product := num.Map(s.Len(), func(i int) float64 { return l.uptake.y[i] * l.outcomes[k].y[i] })
+		return aside.Study.ArmModel(study.OutcomeRole, table.Numbers(s.Outcomes[k].Name+" of the treated", product), z)
+	}))
+	return l, err
+}
+
+// respond answers requests for both arms. Where the target is constant in an
+// arm, as under one-sided compliance, that constant is the arm's model.
+func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []study.Request) ([]response, error) {
+	z := instrumentsOf(a.Study).coded[0].Column.Values()
+	inArm := num.Map(2, func(arm int) []int32 { return num.Where(len(z), func(i int) bool { return int(z[i]) == arm }) })
+	responses := make([]response, len(requests))
+	var asked []study.Request
+	for k, r := range requests {
+		y := r.Y.Values()
+		responses[k] = response{y, make([][]float64, 2)}
+		for arm, rows := range inArm {
+			varies := slices.ContainsFunc(rows, func(i int32) bool { return y[i] != y[rows[0]] })
+			if len(r.Learner.Columns) == 0 && !varies {
+				responses[k].q[arm] = num.Filled(len(y), y[rows[0]])
+				r.Arm, r.Arms, r.Train = nil, 0, inArm[1-arm]
+			}
+		}
+		if responses[k].open() {
+			asked = append(asked, r)
+		}
+	}
+	fitted, err := a.Fit(ctx, f, asked...)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range responses {
+		if !r.open() {
+			continue
+		}
+		for arm := range r.q {
+			if r.q[arm] == nil {
+				r.q[arm] = fitted[0].Values[min(arm, len(fitted[0].Values)-1)]
+			}
+		}
+		fitted = fitted[1:]
+	}
+	return responses, nil
+}
+
+// open reports whether an arm still lacks its predictions.
+func (r response) open() bool { return r.q[0] == nil || r.q[1] == nil }
+
+// on returns the instrument's effect on a response.
+func (l lateFit) on(r response, units []int32) (estimators.Effect, error) {
+	return estimators.AIPTW(
+		estimators.Sample{Y: r.y, A: l.z.A, W: l.study.Weights.Values(), Units: units},
+		estimators.Predictions{Q0: r.q[0], Q1: r.q[1], G: l.z.G},
+		estimators.Options{Normalize: *l.study.Spec.Propensity.Normalize},
+	)
+}
+
+// sure is [lateFit.on] where effect has already shown that it succeeds.
+func (l lateFit) sure(r response, units []int32) estimators.Effect {
+	effect, _ := l.on(r, units)
+	return effect
+}
+
+func (l lateFit) effect(e *study.Effect, k int, units []int32) error {
+	reduced, err := l.on(l.outcomes[k], units)
+	e.Estimate = reduced.Estimate
+	if err != nil || instrumentsOf(l.study).reducedForm {
+		return err
+	}
+	first, err := l.on(l.uptake, units)
+	if err != nil {
+		return err
+	}
+	if math.Abs(first.Value) < 1e-12 {
+		return instrument.ErrUnmoved
+	}
+	e.Estimate = reduced.Over(first.Estimate)
+	if l.treated != nil {
+		e.Treated = new(l.sure(l.treated[k], units).Over(first.Estimate))
+		e.Control = new(e.Treated.Minus(e.Estimate))
+	}
+	return nil
+}
+
+func (l lateFit) firstStage(units []int32) (infer.Family, float64) {
+	stage := infer.NewFamily([]estimators.Estimate{l.sure(l.uptake, units).Estimate}, l.study.Clusters)
+	return stage, stage.Values[0] * stage.Values[0] / stage.Covariance[0]
+}
+
+func (l lateFit) moments(k int) instrument.Moments {
+	outcome, treatment := l.sure(l.outcomes[k], nil).Estimate, l.sure(l.uptake, nil).Estimate
+	return instrument.NewMoments([]estimators.Estimate{outcome}, []estimators.Estimate{treatment}, l.study.Clusters)
+}

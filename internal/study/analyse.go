@@ -1,0 +1,141 @@
+package study
+
+import (
+	"context"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// Findings are a study's estimates over all its splits, with the evidence from the first.
+type Findings struct {
+	Analysis
+	// Estimates match the Analysis's Effects, one for one.
+	Estimates []result.Estimate
+	// Intervals are the same, with their degrees of freedom.
+	Intervals []estimators.Interval
+	// Splits holds each split's [Analysis.Evidence].
+	Splits []any
+	// Result is where the design's Finish puts its own fields of the results. The pipeline fills in the rest.
+	Result result.Result
+}
+
+// A summary is an Effect reduced to numbers.
+type summary struct {
+	effect, relative estimators.Interval
+	treated, control float64
+}
+
+func summarise(a Analysis) []summary {
+	return num.Map(len(a.Effects), func(k int) summary {
+		e, none := a.Effects[k], estimators.Infer(Unknown, nil, a.Study.Spec.Level)
+		s := summary{e.Interval, none, none.Estimate, none.Estimate}
+		if e.Treated != nil {
+			s.treated, s.control = e.Treated.Value, e.Control.Value
+		}
+		if e.Relative != nil {
+			s.relative = *e.Relative
+		}
+		return s
+	})
+}
+
+// Analyse runs the design on every split of a bound study, pools the splits,
+// and adds the bootstrap and the simultaneous bands.
+func Analyse(ctx context.Context, f Fitter, s Study) (Findings, error) {
+	found, splits, err := runSplits(ctx, f, s)
+	if err != nil {
+		return Findings{}, err
+	}
+	pooled := num.Map(len(found.Effects), func(k int) summary { return pool(splits, k, s.Spec.Level) })
+	if s.Spec.Bootstrap > 0 {
+		if err := found.bootstrap(ctx, f, pooled); err != nil {
+			return Findings{}, err
+		}
+	}
+	for k, p := range pooled {
+		e := found.report(found.Effects[k], p)
+		if len(splits) > 1 {
+			e.Repeats = num.Map(len(splits), func(r int) result.Number {
+				return result.Number(splits[r][k].effect.Estimate)
+			})
+		}
+		found.Estimates = append(found.Estimates, e)
+		found.Intervals = append(found.Intervals, p.effect)
+	}
+	found.addBands()
+	found.testGroups()
+	if s.Design.Finish != nil {
+		s.Design.Finish(&found)
+	}
+	return found, nil
+}
+
+// runSplits returns the first split's analysis, and every split's effects as numbers.
+func runSplits(ctx context.Context, f Fitter, s Study) (Findings, [][]summary, error) {
+	splits := make([][]summary, s.Spec.Crossfit.Repeats)
+	found := Findings{Splits: make([]any, len(splits))}
+	err := num.Each(ctx, len(splits), s.Breadth(ctx), func(ctx context.Context, repeat int) (err error) {
+		split := s
+		if repeat > 0 {
+			if split, err = s.Split(repeat); err != nil {
+				return err
+			}
+			split.Rerun = true
+		}
+		a, err := split.Run(ctx, f)
+		if repeat == 0 {
+			found.Analysis = a
+		}
+		splits[repeat], found.Splits[repeat] = summarise(a), a.Evidence
+		return err
+	})
+	if err == nil && slices.ContainsFunc(splits, func(split []summary) bool { return len(split) != len(splits[0]) }) {
+		err = fault.New("the splits do not yield the same groups, so they cannot be pooled").In("crossfit.repeats").
+			Try("use one repeat, or remove `trim` or the smallest `by` groups")
+	}
+	return found, splits, err
+}
+
+// Breadth returns how many altered studies to have under way at once.
+func (s Study) Breadth(ctx context.Context) int { return RerunsAtOnce(num.Width(ctx), s.Len()) }
+
+// RerunsAtOnce lowers a number of concurrent reruns to suit the data. Each holds
+// several vectors as long as the data, so large studies go one at a time.
+func RerunsAtOnce(most, rows int) int {
+	const rowsAtOnce = 4_000_000
+	return max(1, min(most, rowsAtOnce/max(rows, 1)))
+}
+
+func pool(splits [][]summary, k int, level float64) summary {
+	n := len(splits)
+	return summary{
+		effect:   infer.Pool(num.Map(n, func(r int) estimators.Interval { return splits[r][k].effect }), level),
+		relative: infer.Pool(num.Map(n, func(r int) estimators.Interval { return splits[r][k].relative }), level),
+		treated:  num.Median(num.Map(n, func(r int) float64 { return splits[r][k].treated })),
+		control:  num.Median(num.Map(n, func(r int) float64 { return splits[r][k].control })),
+	}
+}
+
+func (found *Findings) report(e Effect, p summary) result.Estimate {
+	r := result.Estimate{
+		Outcome: e.Outcome, Estimand: e.Estimand, Estimator: e.Estimator, Primary: found.IsPrimary(e),
+		By: e.By, Family: e.Family, N: e.N,
+		Interval: infer.Reported(p.effect), PValue: result.Number(p.effect.PValue),
+		Variance: result.Number(p.effect.Variance), VarianceMethod: string(e.Basis),
+	}
+	if found.Study.Spec.Bootstrap > 0 {
+		r.VarianceMethod = "bootstrap"
+	}
+	if e.Treated != nil {
+		r.MeanTreated, r.MeanControl = new(result.Number(p.treated)), new(result.Number(p.control))
+	}
+	if num.Finite(p.relative.Estimate) {
+		r.Relative = new(infer.Reported(p.relative))
+	}
+	return r
+}

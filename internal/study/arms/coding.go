@@ -1,0 +1,197 @@
+// Package arms is what the designs that compare arms share: coding a
+// treatment's levels, propensities, and the estimators of one arm against another.
+package arms
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// Control is the key that names the control's level.
+var Control = study.Key{Name: "control"}
+
+// Bind codes a treatment with levels, and fills in the estimand and the estimators.
+func Bind(s study.Study, defaults ...string) (study.Study, error) {
+	sp := &s.Spec
+	t, err := Code(s.Table.Column(sp.Treatment), sp.Treated, sp.Control)
+	if err != nil {
+		return s, err
+	}
+	s.Treatment = t
+	s.Stratify(t)
+	Record(sp, t)
+	if len(sp.Estimators) == 0 {
+		sp.Estimators = defaults
+	}
+	if sp.Estimand == "" || sp.Estimand == study.Slope && slices.Equal(sp.Estimators, []string{Partial}) {
+		sp.Estimand = string(estimators.ATE)
+	}
+	var p study.Problems
+	if _, known := populations[estimators.Estimand(sp.Estimand)]; !known {
+		what := fmt.Sprintf("the %s design cannot estimate the %s of a treatment with arms", sp.Design, sp.Estimand)
+		p.Refuse("estimand", what, "choose ate, att, atc or ato")
+	}
+	if len(t.Arms) > 2 && slices.Contains(sp.By, interpret.ArmKey) {
+		p.Refuse("by", `by: the results use the key "arm" for the treatment's arms`,
+			"copy the column to another name with `derive`")
+	}
+	return s, p.Err()
+}
+
+// Record fills in a spec's control level and, if one arm is compared with it, the treated level.
+func Record(sp *spec.Spec, t study.Treatment) {
+	sp.Control = t.Arms[0].String()
+	if len(t.Compared) == 1 {
+		sp.Treated = t.Arms[t.Compared[0]].String()
+	}
+}
+
+// ValidateLevels is the [study.Design.ValidateLevels] of a design whose treatment may have arms.
+func ValidateLevels(in study.Input, sp spec.Spec) error {
+	c := in.Table.Column(sp.Treatment)
+	if c == nil || c.Kind() != table.Category {
+		return nil
+	}
+	if c = c.Take(in.Keep); len(c.Levels()) < 2 {
+		return nil
+	}
+	_, err := Code(c, sp.Treated, sp.Control)
+	return err
+}
+
+// Code numbers the levels of c, which has no gaps or is only being checked.
+// Treated and control name levels as the study does, or are empty.
+func Code(c *table.Column, treated, control string) (study.Treatment, error) {
+	t := study.Treatment{Column: c}
+	if !study.FewValues(c, study.MaxArms) {
+		return t, fault.New("%q has more than %d values, which is too many to be arms", c.Name(), study.MaxArms).
+			In("treatment").Try("band it with `derive`, or use `estimators: [partial]` if it is a dose")
+	}
+	codes, first := c.Groups()
+	levels := num.Map(len(first), func(k int) string { return c.Text(int(first[k])) })
+	if len(levels) < 2 {
+		return t, fault.New("%q has only the level %s in the rows used, so there is nothing to compare",
+			c.Name(), fault.List(levels)).In("treatment").Try("check the column and any `where`")
+	}
+	base, only, err := chooseArms(c, levels, treated, control)
+	if err != nil {
+		return t, err
+	}
+	t.Arms = []result.Value{study.ValueAt(c, int(first[base]))}
+	place := make([]float64, len(levels))
+	for level := range levels {
+		if level == base {
+			continue
+		}
+		place[level] = float64(len(t.Arms))
+		if only < 0 || only == level {
+			t.Compared = append(t.Compared, len(t.Arms))
+		}
+		t.Arms = append(t.Arms, study.ValueAt(c, int(first[level])))
+	}
+	if c.Kind() != table.Binary || base != 0 {
+		t.Column = table.Numbers(c.Name(), num.Map(len(codes), func(i int) float64 { return place[max(codes[i], 0)] }))
+	}
+	return t, nil
+}
+
+// CodeTwo is [Code] for a design that compares exactly two arms.
+func CodeTwo(c *table.Column, sp spec.Spec) (study.Treatment, error) {
+	if !study.FewValues(c, 2) {
+		return study.Treatment{}, fault.New("the treatment %q has more than two levels, and the %s design compares two",
+			c.Name(), sp.Design).In("treatment").Try("keep two of them with `where`, or derive a 0/1 column")
+	}
+	return Code(c, sp.Treated, sp.Control)
+}
+
+// meaning reports whether a level plainly means treated or control, and which.
+func meaning(level string) (treated, plain bool) {
+	switch strings.ToLower(level) {
+	case "treated", "treatment":
+		return true, true
+	case "untreated", "control":
+		return false, true
+	}
+	return cell.Switch(level)
+}
+
+func plainlyTreated(level string) bool {
+	treated, _ := meaning(level)
+	return treated && level != "1" // Beside a level other than 0, such as 2, a 1 may be either arm.
+}
+
+func plainlyControl(level string) bool {
+	treated, plain := meaning(level)
+	return plain && !treated
+}
+
+// chooseArms returns the control's level, and the treated one if the study names it or else -1.
+func chooseArms(c *table.Column, levels []string, treated, control string) (base, only int, err error) {
+	if only, err = FindLevel(c, levels, "treated", treated); err != nil {
+		return 0, 0, err
+	}
+	if base, err = FindLevel(c, levels, "control", control); err != nil {
+		return 0, 0, err
+	}
+	plainTreated, plainControl := slices.IndexFunc(levels, plainlyTreated), slices.IndexFunc(levels, plainlyControl)
+	switch two := len(levels) == 2; {
+	case base >= 0 && base == only:
+		return 0, 0, fault.New("`treated` and `control` are both %q", levels[base]).In("control").
+			Try("name two different levels")
+	case base >= 0:
+	case two && only >= 0:
+		base = 1 - only
+	case two && c.Kind() == table.Category && plainControl < 0 && plainTreated >= 0:
+		base = 1 - plainTreated
+	case plainControl >= 0 && plainControl != only:
+		base = plainControl
+	case two:
+		return 0, 0, fault.New("%q has the levels %s, and neither is plainly the treated one",
+			c.Name(), fault.List(levels)).In("treatment").Try("add `treated: %s`", levels[1])
+	default:
+		return 0, 0, fault.New("%q has the levels %s, and none is plainly the control",
+			c.Name(), fault.List(levels)).In("treatment").Try("add `control: %s`", levels[0])
+	}
+	return base, only, nil
+}
+
+// FindLevel returns the level that a study key names, or -1 if it names none.
+func FindLevel(c *table.Column, levels []string, key, name string) (int, error) {
+	if name == "" {
+		return -1, nil
+	}
+	spelled := name
+	treated, plain := meaning(name)
+	switch number, err := strconv.ParseFloat(name, 64); {
+	case c.Kind() == table.Category:
+	case err == nil:
+		spelled = table.Numbers("", []float64{number}).Text(0)
+	case c.Kind() == table.Binary && plain: // The reader turns yes and no into 1 and 0.
+		spelled = fmt.Sprint(num.Indicator(treated))
+	}
+	if k := slices.Index(levels, spelled); k >= 0 {
+		return k, nil
+	}
+	return 0, fault.New("%s: %q has no level %q in the rows used", key, c.Name(), name).In(key).
+		Try("its levels are %s", fault.List(levels))
+}
+
+// Indicator returns a column that is 1 where c has the value, and otherwise 0.
+func Indicator(name string, c *table.Column, value int) *table.Column {
+	values := c.Values()
+	return table.Numbers(name, num.Map(len(values), func(i int) float64 {
+		return num.Indicator(values[i] == float64(value))
+	}))
+}

@@ -1,0 +1,101 @@
+package arms
+
+import (
+	"context"
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance"
+)
+
+// fits holds each outcome column's predictions.
+type fits struct {
+	byArm    map[*table.Column]nuisance.Prediction // under each arm
+	marginal map[*table.Column][]float64           // from the covariates alone, for the partial slope
+}
+
+// fit fits the propensity and the outcomes of a treatment with arms, all at once.
+func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
+	s, t := a.Study, a.Study.Treatment
+	partial := slices.Contains(s.Spec.Estimators, Partial)
+	var outcomes []study.Request
+	for _, y := range s.OutcomeColumns() {
+		if !partial || len(s.Spec.Estimators) > 1 {
+			outcomes = append(outcomes, s.ArmModel(study.OutcomeRole, y, t))
+		}
+		if partial {
+			outcomes = append(outcomes, s.Model(study.OutcomeRole, y))
+		}
+	}
+	propensities := PropensityModels(s, study.TreatmentRole, t)
+	fitted, err := a.Fit(ctx, f, slices.Concat(outcomes, propensities)...)
+	if err != nil {
+		return fits{}, err
+	}
+	q := fits{map[*table.Column]nuisance.Prediction{}, map[*table.Column][]float64{}}
+	for k, r := range outcomes {
+		if r.Arm != nil {
+			q.byArm[r.Y] = fitted[k]
+		} else {
+			q.marginal[r.Y] = fitted[k].Values[0]
+		}
+	}
+	if fitted, err = Calibrate(ctx, f, a, propensities, fitted[len(outcomes):]); err != nil {
+		return q, err
+	}
+	for _, arm := range t.Compared {
+		g := Assign(s, t, arm, estimators.Estimand(s.Spec.Estimand), fitted)
+		if err := Accept(a, g); err != nil {
+			return q, err
+		}
+		q.keepEvidence(a, g, arm)
+	}
+	noteOverlapWeights(a)
+	q.keepColumns(a)
+	return q, nil
+}
+
+func noteOverlapWeights(a *study.Analysis) {
+	g, sp := a.Assignments[0], a.Study.Spec
+	if g.Estimand == estimators.ATO && !g.Known && !*sp.Propensity.VarianceFloor && sp.Bootstrap == 0 {
+		a.Note("The intervals of aiptw and tmle take the ato's weights as given, " +
+			"so they are for the population that the fitted propensities define. " +
+			"`propensity: {variance_floor: true}` or `bootstrap` counts the weights' own error.")
+	}
+}
+
+func (q fits) keepEvidence(a *study.Analysis, g study.Assignment, arm int) {
+	for _, o := range a.Study.Outcomes {
+		if predicted := q.byArm[o.Y].Values; o.Denominator == nil && predicted != nil {
+			a.Outcomes = append(a.Outcomes, study.OutcomeFit{
+				Name: o.Name, Assignment: g, Y: o.Y.Values(), Q0: predicted[0], Q1: predicted[arm],
+			})
+		}
+	}
+}
+
+func (q fits) keepColumns(a *study.Analysis) {
+	s, t := a.Study, a.Study.Treatment
+	if s.Rerun {
+		return
+	}
+	a.Reweights = true
+	for _, g := range a.Assignments {
+		a.Keep(study.Suffixed("propensity", g.Treated, len(t.Arms) > 2), g.G)
+	}
+	columns := s.OutcomeColumns()
+	for _, y := range columns {
+		for arm, predicted := range q.byArm[y].Values {
+			name := "q_" + t.Arms[arm].String()
+			if len(t.Arms) == 2 {
+				name = []string{"q_control", "q_treated"}[arm]
+			}
+			a.Keep(study.Suffixed(name, y.Name(), len(columns) > 1), predicted)
+		}
+		if predicted := q.marginal[y]; predicted != nil {
+			a.Keep(study.Suffixed("q", y.Name(), len(columns) > 1), predicted)
+		}
+	}
+}

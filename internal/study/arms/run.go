@@ -1,0 +1,101 @@
+package arms
+
+import (
+	"context"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/io/table"
+)
+
+// A Target is one effect to estimate: that of one arm on one outcome in one group.
+type Target struct {
+	Group   study.Group
+	Outcome int // its place in the study's Outcomes
+	Arm     int // its place in the treatment's Compared, and in the analysis's Assignments
+
+	analysis *study.Analysis
+	fits     fits
+}
+
+// An Estimate fills in an effect by the estimator that it names.
+type Estimate func(ctx context.Context, a *study.Analysis, e *study.Effect, t Target) error
+
+// Run returns the [study.Design.Run] that trims, fits the propensity and the
+// outcomes, and then estimates every arm's effect on every outcome in every group.
+func Run(estimate Estimate) func(context.Context, study.Fitter, study.Study) (study.Analysis, error) {
+	return func(ctx context.Context, f study.Fitter, s study.Study) (a study.Analysis, err error) {
+		if a.Study, err = Trim(ctx, f, s, study.TreatmentRole, s.Treatment); err != nil {
+			return a, err
+		}
+		fitted, err := fit(ctx, f, &a)
+		if err != nil {
+			return a, err
+		}
+		for _, g := range a.Study.Groups() {
+			for outcome := range s.Outcomes {
+				for arm := range s.Treatment.Compared {
+					if err := (Target{g, outcome, arm, &a, fitted}).addEffects(ctx, estimate); err != nil {
+						return a, err
+					}
+				}
+			}
+		}
+		return a, ctx.Err()
+	}
+}
+
+// addEffects adds every estimator's effect.
+func (t Target) addEffects(ctx context.Context, estimate Estimate) error {
+	a := t.analysis
+	s, assignment := a.Study, a.Assignments[t.Arm]
+	tooFew := a.TooFew(t.Group, assignment.A)
+	for _, name := range s.Spec.Estimators {
+		e := t.Group.Effect(s, s.Outcomes[t.Outcome].Name, name, assignment.By)
+		if tooFew {
+			e.Estimate = study.Unknown
+		} else if err := estimate(ctx, a, &e, t); err != nil {
+			return err
+		}
+		a.Add(e)
+	}
+	return nil
+}
+
+// Standard is the [Estimate] of the table's estimators and of [Partial].
+func Standard(_ context.Context, a *study.Analysis, e *study.Effect, t Target) (err error) {
+	o := a.Study.Outcomes[t.Outcome]
+	if e.Estimator == Partial {
+		c := t.Comparison(o.Y)
+		e.Estimand = study.Slope
+		e.Estimate, err = estimators.Partial(c.Sample, estimators.Conditional{Y: t.fits.marginal[o.Y], A: c.Assignment.G})
+	} else {
+		err = e.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
+			return t.Comparison(y).Estimate(e.Estimator)
+		})
+	}
+	if err != nil {
+		return study.CannotEstimate(o.Name, err)
+	}
+	return nil
+}
+
+// Comparison gathers what the estimators need for one of the outcome's columns.
+func (t Target) Comparison(y *table.Column) Comparison {
+	s := t.analysis.Study
+	c := Comparison{Study: s, Assignment: t.analysis.Assignments[t.Arm]}
+	c.Sample = estimators.Sample{Y: y.Values(), A: c.Assignment.A, W: s.Weights.Values(), Units: t.Group.Units}
+	arm := s.Treatment.Compared[t.Arm]
+	q, fitted := t.fits.byArm[y]
+	if fitted {
+		c.Q0, c.Q1 = q.Values[0], q.Values[arm]
+	}
+	if q.Correction != nil {
+		c.CorrectQ = func(dQ0, dQ1 []float64) ([]float64, error) {
+			gradient := make([][]float64, len(q.Values))
+			gradient[0], gradient[arm] = dQ0, dQ1
+			return q.Correction(gradient)
+		}
+	}
+	return c
+}

@@ -1,0 +1,135 @@
+package study
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// maxGroups is the most levels that a `by` column may have.
+const maxGroups = 200
+
+// An Input is the data that a study is bound to.
+type Input struct {
+	Frame
+	Available []string // every column that the data has, read or not
+	Keep      []int32  // the rows that pass the study's filter; nil is all
+}
+
+// Whole returns an Input of all of a table.
+func Whole(t *table.Table) Input { return Input{Frame: Frame{Table: t}, Available: t.Names()} }
+
+// Bind checks a valid spec against its data, drops the rows that it says to,
+// and fills in its defaults. The study comes with the folds of its first split.
+func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
+	sp.Design = d.Name
+	s := Study{Spec: sp, Design: d, Roles: d.Roles, Frame: in.Frame, Unfiltered: in.Table}
+	s.FilterReads = prepare.FilterReads(sp, d.ColumnsWith(sp, Baseline))
+	covariates, err := d.checkColumns(in, sp)
+	if err == nil {
+		err = s.dropRows(in.Keep)
+	}
+	if err == nil {
+		err = s.assignRoles(covariates, in.Available)
+	}
+	if err != nil {
+		return Study{}, errors.Join(err, d.checkLevels(in, sp))
+	}
+	if s, err = d.Bind(s); err != nil {
+		return Study{}, err
+	}
+	s.Unfiltered = nil
+	s.fillDefaults()
+	if err := s.checkResampling(); err != nil {
+		return Study{}, err
+	}
+	return s.Split(0)
+}
+
+// Rebind binds an altered spec to the rows that s uses, leaving out any that lack a new role's value.
+func (s Study) Rebind(d *Design, sp spec.Spec) (Study, error) {
+	rows := s.Rows()
+	sp.Missing, sp.Where, sp.Exclude = "drop", "", nil
+	sp.Categorical = slices.DeleteFunc(rows.Table.Names(), func(name string) bool { return !s.IsCategorical(name) })
+	rebound, err := Bind(d, Input{Frame: rows, Available: rows.Table.Names()}, sp)
+	rebound.Rerun = true
+	return rebound, err
+}
+
+func (s *Study) assignRoles(covariates, available []string) error {
+	s.Spec.Covariates = append([]string{}, covariates...)
+	s.Spec.Exclude = slices.DeleteFunc(slices.Clone(s.Spec.Exclude), func(pattern string) bool {
+		return len(glob.Match(pattern, available)) == 0
+	})
+	for _, name := range covariates {
+		s.X = append(s.X, s.Column(name))
+	}
+	if s.Spec.Weights != "" {
+		s.Weights = scaled(s.Table.Column(s.Spec.Weights))
+	}
+	problems := []error{s.assignOutcomes(), s.assignClusters()}
+	for _, name := range s.Spec.By {
+		if !FewValues(s.Table.Column(name), maxGroups) {
+			problems = append(problems, fault.New("by: %q has more than %d values", name, maxGroups).In("by").
+				Try("band it into a few groups with `derive`"))
+		}
+	}
+	return errors.Join(problems...)
+}
+
+func (s *Study) assignOutcomes() error {
+	var problems []error
+	for _, o := range s.Spec.Outcome {
+		outcome := Outcome{Name: o.Name, Y: s.Table.Column(o.Name)}
+		if o.Numerator != "" {
+			outcome.Y, outcome.Denominator = s.Table.Column(o.Numerator), s.Table.Column(o.Denominator)
+		} else if FewValues(outcome.Y, 1) {
+			constant := fault.New("the outcome %q is %s in every row used, so nothing can have changed it",
+				o.Name, outcome.Y.Text(0))
+			problems = append(problems, constant.In("outcome").Try("check the column and any `where`"))
+		}
+		s.Outcomes = append(s.Outcomes, outcome)
+	}
+	return errors.Join(problems...)
+}
+
+func (s *Study) assignClusters() error {
+	if s.Spec.Cluster == "" {
+		return nil
+	}
+	clusters, first := s.Table.Column(s.Spec.Cluster).Groups()
+	if len(first) < 2 {
+		return fault.New("the cluster column %q has a single value", s.Spec.Cluster).In("cluster").
+			Try("a variance needs at least two clusters, and a trustworthy one some dozens")
+	}
+	s.Clusters = clusters
+	return nil
+}
+
+// IsCategorical reports whether the study lists the column as categorical.
+func (s Study) IsCategorical(name string) bool {
+	return slices.ContainsFunc(s.Spec.Categorical, func(pattern string) bool { return glob.Matches(pattern, name) })
+}
+
+// Column returns the named column of the rows used, as levels if the study lists it as categorical.
+func (s Study) Column(name string) *table.Column {
+	c := s.Rows().Table.Column(name)
+	if c == nil || c.Kind() == table.Category || !s.IsCategorical(name) {
+		return c
+	}
+	codes, first := c.Groups()
+	values := num.Map(len(codes), func(i int) float64 {
+		if codes[i] < 0 {
+			return math.NaN()
+		}
+		return float64(codes[i])
+	})
+	return table.Categories(name, values, num.Map(len(first), func(k int) string { return c.Text(int(first[k])) }))
+}

@@ -1,0 +1,101 @@
+package study
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// dropRows applies the filter, then the rule for missing values, then drops rows of no weight.
+func (s *Study) dropRows(filtered []int32) error {
+	kept := slices.Repeat([]bool{filtered == nil}, s.Len())
+	for _, i := range filtered {
+		kept[i] = true
+	}
+	if s.Spec.Where != "" {
+		s.CountDropped("where", s.Spec.Where, num.Where(s.Len(), func(i int) bool { return !kept[i] }))
+	}
+	lose := func(reason, detail string, lost []int32) {
+		if len(lost) > 0 {
+			s.CountDropped(reason, detail, lost)
+		}
+		for _, i := range lost {
+			kept[i] = false
+		}
+	}
+	var problems []error
+	for _, u := range s.Design.uses(s.Spec) {
+		c := s.Table.Column(u.Column)
+		if u.Has(Gappy) || c.Missing() == 0 {
+			continue
+		}
+		lacking := num.Where(s.Len(), func(i int) bool { return kept[i] && math.IsNaN(c.Values()[i]) })
+		if s.Spec.Missing == "drop" {
+			lose("missing", u.Column, lacking)
+		} else if len(lacking) > 0 {
+			problems = append(problems, s.refuseGaps(u, lacking))
+		}
+	}
+	if s.Spec.Weights != "" {
+		w := s.Table.Column(s.Spec.Weights).Values()
+		lose("zero_weight", s.Spec.Weights, num.Where(s.Len(), func(i int) bool { return kept[i] && w[i] == 0 }))
+	}
+	read := s.Len()
+	if slices.Contains(kept, false) {
+		s.Frame = s.take(num.Where(read, func(i int) bool { return kept[i] }))
+	}
+	if s.Len() == 0 {
+		empty := fault.New("no rows are left of the %s read%s", num.Count(read), DescribeLosses(s.Dropped))
+		problems = append(problems, empty.In("where").Try("look at the data with `causal inspect`"))
+	}
+	return errors.Join(problems...)
+}
+
+func (s Study) refuseGaps(u Use, lacking []int32) error {
+	rows, first := num.Counted(len(lacking), "row"), s.Position(int(lacking[0]))+1
+	return fault.New("%s: %q is missing in %s, first in row %d", u.Key, u.Column, rows, first).In(u.Key).
+		Try("add `missing: drop` to leave those rows out; the results will count them")
+}
+
+// DescribeLosses lists dropped rows, as clauses to end a refusal with.
+func DescribeLosses(dropped []result.Dropped) (text string) {
+	for _, d := range dropped {
+		text += fmt.Sprintf("; %s (%s) took %s", d.Reason, d.Detail, num.Count(d.Rows))
+	}
+	return text
+}
+
+// CountDropped records that the given rows of s are lost.
+func (s *Study) CountDropped(reason, detail string, lost []int32) {
+	dropped := result.Dropped{Reason: reason, Detail: detail, Rows: len(lost), Arms: s.CountArms(lost)}
+	s.Dropped = append(slices.Clip(s.Dropped), dropped)
+}
+
+// CountArms counts the given units, where nil is all, by the treatment as the
+// data spells it. It returns nil if the treatment has too many values to be arms.
+func (s Study) CountArms(units []int32) []result.Count {
+	assigns := s.Design.UseWith(s.Spec, Assigns)
+	c := s.Table.Column(assigns.Column)
+	if c == nil || assigns.Column == "" || !FewValues(c, MaxArms) {
+		return nil
+	}
+	codes, first := c.Groups()
+	counts := num.Map(len(first), func(k int) result.Count { return result.Count{Arm: c.Text(int(first[k]))} })
+	never := 0
+	for _, code := range num.Take(codes, units) {
+		if code >= 0 {
+			counts[code].Rows++
+		} else {
+			never++
+		}
+	}
+	if assigns.Has(Gappy) && never > 0 {
+		counts = append(counts, result.Count{Arm: "never", Rows: never})
+	}
+	return counts
+}

@@ -1,0 +1,108 @@
+package study
+
+import (
+	"context"
+	"math"
+
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A Check is one attack on a study's findings.
+type Check struct {
+	Name   string
+	Limits Limits
+	Run    func(context.Context, Case, Limits) (Verdict, error)
+	// Absent is, for a design's own check, the reason that it is skipped in a study of another design.
+	Absent string
+	// Validate, if not nil, reports what is wrong with the check's own keys, before any fit.
+	Validate func(Study) error
+}
+
+// A Case is all that a check may read.
+type Case struct {
+	Fitter Fitter
+	Findings
+}
+
+// A Verdict is a check's judgement with its evidence.
+type Verdict struct {
+	result.Check
+	Sections    []result.Section
+	Placebos    []result.Placebo
+	Sensitivity []result.Sensitivity
+}
+
+// Skipped is the verdict of a check that has nothing to judge.
+func Skipped(reason string) Verdict {
+	none := result.Number(math.NaN())
+	return Verdict{Check: result.Check{Status: result.Skipped, Message: reason, Value: none, Threshold: none}}
+}
+
+// Never is the limit at which a check that only warns would fail.
+var Never = math.NaN()
+
+// Limits are the values past which a check warns and fails.
+type Limits struct {
+	Warn, Fail float64
+	Below      bool // a small value is the bad one
+	// A limit that the study states is obeyed exactly.
+	warnStated, failStated bool
+}
+
+// LimitsIn returns the check's limits, with those that the study states in place of the defaults.
+func (c Check) LimitsIn(s spec.Spec) Limits {
+	l := c.Limits
+	for _, t := range s.Thresholds {
+		if t.Check == c.Name && t.Limits.Warn != nil {
+			l.Warn, l.warnStated = *t.Limits.Warn, true
+		}
+		if t.Check == c.Name && t.Limits.Fail != nil {
+			l.Fail, l.failStated = *t.Limits.Fail, true
+		}
+	}
+	return l.ordered()
+}
+
+// AtLeast raises the default limits to what chance alone would give, so that a
+// small study is not blamed for being small.
+func (l Limits) AtLeast(warn, fail float64) Limits {
+	if !l.warnStated && warn > l.Warn {
+		l.Warn = warn
+	}
+	if !l.failStated && fail > l.Fail {
+		l.Fail = fail
+	}
+	return l.ordered()
+}
+
+// ordered moves a default limit out of the way of a stated one, so that no value fails without being past the warning.
+func (l Limits) ordered() Limits {
+	switch {
+	case !l.past(l.Warn, l.Fail):
+	case l.failStated:
+		l.Warn = l.Fail
+	default:
+		l.Fail = l.Warn
+	}
+	return l
+}
+
+func (l Limits) past(value, limit float64) bool {
+	return l.Below && value < limit || !l.Below && value > limit
+}
+
+// Judge returns the verdict on a value, with the limit that it passed or, for
+// a pass, the first. It keeps the advice only if the check did not pass.
+func (l Limits) Judge(value float64, message, advice string, sections ...result.Section) Verdict {
+	c := result.Check{Message: message, Advice: advice, Value: result.Number(value), Threshold: result.Number(l.Warn)}
+	switch {
+	case l.past(value, l.Fail):
+		c.Status, c.Threshold = result.Fail, result.Number(l.Fail)
+	case l.past(value, l.Warn):
+		c.Status = result.Warn
+	default:
+		c.Status, c.Advice = result.Pass, ""
+	}
+	return Verdict{Check: c, Sections: sections}
+}

@@ -1,0 +1,78 @@
+package study
+
+import (
+	"cmp"
+	"math"
+	"strconv"
+)
+
+// fillDefaults gives a value to every key that the study left out. A study that
+// names its learners gets the textbook estimator; one that leaves them all to
+// auto gets the settings that auto was tuned with.
+func (s *Study) fillDefaults() {
+	sp, tuned := &s.Spec, true
+	for _, role := range s.Roles {
+		l := role.Of(&sp.Learners)
+		if len(l.Columns) == 0 {
+			l.Kind = cmp.Or(l.Kind, Auto)
+		}
+		tuned = tuned && l.Kind == Auto
+	}
+	sp.Version = 1
+	sp.Missing = cmp.Or(sp.Missing, "refuse")
+	sp.Level = cmp.Or(sp.Level, 0.95)
+	sp.Crossfit.Repeats = cmp.Or(sp.Crossfit.Repeats, 1)
+	sp.Crossfit.Seed = cmp.Or(sp.Crossfit.Seed, new(1))
+	if sp.Crossfit.FoldColumn == "" {
+		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, s.defaultFolds(tuned))
+	}
+	sp.Propensity.Clip = cmp.Or(sp.Propensity.Clip, new(s.defaultClip(tuned)))
+	sp.Propensity.Normalize = cmp.Or(sp.Propensity.Normalize, &tuned)
+	sp.Propensity.VarianceFloor = cmp.Or(sp.Propensity.VarianceFloor, &tuned)
+	if !sp.Placebo.Off {
+		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(1))
+	}
+}
+
+func (s Study) defaultClip(tuned bool) float64 {
+	switch {
+	case s.Treatment.Shares != nil:
+		return 0
+	case tuned:
+		return s.tunedClip()
+	}
+	return 0.01
+}
+
+// tunedClip keeps any one row from moving the estimate by much of its standard
+// error, which takes a bound of order 1/√n. The bound stays well below the share
+// of the smallest arm, whose ordinary propensities it would otherwise flatten.
+func (s Study) tunedClip() float64 {
+	n := float64(s.Len())
+	sizes := map[int32]float64{}
+	for _, stratum := range s.Strata {
+		sizes[stratum]++
+	}
+	// An effect on one arm divides by that arm's rows, so the same weight moves it further.
+	averaged := n
+	arm, onOneArm := map[string]int32{"atc": 0, "att": 1}[s.Spec.Estimand]
+	if onOneArm && len(sizes) == 2 && sizes[arm] > 0 {
+		averaged = sizes[arm]
+	}
+	clip := min(0.05, 1.5*math.Sqrt(n)/averaged)
+	for _, size := range sizes {
+		clip = min(clip, size/n/5)
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(clip, 'e', 1, 64), 64)
+	return rounded
+}
+
+// defaultFolds gives auto more folds on small data, where each fit is quick and
+// the rows that a fold holds out are missed.
+func (s Study) defaultFolds(tuned bool) int {
+	const fewest, small = 50, 1000
+	if tuned && s.Clusters == nil && s.Len() >= fewest && s.Len() < small {
+		return 10
+	}
+	return 5
+}

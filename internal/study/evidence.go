@@ -1,0 +1,86 @@
+package study
+
+import (
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
+)
+
+// An Assignment is one arm against the control, with each unit's propensity.
+type Assignment struct {
+	Name             string // the column
+	Treated, Control string
+	By               result.By // tells it from the study's other assignments
+	Estimand         estimators.Estimand
+	X                []*table.Column // the covariates, if they are from another period than the study's
+
+	A         []float64 // 1, 0, or -1 in a third arm
+	G, G0     []float64 // clipped; G0, the control's, is nil where it is 1-G
+	Raw, Raw0 []float64 // the same before clipping
+	Clipped   int       // the units whose propensity was moved
+	Matched   []float64 // where the primary estimator matches, each unit's weight in it
+	Known     bool      // the propensity is a constant of the design
+
+	// Correction is the sandwich term of the propensity's model, or nil if it has none.
+	Correction func(dG, dG0 []float64) ([]float64, error)
+}
+
+// Propensities returns the clipped probabilities of unit i being treated and being a control.
+func (a Assignment) Propensities(i int) (g, g0 float64) {
+	if a.G0 == nil {
+		return a.G[i], 1 - a.G[i]
+	}
+	return a.G[i], a.G0[i]
+}
+
+// Weights returns, for each unit, the factor that makes its arm resemble the
+// estimand's population, times its entry of w, which may be nil. It is 0 in a third arm.
+func (a Assignment) Weights(w []float64) []float64 {
+	weights := make([]float64, len(a.A))
+	for i, arm := range a.A {
+		if arm < 0 {
+			continue
+		}
+		g, g0 := a.Propensities(i)
+		chances := [2]float64{g0, g}
+		own, other := chances[int(arm)], chances[1-int(arm)]
+		weights[i] = num.Weight(w, i)
+		switch {
+		case a.Estimand == estimators.ATE:
+			weights[i] *= 1 / own
+		case a.Estimand == estimators.ATO:
+			weights[i] *= other / (own + other)
+		case (a.Estimand == estimators.ATT) != (arm == 1):
+			weights[i] *= other / own
+		}
+	}
+	return weights
+}
+
+// An OutcomeFit is an outcome with its predictions under the two arms of an assignment.
+type OutcomeFit struct {
+	Name       string
+	Assignment Assignment
+	Y, Q0, Q1  []float64
+}
+
+// Scores returns unit i's doubly robust score for each arm. Its mean given the
+// covariates is the outcome in that arm, if either model is right.
+func (o OutcomeFit) Scores(i int) (control, treated float64) {
+	control, treated = o.Q0[i], o.Q1[i]
+	switch g, g0 := o.Assignment.Propensities(i); o.Assignment.A[i] {
+	case 0:
+		control += (o.Y[i] - control) / g0
+	case 1:
+		treated += (o.Y[i] - treated) / g
+	}
+	return control, treated
+}
+
+// A DoseFit is an outcome and a continuous treatment, each with its prediction from the covariates alone.
+type DoseFit struct {
+	Name                       string
+	Y                          *table.Column
+	ExpectedY, A, ExpectedDose []float64
+}
