@@ -1,6 +1,7 @@
 package interpret
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -49,6 +50,9 @@ func withInfiniteEnds(stored []result.Range) []result.Range {
 // IsDetail reports whether e, which is not overall, is a cell of a series that its design draws itself,
 // and not the effect in a group that the user asked for.
 func IsDetail(r *result.Result, e result.Estimate) bool {
+	if e.Detail {
+		return true
+	}
 	for key := range e.By {
 		if key != "cohort" && key != "time" && key != "event_time" {
 			return false
@@ -62,7 +66,7 @@ func IsDetail(r *result.Result, e result.Estimate) bool {
 }
 
 // Gloss says in plain words what e's estimator does, to follow its name. It is empty if there is nothing to say.
-func Gloss(e result.Estimate) string { return glosses[e.Estimator] }
+func Gloss(e result.Estimate) string { return cmp.Or(e.Gloss, glosses[e.Estimator]) }
 
 var glosses = map[string]string{
 	"aiptw":      "corrects a model of the outcome with weights, so that one poor model does little harm",

@@ -122,9 +122,10 @@ func pool(splits [][]summary, k int, level float64) summary {
 }
 
 func (found *Findings) report(e Effect, p summary) result.Estimate {
+	estimator, _ := found.Study.Design.Estimator(e.Estimator)
 	r := result.Estimate{
 		Outcome: e.Outcome, Estimand: e.Estimand, Estimator: e.Estimator, Primary: found.IsPrimary(e),
-		By: e.By, Family: e.Family, N: e.N,
+		By: e.By, Family: e.Family, N: e.N, Gloss: estimator.Gloss, Detail: e.Detail,
 		Interval: infer.Reported(p.effect), PValue: result.Number(p.effect.PValue),
 		Variance: result.Number(p.effect.Variance), VarianceMethod: string(e.Basis),
 	}

@@ -51,6 +51,7 @@ type Effect struct {
 	// Family names the effects that share a simultaneous band. Only the primary estimator's do.
 	Family string
 	N      int
+	Detail bool // see [result.Estimate]
 
 	// Estimate, and the arms' means where the design identifies them. Once added
 	// to an Analysis, only the primary estimator's Estimate keeps its influence.

@@ -92,6 +92,7 @@ type Key struct {
 type Estimator struct {
 	Name  string
 	Words string // for the methods paragraph
+	Gloss string // see [result.Estimate]
 	// Rough marks one that is shown for reference only, being very noisy or
 	// unadjusted, so that others are not expected to agree with it.
 	Rough bool

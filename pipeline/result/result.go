@@ -126,6 +126,11 @@ type Estimate struct {
 
 	// Repeats holds the estimate of each split, where there are several.
 	Repeats []Number `json:"repeats,omitempty"`
+
+	// Gloss says what the estimator does, to follow its name, where the reports do not know it by that name.
+	Gloss string `json:"gloss,omitempty"`
+	// Detail marks a point of a series that its design draws itself, which is then left out of the groups' table.
+	Detail bool `json:"detail,omitempty"`
 }
 
 // Nuisance is one model's out-of-fold fit.
