@@ -9,7 +9,9 @@ import (
 )
 
 func TestAStudyThatForgetsItsDesignIsToldOnlyThat(t *testing.T) {
-	problems := fault.All(Validate(spec.Spec{Treatment: "a", Instrument: []string{"z"}, Outcome: []spec.Outcome{{Name: "y"}}, Estimators: []string{"2sls"}}))
+	problems := fault.All(Validate(spec.Spec{
+		Treatment: "a", Instrument: []string{"z"}, Outcome: []spec.Outcome{{Name: "y"}}, Estimators: []string{"2sls"},
+	}))
 	if len(problems) != 1 || !strings.Contains(problems[0].Hint, "design: iv") {
 		t.Errorf("got %v", problems)
 	}

@@ -20,7 +20,9 @@ var Design = &study.Design{
 	Roles: []study.Role{study.OutcomeRole, study.TreatmentRole},
 	Estimators: append(arms.Estimators("aiptw", "outcome", "iptw", "hajek", "tmle", arms.Difference),
 		study.Estimator{Name: matchingEstimator, Words: "matching with replacement (Abadie and Imbens, 2006)"},
-		study.Estimator{Name: arms.Partial, Words: "regressing the outcome's residuals on the treatment's (Robinson, 1988)"},
+		study.Estimator{
+			Name: arms.Partial, Words: "regressing the outcome's residuals on the treatment's (Robinson, 1988)",
+		},
 	),
 	ByRow:  true,
 	Memory: func(spec.Spec) memory.Design { return memory.Design{Estimators: len(defaults)} },

@@ -27,7 +27,9 @@ func TestAutosClipFollowsTheRowsTheArmsAndTheEstimand(t *testing.T) {
 			t.Fatal(err)
 		}
 		s, err := study.Bind(Design, study.Whole(data),
-			spec.Spec{Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{}, Estimand: c.estimand})
+			spec.Spec{
+				Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{}, Estimand: c.estimand,
+			})
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -21,7 +21,10 @@ func TestAStrongSlopeIsNotShrunkByTheDosesError(t *testing.T) {
 	y := num.Map(n, func(i int) float64 { return effect*dose[i] + math.Abs(x[i]) + r.NormFloat64() })
 	data, _ := table.New(table.Numbers("x", x), table.Numbers("dose", dose), table.Numbers("y", y))
 	s, err := study.Bind(Design, study.Whole(data),
-		spec.Spec{Treatment: "dose", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x"}, Crossfit: spec.Crossfit{Folds: 3}})
+		spec.Spec{
+			Treatment: "dose", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x"},
+			Crossfit: spec.Crossfit{Folds: 3},
+		})
 	if err != nil {
 		t.Fatal(err)
 	}

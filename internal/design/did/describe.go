@@ -23,7 +23,8 @@ func describe(s study.Study) study.Description {
 		data = fmt.Sprintf("%s over %d periods", num.Counted(s.Len(), "unit"), len(p.Periods))
 	}
 	var method study.Sentences
-	method.Say("We estimated the average effect on the treated of %s by difference in differences, %s, from %s with %s.",
+	method.Say("We estimated the average effect on the treated of %s by difference in differences, "+
+		"%s, from %s with %s.",
 		cmp.Or(s.Spec.Treatment, "adoption"), how, data, num.Counted(len(s.X), "covariate"))
 	if p != nil && len(p.Periods) > 2 {
 		d.Population += ", over the periods from their adoption on"

@@ -68,7 +68,8 @@ func describeEvents(s study.Study) string {
 			"they count neither as placebos nor toward the overall effect.")
 	}
 	if w := s.Spec.EventWindow; w != nil {
-		text.Say("Only event times from %d to %d are estimated, and the overall effect averages those alone.", w[0], w[1])
+		text.Say("Only event times from %d to %d are estimated, and the overall effect averages those alone.",
+			w[0], w[1])
 	}
 	if len(p.Cohorts()) > 2 {
 		text.Say("Points far from 0 rest on fewer cohorts, so a slope in the curve may reflect who is in it.")
@@ -94,7 +95,8 @@ func eventBlocks(found *study.Findings, t trend) []result.Block {
 	for _, event := range t.events {
 		e, at := found.Estimates[event.effect], p.EventTime(event.lag)
 		point := result.Point{
-			X: result.Number(at), Y: e.Estimate, Low: &e.CILow, High: &e.CIHigh, BandLow: e.BandLow, BandHigh: e.BandHigh,
+			X: result.Number(at), Y: e.Estimate, Low: &e.CILow, High: &e.CIHigh,
+			BandLow: e.BandLow, BandHigh: e.BandHigh,
 		}
 		if labelled {
 			point.Label = num.Count(event.treated)

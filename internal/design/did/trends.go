@@ -99,7 +99,8 @@ func largest(all []course, count int) []course {
 		_, most := c.span()
 		return most
 	}
-	bySize := slices.SortedStableFunc(slices.Values(all), func(a, b course) int { return cmp.Compare(size(b), size(a)) })
+	largestFirst := func(a, b course) int { return cmp.Compare(size(b), size(a)) }
+	bySize := slices.SortedStableFunc(slices.Values(all), largestFirst)
 	return slices.DeleteFunc(all, func(c course) bool {
 		return !slices.ContainsFunc(bySize[:count], func(kept course) bool { return kept.name == c.name })
 	})
@@ -154,11 +155,14 @@ func unitCounts(time string, all []course, periods []result.Value) *result.Table
 func fourMeans(all []course, periods []result.Value) *result.Table {
 	first, second := periods[0].String(), periods[1].String()
 	return &result.Table{
-		Columns: []string{"Group", "Mean, " + first, "Mean, " + second, "Change", "Units, " + first, "Units, " + second},
+		Columns: []string{
+			"Group", "Mean, " + first, "Mean, " + second, "Change", "Units, " + first, "Units, " + second,
+		},
 		Rows: num.Map(len(all), func(k int) []result.Value {
 			before, after := all[k].tallies[0], all[k].tallies[1]
 			change := after.mean() - before.mean()
-			return study.Row(all[k].name, before.mean(), after.mean(), change, float64(before.units), float64(after.units))
+			return study.Row(all[k].name, before.mean(), after.mean(), change,
+				float64(before.units), float64(after.units))
 		}),
 	}
 }

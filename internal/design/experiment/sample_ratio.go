@@ -58,7 +58,9 @@ func sampleRatio(_ context.Context, c study.Case, l study.Limits) (study.Verdict
 	v := l.Judge(distuv.ChiSquared{K: float64(len(counts) - 1)}.Survival(statistic), message,
 		"Chance hardly explains that. Rows may have been lost, repeated or filtered in a way that depends on the arm, "+
 			"which biases every estimate. Find the cause first.",
-		result.Section{ID: "sample-ratio", Title: "Are the arms the planned size?", Blocks: []result.Block{{Table: sizes}}})
+		result.Section{
+			ID: "sample-ratio", Title: "Are the arms the planned size?", Blocks: []result.Block{{Table: sizes}},
+		})
 	if lost := names[len(s.Treatment.Arms):]; len(lost) > 0 {
 		if v.Status != result.Fail {
 			v.Status = result.Warn

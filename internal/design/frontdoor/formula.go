@@ -63,7 +63,8 @@ func AIPTW(s Sample, p Predictions) estimators.Effect {
 func Outcome(s Sample, p Predictions, efficient estimators.Effect) estimators.Effect {
 	return contrast(func(arm int) estimators.Estimate {
 		e := [2]estimators.Estimate{efficient.Control, efficient.Treated}[arm]
-		e.Value = estimators.Mean(num.Map(len(s.Y), func(i int) float64 { return p.formula(arm, i) }), s.W, s.Units).Value
+		terms := num.Map(len(s.Y), func(i int) float64 { return p.formula(arm, i) })
+		e.Value = estimators.Mean(terms, s.W, s.Units).Value
 		e.Basis = estimators.Approximate
 		return e
 	})
@@ -89,7 +90,8 @@ func Gradient(s Sample, p Predictions, arm int) (gradient [2][][]float64) {
 	for _, i := range units {
 		own, m, w := int(s.A[i]), s.M[i], num.Weight(s.W, i)/total
 		for level, d := range gradient[arm] {
-			if d[i] = w * p.Q[own][level][i]; own == arm {
+			d[i] = w * p.Q[own][level][i]
+			if own == arm {
 				d[i] -= w * p.Response(level, int(i)) / p.propensity(arm, int(i))
 			}
 		}

@@ -27,7 +27,9 @@ func draw(r *rand.Rand, n int, wrong map[string]bool) (s Sample, p Predictions) 
 		for ; m < 2 && u > chances[a][m]; m++ {
 			u -= chances[a][m]
 		}
-		s.A, s.M, s.Y = append(s.A, float64(a)), append(s.M, int32(m)), append(s.Y, float64(m)*(1+x[i])+3*coin+r.NormFloat64())
+		s.A = append(s.A, float64(a))
+		s.M = append(s.M, int32(m))
+		s.Y = append(s.Y, float64(m)*(1+x[i])+3*coin+r.NormFloat64())
 	}
 	unless := func(model string, right, other float64) float64 {
 		if wrong[model] {
@@ -50,7 +52,9 @@ func draw(r *rand.Rand, n int, wrong map[string]bool) (s Sample, p Predictions) 
 }
 
 func TestAIPTWSurvivesWrongModelsAndOutcomeDoesNot(t *testing.T) {
-	for name, wrong := range map[string]map[string]bool{"none": nil, "the mediator's": {"m": true}, "the other two": {"g": true, "q": true}} {
+	for name, wrong := range map[string]map[string]bool{
+		"none": nil, "the mediator's": {"m": true}, "the other two": {"g": true, "q": true},
+	} {
 		s, p := draw(rand.New(rand.NewPCG(1, 2)), 100_000, wrong)
 		robust, plugIn := AIPTW(s, p).Value, Outcome(s, p, AIPTW(s, p)).Value
 		plugInAsExpected := near.Equal(plugIn, truth, 0.05)
@@ -80,7 +84,8 @@ func TestIntervalCovers(t *testing.T) {
 func TestGradientMatchesFiniteDifferences(t *testing.T) {
 	const n, step = 12, 1e-6
 	s, p := draw(rand.New(rand.NewPCG(5, 6)), n, map[string]bool{"q": true})
-	s.W, s.Units = num.Map(n, func(i int) float64 { return float64(1 + i%3) }), num.Where(n, func(i int) bool { return i != 4 })
+	s.W = num.Map(n, func(i int) float64 { return float64(1 + i%3) })
+	s.Units = num.Where(n, func(i int) bool { return i != 4 })
 	means := func() [2]float64 {
 		p.Shift = num.Map(n, func(i int) float64 { return p.M[1-int(s.A[i])][s.M[i]][i] / p.M[int(s.A[i])][s.M[i]][i] })
 		e := AIPTW(s, p)
@@ -93,8 +98,10 @@ func TestGradientMatchesFiniteDifferences(t *testing.T) {
 				entry := &p.M[a][k/n][k%n]
 				*entry += step
 				want := (means()[arm] - before) / step
-				if *entry -= step; !near.Equal(levels[k/n][k%n], want, 1e-3) {
-					t.Fatalf("arm %d's mean has the derivative %v in M[%d][%d][%d], want %v", arm, levels[k/n][k%n], a, k/n, k%n, want)
+				*entry -= step
+				if got := levels[k/n][k%n]; !near.Equal(got, want, 1e-3) {
+					t.Fatalf("arm %d's mean has the derivative %v in M[%d][%d][%d], want %v",
+						arm, got, a, k/n, k%n, want)
 				}
 			}
 		}

@@ -31,7 +31,10 @@ var Design = &study.Design{
 	Columns: func(s spec.Spec) []study.Use { return study.Uses("mediator", study.Exclusive, s.Mediator) },
 	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, mediatorRole},
 	Estimators: []study.Estimator{
-		{Name: "aiptw", Words: "the efficient frontdoor estimator (Fulcher, Shpitser, Marealle and Tchetgen Tchetgen, 2020)"},
+		{
+			Name:  "aiptw",
+			Words: "the efficient frontdoor estimator (Fulcher, Shpitser, Marealle and Tchetgen Tchetgen, 2020)",
+		},
 		{Name: plugIn, Words: "Pearl's frontdoor formula"},
 	},
 	Memory: func(s spec.Spec) memory.Design {
@@ -78,7 +81,8 @@ func bind(s study.Study) (study.Study, error) {
 	name := s.Spec.Mediator
 	switch c := s.Table.Column(name); {
 	case study.FewValues(c, 1):
-		return s, fault.New("the mediator %q is %s in every row used, so no effect can pass through it", name, c.Text(0)).
+		return s, fault.New("the mediator %q is %s in every row used, so no effect can pass through it",
+			name, c.Text(0)).
 			In("mediator").Try("check the column and any `where`")
 	case !study.FewValues(c, maxMediatorLevels):
 		return s, fault.New("the mediator %q has more than %d values, and must be discrete", name, maxMediatorLevels).
@@ -115,7 +119,9 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, er
 		for _, o := range s.Outcomes {
 			for _, name := range s.Spec.Estimators {
 				e := g.Effect(s, o.Name, name, nil)
-				means := func(y *table.Column) (estimators.Effect, error) { return fitted.estimate(&a, name, y, g.Units) }
+				means := func(y *table.Column) (estimators.Effect, error) {
+					return fitted.estimate(&a, name, y, g.Units)
+				}
 				if tooFew {
 					e.Estimate = study.Unknown
 				} else if err := e.FromMeans(o, means); err != nil {

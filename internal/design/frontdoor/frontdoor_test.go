@@ -20,12 +20,15 @@ func TestFrontdoorCoversWhenTheMediatorsEffectVaries(t *testing.T) {
 		random, covered := num.Seed(levels).Rand(), 0.0
 		for range draws {
 			x := num.Map(rows, func(int) float64 { return random.NormFloat64() })
-			a, m := num.Map(rows, func(int) float64 { return float64(random.IntN(2)) }), num.Map(rows, func(int) float64 { return float64(random.IntN(levels)) })
+			a := num.Map(rows, func(int) float64 { return float64(random.IntN(2)) })
+			m := num.Map(rows, func(int) float64 { return float64(random.IntN(levels)) })
 			y := num.Map(rows, func(i int) float64 { return 3*m[i]*x[i] + random.NormFloat64() })
-			data, _ := table.New(table.Numbers("x", x), table.Numbers("a", a), table.Numbers("m", m), table.Numbers("y", y))
+			data, _ := table.New(
+				table.Numbers("x", x), table.Numbers("a", a), table.Numbers("m", m), table.Numbers("y", y))
 			linear := spec.Learner{Kind: "linear"}
 			s, err := study.Bind(Design, study.Whole(data), spec.Spec{
-				Design: "frontdoor", Treatment: "a", Mediator: "m", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x"},
+				Design: "frontdoor", Treatment: "a", Mediator: "m",
+				Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x"},
 				Learners: spec.Learners{Outcome: linear, Treatment: linear, Mediator: linear},
 			})
 			if err != nil {
@@ -37,7 +40,8 @@ func TestFrontdoorCoversWhenTheMediatorsEffectVaries(t *testing.T) {
 			}
 			covered += num.Indicator(found.Effects[0].Interval.PValue > 0.05)
 		}
-		if t.Logf("%d levels: %v of %d", levels, covered, draws); !near.AtLeast(covered, 0.88*draws) || covered == draws {
+		t.Logf("%d levels: %v of %d", levels, covered, draws)
+		if !near.AtLeast(covered, 0.88*draws) || covered == draws {
 			t.Errorf("with %d levels, %v of %d intervals cover", levels, covered, draws)
 		}
 	}

@@ -53,7 +53,9 @@ func (m mediator) regressor() *table.Column {
 // outcomeModels asks for each outcome column in each arm, at every level of the mediator.
 func (m mediator) outcomeModels(s study.Study) []study.Request {
 	columns, x := s.OutcomeColumns(), append(slices.Clip(s.X), m.regressor())
-	at := num.Map(len(m.levels), func(level int) map[string]float64 { return map[string]float64{m.name: float64(level)} })
+	at := num.Map(len(m.levels), func(level int) map[string]float64 {
+		return map[string]float64{m.name: float64(level)}
+	})
 	return num.Map(len(columns), func(k int) study.Request {
 		r := s.ArmModel(study.OutcomeRole, columns[k], s.Treatment)
 		r.X, r.At = x, at

@@ -38,7 +38,8 @@ func (m mediator) section(s study.Study, p Predictions) result.Section {
 		share := func(arm int) result.Value { return result.Text(num.Percent(num.Mean(p.M[arm][k], w))) }
 		mean := num.MeanOf(s.Len(), w, func(i int) float64 { return p.Response(k, i) })
 		steps.Rows = append(steps.Rows, []result.Value{
-			result.Text(level), result.Num(counts[2*k]), result.Num(counts[2*k+1]), share(0), share(1), result.Num(mean),
+			result.Text(level), result.Num(counts[2*k]), result.Num(counts[2*k+1]),
+			share(0), share(1), result.Num(mean),
 		})
 	}
 	text := fmt.Sprintf("The effect comes in two steps: %s shifts the rows among the levels of %s, "+

@@ -92,7 +92,8 @@ func curveBlocks(s study.Study, outcome string, c instrument.Curve) []result.Blo
 	var points []result.Point
 	for k, p := range c.Points(count, s.Clusters, s.Spec.Level, s.Seed().For("curve")) {
 		points = append(points, study.Whiskered(p.Dose, p.Band.Estimate, p.Band.Low, p.Band.High))
-		if i := p.Interval; k%tableEvery == 0 {
+		if k%tableEvery == 0 {
+			i := p.Interval
 			values.Rows = append(values.Rows, study.Numbers(p.Dose, i.Estimate, i.Low, i.High, p.Band.Low, p.Band.High))
 		}
 	}

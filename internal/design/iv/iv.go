@@ -133,7 +133,8 @@ func describe(s study.Study) study.Description {
 	return study.Description{
 		Population: population,
 		Assumptions: []string{
-			fmt.Sprintf("The instrument (%s) is as good as randomly assigned%s. The data cannot confirm this.", z, given),
+			fmt.Sprintf("The instrument (%s) is as good as randomly assigned%s. The data cannot confirm this.",
+				z, given),
 			fmt.Sprintf("The instrument reaches the outcome only through %s. The data cannot confirm this either.", a),
 			fmt.Sprintf("The instrument moves %s, and never in opposite directions for different rows.", a),
 			study.NoInterference,

@@ -59,7 +59,9 @@ func fitLATE(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, error
 // arm, as under one-sided compliance, that constant is the arm's model.
 func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []study.Request) ([]response, error) {
 	z := instrumentsOf(a.Study).coded[0].Column.Values()
-	inArm := num.Map(2, func(arm int) []int32 { return num.Where(len(z), func(i int) bool { return int(z[i]) == arm }) })
+	inArm := num.Map(2, func(arm int) []int32 {
+		return num.Where(len(z), func(i int) bool { return int(z[i]) == arm })
+	})
 	responses := make([]response, len(requests))
 	var asked []study.Request
 	for k, r := range requests {

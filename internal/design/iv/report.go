@@ -89,7 +89,9 @@ func firstStageBlocks(s study.Study, stage infer.Family, robustF, strength float
 		text += ", and the effective F, which better tells the strength of several instruments, is " +
 			num.Format(strength)
 	}
-	t := &result.Table{Columns: []string{"Instrument", "Effect on " + s.Spec.Treatment, "Standard error", "Low", "High"}}
+	t := &result.Table{
+		Columns: []string{"Instrument", "Effect on " + s.Spec.Treatment, "Standard error", "Low", "High"},
+	}
 	for j, z := range instrumentsOf(s).coded {
 		name := z.Column.Name()
 		if z.Arms != nil {

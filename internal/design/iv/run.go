@@ -83,7 +83,9 @@ func fitInstruments(ctx context.Context, f study.Fitter, a *study.Analysis) ([]n
 	needed := instrumentsOf(s).coded
 	several := len(needed) > 1
 	if slices.Equal(s.Spec.Estimators, []string{twoStage}) {
-		needed = slices.DeleteFunc(slices.Clone(needed), func(z study.Treatment) bool { return s.Rerun || z.Arms == nil })
+		needed = slices.DeleteFunc(slices.Clone(needed), func(z study.Treatment) bool {
+			return s.Rerun || z.Arms == nil
+		})
 	}
 	requests := num.Map(len(needed), func(j int) study.Request { return s.Model(instrumentRole, needed[j].Column) })
 	fitted, err := arms.FitPropensities(ctx, f, a, requests)

@@ -76,7 +76,9 @@ func fitTwoStage(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, e
 		columns = num.Map(len(columns), func(j int) *table.Column { return notBinary(columns[j]) })
 		models := num.Map(len(columns), func(j int) nuisance.Model {
 			linear := spec.Learner{Kind: "linear"}
-			return nuisance.Model{Label: "two-stage least squares", X: s.X, Y: columns[j], W: s.Weights, Learner: linear}
+			return nuisance.Model{
+				Label: "two-stage least squares", X: s.X, Y: columns[j], W: s.Weights, Learner: linear,
+			}
 		})
 		fitted, err := f.Fit(ctx, nuisance.Folds{Of: make([]int32, s.Len()), Count: 1}, models...)
 		if err != nil {

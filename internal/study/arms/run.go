@@ -68,7 +68,8 @@ func Standard(_ context.Context, a *study.Analysis, e *study.Effect, t Target) (
 	if e.Estimator == Partial {
 		c := t.Comparison(o.Y)
 		e.Estimand = study.Slope
-		e.Estimate, err = estimators.Partial(c.Sample, estimators.Conditional{Y: t.fits.marginal[o.Y], A: c.Assignment.G})
+		expected := estimators.Conditional{Y: t.fits.marginal[o.Y], A: c.Assignment.G}
+		e.Estimate, err = estimators.Partial(c.Sample, expected)
 	} else {
 		err = e.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
 			return t.Comparison(y).Estimate(e.Estimator)

@@ -48,11 +48,15 @@ func (l *Layout) refuseAnticipatingControls(adoptions []adoption, of []int32) er
 		step *= 31.01 / 28 // The months to come may be longer than the last.
 	}
 	reach := l.values[last] + float64(l.Anticipation)*step
-	soon := num.Where(len(of), func(u int) bool { return adoptions[of[u]].place > l.values[last] && adoptions[of[u]].place <= reach })
+	soon := num.Where(len(of), func(u int) bool {
+		place := adoptions[of[u]].place
+		return place > l.values[last] && place <= reach
+	})
 	if len(soon) == 0 {
 		return nil
 	}
-	return fault.New("adoption comes just after the last period, %s, for %s, first %s; with `anticipation: %d` they may already respond, so they cannot be controls",
+	return fault.New("adoption comes just after the last period, %s, for %s, first %s; "+
+		"with `anticipation: %d` they may already respond, so they cannot be controls",
 		l.Periods[last], l.counted(len(soon)), l.name(soon[0]), l.Anticipation).
 		In("anticipation").Try("use `where` to leave out those units, or the last periods")
 }
@@ -71,7 +75,8 @@ func (l *Layout) dates(long Long) ([]adoption, []int32, error) {
 	}
 	for row, u := range l.unitOf {
 		if head := l.Head[u]; adoptions[codes[row]+1].place != adoptions[codes[head]+1].place {
-			return nil, nil, fault.New("first_treated %q is both %q and %q for %s", c.Name(), c.Text(int(head)), c.Text(row), l.name(u)).
+			return nil, nil, fault.New("first_treated %q is both %q and %q for %s",
+				c.Name(), c.Text(int(head)), c.Text(row), l.name(u)).
 				In("first_treated").Try("give each unit one first treated period, in all of its rows")
 		}
 	}
@@ -83,13 +88,16 @@ func (l *Layout) adoptionOf(c *table.Column, row int) (adoption, error) {
 	place, ok := l.parse(text)
 	switch {
 	case text == "0" && l.numeric() && slices.Contains(l.values, 0):
-		return never, fault.New("first_treated %q is 0 for some units, but 0 is also a period of %q, so it could mean never or from period 0", c.Name(), l.Name).
+		return never, fault.New("first_treated %q is 0 for some units, but 0 is also a period of %q, "+
+			"so it could mean never or from period 0", c.Name(), l.Name).
 			In("first_treated").Try("leave it empty for units that are never treated, or number the periods from 1")
 	case text == "0" || strings.EqualFold(text, "never"):
 		return never, nil
 	case !ok:
-		return never, fault.New("first_treated %q holds %q, which is not a time like those of %q (%s)", c.Name(), text, l.Name, l.span()).
-			In("first_treated").Try("write both columns the same way, and leave first_treated empty for units that are never treated")
+		return never, fault.New("first_treated %q holds %q, which is not a time like those of %q (%s)",
+			c.Name(), text, l.Name, l.span()).
+			In("first_treated").
+			Try("write both columns the same way, and leave first_treated empty for units that are never treated")
 	}
 	return l.adoptionAt(place, text), nil
 }
@@ -108,7 +116,8 @@ func (l *Layout) flags(long Long) ([]adoption, []int32, error) {
 	place, ok := l.parse(long.Start)
 	start := l.from(place)
 	if !ok || start == 0 || int(start) == len(l.Periods) {
-		return nil, nil, fault.New("start is %q, which is not after the first period of %q and up to its last (%s)", long.Start, l.Name, l.span()).
+		return nil, nil, fault.New("start is %q, which is not after the first period of %q and up to its last (%s)",
+			long.Start, l.Name, l.span()).
 			In("start").Try("give the first treated period, as %q writes it", l.Name)
 	}
 	// The flag may also be one that comes on at the start.
@@ -120,7 +129,9 @@ func (l *Layout) flags(long Long) ([]adoption, []int32, error) {
 	}
 	for row, u := range l.unitOf {
 		if long.Treatment[row] == 0 && of[u] == 1 && (early[u] || l.Of[row] >= start) {
-			return nil, nil, fault.New("with a start, treatment %q marks a group, but for %s it is off in %s and on in other periods", long.TreatmentName, l.name(u), l.Periods[l.Of[row]]).
+			return nil, nil, fault.New("with a start, treatment %q marks a group, "+
+				"but for %s it is off in %s and on in other periods",
+				long.TreatmentName, l.name(u), l.Periods[l.Of[row]]).
 				In("start").Try("remove `start` if units adopt at different times")
 		}
 	}
@@ -130,8 +141,10 @@ func (l *Layout) flags(long Long) ([]adoption, []int32, error) {
 // switches reads a treatment that is on from adoption onward.
 func (l *Layout) switches(long Long) ([]adoption, []int32, error) {
 	if l.Rows == nil {
-		return nil, nil, fault.New("without `unit`, the rows are repeated cross-sections, and treatment %q alone cannot tell when a group adopts", long.TreatmentName).
-			In("treatment").Try("add `unit`; or make the treatment a group flag and add `start`; or give `first_treated`")
+		return nil, nil, fault.New("without `unit`, the rows are repeated cross-sections, "+
+			"and treatment %q alone cannot tell when a group adopts", long.TreatmentName).
+			In("treatment").
+			Try("add `unit`; or make the treatment a group flag and add `start`; or give `first_treated`")
 	}
 	of, changes := make([]int32, len(l.Head)), false
 	for p, rows := range l.Rows {
@@ -141,16 +154,22 @@ func (l *Layout) switches(long Long) ([]adoption, []int32, error) {
 			case of[u] == 0 && long.Treatment[row] == 1:
 				of[u], changes = int32(p)+1, changes || row != l.Head[u]
 			case of[u] > 0 && long.Treatment[row] == 0:
-				return nil, nil, fault.New("treatment %q turns off: %s is treated in %s but not in %s", long.TreatmentName, l.name(int32(u)), l.Periods[of[u]-1], l.Periods[p]).
-					In("treatment").Try("this design needs a treatment that stays on; leave such units out with `where`, or give `first_treated` for the effect of ever having been treated")
+				return nil, nil, fault.New("treatment %q turns off: %s is treated in %s but not in %s",
+					long.TreatmentName, l.name(int32(u)), l.Periods[of[u]-1], l.Periods[p]).
+					In("treatment").
+					Try("this design needs a treatment that stays on; leave such units out with `where`, " +
+						"or give `first_treated` for the effect of ever having been treated")
 			}
 		}
 	}
 	if !changes && slices.Max(of) > 0 {
-		return nil, nil, fault.New("treatment %q never changes within a unit, so no treated unit has a period before treatment", long.TreatmentName).
-			In("treatment").Try("if it marks the treated group, add `start` with the first treated period (%s)", l.span())
+		return nil, nil, fault.New("treatment %q never changes within a unit, "+
+			"so no treated unit has a period before treatment", long.TreatmentName).
+			In("treatment").
+			Try("if it marks the treated group, add `start` with the first treated period (%s)", l.span())
 	}
-	return append([]adoption{never}, num.Map(len(l.Periods), func(p int) adoption { return adoption{l.values[p], l.Periods[p]} })...), of, nil
+	inPeriod := num.Map(len(l.Periods), func(p int) adoption { return adoption{l.values[p], l.Periods[p]} })
+	return append([]adoption{never}, inPeriod...), of, nil
 }
 
 // group makes a cohort of the adoptions that are first seen in each period.
@@ -178,10 +197,13 @@ func (l *Layout) group(adoptions []adoption, of []int32) {
 	}
 	l.Labels = labels[:periods]
 	if late > 0 {
-		l.Notes = append(l.Notes, fmt.Sprintf("Adoption comes after the last period, %s, for %s, counted as never treated.", l.Periods[periods-1], l.counted(late)))
+		l.Notes = append(l.Notes, fmt.Sprintf(
+			"Adoption comes after the last period, %s, for %s, counted as never treated.",
+			l.Periods[periods-1], l.counted(late)))
 	}
 	if between > 0 {
-		l.Notes = append(l.Notes, fmt.Sprintf("Adoption falls between two periods for %s, counted as treated from the later one; those that share it form one cohort. "+
+		l.Notes = append(l.Notes, fmt.Sprintf("Adoption falls between two periods for %s, "+
+			"counted as treated from the later one; those that share it form one cohort. "+
 			"If the earlier period was partly treated, add 1 to `anticipation`.", l.counted(between)))
 	}
 }

@@ -58,7 +58,9 @@ func (s Sizes) ByCohort(cells []Cell, es []estimators.Estimate) []Average {
 // Overall is the mean of ByCohort, weighted by size.
 func (s Sizes) Overall(cells []Cell, es []estimators.Estimate) estimators.Estimate {
 	cohorts := s.ByCohort(cells, es)
-	return s.sum.mean(len(cohorts), func(j int) (e, weight estimators.Estimate) { return cohorts[j].Estimate, s.of[int32(cohorts[j].Key)] })
+	return s.sum.mean(len(cohorts), func(j int) (e, weight estimators.Estimate) {
+		return cohorts[j].Estimate, s.of[int32(cohorts[j].Key)]
+	})
 }
 
 // Reach is the mean number of periods from the base to a cell, under the weights of Overall.
@@ -68,7 +70,9 @@ func (s Sizes) Reach(cells []Cell) float64 {
 	})).Value
 }
 
-func (s Sizes) averages(cells []Cell, es []estimators.Estimate, bySize bool, keyOf func(Cell) (key int, counts bool)) (all []Average) {
+func (s Sizes) averages(
+	cells []Cell, es []estimators.Estimate, bySize bool, keyOf func(Cell) (key int, counts bool),
+) (all []Average) {
 	groups := map[int][]int{}
 	for k, c := range cells {
 		if key, counts := keyOf(c); counts {

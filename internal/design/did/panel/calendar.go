@@ -75,15 +75,18 @@ func shape(text string) string { return digit.ReplaceAllString(text, "0") }
 // orderTexts accepts only texts whose order in time is beyond doubt.
 func (c *Calendar) orderTexts() error {
 	first := c.Periods[0].Text
-	if pair := strings.ToLower(first + " " + c.Periods[1].Text); len(c.Periods) == 2 && (pair == "post pre" || pair == "after before") {
+	pair := strings.ToLower(first + " " + c.Periods[1].Text)
+	if len(c.Periods) == 2 && (pair == "post pre" || pair == "after before") {
 		slices.Reverse(c.Periods)
 		c.Of = num.Take([]int32{1, 0}, c.Of)
 		return nil
 	}
-	if ordered.MatchString(shape(first)) && !slices.ContainsFunc(c.Periods, func(p result.Value) bool { return shape(p.Text) != shape(first) }) {
+	unlikeFirst := func(p result.Value) bool { return shape(p.Text) != shape(first) }
+	if ordered.MatchString(shape(first)) && !slices.ContainsFunc(c.Periods, unlikeFirst) {
 		return nil
 	}
-	return fault.New("time %q is text whose order is not plain, such as %q and %q", c.Name, first, c.Periods[1].Text).In("time").
+	return fault.New("time %q is text whose order is not plain, such as %q and %q", c.Name, first, c.Periods[1].Text).
+		In("time").
 		Try("give periods as numbers, as dates, or as text of one width with the year first, like 2024-Q1")
 }
 
@@ -122,7 +125,8 @@ func (c Calendar) parse(text string) (float64, bool) {
 	if p := slices.Index(c.Periods, result.Text(text)); p >= 0 {
 		return float64(p), true
 	}
-	p, _ := slices.BinarySearchFunc(c.Periods, text, func(p result.Value, text string) int { return strings.Compare(p.Text, text) })
+	byText := func(p result.Value, text string) int { return strings.Compare(p.Text, text) }
+	p, _ := slices.BinarySearchFunc(c.Periods, text, byText)
 	return float64(p) - 0.5, digit.MatchString(text) && shape(text) == shape(c.Periods[0].Text)
 }
 

@@ -49,19 +49,24 @@ func (l *Layout) Cells(notYet bool, window []int) (cells []Cell, notes []string,
 			continue
 		}
 		if cells, empty = append(cells, own...), append(empty, skipped...); len(cells) > mostCells {
-			return nil, nil, fault.New("the cohorts and periods make more than %s comparisons", num.Count(mostCells)).In("time").
+			return nil, nil, fault.New("the cohorts and periods make more than %s comparisons", num.Count(mostCells)).
+				In("time").
 				Try("limit them with `event_window: [-6, 12]`, or use longer periods")
 		}
 	}
 	if len(cells) == 0 {
-		return nil, nil, fault.New("no cohort has both treated units and controls in a period from its adoption on").In("time").
+		return nil, nil, fault.New("no cohort has both treated units and controls in a period from its adoption on").
+			In("time").
 			Try("check `event_window`, `anticipation`, and which periods the controls are seen in")
 	}
 	if len(idle) > 0 {
-		notes = append(notes, fmt.Sprintf("No effect is estimated for %s: no period from adoption on has both its units and controls.", l.Names(idle)))
+		notes = append(notes, fmt.Sprintf(
+			"No effect is estimated for %s: no period from adoption on has both its units and controls.",
+			l.Names(idle)))
 	}
 	if len(empty) > 0 {
-		notes = append(notes, fmt.Sprintf("The averages lack %s without treated units or without controls: %s.", num.Counted(len(empty), "comparison"), Some(empty)))
+		notes = append(notes, fmt.Sprintf("The averages lack %s without treated units or without controls: %s.",
+			num.Counted(len(empty), "comparison"), Some(empty)))
 	}
 	return cells, notes, nil
 }
@@ -82,12 +87,14 @@ func (l *Layout) comparable(cohorts []int32, notYet bool) error {
 	}
 	switch {
 	case len(cohorts) == 0 || cohorts[0] == l.Never():
-		return fault.New("no unit adopts the treatment after a period in which it is seen untreated%s", lost).In("time").
+		return fault.New("no unit adopts the treatment after a period in which it is seen untreated%s", lost).
+			In("time").
 			Try("the periods run from %s; check when units are first treated, and `anticipation`", l.span())
 	case cohorts[len(cohorts)-1] == l.Never():
 		return nil
 	case len(cohorts) == 1:
-		return fault.New("every unit in the rows used is in %s, so there are no controls%s", l.Names(cohorts), lost).In("controls").
+		return fault.New("every unit in the rows used is in %s, so there are no controls%s", l.Names(cohorts), lost).
+			In("controls").
 			Try("add units that are treated later or never")
 	case !notYet:
 		return fault.New("no unit in the rows used is never treated, so there are no controls%s", lost).In("controls").
@@ -100,7 +107,9 @@ func (l *Layout) cellsOf(cohort int32, notYet bool, window []int) (cells []Cell,
 	var units []int32
 	for period := range l.Never() {
 		c := Cell{Cohort: cohort, Period: period, Base: l.Base(cohort)}
-		if e := l.EventTime(c.Lag()); period == c.Base || len(window) == 2 && (e < float64(window[0]) || e > float64(window[1])) {
+		event := l.EventTime(c.Lag())
+		outside := len(window) == 2 && (event < float64(window[0]) || event > float64(window[1]))
+		if period == c.Base || outside {
 			continue
 		}
 		var complete bool

@@ -13,7 +13,9 @@ func TestDoublyRobustIsTheGeneralEstimator(t *testing.T) {
 	const n = 40
 	random := num.Seed(1).Rand()
 	uniform := func() []float64 { return num.Map(n, func(int) float64 { return 0.1 + 0.8*random.Float64() }) }
-	s := estimators.Sample{Y: uniform(), W: uniform(), A: num.Map(n, func(i int) float64 { return num.Indicator(i%3 == 0) })}
+	s := estimators.Sample{
+		Y: uniform(), W: uniform(), A: num.Map(n, func(i int) float64 { return num.Indicator(i%3 == 0) }),
+	}
 	// Any linear map of the gradient will show a slip in it.
 	correction := func(d estimators.Predictions) (estimators.Estimate, error) {
 		return estimators.New(0, nil, num.Map(n, func(i int) float64 { return 3*d.Q0[n-1-i] + 7*d.G[i] })), nil

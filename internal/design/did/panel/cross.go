@@ -8,7 +8,8 @@ import (
 	"github.com/causal/causal/internal/base/num"
 )
 
-var errWeights = errors.New("a weight is infinite, or a group has none in one period: keep every G strictly between 0 and 1")
+var errWeights = errors.New("a weight is infinite, or a group has none in one period: " +
+	"keep every G strictly between 0 and 1")
 
 // Sections are two repeated cross-sections: different units before and after.
 // The estimators are those of Sant'Anna and Zhao (2020), and assume that the
@@ -102,7 +103,8 @@ func (s Sections) IPTW(p SectionPredictions) (estimators.Estimate, error) {
 		s.each(func(i int) {
 			if s.After[i] == float64(t) {
 				in[i], score[i] = 1, s.Y[i]
-				if mass += num.Weight(s.W, i); s.A[i] == 0 {
+				mass += num.Weight(s.W, i)
+				if s.A[i] == 0 {
 					score[i] *= -p.G[i] / (1 - p.G[i])
 				}
 			}
@@ -112,7 +114,8 @@ func (s Sections) IPTW(p SectionPredictions) (estimators.Estimate, error) {
 				gradient[i] = -sign * num.Weight(s.W, i) * s.Y[i] / ((1 - p.G[i]) * (1 - p.G[i]) * mass * treated.Value)
 			}
 		})
-		total = total.Plus(estimators.Mean(score, s.W, s.Units).Over(estimators.Mean(in, s.W, s.Units)).Over(treated).Scale(sign))
+		periodMean := estimators.Mean(score, s.W, s.Units).Over(estimators.Mean(in, s.W, s.Units))
+		total = total.Plus(periodMean.Over(treated).Scale(sign))
 	}
 	if p.Correction == nil {
 		total.Basis = estimators.Approximate
@@ -176,7 +179,8 @@ func (s Sections) mean(p SectionPredictions, t term, gradient *SectionPrediction
 			return num.Weight(s.W, i) * (x[j] - mean) / ((1 - p.G[i]) * (1 - p.G[i]))
 		})
 	}
-	return estimators.New(t.sign*mean, units, num.Map(len(units), func(j int) float64 { return t.sign * w[j] * (x[j] - mean) / mass }))
+	influence := num.Map(len(units), func(j int) float64 { return t.sign * w[j] * (x[j] - mean) / mass })
+	return estimators.New(t.sign*mean, units, influence)
 }
 
 func corrected(e estimators.Estimate, p, gradient SectionPredictions) (estimators.Estimate, error) {

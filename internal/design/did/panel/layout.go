@@ -60,10 +60,13 @@ func New(long Long) (*Layout, error) {
 	}
 	l.drop("no period before treatment", func(u int) bool { return l.First[u] != l.Never() && l.Base(l.First[u]) < 0 })
 	if l.Rows != nil {
-		l.drop("no row in the last period before treatment", func(u int) bool { return l.First[u] != l.Never() && l.Rows[l.Base(l.First[u])][u] < 0 })
+		l.drop("no row in the last period before treatment", func(u int) bool {
+			return l.First[u] != l.Never() && l.Rows[l.Base(l.First[u])][u] < 0
+		})
 		l.drop("a single period", func(u int) bool { return l.rowsOf(u) == 1 })
 		if gaps := num.Where(len(l.Head), func(u int) bool { return l.rowsOf(u) < len(l.Periods) }); len(gaps) > 0 {
-			l.Notes = append(l.Notes, fmt.Sprintf("The panel is unbalanced: some period is missing for %s of %s. Each comparison uses the units seen in both of its periods.",
+			l.Notes = append(l.Notes, fmt.Sprintf("The panel is unbalanced: some period is missing for %s of %s. "+
+				"Each comparison uses the units seen in both of its periods.",
 				num.Count(len(gaps)), l.counted(len(l.Head))))
 		}
 	}
@@ -119,7 +122,8 @@ func (l *Layout) counted(n int) string {
 func (l *Layout) place() error {
 	const mostPeriods = 2000
 	if len(l.Periods) > mostPeriods {
-		return fault.New("time %q has %s distinct values, too many to be periods", l.Name, num.Count(len(l.Periods))).In("time").
+		return fault.New("time %q has %s distinct values, too many to be periods", l.Name, num.Count(len(l.Periods))).
+			In("time").
 			Try("group the times into at most %s periods, such as weeks or months", num.Count(mostPeriods))
 	}
 	if l.unit == nil {
@@ -129,7 +133,9 @@ func (l *Layout) place() error {
 	}
 	l.unitOf, l.Head = l.unit.Groups()
 	if len(l.Head)*len(l.Periods) > max(1e7, 30*len(l.Of)) || len(l.Head) == len(l.Of) {
-		return fault.New("%q has %s over %s in only %s, so few units are seen twice", l.unit.Name(), l.counted(len(l.Head)), num.Counted(len(l.Periods), "period"), num.Counted(len(l.Of), "row")).
+		return fault.New("%q has %s over %s in only %s, so few units are seen twice",
+			l.unit.Name(), l.counted(len(l.Head)),
+			num.Counted(len(l.Periods), "period"), num.Counted(len(l.Of), "row")).
 			In("unit").Try("remove `unit` to treat the rows as repeated cross-sections, or use longer periods")
 	}
 	l.Rows = num.Map(len(l.Periods), func(int) []int32 { return slices.Repeat([]int32{-1}, len(l.Head)) })
@@ -139,13 +145,18 @@ func (l *Layout) place() error {
 		if l.Rows[p][u] >= 0 {
 			repeats = append(repeats, int32(row))
 		}
-		if l.Rows[p][u] = int32(row); p < l.Of[l.Head[u]] {
+		l.Rows[p][u] = int32(row)
+		if p < l.Of[l.Head[u]] {
 			l.Head[u] = int32(row)
 		}
 	}
 	if len(repeats) > 0 {
-		return fault.New("%s has duplicate rows for %s %s (%s in all)", l.name(l.unitOf[repeats[0]]), l.Name, l.Periods[l.Of[repeats[0]]], num.Counted(len(repeats), "duplicate")).
-			In("unit").Try("keep one row for each unit and period; if the rows are different people within %q, give it as `cluster` in place of `unit`", l.unit.Name())
+		first := repeats[0]
+		return fault.New("%s has duplicate rows for %s %s (%s in all)",
+			l.name(l.unitOf[first]), l.Name, l.Periods[l.Of[first]], num.Counted(len(repeats), "duplicate")).
+			In("unit").
+			Try("keep one row for each unit and period; "+
+				"if the rows are different people within %q, give it as `cluster` in place of `unit`", l.unit.Name())
 	}
 	return nil
 }
@@ -215,7 +226,9 @@ func (l *Layout) Varies(c *table.Column) string {
 			}
 			x, head := values[row], values[l.Head[u]]
 			const exact = 1 << 53
-			if x != head && (num.Finite(x) || num.Finite(head)) || (x >= exact || x <= -exact) && c.Text(int(row)) != c.Text(int(l.Head[u])) {
+			differs := x != head && (num.Finite(x) || num.Finite(head))
+			rounded := x >= exact || x <= -exact
+			if differs || rounded && c.Text(int(row)) != c.Text(int(l.Head[u])) {
 				return l.name(int32(u))
 			}
 		}
@@ -250,7 +263,10 @@ func (l *Layout) Take(units []int32) (*Layout, []int32) {
 			return place[list[u]]
 		})
 	}
-	if taken.Head, taken.Of, taken.unit = lists[0], num.Take(l.Of, kept), l.unit.Take(kept); l.Rows != nil {
+	taken.Head = lists[0]
+	taken.Of = num.Take(l.Of, kept)
+	taken.unit = l.unit.Take(kept)
+	if l.Rows != nil {
 		taken.Rows = lists[1:]
 	}
 	return &taken, kept

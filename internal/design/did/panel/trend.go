@@ -72,5 +72,6 @@ func (b Break) Interval(m, level float64) (low, high float64) {
 // Breakdown returns the size of break that brings the estimate to zero, and the one that brings its interval there.
 func (b Break) Breakdown(level float64) (estimate, interval float64) {
 	sign := math.Copysign(1, b.Effect)
-	return math.Abs(b.Effect) / b.Bias(1), max(0, b.quantile((1-level)/2, func(effect, bias float64) float64 { return sign * effect / bias }))
+	breakAtZero := func(effect, bias float64) float64 { return sign * effect / bias }
+	return math.Abs(b.Effect) / b.Bias(1), max(0, b.quantile((1-level)/2, breakAtZero))
 }

@@ -48,7 +48,11 @@ func AndersonRubin(splits []Moments, usual estimators.Interval, level float64) [
 	// a weak one near the slope of b's noise in d's.
 	v, n := splits[0].family.Covariance, len(splits[0].family.Values)
 	bb, bd, dd := v[0], v[n/2], v[n/2*(n+1)]
-	grid := slices.Concat(spread(usual.Estimate, usual.StdError), spread(bd/dd, math.Sqrt(bb*dd-bd*bd)/dd), spread(0, 1))
+	grid := slices.Concat(
+		spread(usual.Estimate, usual.StdError),
+		spread(bd/dd, math.Sqrt(bb*dd-bd*bd)/dd),
+		spread(0, 1),
+	)
 	slices.Sort(grid)
 	return scan(grid, func(tau float64) bool {
 		// A NaN, from too few clusters to tell, rejects nothing.
@@ -84,7 +88,10 @@ func spread(centre, scale float64) []float64 {
 	if !num.Finite(centre + scale) {
 		return nil
 	}
-	return num.Map(steps+1, func(k int) float64 { return centre + scale*math.Tan((math.Pi-1e-9)*(float64(k)/steps-0.5)) })
+	return num.Map(steps+1, func(k int) float64 {
+		angle := (math.Pi - 1e-9) * (float64(k)/steps - 0.5)
+		return centre + scale*math.Tan(angle)
+	})
 }
 
 // scan finds where accepts holds, by bisection between neighbours in grid that disagree.

@@ -63,7 +63,8 @@ func TestTheSearchFindsTheQuadraticsRootsInEveryShape(t *testing.T) {
 		got := AndersonRubin([]Moments{m, m}, usual, 0.95)
 		shapes[[2]bool{len(want) == 2, math.IsInf(want[0].Low, 0)}] = true
 		same := func(a, b float64) bool { return a == b || near.Equal(a, b, 1e-7*(1+math.Abs(b))) }
-		if len(got) != len(want) || !same(got[0].High, want[0].High) || !same(got[len(got)-1].Low, want[len(got)-1].Low) {
+		if len(got) != len(want) ||
+			!same(got[0].High, want[0].High) || !same(got[len(got)-1].Low, want[len(got)-1].Low) {
 			t.Errorf("seed %d: the search gives %v, the quadratic %v", seed, got, want)
 		}
 	}

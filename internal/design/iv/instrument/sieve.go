@@ -74,7 +74,8 @@ func (r Residuals) Curve(basis Spline, terms [][]float64) (Curve, bool) {
 		c := Curve{Spline: basis, Strength: r.weakest(terms[:n], predicted[:n], rank)}
 		if c.Strength >= StrongCurve || n == 2 && c.Strength > 0 {
 			c.inner, c.coefficients = c.inner[:n-1], r.regress(r.Y, terms[:n], predicted[:n])
-			return c, !slices.ContainsFunc(c.coefficients, func(e estimators.Estimate) bool { return math.IsNaN(e.Value) })
+			undefined := func(e estimators.Estimate) bool { return math.IsNaN(e.Value) }
+			return c, !slices.ContainsFunc(c.coefficients, undefined)
 		}
 	}
 	return Curve{}, false
@@ -115,12 +116,14 @@ func (c Curve) Points(count int, clusters []int32, level float64, seed num.Seed)
 	path := infer.Family{
 		Values: num.Map(count, func(k int) float64 { return num.Dot(rows[k], fit.Values) }),
 		Covariance: num.Map(count*count, func(kl int) float64 {
-			return num.Dot(rows[kl/count], num.Map(n, func(term int) float64 { return num.Dot(rows[kl%count], fit.Covariance[term*n:]) }))
+			withTerm := func(term int) float64 { return num.Dot(rows[kl%count], fit.Covariance[term*n:]) }
+			return num.Dot(rows[kl/count], num.Map(n, withTerm))
 		}),
 	}
 	band := path.BandLevel(level, seed)
 	return num.Map(count, func(k int) CurvePoint {
 		value, variance := path.Values[k], max(path.Covariance[k*count+k], 0)
-		return CurvePoint{doses[k], infer.Around(value, variance, fit.DF, level), infer.Around(value, variance, fit.DF, band)}
+		pointwise := infer.Around(value, variance, fit.DF, level)
+		return CurvePoint{doses[k], pointwise, infer.Around(value, variance, fit.DF, band)}
 	})
 }

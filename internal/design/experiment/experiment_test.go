@@ -1,4 +1,4 @@
-package pipeline_test
+package experiment_test
 
 import (
 	"math"

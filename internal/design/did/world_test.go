@@ -1,4 +1,4 @@
-package panel_test
+package did_test
 
 import (
 	"errors"
@@ -69,10 +69,14 @@ func (all rows) table(others ...*table.Column) *table.Table {
 // try runs the usual study with some of its lines replaced. A key without a value removes its line.
 func try(t *testing.T, data *table.Table, changes ...string) (*result.Result, error) {
 	t.Helper()
-	lines := []string{"design: did", "outcome: y", "time: period", "unit: unit", "first_treated: cohort", "learners: linear", "placebo: false", "sensitivity: false"}
+	lines := []string{
+		"design: did", "outcome: y", "time: period", "unit: unit", "first_treated: cohort",
+		"learners: linear", "placebo: false", "sensitivity: false",
+	}
 	for _, change := range changes {
 		key, value, _ := strings.Cut(change, ":")
-		if lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, key+":") }); value != "" {
+		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.HasPrefix(line, key+":") })
+		if value != "" {
 			lines = append(lines, change)
 		}
 	}
@@ -98,7 +102,8 @@ func run(t *testing.T, data *table.Table, changes ...string) *result.Result {
 
 func refused(t *testing.T, want string, data *table.Table, changes ...string) {
 	t.Helper()
-	if _, err := try(t, data, changes...); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
+	_, err := try(t, data, changes...)
+	if !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
 		t.Errorf("with %q the error is %v, want one that says %q", changes, err, want)
 	}
 }

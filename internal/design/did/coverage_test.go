@@ -1,13 +1,11 @@
-package panel_test
+package did_test
 
 import (
 	"slices"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design/did/panel"
 	"github.com/causal/causal/internal/dev/near"
-	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -19,7 +17,8 @@ func holds(e result.Estimate, truth float64) float64 {
 func nominal(t *testing.T, what string, hits float64, runs int) {
 	t.Helper()
 	share := hits / float64(runs)
-	if t.Logf("%s: %.3f of %d runs", what, share, runs); !near.Rate(share, 0.95, runs) {
+	t.Logf("%s: %.3f of %d runs", what, share, runs)
+	if !near.Rate(share, 0.95, runs) {
 		t.Fail()
 	}
 }
@@ -36,7 +35,8 @@ func TestTwoPeriodIntervalsCoverWhereTrendsDependOnACovariate(t *testing.T) {
 			r := run(t, all.table(), unit, "covariates: [x]")
 			adjusted, plain = adjusted+holds(r.Estimates[0], effect(2, 2)), plain+holds(r.Estimates[1], effect(2, 2))
 		}
-		if nominal(t, name, adjusted, runs); !near.AtMost(plain, 0.7*runs) {
+		nominal(t, name, adjusted, runs)
+		if !near.AtMost(plain, 0.7*runs) {
 			t.Errorf("%s: the unadjusted interval covered in %v runs, so the covariate does not matter", name, plain)
 		}
 	}
@@ -75,18 +75,26 @@ func TestStaggeredEffectsAreRightWhereTwoWayFixedEffectsIsNot(t *testing.T) {
 	for seed := range num.Seed(runs) {
 		all := draw(seed, 400, periods, 0, 0, 2, 4, 5)
 		r := run(t, all.table(), "controls: not_yet")
-		ours, fixed, covered = ours+float64(r.Estimates[0].Estimate)/runs, fixed+twoWay(all, periods)/runs, covered+holds(r.Estimates[0], truth)
+		ours += float64(r.Estimates[0].Estimate) / runs
+		fixed += twoWay(all, periods) / runs
+		covered += holds(r.Estimates[0], truth)
 		band, each := 1.0, 1.0
 		for _, e := range r.Estimates {
 			if at, isEvent := e.By["event_time"]; isEvent {
 				lag := float64(at.Number)
-				path := meanOver(func(c float64) (float64, bool) { return effect(c, c+lag), c+lag >= 1 && c+lag <= periods })
-				band, each = band*num.Indicator(float64(*e.BandLow) <= path && path <= float64(*e.BandHigh)), each*holds(e, path)
+				path := meanOver(func(c float64) (float64, bool) {
+					return effect(c, c+lag), c+lag >= 1 && c+lag <= periods
+				})
+				band *= num.Indicator(float64(*e.BandLow) <= path && path <= float64(*e.BandHigh))
+				each *= holds(e, path)
 			}
 		}
-		banded, pointwise, calm = banded+band, pointwise+each, calm+num.Indicator(checkOf(r, "pretrend").Status == result.Pass)
+		banded += band
+		pointwise += each
+		calm += num.Indicator(checkOf(r, "pretrend").Status == result.Pass)
 	}
-	t.Logf("the truth is %.3f; the mean estimate %.3f; two-way fixed effects %.3f; pointwise intervals hold the path in %.3f", truth, ours, fixed, pointwise/runs)
+	t.Logf("the truth is %.3f; the mean estimate %.3f; two-way fixed effects %.3f; "+
+		"pointwise intervals hold the path in %.3f", truth, ours, fixed, pointwise/runs)
 	if !near.Equal(ours, truth, 0.04) || !near.Apart(fixed, truth, 1) || !near.AtMost(pointwise, 0.85*runs) {
 		t.Fail()
 	}
@@ -108,23 +116,12 @@ func TestALoneUnitsIntervalCovers(t *testing.T) {
 func TestADriftBeforeTreatmentFailsTheCheck(t *testing.T) {
 	all := draw(1, 600, 5, 0.7, 0, 4)
 	plain, adjusted := run(t, all.table()), run(t, all.table(), "covariates: [x]", "placebo:", "sensitivity:")
-	if checkOf(plain, "pretrend").Status != result.Fail || plain.Placebos[0].Passed || plain.Placebos[0].Kind != "pretrend" {
+	if checkOf(plain, "pretrend").Status != result.Fail ||
+		plain.Placebos[0].Passed || plain.Placebos[0].Kind != "pretrend" {
 		t.Errorf("without the covariate: %+v, %+v", checkOf(plain, "pretrend"), plain.Placebos)
 	}
-	if checkOf(adjusted, "pretrend").Status != result.Pass || checkOf(adjusted, "placebo").Status != result.Pass || !near.AtLeast(adjusted.TrendBreaks[0].BreakdownInterval, 1) {
+	if checkOf(adjusted, "pretrend").Status != result.Pass || checkOf(adjusted, "placebo").Status != result.Pass ||
+		!near.AtLeast(adjusted.TrendBreaks[0].BreakdownInterval, 1) {
 		t.Errorf("with it: %+v, %+v", adjusted.Checks, adjusted.TrendBreaks)
-	}
-}
-
-func TestBreakdownMatchesHandArithmetic(t *testing.T) {
-	// The gaps 1, 0.2 and the base's 0 step by 0.8 over two periods and by 0.2 over one.
-	// Only the effect, 3, has noise, of 0.5.
-	family := infer.Family{Values: []float64{1, 0.2, 3}, Covariance: []float64{0, 0, 0, 0, 0, 0, 0, 0, 0.25}}
-	b := panel.NewBreak(family, []int{3, 1}, 1.5, 1)
-	estimate, interval := b.Breakdown(0.95)
-	low, _ := b.Interval(interval, 0.95)
-	near.Check(t, "the breakdown", estimate, 3/(0.4*1.5), 1e-8)
-	if !near.Equal(interval, (3-0.98)/0.6, 0.05) || !near.Equal(low, 0, 1e-9) {
-		t.Errorf("the interval breaks down at %v, where it starts at %v", interval, low)
 	}
 }

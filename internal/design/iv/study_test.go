@@ -1,4 +1,4 @@
-package instrument_test
+package iv_test
 
 import (
 	"errors"
@@ -41,7 +41,9 @@ func offer(seed num.Seed, n, size int, compliers, always float64) *table.Table {
 		case kind < compliers+always:
 			a, y = 1, y+3+5
 		}
-		for j, v := range []float64{x, z, a, y, float64(i / size), 1 + math.Floor(3*random.Float64()), flag(random.Float64() < 0.5)} {
+		weight := 1 + math.Floor(3*random.Float64())
+		coin := flag(random.Float64() < 0.5)
+		for j, v := range []float64{x, z, a, y, float64(i / size), weight, coin} {
 			columns[j] = append(columns[j], v)
 		}
 	}
@@ -54,8 +56,13 @@ func offer(seed num.Seed, n, size int, compliers, always float64) *table.Table {
 // try runs the usual study with some of its lines replaced.
 func try(t *testing.T, data *table.Table, changes ...string) (*result.Result, error) {
 	t.Helper()
-	lines := slices.DeleteFunc([]string{"design: iv", "outcome: y", "treatment: a", "instrument: z", "covariates: [x]", "learners: linear", "placebo: false"}, func(line string) bool {
-		return slices.ContainsFunc(changes, func(change string) bool { return strings.HasPrefix(change, line[:strings.Index(line, ":")+1]) })
+	defaults := []string{
+		"design: iv", "outcome: y", "treatment: a", "instrument: z", "covariates: [x]",
+		"learners: linear", "placebo: false",
+	}
+	lines := slices.DeleteFunc(defaults, func(line string) bool {
+		key := line[:strings.Index(line, ":")+1]
+		return slices.ContainsFunc(changes, func(change string) bool { return strings.HasPrefix(change, key) })
 	})
 	file, err := studyfile.Parse("study.yaml", []byte(strings.Join(append(lines, changes...), "\n")))
 	if err != nil {
@@ -97,12 +104,18 @@ func TestLATEAndItsSetCover(t *testing.T) {
 		for seed := range num.Seed(runs) {
 			r := run(t, offer(seed, 800, c.size, c.compliers, c.always), append(c.study, "estimators: [late]")...)
 			e := r.Estimates[0]
-			usual, base, weak = usual+flag(e.CILow <= 2 && 2 <= e.CIHigh)/runs, base+float64(*e.MeanControl)/runs, weak+flag(r.Instrument[0].Weak && status(r, "instrument_strength") != result.Pass)/runs
-			set += flag(slices.ContainsFunc(r.Instrument[0].AndersonRubin, func(p result.Range) bool { return p.Low <= 2 && 2 <= p.High })) / runs
+			usual += flag(e.CILow <= 2 && 2 <= e.CIHigh) / runs
+			base += float64(*e.MeanControl) / runs
+			weak += flag(r.Instrument[0].Weak && status(r, "instrument_strength") != result.Pass) / runs
+			holdsTruth := func(p result.Range) bool { return p.Low <= 2 && 2 <= p.High }
+			set += flag(slices.ContainsFunc(r.Instrument[0].AndersonRubin, holdsTruth)) / runs
 		}
-		t.Logf("%s: the interval covers %.3f and the set %.3f; %.3f are called weak; the compliers' base is %.2f", c.name, usual, set, weak, base)
+		t.Logf("%s: the interval covers %.3f and the set %.3f; %.3f are called weak; the compliers' base is %.2f",
+			c.name, usual, set, weak, base)
 		off := func(share float64) bool { return !near.Rate(share, 0.95, runs) }
-		if isWeak := c.compliers < 0.1; off(set) || off(usual) != isWeak || !near.Equal(weak, flag(isWeak), 0.01) || !isWeak && !near.Equal(base, 10, 0.05) {
+		isWeak := c.compliers < 0.1
+		miscalled := !near.Equal(weak, flag(isWeak), 0.01)
+		if off(set) || off(usual) != isWeak || miscalled || !isWeak && !near.Equal(base, 10, 0.05) {
 			t.Fail()
 		}
 	}
@@ -112,13 +125,18 @@ func TestWithoutCovariatesEveryEstimatorIsWalds(t *testing.T) {
 	data := offer(1, 400, 1, 0.5, 0.2)
 	gap := func(name string) float64 {
 		v, z, w := data.Column(name).Values(), data.Column("z").Values(), data.Column("w").Values()
-		return num.Mean(v, num.Map(400, func(i int) float64 { return w[i] * z[i] })) - num.Mean(v, num.Map(400, func(i int) float64 { return w[i] * (1 - z[i]) }))
+		offered := num.Map(400, func(i int) float64 { return w[i] * z[i] })
+		others := num.Map(400, func(i int) float64 { return w[i] * (1 - z[i]) })
+		return num.Mean(v, offered) - num.Mean(v, others)
 	}
 	for _, study := range [][]string{{"instrument: z"}, {"derive: {away: 2 - z}", "instrument: away"}} {
-		r := run(t, data, append(study, "covariates: []", "weights: w", "crossfit: {folds: 1}", "estimators: [late, partial, 2sls]")...)
+		r := run(t, data, append(study,
+			"covariates: []", "weights: w", "crossfit: {folds: 1}", "estimators: [late, partial, 2sls]")...)
 		for _, e := range r.Estimates {
-			if !near.Equal(e.Estimate, gap("y")/gap("a"), 1e-9) || !near.Equal(e.StdError, r.Estimates[0].StdError, 1e-9) {
-				t.Errorf("%s = %v (%v), want %v (%v)", e.Estimator, e.Estimate, e.StdError, gap("y")/gap("a"), r.Estimates[0].StdError)
+			wald := gap("y") / gap("a")
+			if !near.Equal(e.Estimate, wald, 1e-9) || !near.Equal(e.StdError, r.Estimates[0].StdError, 1e-9) {
+				t.Errorf("%s = %v (%v), want %v (%v)",
+					e.Estimator, e.Estimate, e.StdError, wald, r.Estimates[0].StdError)
 			}
 		}
 		if got := math.Abs(float64(r.Instrument[0].FirstStage)); !near.Equal(got, gap("a"), 1e-9) {
@@ -129,8 +147,10 @@ func TestWithoutCovariatesEveryEstimatorIsWalds(t *testing.T) {
 
 func TestPlacebosApplyToTheInstrument(t *testing.T) {
 	for _, estimators := range []string{"[late]", "[partial]", "[2sls]"} {
-		r := run(t, offer(2, 2000, 1, 0.5, 0.2), "estimators: "+estimators, "placebo: {treatments: [coin], outcomes: [w], permutations: 3}")
-		if len(r.Placebos) != 5 || status(r, "placebo") != result.Pass || status(r, "overlap") != result.Pass || status(r, "balance") != result.Pass {
+		r := run(t, offer(2, 2000, 1, 0.5, 0.2),
+			"estimators: "+estimators, "placebo: {treatments: [coin], outcomes: [w], permutations: 3}")
+		passes := func(check string) bool { return status(r, check) == result.Pass }
+		if len(r.Placebos) != 5 || !passes("placebo") || !passes("overlap") || !passes("balance") {
 			t.Errorf("%s: %+v", estimators, r.Checks)
 		}
 		for _, p := range r.Placebos {
@@ -143,7 +163,9 @@ func TestPlacebosApplyToTheInstrument(t *testing.T) {
 
 func TestPerfectComplianceIsStrong(t *testing.T) {
 	r := run(t, offer(1, 400, 1, 1, 0), "crossfit: {repeats: 3}")
-	if set := r.Instrument[0].AndersonRubin; status(r, "instrument_strength") != result.Pass || len(set) != 1 || !near.Equal(set[0].Low, r.Estimates[0].CILow, 0.02) {
+	set := r.Instrument[0].AndersonRubin
+	strong := status(r, "instrument_strength") == result.Pass
+	if !strong || len(set) != 1 || !near.Equal(set[0].Low, r.Estimates[0].CILow, 0.02) {
 		t.Errorf("%+v beside %+v", r.Instrument, r.Estimates[0])
 	}
 }
@@ -157,7 +179,8 @@ func TestInstrumentsThatCannotWorkAreRefused(t *testing.T) {
 		`fix "z" exactly`:      {"derive: {copy: 3 * z}", "covariates: [copy]", "estimators: [2sls]"},
 		"cannot estimate the ": {"estimand: ate"},
 	} {
-		if _, err := try(t, data, study...); !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		_, err := try(t, data, study...)
+		if !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("with %q the error is %v, want one that says %q", study, err, want)
 		}
 	}
@@ -168,17 +191,20 @@ func TestADoseGetsItsCurveAndSpareInstrumentsTheirTest(t *testing.T) {
 	data, _, _ := fares.Simulate(3000, 1)
 	study := []string{"treatment: fare", "instrument: [fuel_cost, toll]", "covariates: [distance, weekend]"}
 	r := run(t, data, append(study, "outcome: tickets")...)
-	curve := r.Sections[slices.IndexFunc(r.Sections, func(s result.Section) bool { return s.ID == "dose-response" })].Blocks[1].Figure.Series[0].Points
+	section := slices.IndexFunc(r.Sections, func(s result.Section) bool { return s.ID == "dose-response" })
+	curve := r.Sections[section].Blocks[1].Figure.Series[0].Points
 	sales := func(fare float64) float64 { return -500 * math.Tanh((fare-15)/30) }
 	median := num.Median(data.Column("fare").Values())
 	for _, p := range curve {
 		// Beside the median the band shrinks to nothing, and the spline's own error shows.
-		if truth := result.Number(sales(float64(p.X)) - sales(median)); !near.Between(truth, *p.Low-1, *p.High+1) || !near.AtMost(*p.High-*p.Low, 40) {
+		truth := result.Number(sales(float64(p.X)) - sales(median))
+		if !near.Between(truth, *p.Low-1, *p.High+1) || !near.AtMost(*p.High-*p.Low, 40) {
 			t.Errorf("at %v the band is %v to %v, and the truth %v", p.X, *p.Low, *p.High, truth)
 		}
 	}
 	leaky := run(t, data, append(study, "derive: {leaky: tickets + 5 * toll}", "outcome: leaky")...)
-	if got := fmt.Sprint(status(r, "instrument_strength"), " ", status(leaky, "instrument_strength")); got != "pass warn" || len(leaky.Instrument[0].AndersonRubin) != 0 {
+	got := fmt.Sprint(status(r, "instrument_strength"), " ", status(leaky, "instrument_strength"))
+	if got != "pass warn" || len(leaky.Instrument[0].AndersonRubin) != 0 {
 		t.Errorf("the checks say %s, and the leaky set is %v", got, leaky.Instrument[0].AndersonRubin)
 	}
 }

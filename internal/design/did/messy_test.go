@@ -1,4 +1,4 @@
-package panel_test
+package did_test
 
 import (
 	"fmt"
@@ -21,38 +21,51 @@ func TestEveryWayOfSayingWhenUnitsAdoptAgrees(t *testing.T) {
 	near.Check(t, "a cell", find(t, want, "cohort = 3, time = 5").Estimate, tidy.byHand(3, 2, 5, never), 1e-8)
 	same(t, "a switch", run(t, tidy.table(), "first_treated:", "treatment: on").Estimates[0], want.Estimates[0])
 	for _, code := range []float64{math.NaN(), 9999} {
-		coded := tidy.column("cohort", func(r row) float64 { return []float64{r.cohort, code}[int(num.Indicator(r.cohort == 0))] })
+		coded := tidy.column("cohort", func(r row) float64 {
+			return []float64{r.cohort, code}[int(num.Indicator(r.cohort == 0))]
+		})
 		same(t, fmt.Sprint("never as ", code), run(t, tidy.table(coded)).Estimates[0], want.Estimates[0])
 	}
 	shuffled := slices.Clone(tidy)
 	num.Seed(1).Rand().Shuffle(len(shuffled), func(a, b int) { shuffled[a], shuffled[b] = shuffled[b], shuffled[a] })
-	same(t, "shuffled rows", run(t, shuffled.table(), "covariates: [x]").Estimates[0], run(t, tidy.table(), "covariates: [x]").Estimates[0])
+	inOrder := run(t, tidy.table(), "covariates: [x]").Estimates[0]
+	same(t, "shuffled rows", run(t, shuffled.table(), "covariates: [x]").Estimates[0], inOrder)
 
 	one := tidy.without(func(r row) bool { return r.cohort == 4 })
-	for _, group := range []*table.Column{one.column("g", func(r row) float64 { return num.Indicator(r.cohort > 0) }), one.column("g", func(r row) float64 { return num.Indicator(r.cohort > 0 && r.period >= 3) })} {
-		same(t, "a flag", run(t, one.table(group), "first_treated:", "treatment: g", "start: 3").Estimates[0], run(t, one.table()).Estimates[0])
+	for _, group := range []*table.Column{
+		one.column("g", func(r row) float64 { return num.Indicator(r.cohort > 0) }),
+		one.column("g", func(r row) float64 { return num.Indicator(r.cohort > 0 && r.period >= 3) }),
+	} {
+		flagged := run(t, one.table(group), "first_treated:", "treatment: g", "start: 3")
+		same(t, "a flag", flagged.Estimates[0], run(t, one.table()).Estimates[0])
 	}
 }
 
 func TestTwoLongPeriodsAreTheWideStudy(t *testing.T) {
 	two := tidy.without(func(r row) bool { return r.cohort == 4 || r.period != 2 && r.period != 3 })
-	before, after := two.without(func(r row) bool { return r.period == 3 }), two.without(func(r row) bool { return r.period == 2 })
+	before := two.without(func(r row) bool { return r.period == 3 })
+	after := two.without(func(r row) bool { return r.period == 2 })
 	options := []string{"covariates: [x]", "propensity: {trim: 0.3}"}
 	long := run(t, two.table(), options...)
-	wide := run(t, after.table(before.column("y0", func(r row) float64 { return r.y })), append(options, "time:", "unit:", "first_treated:", "treatment: on", "outcome_before: y0")...)
+	wide := run(t, after.table(before.column("y0", func(r row) float64 { return r.y })),
+		append(options, "time:", "unit:", "first_treated:", "treatment: on", "outcome_before: y0")...)
 	same(t, "the long study", long.Estimates[0], wide.Estimates[0])
-	if d := long.Data; d.RowsUsed != 2*wide.Data.RowsUsed || d.Dropped[0].Rows != len(two)-d.RowsUsed || d.Dropped[0].Rows == 0 {
+	d := long.Data
+	if d.RowsUsed != 2*wide.Data.RowsUsed || d.Dropped[0].Rows != len(two)-d.RowsUsed || d.Dropped[0].Rows == 0 {
 		t.Errorf("the long data is %+v", d)
 	}
 	treated := after.without(func(r row) bool { return r.cohort == 0 })
-	near.Check(t, "the treated's mean after", *run(t, two.table()).Estimates[0].MeanTreated, result.Number(num.MeanOf(len(treated), nil, func(i int) float64 { return treated[i].y })), 1e-8)
+	meanAfter := result.Number(num.MeanOf(len(treated), nil, func(i int) float64 { return treated[i].y }))
+	near.Check(t, "the treated's mean after", *run(t, two.table()).Estimates[0].MeanTreated, meanAfter, 1e-8)
 }
 
 func TestAnyCalendarComparesWithTheLastPeriodSeen(t *testing.T) {
 	want := run(t, tidy.table())
 	recode := func(values ...float64) (period, cohort []float64) {
 		values = append([]float64{math.NaN()}, values...)
-		return tidy.column("", func(r row) float64 { return values[int(r.period)] }).Values(), tidy.column("", func(r row) float64 { return values[int(r.cohort)] }).Values()
+		periods := tidy.column("", func(r row) float64 { return values[int(r.period)] })
+		cohorts := tidy.column("", func(r row) float64 { return values[int(r.cohort)] })
+		return periods.Values(), cohorts.Values()
 	}
 	quarters := func(name string, values []float64) *table.Column {
 		return table.Categories(name, values, []string{"2023-Q3", "2023-Q4", "2024-Q1", "2024-Q2", "2024-Q3"})
@@ -64,9 +77,15 @@ func TestAnyCalendarComparesWithTheLastPeriodSeen(t *testing.T) {
 		cell, event, unit string
 	}{
 		{table.Numbers, []float64{2001, 2004, 2006, 2011, 2012}, "cohort = 2006, time = 2011", "1", "observed periods"},
-		{table.Numbers, []float64{202311, 202312, 202401, 202402, 202403}, "cohort = 202401, time = 202402", "1", "observed periods"},
+		{
+			table.Numbers, []float64{202311, 202312, 202401, 202402, 202403},
+			"cohort = 202401, time = 202402", "1", "observed periods",
+		},
 		{table.Numbers, []float64{1990, 1995, 2000, 2005, 2010}, "cohort = 2000, time = 2005", "5", "units of"},
-		{table.Dates, []float64{month(1), month(2), month(3), month(4), month(5)}, "cohort = 2024-03-01, time = 2024-04-01", "1", "observed periods"},
+		{
+			table.Dates, []float64{month(1), month(2), month(3), month(4), month(5)},
+			"cohort = 2024-03-01, time = 2024-04-01", "1", "observed periods",
+		},
 		{quarters, []float64{0, 1, 2, 3, 4}, "cohort = 2024-Q1, time = 2024-Q2", "1", "observed periods"},
 	} {
 		period, cohort := recode(c.values...)
@@ -78,9 +97,11 @@ func TestAnyCalendarComparesWithTheLastPeriodSeen(t *testing.T) {
 	period, _ := recode(2001, 2004, 2006, 2011, 2012)
 	_, between := recode(0, 0, 2005, 2008, 0)
 	got := run(t, tidy.table(table.Numbers("period", period), table.Numbers("cohort", between)))
-	same(t, "adoption between periods", find(t, got, "cohort = 2005, time = 2006"), find(t, want, "cohort = 3, time = 3"))
+	same(t, "adoption between periods",
+		find(t, got, "cohort = 2005, time = 2006"), find(t, want, "cohort = 3, time = 3"))
 	noted(t, got, "between two periods")
-	names := table.Texts("period", num.Map(len(tidy), func(i int) string { return time.Month(tidy[i].period).String() }))
+	monthName := func(i int) string { return time.Month(tidy[i].period).String() }
+	names := table.Texts("period", num.Map(len(tidy), monthName))
 	refused(t, "order is not plain", tidy.table(names), "first_treated:", "treatment: on")
 }
 
@@ -90,7 +111,8 @@ func TestAnUnbalancedPanelUsesEachPairOfPeriodsAndCountsTheRest(t *testing.T) {
 	near.Check(t, "a cell", find(t, r, "cohort = 4, time = 5").Estimate, gappy.byHand(4, 3, 5, never), 1e-8)
 	noted(t, r, "unbalanced")
 	baseless := gappy.without(func(r row) bool { return r.cohort == 0 || int(r.unit+2*(r.cohort-1))%7 != 0 })
-	if d := r.Data; len(d.Dropped) != 1 || d.Dropped[0].Rows != len(baseless) || d.RowsUsed != len(gappy)-len(baseless) {
+	d := r.Data
+	if len(d.Dropped) != 1 || d.Dropped[0].Rows != len(baseless) || d.RowsUsed != len(gappy)-len(baseless) {
 		t.Errorf("the data is %+v, want %d rows dropped", d, len(baseless))
 	}
 }
@@ -100,7 +122,8 @@ func TestUnitsTreatedFromTheStartAreCountedAndNeverControls(t *testing.T) {
 	for _, how := range [][]string{{"controls: not_yet"}, {"controls: not_yet", "first_treated:", "treatment: on"}} {
 		r := run(t, more.table(), how...)
 		same(t, "the effect", r.Estimates[0], run(t, tidy.table(), how...).Estimates[0])
-		if noted(t, r, "all of cohort 1"); r.Data.Dropped[0].Rows != 3 || r.Data.Units != 90 {
+		noted(t, r, "all of cohort 1")
+		if r.Data.Dropped[0].Rows != 3 || r.Data.Units != 90 {
 			t.Errorf("the data is %+v", r.Data)
 		}
 	}
@@ -110,11 +133,13 @@ func TestBrokenPanelsAreRefusedWithTheCause(t *testing.T) {
 	refused(t, `unit "1" has duplicate rows for period 3`, append(slices.Clone(tidy), tidy[7]).table())
 	off := tidy.column("on", func(r row) float64 { return num.Indicator(r.cohort > 0 && r.period == r.cohort) })
 	refused(t, "turns off", tidy.table(off), "first_treated:", "treatment: on")
-	refused(t, "add `start`", tidy.table(tidy.column("on", func(r row) float64 { return num.Indicator(r.cohort > 0) })), "first_treated:", "treatment: on")
+	everTreated := tidy.column("on", func(r row) float64 { return num.Indicator(r.cohort > 0) })
+	refused(t, "add `start`", tidy.table(everTreated), "first_treated:", "treatment: on")
 	refused(t, "remove `start`", tidy.table(), "first_treated:", "treatment: on", "start: 3")
 	refused(t, "not after the first period", tidy.table(), "first_treated:", "treatment: on", "start: 1")
 	refused(t, "0 is also a period", tidy.table(tidy.column("period", func(r row) float64 { return r.period - 1 })))
-	refused(t, "is both", tidy.table(tidy.column("cohort", func(r row) float64 { return r.cohort * num.Indicator(r.period > 1) })))
+	shifting := tidy.column("cohort", func(r row) float64 { return r.cohort * num.Indicator(r.period > 1) })
+	refused(t, "is both", tidy.table(shifting))
 	refused(t, "changes within unit", tidy.table(), "cluster: on")
 	refused(t, "only the period 2", tidy.table(), "where: period == 2")
 	refused(t, "no unit adopts", tidy.table(), "anticipation: 9")
@@ -125,14 +150,19 @@ func TestBrokenPanelsAreRefusedWithTheCause(t *testing.T) {
 func TestDroppingRowsNamesWhatWasLost(t *testing.T) {
 	refused(t, "never treated, so there are no controls; where (cohort > 0) took", tidy.table(), "where: cohort > 0")
 	lacking := func(cohort float64) *table.Table {
-		return tidy.table(tidy.column("y", func(r row) float64 { return []float64{r.y, math.NaN()}[int(num.Indicator(r.cohort == cohort))] }))
+		return tidy.table(tidy.column("y", func(r row) float64 {
+			return []float64{r.y, math.NaN()}[int(num.Indicator(r.cohort == cohort))]
+		}))
 	}
 	refused(t, "no controls; missing (y) took", lacking(0), "missing: drop")
 	noted(t, run(t, lacking(4), "missing: drop"), "lost cohort 4")
 	noted(t, run(t, tidy.table(), "where: period <= 3", "first_treated:", "treatment: on"), "lost cohort 4")
 	r := run(t, lacking(0), "missing: drop", "controls: not_yet")
-	near.Check(t, "the only comparison left", r.Estimates[0].Estimate, tidy.byHand(3, 2, 3, func(c float64) bool { return c == 4 }), 1e-8)
-	for _, note := range []string{"lost the never treated", "No effect is estimated for cohort 4", "cohort 3 in 4, cohort 3 in 5"} {
+	onlyLeft := tidy.byHand(3, 2, 3, func(c float64) bool { return c == 4 })
+	near.Check(t, "the only comparison left", r.Estimates[0].Estimate, onlyLeft, 1e-8)
+	for _, note := range []string{
+		"lost the never treated", "No effect is estimated for cohort 4", "cohort 3 in 4, cohort 3 in 5",
+	} {
 		noted(t, r, note)
 	}
 }
@@ -154,7 +184,8 @@ func TestLaterValuesOfACovariateChangeNothing(t *testing.T) {
 }
 
 func TestAGlobTakesNoRoleOfAPanel(t *testing.T) {
-	if r := run(t, tidy.table(), `covariates: ["*"]`, "exclude: [on]"); !slices.Equal(r.Data.Covariates, []string{"x"}) {
+	r := run(t, tidy.table(), `covariates: ["*"]`, "exclude: [on]")
+	if !slices.Equal(r.Data.Covariates, []string{"x"}) {
 		t.Errorf("the covariates are %q", r.Data.Covariates)
 	}
 }
@@ -162,22 +193,29 @@ func TestAGlobTakesNoRoleOfAPanel(t *testing.T) {
 func TestAnticipationMovesTheBaseAndTheControls(t *testing.T) {
 	all := draw(2, 90, 6, 0, 0, 4, 5, 6)
 	r := run(t, all.table(), "anticipation: 1", "controls: not_yet", "event_window: [-3, 1]")
-	near.Check(t, "a cell", find(t, r, "cohort = 4, time = 4").Estimate, all.byHand(4, 2, 4, func(c float64) bool { return c == 0 || c == 6 }), 1e-8)
-	near.Check(t, "a cohort", find(t, r, "cohort = 4").Estimate, (find(t, r, "cohort = 4, time = 4").Estimate+find(t, r, "cohort = 4, time = 5").Estimate)/2, 1e-8)
-	if got := num.Map(len(r.Placebos), func(k int) string { return r.Placebos[k].Name }); strings.Join(got, "; ") != "cohort = 4, time = 1; cohort = 5, time = 2; cohort = 6, time = 3" {
+	first := find(t, r, "cohort = 4, time = 4").Estimate
+	second := find(t, r, "cohort = 4, time = 5").Estimate
+	near.Check(t, "a cell", first, all.byHand(4, 2, 4, func(c float64) bool { return c == 0 || c == 6 }), 1e-8)
+	near.Check(t, "a cohort", find(t, r, "cohort = 4").Estimate, (first+second)/2, 1e-8)
+	got := num.Map(len(r.Placebos), func(k int) string { return r.Placebos[k].Name })
+	if strings.Join(got, "; ") != "cohort = 4, time = 1; cohort = 5, time = 2; cohort = 6, time = 3" {
 		t.Errorf("the placebos are %q", got)
 	}
 }
 
 func TestALoneUnitIsRefusedOrFlagged(t *testing.T) {
-	lone := slices.Concat(tidy, rows{{-1, 1, 5, 0, 1}, {-1, 2, 5, 0, 2}, {-1, 3, 5, 0, 4}, {-1, 4, 5, 0, 3}, {-1, 5, 5, 0, 9}})
+	lone := slices.Concat(tidy, rows{
+		{-1, 1, 5, 0, 1}, {-1, 2, 5, 0, 2}, {-1, 3, 5, 0, 4}, {-1, 4, 5, 0, 3}, {-1, 5, 5, 0, 9},
+	})
 	refused(t, "too small to cross-fit: its treated side is 1 unit", lone.table(), "covariates: [x]")
 	r := run(t, lone.table())
-	if noted(t, r, "single treated unit in cohort 5"); find(t, r, "cohort = 5").VarianceMethod != "approximate" || checkOf(r, "clusters").Status != result.Warn {
+	noted(t, r, "single treated unit in cohort 5")
+	if find(t, r, "cohort = 5").VarianceMethod != "approximate" || checkOf(r, "clusters").Status != result.Warn {
 		t.Errorf("cohort 5 has %+v, and the check %+v", find(t, r, "cohort = 5"), checkOf(r, "clusters"))
 	}
 	state := func(single float64) *table.Table {
-		return tidy.table(tidy.column("state", func(r row) float64 { return (r.unit + 1) * num.Indicator(r.cohort != single) }))
+		state := func(r row) float64 { return (r.unit + 1) * num.Indicator(r.cohort != single) }
+		return tidy.table(tidy.column("state", state))
 	}
 	noted(t, run(t, state(3), "cluster: state"), "single treated cluster in cohort 3")
 	refused(t, "are a single cluster", state(0), "cluster: state")
@@ -191,9 +229,14 @@ func TestWeightsActAsCopiesOfAUnit(t *testing.T) {
 		copies = append(copies, r)
 	}
 	origin := copies.column("origin", func(r row) float64 { return math.Mod(r.unit, 1000) })
-	weighted := tidy.table(tidy.column("w", func(r row) float64 { return 700 * (1 + num.Indicator(r.x >= 0)) }), tidy.column("origin", func(r row) float64 { return r.unit }))
+	weighted := tidy.table(
+		tidy.column("w", func(r row) float64 { return 700 * (1 + num.Indicator(r.x >= 0)) }),
+		tidy.column("origin", func(r row) float64 { return r.unit }))
 	for _, unit := range []string{"unit: unit", "unit:"} {
-		study := []string{unit, "covariates: [x]", "cluster: origin", "crossfit: {folds: 1}", "estimators: [aiptw, outcome, iptw, hajek, difference]"}
+		study := []string{
+			unit, "covariates: [x]", "cluster: origin", "crossfit: {folds: 1}",
+			"estimators: [aiptw, outcome, iptw, hajek, difference]",
+		}
 		got, want := run(t, weighted, append(study, "weights: w")...), run(t, copies.table(origin), study...)
 		for k, e := range got.Estimates {
 			same(t, e.Estimator+" "+e.By.String(), e, want.Estimates[k])
@@ -204,7 +247,8 @@ func TestWeightsActAsCopiesOfAUnit(t *testing.T) {
 func TestAGroupsEffectIsThatOfItsUnitsAlone(t *testing.T) {
 	data := tidy.table(tidy.column("half", func(r row) float64 { return math.Mod(r.unit, 2) }))
 	for _, unit := range []string{"unit: unit", "unit:"} {
-		same(t, unit, find(t, run(t, data, unit, "by: [half]"), "half = 1"), run(t, data, unit, "where: half == 1").Estimates[0])
+		inGroup := find(t, run(t, data, unit, "by: [half]"), "half = 1")
+		same(t, unit, inGroup, run(t, data, unit, "where: half == 1").Estimates[0])
 	}
 }
 
@@ -214,7 +258,8 @@ func TestCrossSectionErrorsCountTheFittedModels(t *testing.T) {
 	with := func(row int, weight float64) []result.Estimate {
 		w := num.Filled(len(all), 1)
 		w[row] = weight
-		return run(t, all.table(table.Numbers("w", w)), "unit:", "weights: w", "covariates: [x]", "crossfit: {folds: 1}", "estimators: [aiptw, outcome, iptw, hajek, difference]").Estimates
+		return run(t, all.table(table.Numbers("w", w)), "unit:", "weights: w", "covariates: [x]",
+			"crossfit: {folds: 1}", "estimators: [aiptw, outcome, iptw, hajek, difference]").Estimates
 	}
 	estimates, variances := with(0, 1), make([]float64, 5)
 	for i := range all {
@@ -239,8 +284,9 @@ func TestUnitsThatMayAnticipateAnAdoptionAfterTheDataAreNoControls(t *testing.T)
 			return []float64{math.NaN(), 18628, 18659, 18687, 18718}[int(of(monthly[i]))]
 		}))
 	}
-	refused(t, "may already respond", monthly.table(
-		dates("period", func(r row) float64 { return r.period }), dates("cohort", func(r row) float64 { return r.cohort })), "anticipation: 1")
+	period := dates("period", func(r row) float64 { return r.period })
+	cohort := dates("cohort", func(r row) float64 { return r.cohort })
+	refused(t, "may already respond", monthly.table(period, cohort), "anticipation: 1")
 	noted(t, run(t, draw(31, 300, 5, 0, 0, 4, 7).table(), "anticipation: 1"), "counted as never treated")
 }
 
