@@ -51,7 +51,12 @@ func Plan(ctx context.Context, s spec.Spec, o Options) (*Outline, error) {
 	if _, _, err := b.analyse(ctx, p, o); err != nil {
 		return nil, err
 	}
-	outline := &Outline{Data: b.describe(b.study), Models: p.models(), Notes: listed(b.notes, b.study.Notes), Study: string(studyfile.Marshal(b.study.Spec))}
+	outline := &Outline{
+		Data:   b.describe(b.study),
+		Models: p.models(),
+		Notes:  listed(b.notes, b.study.Notes),
+		Study:  string(studyfile.Marshal(b.study.Spec)),
+	}
 	outline.Fits, _ = p.engine.Fits()
 	outline.PeakMemory, outline.MemoryLimit = int64(b.memory.Peak()), int64(o.memoryLimit())
 	return outline, nil
@@ -66,12 +71,15 @@ type planner struct {
 	times map[PlannedModel]int
 }
 
-func (p *planner) Fit(ctx context.Context, folds nuisance.Folds, models ...nuisance.Model) ([]nuisance.Prediction, error) {
+func (p *planner) Fit(
+	ctx context.Context, folds nuisance.Folds, models ...nuisance.Model,
+) ([]nuisance.Prediction, error) {
 	predictions, err := p.engine.Fit(ctx, folds, models...)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for k, m := range models {
-		p.times[PlannedModel{Stage: p.stages[len(p.stages)-1], Model: m.Label, Learner: predictions[k].Learner, Folds: folds.Count}]++
+		stage := p.stages[len(p.stages)-1]
+		p.times[PlannedModel{Stage: stage, Model: m.Label, Learner: predictions[k].Learner, Folds: folds.Count}]++
 	}
 	return predictions, err
 }

@@ -31,7 +31,8 @@ func addCompletion(root *cobra.Command) {
 // completeChoices offers a flag's values, in cmd and the commands below it.
 func completeChoices(cmd *cobra.Command, flag string, choices []string) {
 	if cmd.Flags().Lookup(flag) != nil {
-		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+		complete := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(flag, complete))
 	}
 	for _, sub := range cmd.Commands() {
 		completeChoices(sub, flag, choices)

@@ -50,7 +50,9 @@ func inspectCommand(c *console) *cobra.Command {
 				return err
 			}
 			t, info, err := readColumns(cmd.Context(), c, file.Spec, load.Options{
-				Names: append(design.Of(file.Spec).Named(file.Spec), columns...), Choose: matching(columns), Lenient: true,
+				Names:   append(design.Of(file.Spec).Named(file.Spec), columns...),
+				Choose:  matching(columns),
+				Lenient: true,
 			})
 			if err != nil {
 				return file.Locate(err)

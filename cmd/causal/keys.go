@@ -151,7 +151,8 @@ func onlyKeys(command string, s spec.Spec, keys []keyFlag) error {
 	}
 	for _, key := range studyfile.Keys(s) {
 		if !slices.Contains(known, key) {
-			return fault.New("`%s` has no use for the key `%s`", command, key).At("--set").Try("it takes %s", fault.List(known))
+			return fault.New("`%s` has no use for the key `%s`", command, key).At("--set").
+				Try("it takes %s", fault.List(known))
 		}
 	}
 	return nil

@@ -31,20 +31,24 @@ func TestTruePropensitiesBalanceAndCalibrateExactly(t *testing.T) {
 }
 
 func TestFlatPropensitiesLeaveTheGapAndMiss(t *testing.T) {
-	expectValue(t, expect(t, strata(0.5, 0.5).study(t, givenPropensity, "covariates=[x]"), "balance", result.Fail), 0.5/math.Sqrt(3.0/16))
-	expectValue(t, expect(t, strata(0.4, 0.6).study(t, givenPropensity, "covariates=[x]"), "calibration", result.Warn), 0.15)
+	flat := strata(0.5, 0.5).study(t, givenPropensity, "covariates=[x]")
+	expectValue(t, expect(t, flat, "balance", result.Fail), 0.5/math.Sqrt(3.0/16))
+	shrunk := strata(0.4, 0.6).study(t, givenPropensity, "covariates=[x]")
+	expectValue(t, expect(t, shrunk, "calibration", result.Warn), 0.15)
 }
 
 func TestOverlapCountsOnlyTheRowsThatTheEstimandNeeds(t *testing.T) {
 	c := strata(0.005, 0.75)
-	expectValue(t, expect(t, c.study(t, givenPropensity, "covariates=[x]"), "overlap", result.Fail, "400 rows (50%)"), 0.5)
+	r := c.study(t, givenPropensity, "covariates=[x]")
+	expectValue(t, expect(t, r, "overlap", result.Fail, "400 rows (50%)"), 0.5)
 	expectValue(t, expect(t, c.study(t, givenPropensity, "covariates=[x]", "estimand=att"), "overlap", result.Pass), 0)
 }
 
 func TestAFewRowsWithNoChanceNeverPassOverlap(t *testing.T) {
 	c := strata(0.25, 0.75)
 	c["g"][1], c["g"][2] = 0, 0
-	expect(t, c.study(t, givenPropensity, "covariates=[x]"), "overlap", result.Warn, "2 had no chance at all", "moved the propensity of 2 rows")
+	expect(t, c.study(t, givenPropensity, "covariates=[x]"), "overlap", result.Warn,
+		"2 had no chance at all", "moved the propensity of 2 rows")
 }
 
 func TestAStatedThresholdIsObeyedExactly(t *testing.T) {
@@ -70,12 +74,15 @@ func TestAttritionIsTheGapBetweenTheArmsLosses(t *testing.T) {
 	c := strata(0.25, 0.75)
 	left := []int{20, 60}
 	for i, a := range c["a"] {
-		if left[int(a)]--; left[int(a)] >= 0 {
+		left[int(a)]--
+		if left[int(a)] >= 0 {
 			c["y"][i] = math.NaN()
 		}
 	}
-	expectValue(t, expect(t, c.study(t, "covariates=[x]", "missing=drop"), "attrition", result.Warn, "15% of the rows with a = 1, and 5% of"), 0.1)
-	expect(t, confounded().study(t, "derive={big: y > -2}", "where=big"), "attrition", result.Warn, "reads the outcome y")
+	r := c.study(t, "covariates=[x]", "missing=drop")
+	expectValue(t, expect(t, r, "attrition", result.Warn, "15% of the rows with a = 1, and 5% of"), 0.1)
+	filtered := confounded().study(t, "derive={big: y > -2}", "where=big")
+	expect(t, filtered, "attrition", result.Warn, "reads the outcome y")
 }
 
 func TestLeakageNamesTheCovariateAndOnlyWarns(t *testing.T) {
@@ -87,7 +94,9 @@ func TestLeakageNamesTheCovariateAndOnlyWarns(t *testing.T) {
 func TestClustersAreCountedInTheSmallerArm(t *testing.T) {
 	c := confounded()
 	for treated, status := range map[int]result.Status{1: result.Fail, 6: result.Warn, 15: result.Pass} {
-		c["site"] = num.Map(1000, func(i int) float64 { return []float64{float64(100 + i%30), float64(i % treated)}[int(c["a"][i])] })
+		c["site"] = num.Map(1000, func(i int) float64 {
+			return []float64{float64(100 + i%30), float64(i % treated)}[int(c["a"][i])]
+		})
 		expectValue(t, expect(t, c.study(t, "cluster=site", "crossfit.folds=1"), "clusters", status), float64(treated))
 	}
 }
@@ -119,7 +128,8 @@ func TestWideDataGetsAFewGroupsAndTheConfounderAmongThem(t *testing.T) {
 }
 
 func TestTheBootstrapPutsABandAroundTheCurve(t *testing.T) {
-	curve := confounded().study(t, "bootstrap=30", "estimand=att", "sensitivity={bias: 0.5}").Sensitivity[0].Austen.Curve
+	r := confounded().study(t, "bootstrap=30", "estimand=att", "sensitivity={bias: 0.5}")
+	curve := r.Sensitivity[0].Austen.Curve
 	if p := curve[len(curve)/2]; p.R2Low == nil || !(*p.R2Low < p.R2 && p.R2 < *p.R2High) {
 		t.Errorf("the curve's middle is %+v", p)
 	}

@@ -24,14 +24,21 @@ func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 	for k, e := range compared {
 		for _, other := range compared[:k] {
 			gap := math.Abs(float64(e.Estimate-other.Estimate)) / float64(max(e.StdError, other.StdError))
-			if e.Outcome == other.Outcome && e.Estimand == other.Estimand && e.By.String() == other.By.String() && gap > widest {
-				widest, message = gap, fmt.Sprintf("The estimators differ by up to %.1f standard errors: for %s, %s gives %s and %s gives %s.", gap,
-					qualified(e.Outcome, e.By), other.Estimator, unitOf(in, e.Outcome).digits(other.Estimate), e.Estimator, unitOf(in, e.Outcome).amount(e.Estimate))
+			sameRows := e.By.String() == other.By.String()
+			if e.Outcome == other.Outcome && e.Estimand == other.Estimand && sameRows && gap > widest {
+				u := unitOf(in, e.Outcome)
+				widest = gap
+				message = fmt.Sprintf("The estimators differ by up to %.1f standard errors: "+
+					"for %s, %s gives %s and %s gives %s.", gap,
+					qualified(e.Outcome, e.By), other.Estimator, u.digits(other.Estimate),
+					e.Estimator, u.amount(e.Estimate))
 			}
 		}
 	}
 	if widest < 0 {
 		return study.Skipped("The study has no two adjusted estimators of one effect to compare."), nil
 	}
-	return l.Judge(widest, message, "One of the two models is probably off. Prefer a doubly robust estimator such as aiptw, and look at overlap and balance."), nil
+	const advice = "One of the two models is probably off. " +
+		"Prefer a doubly robust estimator such as aiptw, and look at overlap and balance."
+	return l.Judge(widest, message, advice), nil
 }

@@ -22,7 +22,8 @@ func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 		for _, name := range []string{o.Name, o.Numerator, o.Denominator} {
 			if slices.Contains(in.Study.FilterReads, name) && f.Status != result.Fail {
 				f.Status = result.Warn
-				f.Message = fmt.Sprintf("The filter `where` reads the outcome %s, so the treatment may decide which rows are kept. %s", name, f.Message)
+				f.Message = fmt.Sprintf("The filter `where` reads the outcome %s, "+
+					"so the treatment may decide which rows are kept. %s", name, f.Message)
 				f.Advice = "Filter only on what was fixed before treatment. To tame extreme outcomes, use `winsorize`."
 				return f, nil
 			}
@@ -67,19 +68,25 @@ func unevenLoss(s study.Study, l study.Limits) study.Verdict {
 	case missing == 0:
 		return l.Judge(0, "No row was lost to missing values.", "")
 	case len(arms) < 2:
-		return study.Skipped(fmt.Sprintf("%s lacked a value, but there are no arms to compare the loss between.", num.Counted(missing, "row")))
+		lacking := num.Counted(missing, "row")
+		return study.Skipped(lacking + " lacked a value, but there are no arms to compare the loss between.")
 	}
 	if s.Spec.Treatment != "" && s.Treatment.Arms == nil {
 		arms = halves(arms)
 	}
 	least, most, chance := plainestGap(arms, l.Warn)
 	l = l.AtLeast(chance, 2*chance)
-	return l.Judge(most.rate()-least.rate(),
-		fmt.Sprintf("Missing values took %s of the rows with %s = %s, and %s of those with %[2]s = %[5]s.", percent(most.rate()), s.Design.UseWith(s.Spec, study.Assigns).Column, most.arm, percent(least.rate()), least.arm),
-		"The rows that remain may no longer be comparable. Find out why values are missing, and see how the effect moves when they are filled with high and with low values.")
+	column := s.Design.UseWith(s.Spec, study.Assigns).Column
+	message := fmt.Sprintf("Missing values took %s of the rows with %s = %s, and %s of those with %[2]s = %[5]s.",
+		percent(most.rate()), column, most.arm, percent(least.rate()), least.arm)
+	const advice = "The rows that remain may no longer be comparable. " +
+		"Find out why values are missing, " +
+		"and see how the effect moves when they are filled with high and with low values."
+	return l.Judge(most.rate()-least.rate(), message, advice)
 }
 
-// halves pools the values of a dose, each of which may have few rows, into a lower and an upper part of about equal size.
+// halves pools the values of a dose, each of which may have few rows, into a lower and an upper part of
+// about equal size.
 func halves(doses []loss) []loss {
 	value := func(l loss) float64 {
 		v, _ := strconv.ParseFloat(l.arm, 64)

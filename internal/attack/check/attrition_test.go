@@ -11,7 +11,8 @@ func TestASmallArmHidesNoLossBetweenLargeOnes(t *testing.T) {
 	// 2 of 4 against 10% is the widest gap, but within chance. 30% against 10% of 1,000 each is not.
 	least, most, chance := plainestGap([]loss{{"a", 1000, 100}, {"b", 4, 2}, {"c", 1000, 300}}, 0.03)
 	if least.arm != "a" || most.arm != "c" || !near.AtMost(chance, 0.06) {
-		t.Errorf("got %v and %v with a chance gap of %v, want a and c with 2.94·√(0.16/500) = 0.053", least, most, chance)
+		t.Errorf("got %v and %v with a chance gap of %v, want a and c with 2.94·√(0.16/500) = 0.053",
+			least, most, chance)
 	}
 }
 

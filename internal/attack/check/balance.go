@@ -21,8 +21,9 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	if len(in.Assignments) == 0 || len(in.Study.X) == 0 {
 		return study.Skipped("There are no covariates to balance between two arms."), nil
 	}
-	section := result.Section{ID: "balance", Title: "Balance", Blocks: []result.Block{paragraph(
-		"Weighting by the propensity should make the arms alike in every covariate. A gap that remains has to be bridged by the outcome model alone.")}}
+	const introduction = "Weighting by the propensity should make the arms alike in every covariate. " +
+		"A gap that remains has to be bridged by the outcome model alone."
+	section := result.Section{ID: "balance", Title: "Balance", Blocks: []result.Block{paragraph(introduction)}}
 	var worst gap
 	var chance float64
 	for k, g := range in.Assignments {
@@ -38,7 +39,8 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 		}); err != nil {
 			return study.Verdict{}, err
 		}
-		gaps := slices.DeleteFunc(slices.Concat(byColumn...), func(g gap) bool { return !num.Finite(g.before + g.after) })
+		undefined := func(g gap) bool { return !num.Finite(g.before + g.after) }
+		gaps := slices.DeleteFunc(slices.Concat(byColumn...), undefined)
 		for _, candidate := range gaps {
 			if worst.name == "" || math.Abs(candidate.after) > math.Abs(worst.after) {
 				worst = candidate
@@ -55,9 +57,12 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 		return study.Skipped("No covariate varies."), nil
 	}
 	method, sections := "weighting", []result.Section{section}
-	advice := "Try a more flexible treatment learner, or study the rows that overlap, with `propensity: {trim: 0.02}` or `estimand: ato`."
+	advice := "Try a more flexible treatment learner, or study the rows that overlap, " +
+		"with `propensity: {trim: 0.02}` or `estimand: ato`."
 	if in.Assignments[0].Matched != nil { // Matching draws its own plot.
-		method, sections, advice = "matching", nil, "Set a `caliper`, match exactly on that covariate, or turn on `bias_correction`."
+		method = "matching"
+		sections = nil
+		advice = "Set a `caliper`, match exactly on that covariate, or turn on `bias_correction`."
 	}
 	message := fmt.Sprintf("After %s, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
 		method, worst.name, math.Abs(worst.after), math.Abs(worst.before))
@@ -97,7 +102,8 @@ func weigh(g study.Assignment, s study.Study) weighting {
 		}
 		var sum, squares float64
 		for _, i := range w.arms[arm] {
-			if sum += w.after[i]; totals == nil {
+			sum += w.after[i]
+			if totals == nil {
 				squares += w.after[i] * w.after[i]
 			} else {
 				totals[s.Clusters[i]] += w.after[i]
@@ -161,12 +167,16 @@ func lovePlot(g study.Assignment, gaps []gap) result.Block {
 		caption += fmt.Sprintf(" These are the %d largest of %d.", shown, len(gaps))
 		gaps = gaps[:shown]
 	}
+	after := num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].after, 0) })
+	before := num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].before, 0) })
 	return result.Block{Figure: &result.Figure{
-		Name: qualified("balance", g.By), Title: qualified("Gaps between the arms, before and after weighting", g.By), Caption: caption, Layout: result.Rows,
+		Name:    qualified("balance", g.By),
+		Title:   qualified("Gaps between the arms, before and after weighting", g.By),
+		Caption: caption, Layout: result.Rows,
 		X: result.Axis{Label: "Treated minus control, in standard deviations", Guides: []result.Number{-0.1, 0.1}},
 		Series: []result.Series{
-			{Name: "After weighting", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].after, 0) })},
-			{Name: "Before weighting", Mark: result.Dots, Points: num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].before, 0) })},
+			{Name: "After weighting", Mark: result.Dots, Points: after},
+			{Name: "Before weighting", Mark: result.Dots, Points: before},
 		},
 	}}
 }

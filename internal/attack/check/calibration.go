@@ -14,8 +14,9 @@ import (
 // the time. Its value is the root mean square miss over tenths of the rows. As
 // with balance, its limits rise to what chance would leave.
 func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
-	section := result.Section{ID: "calibration", Title: "Calibration", Blocks: []result.Block{paragraph(
-		"Rows are sorted by their prediction and cut into tenths. A well calibrated model's tenths lie on the diagonal.")}}
+	const introduction = "Rows are sorted by their prediction and cut into tenths. " +
+		"A well calibrated model's tenths lie on the diagonal."
+	section := result.Section{ID: "calibration", Title: "Calibration", Blocks: []result.Block{paragraph(introduction)}}
 	w, worst, judged := in.Study.Weights.Values(), reliability{}, false
 	for k, g := range in.Assignments {
 		if g.Known {
@@ -26,7 +27,8 @@ func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdic
 			worst, judged = r, true
 		}
 		if k < mostFigures {
-			section.Blocks = append(section.Blocks, r.figure(qualified("calibration "+g.Name, g.By), qualified(armName(g, 1), g.By), true))
+			figure := r.figure(qualified("calibration "+g.Name, g.By), qualified(armName(g, 1), g.By), true)
+			section.Blocks = append(section.Blocks, figure)
 		}
 	}
 	for _, o := range in.Outcomes[:min(len(in.Outcomes), mostFigures)] {
@@ -40,7 +42,8 @@ func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdic
 			return math.NaN()
 		})
 		r := reliabilityOf(func(i int) float64 { return o.Y[i] }, predicted, w, in.Study.Clusters)
-		section.Blocks = append(section.Blocks, r.figure(qualified("calibration "+o.Name, o.Assignment.By), qualified(o.Name, o.Assignment.By), false))
+		figure := r.figure(qualified("calibration "+o.Name, o.Assignment.By), qualified(o.Name, o.Assignment.By), false)
+		section.Blocks = append(section.Blocks, figure)
 	}
 	if !judged {
 		f := study.Skipped("No propensity was fitted.")
@@ -49,10 +52,13 @@ func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdic
 		}
 		return f, nil
 	}
-	message := fmt.Sprintf("The predicted chances of treatment miss the shares actually treated by about %.1f percentage points. Sampling noise alone could give %.1f.",
+	message := fmt.Sprintf("The predicted chances of treatment miss the shares actually treated "+
+		"by about %.1f percentage points. Sampling noise alone could give %.1f.",
 		100*worst.miss, 100*worst.chance)
 	l = l.AtLeast(l.Warn+worst.chance, l.Fail+worst.chance)
-	return l.Judge(worst.miss, message, "Set `propensity: {calibrate: true}`, or use a treatment learner that overfits less, such as auto or ridge.", section), nil
+	const advice = "Set `propensity: {calibrate: true}`, " +
+		"or use a treatment learner that overfits less, such as auto or ridge."
+	return l.Judge(worst.miss, message, advice, section), nil
 }
 
 // A reliability compares predictions with what happened, in bins of the predictions.
@@ -78,7 +84,10 @@ func reliabilityOf(observed func(i int) float64, predicted, w []float64, cluster
 			earlier = totals[cell{k, clusters[i]}]
 			totals[cell{k, clusters[i]}] += miss
 		}
-		b.weight, b.predicted, b.observed, b.noise = b.weight+weight, b.predicted+weight*p, b.observed+weight*y, b.noise+miss*(miss+2*earlier)
+		b.weight += weight
+		b.predicted += weight * p
+		b.observed += weight * y
+		b.noise += miss * (miss + 2*earlier)
 	}
 	var r reliability
 	var weight, gaps, noise float64
@@ -102,9 +111,11 @@ func (r reliability) figure(name, target string, share bool) result.Block {
 	for _, p := range r.points {
 		low, high = min(low, float64(p.X), float64(p.Y)), max(high, float64(p.X), float64(p.Y))
 	}
+	diagonal := result.Series{Mark: result.Guide, Points: []result.Point{point("", low, low), point("", high, high)}}
 	return result.Block{Figure: &result.Figure{
-		Name: name, Title: "Predictions of " + target, Layout: result.Plane, Caption: "Whiskers are two standard errors.",
-		X: result.Axis{Label: "Predicted", Percent: share}, Y: result.Axis{Label: "Observed", Percent: share},
-		Series: []result.Series{{Mark: result.Guide, Points: []result.Point{point("", low, low), point("", high, high)}}, {Mark: result.Dots, Points: r.points}},
+		Name: name, Title: "Predictions of " + target, Layout: result.Plane,
+		Caption: "Whiskers are two standard errors.",
+		X:       result.Axis{Label: "Predicted", Percent: share}, Y: result.Axis{Label: "Observed", Percent: share},
+		Series: []result.Series{diagonal, {Mark: result.Dots, Points: r.points}},
 	}}
 }

@@ -20,7 +20,10 @@ import (
 // checksOf lists every check in the order of the report, as a study of the design runs them.
 func checksOf(d *study.Design) []study.Check {
 	return slices.Concat([]study.Check{{Name: "graph", Run: checkGraph}}, ofDesigns(d), []study.Check{
-		{Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never}, Run: sensitivity, Validate: validateGroups},
+		{
+			Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never},
+			Run: sensitivity, Validate: validateGroups,
+		},
 		{Name: "placebo", Limits: study.Limits{Warn: 0.05, Fail: 0.01, Below: true}, Run: placebo},
 		{Name: "overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: overlap},
 		{Name: "balance", Limits: study.Limits{Warn: 0.1, Fail: 0.5}, Run: balance},

@@ -30,12 +30,14 @@ func countClusters(in study.Case, l study.Limits) study.Verdict {
 	for _, g := range in.Assignments {
 		for _, arm := range []float64{1, 0} {
 			if n := count(func(i int) bool { return g.A[i] == arm }); n < fewest {
-				fewest, message = n, fmt.Sprintf("The arm with the fewest clusters, %s, has %s.", armName(g, arm), num.Count(n))
+				fewest = n
+				message = fmt.Sprintf("The arm with the fewest clusters, %s, has %s.", armName(g, arm), num.Count(n))
 			}
 		}
 	}
-	return l.Judge(float64(fewest), message,
-		"With so few, the interval is likely too narrow, and the effect cannot be told from whatever else marks those clusters out. Gather more clusters.")
+	const advice = "With so few, the interval is likely too narrow, " +
+		"and the effect cannot be told from whatever else marks those clusters out. Gather more clusters."
+	return l.Judge(float64(fewest), message, advice)
 }
 
 // clusters also warns where the design found one of its comparisons thin, in clusters or in units.

@@ -44,15 +44,21 @@ func checkGraph(ctx context.Context, in study.Case, l study.Limits) (study.Verdi
 	section := graphSection(s, b, answer, findings)
 
 	if len(biased) > 0 {
+		const advice = "Change the study or the graph. " +
+			"Without `covariates`, the graph picks valid ones if there are any."
 		return l.Judge(float64(len(biased)), "By the graph, the estimate is biased. "+biased[0].String(),
-			"Change the study or the graph. Without `covariates`, the graph picks valid ones if there are any.", section), nil
+			advice, section), nil
 	}
 	f := l.Judge(0, "By the graph, "+b.Claim.Words+".", "", section)
 	if len(findings) > 0 {
-		f.Status, f.Message, f.Advice = result.Warn, f.Message+" "+findings[0].String(), "Leave that covariate out, or correct the graph."
+		f.Status = result.Warn
+		f.Message += " " + findings[0].String()
+		f.Advice = "Leave that covariate out, or correct the graph."
 	}
 	if rejected > 0 {
-		f.Status, f.Message, f.Advice = result.Warn, f.Message+" "+tested, "Look for an edge or a hidden cause between the variables of each rejected independence."
+		f.Status = result.Warn
+		f.Message += " " + tested
+		f.Advice = "Look for an edge or a hidden cause between the variables of each rejected independence."
 	}
 	return f, nil
 }
@@ -89,14 +95,16 @@ func graphSection(s study.Study, b *studygraph.Bound, answer *graph.Answer, find
 		sentences = append(sentences, "The graph's own choice is "+graph.Braces(chosen)+".")
 	}
 	if sets := answer.AdjustmentSets; len(sets) > 0 {
-		listed := strings.Join(num.Map(min(len(sets), shownSets), func(k int) string { return graph.Braces(sets[k]) }), ", ")
+		shown := num.Map(min(len(sets), shownSets), func(k int) string { return graph.Braces(sets[k]) })
+		listed := strings.Join(shown, ", ")
 		if len(sets) > shownSets {
 			listed += " and more, which `causal identify` lists"
 		}
 		sentences = append(sentences, fmt.Sprintf("Minimal adjustment sets for %s: %s.", answer.Outcome, listed))
 	}
 	if len(b.Unmeasured) > 0 {
-		sentences = append(sentences, "The data has no column for "+strings.Join(b.Unmeasured, ", ")+", taken as latent.")
+		unmeasured := strings.Join(b.Unmeasured, ", ")
+		sentences = append(sentences, "The data has no column for "+unmeasured+", taken as latent.")
 	}
 	blocks := []result.Block{{Text: strings.Join(sentences, " ")}}
 	for _, f := range findings {
@@ -115,13 +123,15 @@ func graphSection(s study.Study, b *studygraph.Bound, answer *graph.Answer, find
 
 // independenceTable lists the rejected first.
 func independenceTable(implied []graph.Independence) *result.Table {
-	t := &result.Table{Columns: []string{"Should be independent", "Given", "Partial correlation", "Adjusted p", "Verdict"}}
+	columns := []string{"Should be independent", "Given", "Partial correlation", "Adjusted p", "Verdict"}
+	t := &result.Table{Columns: columns}
 	for _, rejected := range []bool{true, false} {
 		for _, in := range implied {
 			if in.Test.Rejected != rejected {
 				continue
 			}
-			row := []string{in.X + " and " + in.Y, strings.Join(in.Given, ", "), "", "", "not tested: " + in.Test.Skipped}
+			given := strings.Join(in.Given, ", ")
+			row := []string{in.X + " and " + in.Y, given, "", "", "not tested: " + in.Test.Skipped}
 			if in.Test.Skipped == "" {
 				row[2], row[3] = fmt.Sprintf("%.3f", in.Test.Correlation), fmt.Sprintf("%.2g", in.Test.PAdjusted)
 				row[4] = map[bool]string{true: "rejected", false: "fits"}[rejected]

@@ -21,7 +21,8 @@ func leakageOfOne(ctx context.Context, in study.Case, l study.Limits) (study.Ver
 	s := in.Study
 	var targets []target
 	for _, g := range in.Assignments {
-		targets = append(targets, target{"who has " + armName(g, 1), num.Map(len(g.A), func(i int) float64 { return num.Indicator(g.A[i] == 1) })})
+		treated := num.Map(len(g.A), func(i int) float64 { return num.Indicator(g.A[i] == 1) })
+		targets = append(targets, target{"who has " + armName(g, 1), treated})
 	}
 	if dose := s.Treatment.Column; dose != nil && s.Treatment.Arms == nil {
 		targets = append(targets, target{"the treatment " + dose.Name(), dose.Values()})
@@ -47,11 +48,15 @@ func leakageOfOne(ctx context.Context, in study.Case, l study.Limits) (study.Ver
 		}
 	}
 	name, most := s.X[column].Name(), shares[column][of]
-	message := fmt.Sprintf("The covariate %s alone explains %s of the variation in %s.", name, percent(most), targets[of].what)
+	message := fmt.Sprintf("The covariate %s alone explains %s of the variation in %s.",
+		name, percent(most), targets[of].what)
 	if most <= l.Warn {
-		message = fmt.Sprintf("No single covariate comes near fixing the treatment or the outcome. The nearest is %s, which explains %s of the variation in %s.", name, percent(most), targets[of].what)
+		message = fmt.Sprintf("No single covariate comes near fixing the treatment or the outcome. "+
+			"The nearest is %s, which explains %s of the variation in %s.", name, percent(most), targets[of].what)
 	}
-	return l.Judge(most, message, fmt.Sprintf("If %s is an ID, a row number or anything recorded after treatment, remove it from the covariates. A good measurement from before treatment may stay.", name)), nil
+	advice := fmt.Sprintf("If %s is an ID, a row number or anything recorded after treatment, "+
+		"remove it from the covariates. A good measurement from before treatment may stay.", name)
+	return l.Judge(most, message, advice), nil
 }
 
 // explained returns, for each column and each target, the share of the target's

@@ -18,8 +18,10 @@ func leakage(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	f, err := leakageOfOne(ctx, in, l)
 	if outcome, sources := derivedFromCovariates(in.Study.Spec); f.Status == result.Pass && outcome != "" {
 		f.Status = result.Warn
-		f.Message = fmt.Sprintf("The covariates draw on everything that the outcome %s is computed from (%s), so adjusting for them can remove the effect itself.", outcome, fault.List(sources))
-		f.Advice = "Remove from the covariates whatever was recorded after treatment, with `exclude` if a glob takes it."
+		f.Message = fmt.Sprintf("The covariates draw on everything that the outcome %s is computed from (%s), "+
+			"so adjusting for them can remove the effect itself.", outcome, fault.List(sources))
+		f.Advice = "Remove from the covariates whatever was recorded after treatment, " +
+			"with `exclude` if a glob takes it."
 	}
 	return f, err
 }

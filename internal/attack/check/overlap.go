@@ -19,8 +19,10 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 	if len(in.Assignments) == 0 {
 		return study.Skipped("There is no propensity to judge: the analysis compares no two arms."), nil
 	}
-	section := result.Section{ID: "overlap", Title: "Overlap", Blocks: []result.Block{paragraph(
-		"A row's propensity is its chance of treatment, given its covariates. Where it is near 0 or 1, one arm has almost nobody like that row, and the estimate rests on extrapolation or on a few heavy weights.")}}
+	const introduction = "A row's propensity is its chance of treatment, given its covariates. " +
+		"Where it is near 0 or 1, one arm has almost nobody like that row, " +
+		"and the estimate rests on extrapolation or on a few heavy weights."
+	section := result.Section{ID: "overlap", Title: "Overlap", Blocks: []result.Block{paragraph(introduction)}}
 	var worst extremes
 	var sizes [][]result.Value
 	for k, g := range in.Assignments {
@@ -33,13 +35,18 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 		}
 	}
 	section.Blocks = append(section.Blocks,
-		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.", []string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes),
+		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.",
+			[]string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes),
 		influentialRows(in))
 
-	f := l.Judge(worst.share, worst.describe(),
-		"Study the rows that could have gone either way, with `propensity: {trim: 0.02}` or `estimand: ato`, and check that no covariate is a result or a copy of the treatment.", section)
+	const advice = "Study the rows that could have gone either way, " +
+		"with `propensity: {trim: 0.02}` or `estimand: ato`, " +
+		"and check that no covariate is a result or a copy of the treatment."
+	f := l.Judge(worst.share, worst.describe(), advice, section)
 	if worst.impossible > 0 && f.Status == result.Pass {
-		f.Status, f.Advice = result.Warn, "Leave out the rows that could never be in one arm, with `where` or `propensity: {trim: 0.01}`."
+		f.Status = result.Warn
+		f.Advice = "Leave out the rows that could never be in one arm, " +
+			"with `where` or `propensity: {trim: 0.01}`."
 	}
 	return f, nil
 }
@@ -60,7 +67,8 @@ func extremesOf(g study.Assignment, w []float64) extremes {
 	treatedBound, controlBound := lowest(1), lowest(0)
 	needsTreated := g.Estimand == estimators.ATE || g.Estimand == estimators.ATC
 	needsControl := g.Estimand == estimators.ATE || g.Estimand == estimators.ATT
-	e := extremes{Assignment: g, bound: max(treatedBound*num.Indicator(needsTreated), controlBound*num.Indicator(needsControl))}
+	needed := max(treatedBound*num.Indicator(needsTreated), controlBound*num.Indicator(needsControl))
+	e := extremes{Assignment: g, bound: needed}
 	e.share = num.MeanOf(len(g.A), w, func(i int) float64 {
 		treated, control := g.Raw[i], 1-g.Raw[i]
 		if g.Raw0 != nil {
@@ -101,7 +109,10 @@ func armSizes(g study.Assignment, w []float64) (rows [][]result.Value) {
 	for i, weight := range g.Weights(w) {
 		if g.A[i] >= 0 {
 			a := &arms[int(g.A[i])]
-			a.count, a.sum, a.squares, a.largest = a.count+1, a.sum+weight, a.squares+weight*weight, max(a.largest, weight)
+			a.count++
+			a.sum += weight
+			a.squares += weight * weight
+			a.largest = max(a.largest, weight)
 		}
 	}
 	for arm, a := range slices.Backward(arms[:]) {
@@ -130,8 +141,10 @@ func propensityHistogram(g study.Assignment) result.Block {
 	for _, arm := range []float64{1, 0} {
 		counts := arms[int(arm)][:]
 		total := num.Sum(counts)
-		figure.Series = append(figure.Series, result.Series{Name: armName(g, arm), Mark: result.Bars,
-			Points: num.Map(bins, func(b int) result.Point { return point("", (float64(b)+0.5)/bins, counts[b]/total) })})
+		bars := num.Map(bins, func(b int) result.Point {
+			return point("", (float64(b)+0.5)/bins, counts[b]/total)
+		})
+		figure.Series = append(figure.Series, result.Series{Name: armName(g, arm), Mark: result.Bars, Points: bars})
 	}
 	return result.Block{Figure: figure}
 }
@@ -154,8 +167,9 @@ func influentialRows(in study.Case) result.Block {
 	if top == nil {
 		return paragraph("The primary estimator gives no influence for each row.")
 	}
+	columns := []string{"Row of the data", "Arm", "Propensity", "Shift if left out"}
 	return tableBlock(fmt.Sprintf("The rows that move the effect on %s most.", in.Effects[0].Outcome),
-		[]string{"Row of the data", "Arm", "Propensity", "Shift if left out"}, num.Map(len(top), func(j int) []result.Value {
+		columns, num.Map(len(top), func(j int) []result.Value {
 			i := top[j]
 			if units != nil {
 				i = int(units[i])

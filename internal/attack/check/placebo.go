@@ -38,7 +38,8 @@ func placebo(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 		return study.Skipped("Placebos are turned off."), nil
 	}
 	trials := planTrials(in)
-	err := num.Each(ctx, len(trials), in.Study.Breadth(ctx), func(ctx context.Context, k int) error { return trials[k].run(ctx, in) })
+	run := func(ctx context.Context, k int) error { return trials[k].run(ctx, in) }
+	err := num.Each(ctx, len(trials), in.Study.Breadth(ctx), run)
 	if err != nil {
 		return study.Verdict{}, err
 	}
@@ -56,7 +57,8 @@ func planTrials(in study.Case) (trials []*trial) {
 	const supplied = "predictions supplied as columns were made for the real %s, and cannot be refitted"
 	s, asked := in.Study, in.Study.Spec.Placebo
 	named := func(kind, name string, change func(spec.Spec) spec.Spec) *trial {
-		return &trial{kind: kind, name: name, label: "placebo " + kind + " " + name, lenient: slices.Contains(s.Spec.Covariates, name),
+		return &trial{kind: kind, name: name, label: "placebo " + kind + " " + name,
+			lenient: slices.Contains(s.Spec.Covariates, name),
 			alter: func() (study.Study, error) {
 				sp := change(s.Without(name).Reduced().Spec)
 				sp.Placebo, sp.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}
@@ -65,7 +67,8 @@ func planTrials(in study.Case) (trials []*trial) {
 	}
 	for _, name := range asked.Outcomes {
 		t := named("outcome", name, func(sp spec.Spec) spec.Spec { return s.Design.PlaceboOutcome(sp, name) })
-		if t.tested = fmt.Sprintf("the effect on %s, which the treatment cannot have changed", name); s.Supplied(study.OutcomeRole) {
+		t.tested = fmt.Sprintf("the effect on %s, which the treatment cannot have changed", name)
+		if s.Supplied(study.OutcomeRole) {
 			t.skip = fmt.Sprintf(supplied, "outcome")
 		}
 		trials = append(trials, t)
@@ -73,7 +76,8 @@ func planTrials(in study.Case) (trials []*trial) {
 	var assignments []*trial
 	for _, name := range asked.Treatments {
 		t := named("treatment", name, func(sp spec.Spec) spec.Spec { return s.Design.PlaceboTreatment(sp, name) })
-		if t.tested = fmt.Sprintf("the effect of %s, which cannot have changed the outcome", name); s.Design.PlaceboTreatment == nil {
+		t.tested = fmt.Sprintf("the effect of %s, which cannot have changed the outcome", name)
+		if s.Design.PlaceboTreatment == nil {
 			t.skip = "this design has no place for a placebo treatment"
 		}
 		assignments = append(assignments, t)
@@ -84,7 +88,8 @@ func planTrials(in study.Case) (trials []*trial) {
 		if *asked.Permutations > 1 {
 			label += fmt.Sprint(" ", k+1)
 		}
-		assignments = append(assignments, &trial{kind: "permutation", name: name, label: label, tested: "the effect of an assignment shuffled at random",
+		assignments = append(assignments, &trial{kind: "permutation", name: name, label: label,
+			tested: "the effect of an assignment shuffled at random",
 			alter: func() (study.Study, error) {
 				shuffled := in.Study.Design.Permute(in.Quick(), s.Seed().For("permutation").At(k))
 				shuffled.Spec.Crossfit.Repeats = 1
@@ -122,7 +127,8 @@ func (t *trial) run(ctx context.Context, in study.Case) error {
 				outcome = in.Effects[0].Outcome
 			}
 			t.found = append(t.found, result.Placebo{
-				Kind: t.kind, Name: t.name, Outcome: outcome, By: e.By, Interval: e.Interval, PValue: e.PValue, Passed: e.CILow <= 0 && 0 <= e.CIHigh,
+				Kind: t.kind, Name: t.name, Outcome: outcome, By: e.By, Interval: e.Interval, PValue: e.PValue,
+				Passed: e.CILow <= 0 && 0 <= e.CIHigh,
 			})
 		}
 	}
@@ -137,8 +143,8 @@ func judgeTrials(in study.Case, trials []*trial, l study.Limits) study.Verdict {
 	var skips []string
 	for _, t := range trials {
 		count += len(t.found)
-		if why := fmt.Sprintf("The %s was not run: %s.", t.label, t.skip); t.skip != "" && len(skips) < 3 {
-			skips = append(skips, why)
+		if t.skip != "" && len(skips) < 3 {
+			skips = append(skips, fmt.Sprintf("The %s was not run: %s.", t.label, t.skip))
 		}
 	}
 	f := study.Skipped("The study asks for no placebo.")
@@ -149,14 +155,16 @@ func judgeTrials(in study.Case, trials []*trial, l study.Limits) study.Verdict {
 	for _, t := range trials {
 		for _, p := range t.found {
 			candidate := t.judge(in, p, count, l)
-			if graver := slices.Index(gravity, candidate.Status) - slices.Index(gravity, f.Status); graver > 0 || graver == 0 && candidate.Value < f.Value {
+			graver := slices.Index(gravity, candidate.Status) - slices.Index(gravity, f.Status)
+			if graver > 0 || graver == 0 && candidate.Value < f.Value {
 				f = candidate
 			}
 		}
 	}
 	vague := func(t *trial) bool { return t.showsLittle(in) }
 	if k := slices.IndexFunc(trials, vague); k >= 0 && f.Status == result.Pass {
-		f.Message += fmt.Sprintf(" The interval of the %s is wider than the real effect, so its pass shows little.", trials[k].label)
+		f.Message += fmt.Sprintf(" The interval of the %s is wider than the real effect, so its pass shows little.",
+			trials[k].label)
 	}
 	f.Message = strings.TrimSpace(f.Message + " " + strings.Join(skips, " "))
 	if slices.ContainsFunc(trials, func(t *trial) bool { return t.broken }) && f.Advice == "" {
@@ -168,21 +176,28 @@ func judgeTrials(in study.Case, trials []*trial, l study.Limits) study.Verdict {
 // judge gives the verdict on one of count placebo estimates, by Bonferroni's correction.
 func (t *trial) judge(in study.Case, p result.Placebo, count int, l study.Limits) study.Verdict {
 	corrected := min(1, float64(p.PValue)*float64(count))
-	advice := "Something other than the treatment may separate the arms. Look for a missing covariate before trusting the effect."
+	advice := "Something other than the treatment may separate the arms. " +
+		"Look for a missing covariate before trusting the effect."
 	switch {
 	case t.lenient:
 		l.Fail = study.Never
-		advice = fmt.Sprintf("%s is also a covariate, and was left out of its own placebo. It may be the very confounder that the main estimate adjusts for, so this only shows that the other covariates are not enough without it.", t.name)
+		advice = fmt.Sprintf("%s is also a covariate, and was left out of its own placebo. "+
+			"It may be the very confounder that the main estimate adjusts for, "+
+			"so this only shows that the other covariates are not enough without it.", t.name)
 	case t.kind == "permutation":
-		advice = "A shuffled assignment has no effect, so this is chance or an interval that is too narrow. Raise `placebo: {permutations: 20}` to tell which, and check whether rows come in clusters."
+		advice = "A shuffled assignment has no effect, so this is chance or an interval that is too narrow. " +
+			"Raise `placebo: {permutations: 20}` to tell which, and check whether rows come in clusters."
 	}
 	u := placeboUnit(in, p)
-	f := l.Judge(corrected, fmt.Sprintf("We estimated %s, and found %s (%s to %s), where there should be none.", t.tested,
-		u.amount(p.Estimate), u.digits(p.CILow), u.digits(p.CIHigh)), advice)
+	message := fmt.Sprintf("We estimated %s, and found %s (%s to %s), where there should be none.", t.tested,
+		u.amount(p.Estimate), u.digits(p.CILow), u.digits(p.CIHigh))
+	f := l.Judge(corrected, message, advice)
 	if f.Status == result.Pass {
-		f.Message = fmt.Sprintf("We estimated %s, and as it should be, it is not clearly different from zero.", t.tested)
+		f.Message = fmt.Sprintf("We estimated %s, and as it should be, it is not clearly different from zero.",
+			t.tested)
 		if count > 1 {
-			f.Message = fmt.Sprintf("We repeated the analysis for %d effects that should be zero and, allowing for their number, none is clearly otherwise.", count)
+			f.Message = fmt.Sprintf("We repeated the analysis for %d effects that should be zero "+
+				"and, allowing for their number, none is clearly otherwise.", count)
 		}
 		f.Message += " That neither proves the real effect nor counts against it."
 	}

@@ -12,8 +12,10 @@ import (
 
 func placeboSection(in study.Case, trials []*trial) result.Section {
 	const mostRows = 40
-	blocks := []result.Block{paragraph("A placebo repeats the whole analysis where the true effect is known to be zero. It passes when its interval holds zero. " +
-		"A failure points to a flaw. A pass neither proves the real effect nor counts against it.")}
+	const introduction = "A placebo repeats the whole analysis where the true effect is known to be zero. " +
+		"It passes when its interval holds zero. " +
+		"A failure points to a flaw. A pass neither proves the real effect nor counts against it."
+	blocks := []result.Block{paragraph(introduction)}
 	say := func(format string, args ...any) {
 		if p := paragraph(format, args...); !slices.Contains(blocks, p) && len(blocks) < mostRows {
 			blocks = append(blocks, p)
@@ -35,7 +37,10 @@ func placeboSection(in study.Case, trials []*trial) result.Section {
 			label = qualified(label, p.By)
 			u := placeboUnit(in, p)
 			verdict := map[bool]string{true: "holds zero", false: "excludes zero"}[p.Passed]
-			rows = append(rows, []result.Value{result.Text(label), u.cell(p.Estimate), u.span(p.CILow, p.CIHigh), result.Text(pValue(p.PValue)), result.Text(verdict)})
+			rows = append(rows, []result.Value{
+				result.Text(label), u.cell(p.Estimate), u.span(p.CILow, p.CIHigh),
+				result.Text(pValue(p.PValue)), result.Text(verdict),
+			})
 			// Placebos differ in their units, so the plot is in standard errors.
 			at := point(label, float64(p.Estimate/p.StdError), 0)
 			at.Low, at.High = new(p.CILow/p.StdError), new(p.CIHigh/p.StdError)
@@ -43,16 +48,21 @@ func placeboSection(in study.Case, trials []*trial) result.Section {
 		}
 	}
 	if len(rows) > mostRows {
-		blocks = append(blocks, paragraph("The first %d of %d placebos are shown; results.json has them all.", mostRows, len(rows)))
+		note := paragraph("The first %d of %d placebos are shown; results.json has them all.", mostRows, len(rows))
+		blocks = append(blocks, note)
 		rows, points = rows[:mostRows], points[:mostRows]
 	}
-	if main := in.Estimates[0]; len(rows) > 0 {
+	if len(rows) > 0 {
+		main := in.Estimates[0]
 		actual := point("the real effect on "+main.Outcome, float64(main.Estimate/main.StdError), 0)
 		actual.Low, actual.High = new(main.CILow/main.StdError), new(main.CIHigh/main.StdError)
 		blocks = append(blocks, result.Block{Figure: &result.Figure{
 			Name: "placebos", Title: "Placebos beside the real effect", Layout: result.Rows,
-			X:      result.Axis{Label: "Estimate, in its own standard errors", Guides: []result.Number{0}},
-			Series: []result.Series{{Name: "Real", Mark: result.Dots, Points: []result.Point{actual}}, {Name: "Placebo", Mark: result.Dots, Points: points}},
+			X: result.Axis{Label: "Estimate, in its own standard errors", Guides: []result.Number{0}},
+			Series: []result.Series{
+				{Name: "Real", Mark: result.Dots, Points: []result.Point{actual}},
+				{Name: "Placebo", Mark: result.Dots, Points: points},
+			},
 		}}, tableBlock("", []string{"Test", "Estimate", "Interval", "p", "Reading"}, rows))
 	}
 	return result.Section{ID: "placebos", Title: "Placebos", Blocks: blocks}
@@ -68,7 +78,9 @@ func pValue(p result.Number) string {
 // caveats says what limits the meaning of a trial.
 func (t *trial) caveats(in study.Case) (text string) {
 	if t.lenient {
-		text += fmt.Sprintf(" %s is also a covariate and was left out here. It may be the very confounder that the main estimate adjusts for, so this placebo can only warn.", t.name)
+		text += fmt.Sprintf(" %s is also a covariate and was left out here. "+
+			"It may be the very confounder that the main estimate adjusts for, "+
+			"so this placebo can only warn.", t.name)
 	}
 	if t.dropped > 0 {
 		text += fmt.Sprintf(" It leaves out %s without a value.", num.Counted(t.dropped, "row"))

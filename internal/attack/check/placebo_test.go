@@ -19,7 +19,8 @@ func TestAWarmCacheLendsAPlaceboNothingOfTheRealTreatment(t *testing.T) {
 	if warm.FitsRun != 3*15 || warm.FitsCached == 0 {
 		t.Errorf("%d fits were run and %d cached, want 45 run", warm.FitsRun, warm.FitsCached)
 	}
-	if cold := c.study(t, placebos); !reflect.DeepEqual(warm.Result.Placebos, cold.Placebos) || len(cold.Placebos) != 3 {
+	cold := c.study(t, placebos)
+	if !reflect.DeepEqual(warm.Result.Placebos, cold.Placebos) || len(cold.Placebos) != 3 {
 		t.Errorf("warm placebos are %v, and cold ones %v", warm.Result.Placebos, cold.Placebos)
 	}
 	for _, p := range warm.Result.Placebos {
@@ -40,7 +41,8 @@ func TestSuppliedPredictionsSkipAFakeTreatmentAndSayWhy(t *testing.T) {
 		"{outcome: linear, treatment: {columns: [g]}}",
 	} {
 		r := confounded().study(t, "learners="+learners, "placebo={treatments: [coin]}")
-		if expect(t, r, "placebo", result.Skipped, "made for the real treatment, and cannot be refitted"); len(r.Placebos) > 0 {
+		expect(t, r, "placebo", result.Skipped, "made for the real treatment, and cannot be refitted")
+		if len(r.Placebos) > 0 {
 			t.Errorf("%s gives the placebos %v", learners, r.Placebos)
 		}
 	}
@@ -49,13 +51,15 @@ func TestSuppliedPredictionsSkipAFakeTreatmentAndSayWhy(t *testing.T) {
 func TestAPassedPlaceboSaysWhatWasTestedAndClaimsNothing(t *testing.T) {
 	c := confounded()
 	expect(t, c.study(t, "placebo={outcomes: [before], permutations: 0}"), "placebo", result.Pass,
-		"the effect on before, which the treatment cannot have changed", "neither proves the real effect nor counts against it")
+		"the effect on before, which the treatment cannot have changed",
+		"neither proves the real effect nor counts against it")
 	noise := [2]float64{50, 50} // which cancels within each arm
 	for i, a := range c["a"] {
 		noise[int(a)] *= -1
 		c["vague"][i] = noise[int(a)]
 	}
-	expect(t, c.study(t, "placebo={outcomes: [vague], permutations: 0}"), "placebo", result.Pass, "wider than the real effect, so its pass shows little")
+	expect(t, c.study(t, "placebo={outcomes: [vague], permutations: 0}"), "placebo", result.Pass,
+		"wider than the real effect, so its pass shows little")
 }
 
 func TestAPlaceboFailsOnAMissingConfounderButOnlyWarnsAsACovariate(t *testing.T) {
@@ -74,7 +78,8 @@ func TestPlacebosAreCorrectedForTheirNumber(t *testing.T) {
 }
 
 func TestChecksSpeakOfARateInPercentagePoints(t *testing.T) {
-	r := confounded().study(t, "derive={high: y > 2, low: before < 0}", "outcome=high", "covariates=[z]", "placebo={outcomes: [low]}", "sensitivity={bias: 0.02}")
+	r := confounded().study(t, "derive={high: y > 2, low: before < 0}", "outcome=high",
+		"covariates=[z]", "placebo={outcomes: [low]}", "sensitivity={bias: 0.02}")
 	expect(t, r, "placebo", result.Fail, " percentage points (")
 	expect(t, r, "sensitivity", result.Pass, "by 2 percentage points")
 }

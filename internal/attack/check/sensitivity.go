@@ -58,7 +58,8 @@ func whyNoSensitivity(in study.Case) string {
 		return "The sensitivity analysis is turned off."
 	}
 	if len(in.Outcomes) == 0 {
-		return "A study of this kind has no Austen plot or robustness value. They are for an outcome column compared between two arms by adjustment."
+		return "A study of this kind has no Austen plot or robustness value. " +
+			"They are for an outcome column compared between two arms by adjustment."
 	}
 	switch g := in.Outcomes[0].Assignment; {
 	case g.Known:
@@ -68,7 +69,8 @@ func whyNoSensitivity(in study.Case) string {
 	case g.Estimand == estimators.ATO:
 		return "The sensitivity analysis is for the ate, the att and the atc, not the ato."
 	case in.Estimates[0].Estimand != string(g.Estimand):
-		return "The sensitivity analysis is for the ate, the att and the atc, not a slope. List another estimator first to get it."
+		return "The sensitivity analysis is for the ate, the att and the atc, not a slope. " +
+			"List another estimator first to get it."
 	}
 	return ""
 }
@@ -76,7 +78,10 @@ func whyNoSensitivity(in study.Case) string {
 func fitOf(a study.Analysis, k int) confound.Fit {
 	o := a.Outcomes[k]
 	g := o.Assignment
-	f := confound.Fit{A: g.A, G: g.G, Y: o.Y, Q0: o.Q0, Q1: o.Q1, W: a.Study.Weights.Values(), OnTreated: g.Estimand != estimators.ATE}
+	f := confound.Fit{
+		A: g.A, G: g.G, Y: o.Y, Q0: o.Q0, Q1: o.Q1, W: a.Study.Weights.Values(),
+		OnTreated: g.Estimand != estimators.ATE,
+	}
 	if f.Q1 == nil {
 		f.Q1 = f.Y
 	}
@@ -115,15 +120,21 @@ func expose(in study.Case, k int, groups []spec.Group, refits [][]confound.Momen
 	e := in.Estimates[slices.IndexFunc(in.Estimates, func(e result.Estimate) bool { return e.Outcome == o.Name })]
 	moments, curve, stated := fit.Moments(), fit.Curve(), in.Study.Spec.Sensitivity.Bias
 	bias := math.Abs(cmp.Or(stated, float64(e.Estimate)))
-	x := exposure{effect: e, unit: unitOf(in, o.Name), stated: stated != 0, plainRiesz: moments.PlainRiesz, Sensitivity: result.Sensitivity{
+	x := exposure{effect: e, unit: unitOf(in, o.Name), stated: stated != 0, plainRiesz: moments.PlainRiesz}
+	x.Sensitivity = result.Sensitivity{
 		Outcome:            o.Name,
 		RobustnessValue:    result.Number(moments.RobustnessValue(float64(e.Estimate))),
 		RobustnessInterval: result.Number(moments.RobustnessValue(float64(max(0, e.CILow, -e.CIHigh)))),
-		Austen:             &result.Austen{Bias: result.Number(bias), Curve: []result.AustenPoint{}, Groups: []result.AustenGroup{}},
-	}}
+		Austen: &result.Austen{
+			Bias:   result.Number(bias),
+			Curve:  []result.AustenPoint{},
+			Groups: []result.AustenGroup{},
+		},
+	}
 	for _, alpha := range alphas {
 		if r2 := curve.R2(alpha, bias); r2 <= 1 {
-			x.Austen.Curve = append(x.Austen.Curve, result.AustenPoint{Alpha: result.Number(alpha), R2: result.Number(r2)})
+			at := result.AustenPoint{Alpha: result.Number(alpha), R2: result.Number(r2)}
+			x.Austen.Curve = append(x.Austen.Curve, at)
 		}
 	}
 	for j, g := range groups {
@@ -132,10 +143,16 @@ func expose(in study.Case, k int, groups []spec.Group, refits [][]confound.Momen
 		reach := orZero(math.Sqrt(r2 / curve.R2(alpha, bias))) // R² grows as the square of the bias.
 		x.reach = append(x.reach, reach)
 		x.Austen.Groups = append(x.Austen.Groups, result.AustenGroup{
-			Name: g.Name, Covariates: g.Covariates, AustenPoint: result.AustenPoint{Alpha: result.Number(alpha), R2: result.Number(r2)}, ReachesCurve: reach >= 1,
+			Name: g.Name, Covariates: g.Covariates,
+			AustenPoint:  result.AustenPoint{Alpha: result.Number(alpha), R2: result.Number(r2)},
+			ReachesCurve: reach >= 1,
 		})
 		most := result.Number(all.BiasBound(without))
-		x.Bounds = append(x.Bounds, result.Bound{Group: g.Name, Low: e.Estimate - most, High: e.Estimate + most, CILow: e.CILow - most, CIHigh: e.CIHigh + most})
+		x.Bounds = append(x.Bounds, result.Bound{
+			Group: g.Name,
+			Low:   e.Estimate - most, High: e.Estimate + most,
+			CILow: e.CILow - most, CIHigh: e.CIHigh + most,
+		})
 	}
 	return x
 }
@@ -155,7 +172,9 @@ func addAustenBands(ctx context.Context, in study.Case, exposures []exposure) er
 		}
 		draws[draw] = num.Map(len(exposures), func(k int) []float64 {
 			curve, plot := fitOf(a, k).Curve(), exposures[k].Austen
-			return num.Map(len(plot.Curve), func(p int) float64 { return curve.R2(float64(plot.Curve[p].Alpha), float64(plot.Bias)) })
+			return num.Map(len(plot.Curve), func(p int) float64 {
+				return curve.R2(float64(plot.Curve[p].Alpha), float64(plot.Bias))
+			})
 		})
 		return nil
 	})
@@ -164,24 +183,30 @@ func addAustenBands(ctx context.Context, in study.Case, exposures []exposure) er
 		for p := range x.Austen.Curve {
 			values := num.Map(len(draws), func(b int) float64 { return min(1, draws[b][k][p]) })
 			slices.Sort(values)
-			x.Austen.Curve[p].R2Low, x.Austen.Curve[p].R2High = number(num.Quantile(values, (1-s.Spec.Level)/2)), number(num.Quantile(values, (1+s.Spec.Level)/2))
+			x.Austen.Curve[p].R2Low = number(num.Quantile(values, (1-s.Spec.Level)/2))
+			x.Austen.Curve[p].R2High = number(num.Quantile(values, (1+s.Spec.Level)/2))
 		}
 	}
 	return err
 }
 
 func judgeExposures(exposures []exposure, l study.Limits) study.Verdict {
-	f := study.Skipped("The effect's interval holds zero, so there is no effect for hidden confounding to explain away.")
+	f := study.Skipped("The effect's interval holds zero, " +
+		"so there is no effect for hidden confounding to explain away.")
 	most := -1.0
 	for _, x := range exposures {
 		switch {
 		case !x.clearOfZero():
 		case len(x.reach) == 0:
-			f = study.Skipped(fmt.Sprintf("No covariates can be refitted to compare a hidden confounder with. To undo the effect on %s, one would have to explain %s of what is left of both treatment and outcome.",
+			f = study.Skipped(fmt.Sprintf("No covariates can be refitted to compare a hidden confounder with. "+
+				"To undo the effect on %s, one would have to explain %s "+
+				"of what is left of both treatment and outcome.",
 				x.Outcome, percent(float64(x.RobustnessValue))))
 		case slices.Max(x.reach) > most:
 			most = slices.Max(x.reach)
-			f = l.Judge(most, x.resemblance(), "Ask someone who knows the subject whether anything unmeasured could matter that much, and measure it if so.")
+			const advice = "Ask someone who knows the subject whether anything unmeasured could matter that much, " +
+				"and measure it if so."
+			f = l.Judge(most, x.resemblance(), advice)
 		}
 	}
 	return f

@@ -26,8 +26,8 @@ func validateGroups(s study.Study) error {
 		}
 		for _, pattern := range g.Covariates {
 			if len(glob.Match(pattern, s.Spec.Covariates)) == 0 {
-				problems = append(problems, fault.New("the group %q names %q, which is not a covariate", g.Name, pattern).In(key).
-					Try("%s", fault.Suggest(pattern, s.Spec.Covariates)))
+				problem := fault.New("the group %q names %q, which is not a covariate", g.Name, pattern)
+				problems = append(problems, problem.In(key).Try("%s", fault.Suggest(pattern, s.Spec.Covariates)))
 			}
 		}
 	}

@@ -11,16 +11,24 @@ import (
 )
 
 func sensitivitySection(in study.Case, exposures []exposure, omitted int) result.Section {
-	blocks := []result.Block{paragraph("A hidden confounder is something unmeasured that drives both the treatment and the outcome. No data can rule one out. " +
-		"The data can show how strong it would have to be, beside the covariates that were measured.")}
+	const introduction = "A hidden confounder is something unmeasured " +
+		"that drives both the treatment and the outcome. " +
+		"No data can rule one out. " +
+		"The data can show how strong it would have to be, beside the covariates that were measured."
+	blocks := []result.Block{paragraph(introduction)}
 	for _, x := range exposures[:min(len(exposures), mostFigures)] {
-		blocks = append(blocks, paragraph("%s", x.resemblance()), x.austenPlot(len(exposures) > 1), paragraph("%s", x.robustness()))
+		blocks = append(blocks,
+			paragraph("%s", x.resemblance()),
+			x.austenPlot(len(exposures) > 1),
+			paragraph("%s", x.robustness()))
 		if len(x.Bounds) > 0 {
 			blocks = append(blocks, x.boundsTable())
 		}
 	}
 	if len(exposures) > mostFigures {
-		blocks = append(blocks, tableBlock("Every outcome. results.json holds the plots' data for all of them.", []string{"Outcome", "Robustness value", "For the interval", "Groups that reach the curve"},
+		const caption = "Every outcome. results.json holds the plots' data for all of them."
+		columns := []string{"Outcome", "Robustness value", "For the interval", "Groups that reach the curve"}
+		blocks = append(blocks, tableBlock(caption, columns,
 			num.Map(len(exposures), func(k int) []result.Value {
 				x := exposures[k]
 				return []result.Value{result.Text(x.Outcome), result.Text(percent(float64(x.RobustnessValue))),
@@ -28,11 +36,15 @@ func sensitivitySection(in study.Case, exposures []exposure, omitted int) result
 			})))
 	}
 	if omitted > 0 {
-		blocks = append(blocks, paragraph("The plot shows the %d covariates most tied to both treatment and outcome, and leaves out %s. Choose others with `sensitivity: {groups: ...}`.",
-			mostDefaultGroups, num.Count(omitted)))
+		const note = "The plot shows the %d covariates most tied to both treatment and outcome, " +
+			"and leaves out %s. Choose others with `sensitivity: {groups: ...}`."
+		blocks = append(blocks, paragraph(note, mostDefaultGroups, num.Count(omitted)))
 	}
 	if len(in.Study.Spec.Sensitivity.Groups) == 0 && len(exposures[0].reach) > 1 {
-		blocks = append(blocks, paragraph("Covariates were left out one at a time. Related ones stand in for each other and so look weak alone: list them together in `sensitivity: {groups: ...}`."))
+		const note = "Covariates were left out one at a time. " +
+			"Related ones stand in for each other and so look weak alone: " +
+			"list them together in `sensitivity: {groups: ...}`."
+		blocks = append(blocks, paragraph(note))
 	}
 	for _, o := range in.Study.Outcomes {
 		if !slices.ContainsFunc(exposures, func(x exposure) bool { return x.Outcome == o.Name }) {
@@ -59,14 +71,17 @@ func (x exposure) resemblance() string {
 	}
 	switch reaching := x.reaching(); {
 	case len(x.Austen.Curve) == 0:
-		return fmt.Sprintf("In the Austen plot's model no hidden confounder could %s: it would have to explain more of the outcome than is left to explain.", harm)
+		return fmt.Sprintf("In the Austen plot's model no hidden confounder could %s: "+
+			"it would have to explain more of the outcome than is left to explain.", harm)
 	case len(x.reach) == 0:
-		return fmt.Sprintf("A hidden confounder on or above the curve could %s. No covariates could be refitted to compare it with.", harm)
+		return fmt.Sprintf("A hidden confounder on or above the curve could %s. "+
+			"No covariates could be refitted to compare it with.", harm)
 	case reaching != nil:
 		return fmt.Sprintf("A hidden confounder as strong as %s could %s.", anyOf(reaching), harm)
 	}
 	strongest := x.Austen.Groups[slices.Index(x.reach, slices.Max(x.reach))].Name
-	return fmt.Sprintf("To %s, a hidden confounder would have to be stronger than any of the covariates tried, of which %s comes closest.", harm, strongest)
+	return fmt.Sprintf("To %s, a hidden confounder would have to be stronger than any of the covariates tried, "+
+		"of which %s comes closest.", harm, strongest)
 }
 
 func anyOf(names []string) string {
@@ -77,7 +92,9 @@ func anyOf(names []string) string {
 }
 
 func (x exposure) robustness() string {
-	text := fmt.Sprintf("The robustness value is %s: a confounder that explains that share of what is left of both the treatment and the outcome could bring the estimate to zero.",
+	text := fmt.Sprintf("The robustness value is %s: "+
+		"a confounder that explains that share of what is left of both the treatment and the outcome "+
+		"could bring the estimate to zero.",
 		percent(float64(x.RobustnessValue)))
 	if x.RobustnessInterval > 0 {
 		text += fmt.Sprintf(" At %s it could bring the interval to zero.", percent(float64(x.RobustnessInterval)))
@@ -85,17 +102,20 @@ func (x exposure) robustness() string {
 		text += " The interval holds zero even without one."
 	}
 	if x.plainRiesz {
-		text += " The debiased estimate of the weights' mean square was not positive, so the plain mean square was used."
+		text += " The debiased estimate of the weights' mean square was not positive, " +
+			"so the plain mean square was used."
 	}
 	return text
 }
 
 func (x exposure) austenPlot(named bool) result.Block {
 	plot := x.Austen
+	const caption = "A hidden confounder in the shaded region would bias the effect on %s by %s or more. " +
+		"Each dot shows how strong a group of measured covariates is: " +
+		"how much worse each model gets without it."
 	figure := &result.Figure{
 		Name: "austen", Title: "Austen plot: how strong must a hidden confounder be?", Layout: result.Plane,
-		Caption: fmt.Sprintf("A hidden confounder in the shaded region would bias the effect on %s by %s or more. Each dot shows how strong a group of measured covariates is: how much worse each model gets without it.",
-			x.Outcome, x.unit.amount(plot.Bias)),
+		Caption: fmt.Sprintf(caption, x.Outcome, x.unit.amount(plot.Bias)),
 	}
 	if named {
 		figure.Name, figure.Title = "austen "+x.Outcome, "Austen plot for "+x.Outcome
@@ -122,19 +142,30 @@ func (x exposure) austenPlot(named bool) result.Block {
 			figure.Caption += " The ribbon is the curve's bootstrap band."
 		}
 	}
-	figure.X = result.Axis{Label: "Influence on the treatment", Min: number(0), Max: number(min(right, 1)), Percent: true}
-	figure.Y = result.Axis{Label: "Influence on the outcome (partial R²)", Min: number(0), Max: number(num.Clamp(top, 0.02, 1)), Percent: true}
-	figure.Series = slices.DeleteFunc([]result.Series{curve, dots}, func(s result.Series) bool { return s.Points == nil })
+	figure.X = result.Axis{
+		Label: "Influence on the treatment",
+		Min:   number(0), Max: number(min(right, 1)), Percent: true,
+	}
+	figure.Y = result.Axis{
+		Label: "Influence on the outcome (partial R²)",
+		Min:   number(0), Max: number(num.Clamp(top, 0.02, 1)), Percent: true,
+	}
+	empty := func(s result.Series) bool { return s.Points == nil }
+	figure.Series = slices.DeleteFunc([]result.Series{curve, dots}, empty)
 	return result.Block{Figure: figure}
 }
 
 func (x exposure) boundsTable() result.Block {
-	return tableBlock(fmt.Sprintf("The effect on %s in the worst case, if a hidden confounder were as strong as each group. "+
-		"These bounds assume no model for it, so they can be harsher than the plot.", x.Outcome),
+	caption := fmt.Sprintf("The effect on %s in the worst case, "+
+		"if a hidden confounder were as strong as each group. "+
+		"These bounds assume no model for it, so they can be harsher than the plot.", x.Outcome)
+	return tableBlock(caption,
 		[]string{"As strong as", "On the treatment", "On the outcome", "Effect could be", "Adding chance"},
 		num.Map(len(x.Bounds), func(j int) []result.Value {
 			b, g := x.Bounds[j], x.Austen.Groups[j]
-			return []result.Value{result.Text(b.Group), result.Text(percent(float64(g.Alpha))), result.Text(percent(float64(g.R2))),
-				x.unit.span(b.Low, b.High), x.unit.span(b.CILow, b.CIHigh)}
+			return []result.Value{
+				result.Text(b.Group), result.Text(percent(float64(g.Alpha))), result.Text(percent(float64(g.R2))),
+				x.unit.span(b.Low, b.High), x.unit.span(b.CILow, b.CIHigh),
+			}
 		}))
 }

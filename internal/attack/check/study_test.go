@@ -28,7 +28,9 @@ func confounded() columns {
 		a := math.Floor(random.Float64() + g)
 		for name, v := range map[string]float64{
 			"x": x, "z": z, "a": a, "g": g, "q0": x + z, "q1": x + z + 3, "y": x + z + 3*a + random.NormFloat64(),
-			"before": x + random.NormFloat64(), "vague": 50 * random.NormFloat64(), "coin": math.Round(random.Float64()),
+			"before": x + random.NormFloat64(),
+			"vague":  50 * random.NormFloat64(),
+			"coin":   math.Round(random.Float64()),
 		} {
 			c[name] = append(c[name], v)
 		}
@@ -49,7 +51,8 @@ func (c columns) run(t *testing.T, options pipeline.Options, assignments ...stri
 	for name, values := range c {
 		all = append(all, table.Numbers(name, values))
 	}
-	file, err := studyfile.Parse("study", []byte("data: given\ntreatment: a\noutcome: y\ncovariates: [x, z]\nlearners: linear\n"))
+	const text = "data: given\ntreatment: a\noutcome: y\ncovariates: [x, z]\nlearners: linear\n"
+	file, err := studyfile.Parse("study", []byte(text))
 	must(err)
 	for _, assignment := range assignments {
 		must(file.Set(assignment))

@@ -34,20 +34,27 @@ func (found *Findings) addCurves(ctx context.Context, f study.Fitter, a study.An
 	}
 	s, dose := a.Study, a.Study.Treatment.Column
 	sorted := slices.Sorted(slices.Values(dose.Values()))
-	knots := slices.Compact(num.Map(curveSteps+1, func(k int) float64 { return num.Quantile(sorted, float64(k)/curveSteps) }))
+	quantile := func(k int) float64 { return num.Quantile(sorted, float64(k)/curveSteps) }
+	knots := slices.Compact(num.Map(curveSteps+1, quantile))
 	if reason := whyNoCurve(s, sorted, knots); reason != "" {
 		found.Notes = append(found.Notes, "No dose-response curve is drawn: "+reason+".")
 		return nil
 	}
 	surprise := num.Map(s.Len(), func(i int) float64 { return dose.Values()[i] - a.Doses[0].ExpectedDose[i] })
 	models := []nuisance.Model{{
-		Label: fmt.Sprintf("model of the spread of %q", dose.Name()), X: s.X, W: s.Weights, Learner: standIn(a.Refit.Treatment, s.Spec.Learners.Treatment),
-		Y: table.Numbers("spread", num.Map(s.Len(), func(i int) float64 { return math.Abs(surprise[i]) })),
+		Label: fmt.Sprintf("model of the spread of %q", dose.Name()),
+		X:     s.X, W: s.Weights,
+		Learner: standIn(a.Refit.Treatment, s.Spec.Learners.Treatment),
+		Y:       table.Numbers("spread", num.Map(s.Len(), func(i int) float64 { return math.Abs(surprise[i]) })),
 	}}
 	for _, d := range a.Doses {
+		at := num.Map(len(knots), func(k int) map[string]float64 {
+			return map[string]float64{dose.Name(): knots[k]}
+		})
 		models = append(models, nuisance.Model{
-			Label: fmt.Sprintf("model of %q by dose", d.Name), X: append(slices.Clip(s.X), dose), Y: d.Y, W: s.Weights, Learner: s.Spec.Learners.Outcome,
-			At: num.Map(len(knots), func(k int) map[string]float64 { return map[string]float64{dose.Name(): knots[k]} }),
+			Label: fmt.Sprintf("model of %q by dose", d.Name),
+			X:     append(slices.Clip(s.X), dose), Y: d.Y, W: s.Weights, Learner: s.Spec.Learners.Outcome,
+			At: at,
 		})
 	}
 	fitted, err := f.Fit(ctx, s.Folds, models...)
@@ -60,7 +67,8 @@ func (found *Findings) addCurves(ctx context.Context, f study.Fitter, a study.An
 		response := result.DoseResponse{Outcome: d.Name, Curve: c.estimate(d.Y.Values(), fitted[k+1].Values)}
 		slope := a.Effects[slices.IndexFunc(a.Effects, func(e study.Effect) bool { return e.Outcome == d.Name })].Value
 		found.DoseResponse = append(found.DoseResponse, response)
-		found.Sections = append(found.Sections, c.section(k, response, slope, num.Mean(d.Y.Values(), s.Weights.Values())))
+		meanOutcome := num.Mean(d.Y.Values(), s.Weights.Values())
+		found.Sections = append(found.Sections, c.section(k, response, slope, meanOutcome))
 	}
 	return nil
 }
@@ -118,22 +126,30 @@ func (c curve) section(k int, r result.DoseResponse, slope, meanOutcome float64)
 		id = fmt.Sprint(id, "-", k+1)
 	}
 	first, last, meanDose := r.Curve[0], r.Curve[len(r.Curve)-1], num.Mean(c.dose, c.study.Weights.Values())
-	drawn, line := result.Series{Name: "Doubly robust curve", Mark: result.Line}, result.Series{Name: "The partial slope", Mark: result.Guide}
+	drawn := result.Series{Name: "Doubly robust curve", Mark: result.Line}
+	line := result.Series{Name: "The partial slope", Mark: result.Guide}
 	for _, level := range r.Curve {
 		drawn.Points = append(drawn.Points, point(level.At, level.Interval))
 	}
 	for _, at := range []result.Number{first.At, last.At} {
-		line.Points = append(line.Points, result.Point{X: at, Y: result.Number(meanOutcome + slope*(float64(at)-meanDose))})
+		height := meanOutcome + slope*(float64(at)-meanDose)
+		line.Points = append(line.Points, result.Point{X: at, Y: result.Number(height)})
 	}
-	text := fmt.Sprintf("If every row had %s = %s, %s would average %s; at %s, it would average %s. Where the curve bends away from the dashed line, one slope is a poor summary.",
+	text := fmt.Sprintf("If every row had %s = %s, %s would average %s; at %s, it would average %s. "+
+		"Where the curve bends away from the dashed line, one slope is a poor summary.",
 		name, format(first.At), r.Outcome, format(first.Estimate), format(last.At), format(last.Estimate))
 	if c.capped > 0 {
-		text += fmt.Sprintf(" The weight was capped at %d in %s with a dose that is very unlikely given the covariates; near such doses the curve leans on the outcome's model.",
+		text += fmt.Sprintf(" The weight was capped at %d in %s with a dose "+
+			"that is very unlikely given the covariates; "+
+			"near such doses the curve leans on the outcome's model.",
 			maxRatio, num.Counted(c.capped, "row"))
 	}
-	return result.Section{ID: id, Title: "Dose and response: " + r.Outcome, Blocks: []result.Block{{Text: text}, {Figure: &result.Figure{
+	figure := &result.Figure{
 		Name: id, Title: "Dose-response curve", Layout: result.Plane, Series: []result.Series{drawn, line},
 		X: result.Axis{Label: name}, Y: result.Axis{Label: "Mean " + r.Outcome + " if all had this dose"},
-		Caption: "Drawn between the 5th and 95th percentiles of the dose. The intervals are pointwise, and for the curve as smoothed, which rounds off any sharp corner.",
-	}}}}
+		Caption: "Drawn between the 5th and 95th percentiles of the dose. " +
+			"The intervals are pointwise, and for the curve as smoothed, which rounds off any sharp corner.",
+	}
+	blocks := []result.Block{{Text: text}, {Figure: figure}}
+	return result.Section{ID: id, Title: "Dose and response: " + r.Outcome, Blocks: blocks}
 }

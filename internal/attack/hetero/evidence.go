@@ -35,7 +35,8 @@ func (e evidence) summary(x []*table.Column, column string) (result.Heterogeneit
 
 	rank := e.ranks()
 	between := func(low, high float64) estimators.Estimate {
-		return estimators.Mean(e.score, e.weight, num.Where(len(rank), func(i int) bool { return low <= rank[i] && rank[i] < high }))
+		rows := num.Where(len(rank), func(i int) bool { return low <= rank[i] && rank[i] < high })
+		return estimators.Mean(e.score, e.weight, rows)
 	}
 	groups := num.Map(e.groups, func(k int) estimators.Estimate {
 		return between(float64(k)/float64(e.groups), float64(k+1)/float64(e.groups))
@@ -63,7 +64,9 @@ func (e evidence) calibration() (slope estimators.Interval, p float64) {
 	products, squares, scaled := make([]float64, n), make([]float64, n), make([]float64, n)
 	for k, rows := range e.tested {
 		w, ahead := num.Take(e.precision, rows), num.Take(e.ahead, rows)
-		meanScore, meanAhead, spread := num.Mean(num.Take(e.score, rows), w), num.Mean(ahead, w), math.Sqrt(num.Variance(ahead, w))
+		meanScore := num.Mean(num.Take(e.score, rows), w)
+		meanAhead := num.Mean(ahead, w)
+		spread := math.Sqrt(num.Variance(ahead, w))
 		if !(spread > 1e-9*math.Abs(meanAhead)) {
 			continue // Every learner predicts one effect for all.
 		}
@@ -75,7 +78,8 @@ func (e evidence) calibration() (slope estimators.Interval, p float64) {
 	}
 	rows := slices.Sorted(slices.Values(slices.Concat(e.tested...)))
 	onMean, onBoth := e.leverages(squares)
-	slope = e.infer(e.widened(estimators.Mean(products, e.precision, rows).Over(estimators.Mean(squares, e.precision, rows)), onBoth, 1))
+	ratio := estimators.Mean(products, e.precision, rows).Over(estimators.Mean(squares, e.precision, rows))
+	slope = e.infer(e.widened(ratio, onBoth, 1))
 	test := e.infer(e.widened(estimators.Mean(scaled, e.precision, rows), onMean, 0.5))
 	switch {
 	case !(test.StdError > 0):

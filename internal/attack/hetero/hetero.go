@@ -54,15 +54,18 @@ func Check(s study.Study) error {
 	case err != nil:
 		return err
 	case len(x) == 0:
-		return fault.New("effects can differ only along covariates, and there are none").In(key).Try("add `covariates`, or remove `%s`", key)
+		return fault.New("effects can differ only along covariates, and there are none").In(key).
+			Try("add `covariates`, or remove `%s`", key)
 	case s.Len() < minUnits:
 		return fault.New("%s are too few to tell for whom the treatment works", num.Counted(s.Len(), "row")).In(key).
 			Try("it takes at least %d, and usually thousands; compare a few groups with `by`", minUnits)
 	case s.Clusters != nil && independent < minClusters:
-		return fault.New("%s are too few to tell for whom the treatment works", num.Counted(independent, "cluster")).In(key).
+		return fault.New("%s are too few to tell for whom the treatment works", num.Counted(independent, "cluster")).
+			In(key).
 			Try("it takes at least %d; compare a few groups with `by`", minClusters)
 	case s.Len() < minGroupRows*groups:
-		return fault.New("%s are too few to sort into %d groups", num.Counted(s.Len(), "row"), groups).In(key+".groups").
+		return fault.New("%s are too few to sort into %d groups", num.Counted(s.Len(), "row"), groups).
+			In(key+".groups").
 			Try("ask for at most %d", s.Len()/minGroupRows)
 	}
 	return nil
@@ -92,11 +95,14 @@ func Analyse(ctx context.Context, f study.Fitter, a study.Analysis) (Findings, e
 	signals := signalsOf(a)
 	for _, o := range s.Outcomes {
 		if o.Denominator != nil {
-			found.Notes = append(found.Notes, fmt.Sprintf("%s is a ratio of means, which has no effect for a single row.", o.Name))
+			note := fmt.Sprintf("%s is a ratio of means, which has no effect for a single row.", o.Name)
+			found.Notes = append(found.Notes, note)
 		}
 	}
 	if len(signals) == 0 {
-		found.Notes = append(found.Notes, "No row effects were estimated: they need an outcome that is a column, and an estimator that models it in each arm.")
+		const note = "No row effects were estimated: " +
+			"they need an outcome that is a column, and an estimator that models it in each arm."
+		found.Notes = append(found.Notes, note)
 	}
 	for k, signal := range signals {
 		learned, err := learn(ctx, f, s, x, signal)
@@ -139,11 +145,15 @@ func (s signal) name() string {
 func signalsOf(a study.Analysis) (signals []signal) {
 	n, w := a.Study.Len(), a.Study.Weights.Values()
 	for _, o := range a.Outcomes {
-		s := signal{outcome: o.Name, by: o.Assignment.By, score: make([]float64, n), weight: w, precision: make([]float64, n), plugIn: make([]float64, n)}
+		s := signal{
+			outcome: o.Name, by: o.Assignment.By,
+			score: make([]float64, n), weight: w, precision: make([]float64, n), plugIn: make([]float64, n),
+		}
 		for i := range o.Y {
 			s.plugIn[i] = o.Q1[i] - o.Q0[i]
 			s.score[i] = s.plugIn[i]
-			if g, g0 := o.Assignment.Propensities(i); g*g0 > 0 { // Without a clip, a row may say nothing of the other arm.
+			g, g0 := o.Assignment.Propensities(i)
+			if g*g0 > 0 { // Without a clip, a row may say nothing of the other arm.
 				control, treated := o.Scores(i)
 				s.score[i], s.precision[i] = treated-control, num.Weight(w, i)*g*g0/(g+g0)
 			}

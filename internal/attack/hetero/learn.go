@@ -79,7 +79,9 @@ func learn(ctx context.Context, f study.Fitter, s study.Study, x []*table.Column
 	return l, nil
 }
 
-func fitMembers(ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model, rows int) ([][]float64, error) {
+func fitMembers(
+	ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model, rows int,
+) ([][]float64, error) {
 	var models []nuisance.Model
 	for _, model.Learner = range members(rows) {
 		models = append(models, model)
@@ -89,7 +91,9 @@ func fitMembers(ctx context.Context, f study.Fitter, folds nuisance.Folds, model
 }
 
 // fitInSequence predicts each block but the first by the plain mean of members fitted to the blocks before it.
-func fitInSequence(ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model) (ahead []float64, tested [][]int32, err error) {
+func fitInSequence(
+	ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model,
+) (ahead []float64, tested [][]int32, err error) {
 	n := len(folds.Of)
 	ahead, tested = make([]float64, n), make([][]int32, blocks-1)
 	whole := nuisance.Folds{Of: make([]int32, n), Count: 1, Clusters: folds.Clusters, Seed: folds.Seed}
@@ -136,7 +140,8 @@ func blend(candidates [][]float64, signal signal, folds nuisance.Folds) []float6
 		}
 	}
 	effects := num.Filled(len(w), num.Mean(signal.score, w))
-	covariance, variance := num.Dot(shares, moments), num.Dot(shares, num.Map(k, func(j int) float64 { return num.Dot(gram[j], shares) }))
+	covariance := num.Dot(shares, moments)
+	variance := num.Dot(shares, num.Map(k, func(j int) float64 { return num.Dot(gram[j], shares) }))
 	if !(covariance > 0 && variance > 0) {
 		return effects
 	}

@@ -15,7 +15,8 @@ import (
 const (
 	maxJoint  = 100 // the most terms in one regression
 	maxLevels = 30  // of a category in the projection
-	// minSupport is the fewest rows, or clusters, on each side of a contrast for which a robust variance can be trusted.
+	// minSupport is the fewest rows, or clusters, on each side of a contrast
+	// for which a robust variance can be trusted.
 	minSupport = 10
 )
 
@@ -70,7 +71,8 @@ func (e evidence) terms(c *table.Column) (terms []feature.Feature, leftOut []str
 	enough := func(holds func(i int) bool) bool { return e.study.CountIndependent(num.Where(n, holds)) >= minSupport }
 	supported := func(f feature.Feature) bool {
 		if f.Indicator {
-			return enough(func(i int) bool { return f.Values[i] == 0 }) && enough(func(i int) bool { return f.Values[i] == 1 })
+			return enough(func(i int) bool { return f.Values[i] == 0 }) &&
+				enough(func(i int) bool { return f.Values[i] == 1 })
 		}
 		x := c.Values()
 		usual := num.Median(slices.DeleteFunc(slices.Clone(x), math.IsNaN))

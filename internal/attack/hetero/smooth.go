@@ -32,7 +32,8 @@ func bandwidth(x []float64) float64 {
 // tabulate returns a quick stand-in for f over the range of x, and zero beyond it.
 func tabulate(x []float64, f func(float64) float64) func(float64) float64 {
 	sorted := slices.Sorted(slices.Values(x))
-	knots := slices.Compact(num.Map(densityKnots+1, func(k int) float64 { return num.Quantile(sorted, float64(k)/densityKnots) }))
+	quantile := func(k int) float64 { return num.Quantile(sorted, float64(k)/densityKnots) }
+	knots := slices.Compact(num.Map(densityKnots+1, quantile))
 	if len(knots) < 2 {
 		return f
 	}
@@ -67,7 +68,9 @@ func densityRatios(dose, surprise, spread, w []float64) (ratios []float64, cappe
 		return average(func(j int32) float64 { return kernel((at - noise[j]) / width) })
 	})
 	given := func(at float64, j int32) float64 { return shape((at-dose[j]+surprise[j])/spread[j]) / spread[j] }
-	overall := tabulate(dose, func(at float64) float64 { return average(func(j int32) float64 { return given(at, j) }) })
+	overall := tabulate(dose, func(at float64) float64 {
+		return average(func(j int32) float64 { return given(at, j) })
+	})
 	return num.Map(n, func(i int) float64 {
 		if ratio := overall(dose[i]) / (shape(noise[i]) / spread[i]); ratio <= maxRatio {
 			return ratio
@@ -105,7 +108,8 @@ func localQuadratic(x, y, w []float64, at, width float64) (height float64, influ
 	solver := num.NewSolver(gram, 3)
 	parabola, share := solver.Solve(moments), solver.Solve([]float64{1, 0, 0})
 	for i := range x {
-		if u := (x[i] - at) / width; weights[i] != 0 {
+		if weights[i] != 0 {
+			u := (x[i] - at) / width
 			weights[i] *= (share[0] + u*(share[1]+u*share[2])) * (y[i] - parabola[0] - u*(parabola[1]+u*parabola[2]))
 		}
 	}

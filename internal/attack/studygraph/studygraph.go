@@ -28,7 +28,9 @@ func Inline(s spec.Spec) (inlined spec.Spec, notes []string, err error) {
 		_, err := graph.Parse(key, s.Graph)
 		for _, problem := range fault.All(err) { // The study file gives the key's own line.
 			line, column, _ := strings.Cut(strings.TrimPrefix(problem.Where, key+":"), ":")
-			problem.What, problem.Where, problem.Key = "line "+line+", column "+column+" of the graph: "+problem.What, "", key
+			problem.What = "line " + line + ", column " + column + " of the graph: " + problem.What
+			problem.Where = ""
+			problem.Key = key
 		}
 		return s, nil, err
 	}
