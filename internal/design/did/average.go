@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/design/did/panel"
+	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )

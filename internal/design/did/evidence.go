@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design/did/panel"
+	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/pipeline/result"

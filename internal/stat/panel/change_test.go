@@ -5,8 +5,8 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/design/did/panel"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/stat/panel"
 )
 
 func TestDoublyRobustIsTheGeneralEstimator(t *testing.T) {

@@ -3,9 +3,9 @@ package panel_test
 import (
 	"testing"
 
-	"github.com/causal/causal/internal/design/did/panel"
 	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/internal/stat/panel"
 )
 
 func TestBreakdownMatchesHandArithmetic(t *testing.T) {
