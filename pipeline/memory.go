@@ -57,7 +57,7 @@ func keptBy(p prepare.Prepared, s spec.Spec) int {
 	}
 	lost := 0
 	for _, o := range append([]spec.Outcome{{Name: s.Treatment}}, s.Outcome...) {
-		if c := p.Table.Column(o.Name); c != nil && s.Missing == "drop" {
+		if c := p.Table.Column(o.Name); c != nil && (s.Missing == "drop" || s.Missing == "complete") {
 			lost = max(lost, c.Missing())
 		}
 	}

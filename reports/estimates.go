@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -40,14 +41,40 @@ func (s study) effectField() estimateField {
 	}
 	return estimateField{name, func(e result.Estimate) string {
 		if s.isRate(e.Outcome) && finite(e.Estimate) {
-			return s.ruler(e).cell(e.Estimate) + " pp"
+			return s.tableRuler(e).cell(e.Estimate) + " pp"
 		}
-		return s.ruler(e).cell(e.Estimate)
+		return s.tableRuler(e).cell(e.Estimate)
 	}}
 }
 
 func (s study) intervalField() estimateField {
-	return estimateField{s.intervalName(), func(e result.Estimate) string { return s.ruler(e).span(e.CILow, e.CIHigh) }}
+	return estimateField{s.intervalName(), func(e result.Estimate) string {
+		switch set := s.leadingSet(e); {
+		case set == nil:
+			return s.tableRuler(e).span(e.CILow, e.CIHigh)
+		case e.Primary:
+			return s.ruler(e).set(set)
+		}
+		return "not reliable"
+	}}
+}
+
+// tableRuler adds up to two digits where the estimators of one overall effect differ but would read alike.
+func (s study) tableRuler(e result.Estimate) ruler {
+	r := s.ruler(e)
+	if !interpret.IsOverall(e.By) {
+		return r
+	}
+	rivals := filter(s.Estimates, func(other result.Estimate) bool {
+		return other.Outcome == e.Outcome && maps.Equal(other.By, e.By)
+	})
+	readings := func(decimals int) int {
+		return len(groupBy(rivals, func(e result.Estimate) string { return fixed(r.scaled(e.Estimate), decimals) }))
+	}
+	for finest := r.decimals + 2; readings(r.decimals) < readings(finest); {
+		r.decimals++
+	}
+	return r
 }
 
 func (s study) baselineField() estimateField {
@@ -76,9 +103,11 @@ func (s study) estimatorTable(estimates []result.Estimate) *result.Table {
 	return tabulate(s.unitNote(estimates), estimates,
 		ifVaried(estimates, outcomeField), armField, estimatorField, ifVaried(estimates, estimandField),
 		s.effectField(), s.intervalField(),
-		estimateField{"Std. error", func(e result.Estimate) string { return s.ruler(e).cell(e.StdError) }},
-		pField, adjustedField, ifVaried(estimates, rowsField),
-		estimateField{"Variance", func(e result.Estimate) string { return e.VarianceMethod }})
+		s.unlessSetLeads(estimateField{"Std. error", func(e result.Estimate) string {
+			return s.tableRuler(e).cell(e.StdError)
+		}}),
+		s.unlessSetLeads(pField), s.unlessSetLeads(adjustedField), ifVaried(estimates, rowsField),
+		s.unlessSetLeads(estimateField{"Variance", func(e result.Estimate) string { return e.VarianceMethod }}))
 }
 
 func (s study) estimatesSection() result.Section {
@@ -97,13 +126,14 @@ func (s study) estimatesSection() result.Section {
 		section.Blocks = append(section.Blocks, result.Block{Figure: s.outcomesFigure(estimates)})
 	} else {
 		for _, same := range byOutcome {
-			if len(same) > 1 {
+			if len(same) > 1 && s.leadingSet(same[0]) == nil {
 				figure := s.estimatorsFigure(same, len(byOutcome) > 1)
 				section.Blocks = append(section.Blocks, result.Block{Figure: figure})
 			}
 		}
 	}
 	section.Blocks = append(section.Blocks, result.Block{Table: s.estimatorTable(estimates)})
+	section.Blocks = append(section.Blocks, s.setBlocks()...)
 	if glossary := estimatorGlossary(estimates); glossary != nil {
 		section.Blocks = append(section.Blocks, result.Block{Table: glossary})
 	}

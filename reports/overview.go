@@ -51,17 +51,11 @@ func (s study) tally(headlines []result.Estimate) string {
 }
 
 func (s study) overview(headlines []result.Estimate) *result.Table {
-	interval, caption := s.intervalField(), s.unitNote(headlines)
+	caption := s.unitNote(headlines)
 	if headlines[0].BandLow != nil {
 		caption = "Each interval stands alone, but the reading allows for how many effects were tested. " + caption
 	}
 	return tabulate(strings.TrimSpace(caption), headlines,
-		outcomeField, armField, s.effectField(),
-		estimateField{interval.name, func(e result.Estimate) string {
-			if set := interpret.ConfidenceSet(s.Result, e); set != nil {
-				return s.ruler(e).set(set)
-			}
-			return interval.cell(e)
-		}},
+		outcomeField, armField, s.effectField(), s.intervalField(),
 		s.baselineField(), estimateField{"Reading", s.reading})
 }

@@ -29,5 +29,44 @@ func (s study) setFinding(f finding, e result.Estimate, set *interpret.Set) find
 }
 
 func (r ruler) set(set *interpret.Set) string {
-	return interpret.Brief.Describe(set.Pieces, func(end float64) string { return r.cell(result.Number(end)) })
+	return set.Describe(func(end float64) string { return r.cell(result.Number(end)) })
+}
+
+// leadingSet returns the set that takes the place of the usual intervals of e's effect, or nil if those stand.
+func (s study) leadingSet(e result.Estimate) *interpret.Set {
+	if !interpret.IsOverall(e.By) {
+		return nil
+	}
+	return interpret.ConfidenceSet(s.Result, e)
+}
+
+// unlessSetLeads empties a field that rests on the usual standard error, where that cannot be trusted.
+func (s study) unlessSetLeads(f estimateField) estimateField {
+	return estimateField{f.name, func(e result.Estimate) string {
+		if s.leadingSet(e) != nil {
+			return ""
+		}
+		return f.cell(e)
+	}}
+}
+
+// setBlocks give the confidence set that each headline has beside its interval, or in its place.
+func (s study) setBlocks() (blocks []result.Block) {
+	for _, e := range s.headlines() {
+		set, r := interpret.RobustSet(s.Result, e), s.ruler(e)
+		if set == nil {
+			continue
+		}
+		words := r.set(set)
+		if set.HasEnd() {
+			words += r.unit()
+		}
+		text := fmt.Sprintf("For %s the %s, which allows for %s, holds %s.", e.Outcome, set.Name, set.AllowsFor, words)
+		if s.leadingSet(e) != nil {
+			text += fmt.Sprintf(" It stands in the table for the usual intervals, which are not reliable with %s.",
+				set.Evidence)
+		}
+		blocks = append(blocks, result.Block{Text: text})
+	}
+	return blocks
 }

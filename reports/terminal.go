@@ -68,7 +68,8 @@ func Summary(w io.Writer, r *result.Result) error {
 func (s study) briefTable(estimates []result.Estimate) *result.Table {
 	return tabulate("", estimates, ifVaried(estimates, outcomeField),
 		estimateField{"Group", func(e result.Estimate) string { return e.By.String() }},
-		ifVaried(estimates, estimatorField), s.effectField(), s.intervalField(), pField, adjustedField)
+		ifVaried(estimates, estimatorField), s.effectField(), s.intervalField(),
+		s.unlessSetLeads(pField), s.unlessSetLeads(adjustedField))
 }
 
 type terminal struct{ bytes.Buffer }

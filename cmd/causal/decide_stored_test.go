@@ -77,7 +77,7 @@ func TestComparingDecisionsClaimsOnlyWhatTheirHashesShow(t *testing.T) {
 		"evaluate evaluate":   "The data are the same.",
 		"filtered filtered":   "The rows that passed the filter are the same.",
 		"evaluate longer":     "The data differ in their rows: 240 were read, and then 241.",
-		"now now-filtered":    "The data are the same.",
+		"now now-filtered":    "The same data were read, but other rows were used: 240, and then 172.",
 		"now edited":          "The data differ in spend.",
 		"now evaluate edited": "not recorded",
 	} {

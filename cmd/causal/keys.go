@@ -61,7 +61,7 @@ func designFlags() (flags []keyFlag) {
 var optionFlags = []keyFlag{
 	{"graph", "a causal graph's `FILE`, or its text", false},
 	whereKey,
-	{"missing", "the `RULE` for rows that lack a role's value: refuse or drop (default refuse)", false},
+	{"missing", "the `RULE` for gaps in a role: refuse (default), drop, or complete (drops covariates' too)", false},
 	clusterKey,
 	{"weights", "the `COLUMN` of sampling weights", false},
 	{"id", "a `COLUMN` to copy to the output's rows", false},

@@ -20,11 +20,22 @@ func ConfidenceSet(r *result.Result, e result.Estimate) *Set {
 	return nil
 }
 
+// RobustSet returns the set that a headline has beside its interval, whether or not it leads, or nil if it has none.
+func RobustSet(r *result.Result, e result.Estimate) *Set {
+	for _, stage := range r.Instrument {
+		if stage.Outcome == e.Outcome {
+			return andersonRubin(stage, r.Question.Treatment)
+		}
+	}
+	return nil
+}
+
 // andersonRubin returns the set that holds however weak the instrument is.
 func andersonRubin(stage result.Instrument, treatment string) *Set {
 	const reason = "The instrument moves %s too little to give one number for its effect on %s."
 	return &Set{
 		Pieces:    withInfiniteEnds(stage.AndersonRubin),
+		Name:      "Anderson-Rubin set",
 		Label:     "weak instrument",
 		AllowsFor: "a weak instrument",
 		Reason:    fmt.Sprintf(reason, treatment, stage.Outcome),

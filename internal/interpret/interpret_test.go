@@ -39,19 +39,14 @@ func TestACohortIsADetailOnlyBesideEventTimes(t *testing.T) {
 func TestAStoredSetOfEveryShapeIsPutIntoWords(t *testing.T) {
 	null := result.Number(math.NaN())
 	for _, c := range []struct {
-		stored      []result.Range
-		brief, full string
-		hasEnd      bool
+		stored []result.Range
+		words  string
+		hasEnd bool
 	}{
-		{nil, "no value", "empty: no single effect fits all the instruments", false},
-		{[]result.Range{{Low: null, High: null}}, "any value", "every number: the data rule out no effect", false},
-		{[]result.Range{{Low: 1, High: 2}}, "1 to 2", "1 to 2", true},
-		{
-			[]result.Range{{Low: null, High: 1}, {Low: 2, High: null}},
-			"below 1 or above 2",
-			"up to 1, or 2 or more",
-			true,
-		},
+		{nil, "no value", false},
+		{[]result.Range{{Low: null, High: null}}, "any value", false},
+		{[]result.Range{{Low: 1, High: 2}}, "1 to 2", true},
+		{[]result.Range{{Low: null, High: 1}, {Low: 2, High: null}}, "below 1 or above 2", true},
 	} {
 		r := &result.Result{Question: &result.Question{}, Instrument: []result.Instrument{
 			{Outcome: "hours"}, {Outcome: "wage", Weak: true, AndersonRubin: c.stored},
@@ -60,9 +55,8 @@ func TestAStoredSetOfEveryShapeIsPutIntoWords(t *testing.T) {
 			t.Error("a strong instrument's interval does not stand")
 		}
 		set := ConfidenceSet(r, result.Estimate{Outcome: "wage"})
-		brief, full := Brief.Describe(set.Pieces, num.Format), Full.Describe(set.Pieces, num.Format)
-		if brief != c.brief || full != c.full || set.HasEnd() != c.hasEnd {
-			t.Errorf("%v reads %q and %q, and HasEnd is %v", c.stored, brief, full, set.HasEnd())
+		if words := set.Describe(num.Format); words != c.words || set.HasEnd() != c.hasEnd {
+			t.Errorf("%v reads %q, and HasEnd is %v", c.stored, words, set.HasEnd())
 		}
 	}
 }

@@ -39,6 +39,8 @@ type Analysis struct {
 
 	Notes    []string
 	Sections []result.Section
+	// Steps tell the methods paragraph what else was done. A step says its sentence only if it bears on the headline.
+	Steps Sentences
 }
 
 // Run runs the study's design on its present split.

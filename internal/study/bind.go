@@ -34,7 +34,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	s.FilterReads = prepare.FilterReads(sp, d.ColumnsWith(sp, Baseline))
 	covariates, err := d.checkColumns(in, sp)
 	if err == nil {
-		err = s.dropRows(in.Keep)
+		err = s.dropRows(in.Keep, covariates)
 	}
 	if err == nil {
 		err = s.assignRoles(covariates, in.Available)
@@ -47,6 +47,11 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	}
 	s.Unfiltered = nil
 	s.fillDefaults()
+	s.noteGaps()
+	for _, w := range sp.Winsorize {
+		s.Steps.Say("The column %s was winsorized at its quantiles %v and %v.",
+			w.Column, w.Quantiles[0], w.Quantiles[1])
+	}
 	if err := s.checkResampling(); err != nil {
 		return Study{}, err
 	}
@@ -56,7 +61,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 // Rebind binds an altered spec to the rows that s uses, leaving out any that lack a new role's value.
 func (s Study) Rebind(d *Design, sp spec.Spec) (Study, error) {
 	rows := s.Rows()
-	sp.Missing, sp.Where, sp.Exclude = "drop", "", nil
+	sp.Missing, sp.Where, sp.Exclude = dropGaps, "", nil
 	sp.Categorical = slices.DeleteFunc(rows.Table.Names(), func(name string) bool { return !s.IsCategorical(name) })
 	rebound, err := Bind(d, Input{Frame: rows, Available: rows.Table.Names()}, sp)
 	rebound.Rerun = true

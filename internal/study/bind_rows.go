@@ -12,7 +12,7 @@ import (
 )
 
 // dropRows applies the filter, then the rule for missing values, then drops rows of no weight.
-func (s *Study) dropRows(filtered []int32) error {
+func (s *Study) dropRows(filtered []int32, covariates []string) error {
 	kept := slices.Repeat([]bool{filtered == nil}, s.Len())
 	for _, i := range filtered {
 		kept[i] = true
@@ -29,13 +29,17 @@ func (s *Study) dropRows(filtered []int32) error {
 		}
 	}
 	var problems []error
-	for _, u := range s.Design.uses(s.Spec) {
+	uses := s.Design.uses(s.Spec)
+	if s.Spec.Missing == completeRows {
+		uses = append(uses, Uses("covariates", 0, covariates...)...)
+	}
+	for _, u := range uses {
 		c := s.Table.Column(u.Column)
 		if u.Has(Gappy) || c.Missing() == 0 {
 			continue
 		}
 		lacking := num.Where(s.Len(), func(i int) bool { return kept[i] && math.IsNaN(c.Values()[i]) })
-		if s.Spec.Missing == "drop" {
+		if s.Spec.Missing == dropGaps || s.Spec.Missing == completeRows {
 			lose("missing", u.Column, lacking)
 		} else if len(lacking) > 0 {
 			problems = append(problems, s.refuseGaps(u, lacking))

@@ -19,7 +19,7 @@ func (s *Study) fillDefaults() {
 		tuned = tuned && l.Kind == Auto
 	}
 	sp.Version = 1
-	sp.Missing = cmp.Or(sp.Missing, "refuse")
+	sp.Missing = cmp.Or(sp.Missing, refuseGaps)
 	sp.Level = cmp.Or(sp.Level, 0.95)
 	sp.Crossfit.Repeats = cmp.Or(sp.Crossfit.Repeats, 1)
 	sp.Crossfit.Seed = cmp.Or(sp.Crossfit.Seed, new(1))

@@ -55,6 +55,8 @@ type Design struct {
 
 	// Describe puts the study in words.
 	Describe func(Study) Description
+	// Reads, optional, amends the primary estimator's inputs where they depend on the study.
+	Reads func(Study, Inputs) Inputs
 	// CountArms, optional, counts the units in each arm, where the treatment's column does not tell.
 	CountArms func(Study) []result.Count
 
@@ -93,6 +95,7 @@ type Estimator struct {
 	Name  string
 	Words string // for the methods paragraph
 	Gloss string // see [result.Estimate]
+	Reads Inputs
 	// Rough marks one that is shown for reference only, being very noisy or
 	// unadjusted, so that others are not expected to agree with it.
 	Rough bool

@@ -51,6 +51,8 @@ type Study struct {
 
 	Dropped []result.Dropped
 	Notes   []string
+	// Steps tell the methods paragraph what was done to the data, other than dropping rows.
+	Steps Sentences
 }
 
 // A Part is a design's own share of a [Study].

@@ -16,7 +16,7 @@ type Spec struct {
 	Derive    []Derived   `key:"derive" doc:"New columns, made in order and before the filter."`
 	Where     string      `key:"where" doc:"An expression for the rows to keep."`
 	Winsorize []Winsorize `key:"winsorize" doc:"Columns to cap, each with its lower and upper quantile."`
-	Missing   string      `key:"missing" enum:"refuse,drop" doc:"What to do with rows that lack a role's value."`
+	Missing   string      `key:"missing" enum:"refuse,drop,complete" doc:"What to do with rows that lack a role's value; complete also drops those that lack a covariate's."`
 
 	Design      string    `key:"design" doc:"adjustment, experiment, iv, did or frontdoor."`
 	Treatment   string    `key:"treatment" doc:"The treatment's column."`

@@ -62,7 +62,7 @@ func causes(first, run Run, study, checks []string) string {
 		words = "The study differs in " + list(study) + "."
 	}
 	if first.Data.Hash != "" && run.Data.Hash != "" {
-		words += " " + dataVerdict(first, run)
+		words += " " + dataVerdict(first, run, study)
 	}
 	if len(checks) > 0 {
 		words += " The verdict changed for " + list(checks) + "."

@@ -116,3 +116,20 @@ func TestADamagedStudyIsTheUsersToFix(t *testing.T) {
 		t.Errorf("err = %v, want an input error", err)
 	}
 }
+
+func TestTwoFiltersOfOneFileAreNotTheSameData(t *testing.T) {
+	filtered := func(where string, kept int) Run {
+		r := run(where, 2, "where: "+where)
+		r.Data.RowsUsed, r.Data.Dropped = kept, []result.Dropped{{Reason: "where", Detail: where, Rows: 10 - kept}}
+		return r
+	}
+	for want, other := range map[string]Run{
+		"other rows were used: 5, and then 4": filtered("x > 1", 4),
+		"may be different ones":               filtered("x > 0", 5),
+		"The data are the same.":              filtered("x < 0", 5),
+	} {
+		if got := told(t, filtered("x < 0", 5), other); !strings.Contains(got, want) {
+			t.Errorf("the comparison lacks %q:\n%s", want, got)
+		}
+	}
+}

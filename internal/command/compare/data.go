@@ -2,7 +2,9 @@ package compare
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/result"
@@ -17,8 +19,23 @@ func (r Run) wasFiltered() bool {
 	return slices.ContainsFunc(r.Data.Dropped, func(step result.Dropped) bool { return step.Reason == "where" })
 }
 
-// dataVerdict says whether two runs read the same data, as far as their hashes can tell.
-func dataVerdict(first, run Run) string {
+// otherRows says how two runs that read the same rows came to use different ones, or is empty if they did not.
+// The keys are those in which their studies differ.
+func otherRows(first, run Run, keys []string) string {
+	mayFilter := func(key string) bool { return key == "where" || strings.HasPrefix(key, "derive") }
+	switch was, now := first.Data, run.Data; {
+	case was.RowsUsed != now.RowsUsed:
+		return fmt.Sprintf("other rows were used: %s, and then %s", num.Count(was.RowsUsed), num.Count(now.RowsUsed))
+	case now.RowsUsed == now.RowsRead:
+	case !reflect.DeepEqual(was.Dropped, now.Dropped), run.wasFiltered() && slices.ContainsFunc(keys, mayFilter):
+		return "the rows used were chosen in another way, and may be different ones"
+	}
+	return ""
+}
+
+// dataVerdict says whether two runs read the same data, as far as their hashes can tell, and used the same rows.
+func dataVerdict(first, run Run, keys []string) string {
+	rows := otherRows(first, run, keys)
 	oldHash, sameHash := first.hasOldHash() || run.hasOldHash(), first.Data.Hash == run.Data.Hash
 	changed := changedColumns(first, run)
 	switch {
@@ -27,6 +44,8 @@ func dataVerdict(first, run Run) string {
 			num.Count(first.Data.RowsRead), num.Count(run.Data.RowsRead))
 	case oldHash && sameHash && (first.wasFiltered() || run.wasFiltered()):
 		return "The rows that passed the filter are the same."
+	case sameHash && rows != "":
+		return "The same data were read, but " + rows + "."
 	case sameHash:
 		return "The data are the same."
 	case oldHash:
@@ -34,6 +53,8 @@ func dataVerdict(first, run Run) string {
 			"run that decision again to find out."
 	case len(changed) > 0:
 		return "The data differ in " + list(changed) + "."
+	case len(columnChanges([]Run{first, run})) > 0 && rows != "":
+		return "Other columns were read, and " + rows + "."
 	case len(columnChanges([]Run{first, run})) > 0:
 		return "Other columns were read; those that both runs read are the same."
 	}

@@ -22,6 +22,7 @@ var Design = &study.Design{
 		study.Estimator{Name: matchingEstimator, Words: "matching with replacement (Abadie and Imbens, 2006)"},
 		study.Estimator{
 			Name: arms.Partial, Words: "regressing the outcome's residuals on the treatment's (Robinson, 1988)",
+			Reads: study.OutcomeModel | study.Weighting,
 		},
 	),
 	ByRow:  true,
@@ -32,6 +33,7 @@ var Design = &study.Design{
 	Bind:           bind,
 	Run:            run,
 	Describe:       describe,
+	Reads:          reads,
 	Claim:          study.Backdoor,
 
 	Permute:          study.PermuteTreatment,
@@ -88,9 +90,20 @@ func estimate(ctx context.Context, a *study.Analysis, e *study.Effect, t arms.Ta
 	return arms.Standard(ctx, a, e, t)
 }
 
+func reads(s study.Study, in study.Inputs) study.Inputs {
+	switch {
+	case s.Primary().Name != matchingEstimator:
+		return arms.Reads(s, in)
+	case s.Spec.Matching.Distance == onPropensity:
+		return study.OtherModels
+	}
+	return study.Covariates
+}
+
 func describe(s study.Study) study.Description {
 	d := arms.Describe(s)
-	if len(s.X) == 0 && !s.Supplied(study.OutcomeRole, study.TreatmentRole) {
+	supplied := s.Supplied(study.OutcomeRole, study.TreatmentRole) && s.Reads(study.OutcomeModel|study.OtherModels)
+	if !s.Adjusts() && !supplied {
 		d.Assumptions = []string{
 			"Nothing affects both the treatment and the outcome, since no covariate was adjusted for. " +
 				"The data cannot confirm this.",

@@ -40,6 +40,7 @@ func reportMatching(a *study.Analysis, k int, r *matching.Result, columns int) {
 	}
 	if s.Primary().Name == matchingEstimator {
 		a.Assignments[k].Matched = m.weights
+		m.sayMethod(&a.Steps)
 		if len(r.Unmatched) > 0 {
 			a.Among = "found a match"
 		}
@@ -62,6 +63,33 @@ func reportMatching(a *study.Analysis, k int, r *matching.Result, columns int) {
 	}
 	section.Blocks = append(section.Blocks, m.balance()...)
 	a.Sections = append(a.Sections, section)
+}
+
+func (m matches) sayMethod(p *study.Sentences) {
+	o := m.study.Spec.Matching
+	if o.Distance == onEquality {
+		p.Say("Rows were matched exactly on every covariate.")
+	} else {
+		distance := "Euclidean distance on the covariates, each divided by its standard deviation"
+		if o.Distance == onPropensity {
+			distance = "the fitted propensity"
+		}
+		p.Say("Each row was matched to its %s in the other arm by %s, with ties averaged.",
+			num.Counted(o.Matches, "nearest neighbour"), distance)
+	}
+	if len(o.Exact) > 0 {
+		p.Say("Matches were equal in %s.", num.Listed(o.Exact))
+	}
+	if o.Caliper > 0 {
+		p.Say("The caliper was %s standard deviations.", num.Format(o.Caliper))
+	}
+	if o.BiasCorrection && o.Distance != onEquality {
+		p.Say("A linear regression corrected for the differences that remained (Abadie and Imbens, 2011).")
+	}
+	if n := len(m.Unmatched); n > 0 {
+		p.Say("For %s = %s, matching left out %s for want of a match.",
+			m.assignment.Name, m.assignment.Treated, num.Counted(n, "row"))
+	}
 }
 
 func (m matches) listUnmatched() string {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
-	"github.com/causal/causal/internal/study/arms"
 )
 
 func describe(s study.Study) study.Description {
@@ -24,8 +23,8 @@ func describe(s study.Study) study.Description {
 	}
 	var method study.Sentences
 	method.Say("We estimated the average effect on the treated of %s by difference in differences, "+
-		"%s, from %s with %s.",
-		cmp.Or(s.Spec.Treatment, "adoption"), how, data, num.Counted(len(s.X), "covariate"))
+		"%s, from %s%s.",
+		cmp.Or(s.Spec.Treatment, "adoption"), how, data, s.WithCovariates())
 	if p != nil && len(p.Periods) > 2 {
 		d.Population += ", over the periods from their adoption on"
 		if w := s.Spec.EventWindow; w != nil {
@@ -40,9 +39,17 @@ func describe(s study.Study) study.Description {
 	return d
 }
 
+// reads allows for cross-sections, whose estimators take no options.
+func reads(s study.Study, in study.Inputs) study.Inputs {
+	if hasCells(s) && panelOf(s).crossSections() {
+		return in &^ (study.Normalizing | study.Flooring)
+	}
+	return in
+}
+
 func assumptions(s study.Study) []string {
 	controls := "the controls"
-	if len(s.X) > 0 && s.Primary().Name != arms.Difference {
+	if s.Adjusts() {
 		controls += " with the same covariates"
 	}
 	when := "before it began"

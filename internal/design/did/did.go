@@ -37,6 +37,7 @@ var Design = &study.Design{
 	Run:            run,
 	Finish:         finish,
 	Describe:       describe,
+	Reads:          reads,
 	CountArms:      countArms,
 	Checks:         []study.Check{pretrendCheck},
 	Claim:          claim,

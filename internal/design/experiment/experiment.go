@@ -33,6 +33,7 @@ var Design = &study.Design{
 	Run:            arms.Run(arms.Standard),
 	Finish:         finish,
 	Describe:       describe,
+	Reads:          arms.Reads,
 	Checks:         []study.Check{sampleRatioCheck},
 	Claim:          study.Backdoor,
 
@@ -100,13 +101,14 @@ func describe(s study.Study) study.Description {
 	switch plan := allocationOf(s); {
 	case s.Treatment.Shares == nil:
 		chances = "chances that depend on the covariates at most"
+	case !s.Reads(study.Weighting):
 	case plan != nil:
 		d.Method += " The propensities were the planned shares: " + plan.describe(s.Treatment) + "."
 	default:
 		d.Method += " The propensities were the arms' observed shares."
 	}
 	d.Assumptions = []string{"The arms were assigned at random, with " + chances + ".", study.NoInterference}
-	if len(s.X) > 0 {
+	if s.Adjusts() {
 		d.Assumptions = append(d.Assumptions, arms.PretreatmentCovariates)
 	}
 	return d

@@ -34,8 +34,9 @@ var Design = &study.Design{
 		{
 			Name:  "aiptw",
 			Words: "the efficient frontdoor estimator (Fulcher, Shpitser, Marealle and Tchetgen Tchetgen, 2020)",
+			Reads: study.OutcomeModel | study.Weighting,
 		},
-		{Name: plugIn, Words: "Pearl's frontdoor formula"},
+		{Name: plugIn, Words: "Pearl's frontdoor formula", Reads: study.OutcomeModel | study.Weighting},
 	},
 	Memory: func(s spec.Spec) memory.Design {
 		// For a mediator of two levels: its chances in each arm, their ratio, and each outcome at the other level.

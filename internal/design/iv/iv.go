@@ -32,11 +32,20 @@ var Design = &study.Design{
 	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, instrumentRole},
 	// An estimator's words take the treatment's name and the instrument's.
 	Estimators: []study.Estimator{
-		{Name: late, Words: "the local average treatment effect of %s (Imbens and Angrist, 1994) " +
-			"as the ratio of two augmented inverse probability weighted effects of the instrument %s"},
-		{Name: arms.Partial, Words: "the slope of %s in a partially linear model (Chernozhukov et al., 2018), " +
-			"instrumenting its residuals with those of %s"},
-		{Name: twoStage, Words: "the slope of %s by two-stage least squares, in sample, instrumenting it with %s"},
+		{
+			Name: late, Reads: study.OutcomeModel | study.Weighting | study.Normalizing,
+			Words: "the local average treatment effect of %s (Imbens and Angrist, 1994) " +
+				"as the ratio of two augmented inverse probability weighted effects of the instrument %s",
+		},
+		{
+			Name: arms.Partial, Reads: study.OutcomeModel | study.OtherModels,
+			Words: "the slope of %s in a partially linear model (Chernozhukov et al., 2018), " +
+				"instrumenting its residuals with those of %s",
+		},
+		{
+			Name: twoStage, Reads: study.Covariates,
+			Words: "the slope of %s by two-stage least squares, in sample, instrumenting it with %s",
+		},
 	},
 	Memory: func(s spec.Spec) memory.Design {
 		// A prediction and a residual of the treatment, and of each instrument and outcome.

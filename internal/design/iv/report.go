@@ -8,7 +8,6 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design/iv/instrument"
-	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
@@ -39,10 +38,6 @@ func finish(found *study.Findings) {
 			FirstStageF: result.Number(robustF), EffectiveF: result.Number(strength),
 			Weak: !(strength >= weakInstrument) || len(set) > 0 && math.IsInf(float64(set[0].Low), 0),
 		}
-		blocks = append(blocks, result.Block{Text: fmt.Sprintf("For %s, the %s Anderson-Rubin set is %s. "+
-			"It holds however weak the instrument is. The usual interval, which needs a strong one, is %s to %s.",
-			o.Name, num.Percent(s.Spec.Level), interpret.Full.Describe(set, num.Format),
-			num.Format(usual.Low), num.Format(usual.High))})
 		if first.overidentification != nil {
 			test := first.overidentification[k]
 			reported.Overidentification = &result.Test{

@@ -18,6 +18,14 @@ var populations = map[estimators.Estimand]struct{ plain, formal string }{
 // PretreatmentCovariates is the assumption of any study that adjusts.
 const PretreatmentCovariates = "The covariates were not themselves changed by the treatment."
 
+// Reads is the [study.Design.Reads] of the table's estimators: the ato weights even the outcome model's predictions.
+func Reads(s study.Study, in study.Inputs) study.Inputs {
+	if s.Spec.Estimand == string(estimators.ATO) && in&study.OutcomeModel != 0 {
+		in |= study.Weighting
+	}
+	return in
+}
+
 // Describe says what a study estimated, for whom and how. It leaves the assumptions to the design.
 func Describe(s study.Study) study.Description {
 	primary, population := s.Primary(), populations[estimators.Estimand(s.Spec.Estimand)]

@@ -34,12 +34,14 @@ var all = []estimator{
 	{study.Estimator{
 		Name:  "aiptw",
 		Words: "augmented inverse probability of treatment weighting (Robins, Rotnitzky and Zhao, 1994)",
+		Reads: study.OutcomeModel | study.Weighting | study.Normalizing | study.Flooring,
 	}, func(c Comparison) (estimators.Effect, error) {
 		return estimators.AIPTW(c.Sample, c.Predictions(c.InSampleSandwich()), c.Options())
 	}},
 	{study.Estimator{
 		Name:  "outcome",
 		Words: "the mean difference between the outcome model's predictions",
+		Reads: study.OutcomeModel,
 	}, func(c Comparison) (estimators.Effect, error) {
 		counted := c.CorrectQ != nil && (c.Assignment.Estimand != estimators.ATO || c.Assignment.Correction != nil)
 		return estimators.Outcome(c.Sample, c.Predictions(counted), c.Options())
@@ -47,6 +49,7 @@ var all = []estimator{
 	{study.Estimator{
 		Name:  "iptw",
 		Words: "inverse probability of treatment weighting (Horvitz and Thompson, 1952)",
+		Reads: study.Weighting,
 		Rough: true,
 	}, func(c Comparison) (estimators.Effect, error) {
 		return estimators.IPTW(c.Sample, c.Predictions(c.Assignment.Correction != nil), c.Options())
@@ -54,6 +57,7 @@ var all = []estimator{
 	{study.Estimator{
 		Name:  "hajek",
 		Words: "normalised inverse probability of treatment weighting (Hájek, 1971)",
+		Reads: study.Weighting,
 	}, func(c Comparison) (estimators.Effect, error) {
 		return estimators.Hajek(c.Sample, c.Predictions(c.Assignment.Correction != nil), c.Options())
 	}},
@@ -61,6 +65,7 @@ var all = []estimator{
 		Name: "tmle",
 		Words: "targeted maximum likelihood (van der Laan and Rubin, 2006), " +
 			"with predictions held within the outcome's observed range",
+		Reads: study.OutcomeModel | study.Weighting | study.Flooring,
 	}, func(c Comparison) (estimators.Effect, error) {
 		return estimators.TMLE(c.Sample, c.Predictions(false), c.Options())
 	}},
