@@ -62,6 +62,8 @@ type Design struct {
 
 	// Checks are those that only this design can run.
 	Checks []Check
+	// Narrowings, optional, says whether a study accepts `propensity.trim` and `estimand: ato`, for advice to name.
+	Narrowings func(Study) (trim, ato bool)
 	// Claim says what a causal graph must show for the design to be sound.
 	Claim func(spec.Spec) Claim
 	// Suggest, optional, gives the keys with which the design would identify the effect in a graph, or "".

@@ -39,14 +39,12 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 			[]string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes),
 		influentialRows(in))
 
-	const advice = "Study the rows that could have gone either way, " +
-		"with `propensity: {trim: 0.02}` or `estimand: ato`, " +
-		"and check that no covariate is a result or a copy of the treatment."
+	advice := "Study the rows that could have gone either way, with " + in.Study.Narrowings() +
+		", and check that no covariate is a result or a copy of the treatment."
 	f := l.Judge(worst.share, worst.describe(), advice, section)
 	if worst.impossible > 0 && f.Status == result.Pass {
 		f.Status = result.Warn
-		f.Advice = "Leave out the rows that could never be in one arm, " +
-			"with `where` or `propensity: {trim: 0.01}`."
+		f.Advice = "Leave out the rows that could never be in one arm, with " + in.Study.Narrowings() + "."
 	}
 	return f, nil
 }

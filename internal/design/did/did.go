@@ -41,6 +41,7 @@ var Design = &study.Design{
 	CountArms:      countArms,
 	Checks:         []study.Check{pretrendCheck},
 	Claim:          claim,
+	Narrowings:     func(s study.Study) (trim, ato bool) { return !hasCells(s), false },
 
 	Permute:          permute,
 	PlaceboTreatment: placeboAdoption,

@@ -49,6 +49,7 @@ var Design = &study.Design{
 	Run:            run,
 	Describe:       describe,
 	Claim:          claim,
+	Narrowings:     func(study.Study) (trim, ato bool) { return true, false },
 	Suggest:        suggest,
 
 	Permute:          study.PermuteTreatment,

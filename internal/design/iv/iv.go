@@ -60,6 +60,7 @@ var Design = &study.Design{
 	Describe:       describe,
 	Checks:         []study.Check{strengthCheck},
 	Claim:          claim,
+	Narrowings:     func(study.Study) (trim, ato bool) { return true, false },
 	Suggest:        suggest,
 
 	Permute:          permute,

@@ -39,7 +39,7 @@ func Trim(
 	}
 	refusal := fault.New("trimming at %v drops %s of %s, and leaves too little of an arm to fit",
 		trim, num.Count(len(lost)), num.Counted(s.Len(), "row")).
-		In("propensity.trim").Try("lower `trim`, or use `estimand: ato`")
+		In("propensity.trim").Try("lower `trim`, or remove it")
 	if len(lost) == s.Len() {
 		return s, refusal
 	}
