@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,6 +24,9 @@ func newVerdict(checks []result.Check) *verdict {
 		return nil
 	}
 	v := &verdict{Checks: slices.Clone(checks)}
+	for k, c := range checks {
+		v.Checks[k].Status = cmp.Or(c.CountsAs, c.Status)
+	}
 	slices.SortStableFunc(v.Checks, func(a, b result.Check) int {
 		return slices.Index(gravity, a.Status) - slices.Index(gravity, b.Status)
 	})

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,6 +65,7 @@ func (c *console) warn(err error) { c.log.Warn(err.Error(), "event", "warning") 
 // warnOfChecks reports the checks that warned or failed.
 func (c *console) warnOfChecks(checks []result.Check) {
 	for _, check := range checks {
+		check.Status = cmp.Or(check.CountsAs, check.Status)
 		switch {
 		case check.Status != result.Warn && check.Status != result.Fail:
 		case c.jsonLog:

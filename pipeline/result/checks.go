@@ -13,8 +13,10 @@ const (
 
 // A Check is one attack on the result.
 type Check struct {
-	Name      string `json:"name"`
-	Status    Status `json:"status"`
+	Name   string `json:"name"`
+	Status Status `json:"status"`
+	// CountsAs is the status by which a skipped check enters the overall verdict, where that is a warning or worse.
+	CountsAs  Status `json:"counts_as,omitempty"`
 	Message   string `json:"message"`
 	Advice    string `json:"advice,omitempty"`
 	Value     Number `json:"value"`
@@ -78,10 +80,18 @@ type AustenGroup struct {
 }
 
 // A Bound is the range of effects left by a hidden confounder as strong as an observed group.
+// Where there is no bound its ends are infinite, which JSON holds as null.
 type Bound struct {
 	Group  string `json:"group"`
 	Low    Number `json:"low"`
 	High   Number `json:"high"`
 	CILow  Number `json:"ci_low"`
 	CIHigh Number `json:"ci_high"`
+	// OutcomeGain and WeightsGain are the group's strengths in the bound's formula, DoubleML's cf_y and cf_d.
+	OutcomeGain *Number `json:"outcome_gain,omitempty"`
+	WeightsGain *Number `json:"weights_gain,omitempty"`
+	// FromPlot says that the formula fell well short of the bias in the Austen plot, which stands in for it.
+	FromPlot bool `json:"from_plot,omitempty"`
+	// Rough says that the strengths are so noisy that another seed may give a very different range.
+	Rough bool `json:"rough,omitempty"`
 }

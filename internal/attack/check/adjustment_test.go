@@ -112,7 +112,6 @@ func TestSensitivityNamesWhatAHiddenConfounderMustResemble(t *testing.T) {
 	c := confounded()
 	expect(t, c.study(t, "sensitivity={bias: 0.2}"), "sensitivity", result.Warn, "as strong as x could shift")
 	expect(t, c.study(t, "sensitivity={bias: 1.5}"), "sensitivity", result.Pass, "of which x comes closest")
-	expect(t, c.study(t, "outcome=before"), "sensitivity", result.Skipped, "interval holds zero")
 	expect(t, c.study(t, "estimand=ato"), "sensitivity", result.Skipped, "not the ato")
 }
 

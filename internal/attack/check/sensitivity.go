@@ -21,9 +21,31 @@ type exposure struct {
 	result.Sensitivity
 	effect     result.Estimate
 	unit       unit
-	stated     bool      // the study gives the bias, which otherwise is the effect's size
-	plainRiesz bool      // see confound.Moments
-	reach      []float64 // for each group, the bias that a confounder like it would cause, over the plot's
+	stated     bool       // the study gives the bias, which otherwise is the effect's size
+	plainRiesz bool       // see confound.Moments
+	likenesses []likeness // one for each of the plot's groups
+}
+
+// A likeness is the bias, in the plot's model, from a hidden confounder as strong as one group.
+type likeness struct {
+	bias        float64
+	least, most float64 // allowing for the noise in the group's strength
+}
+
+// bar is the bias that the check asks about. Where the interval holds zero it is the least effect that would have
+// been clear of zero, so that a weaker result is judged no more kindly than a stronger one, and no more harshly.
+func (x exposure) bar() float64 {
+	if x.stated || x.clearOfZero() {
+		return float64(x.Austen.Bias)
+	}
+	return max(float64(x.Austen.Bias), float64(x.effect.CIHigh-x.effect.CILow)/2)
+}
+
+// strongest returns the place of the group that would cause the most bias.
+func (x exposure) strongest() int {
+	return slices.Index(x.likenesses, slices.MaxFunc(x.likenesses, func(a, b likeness) int {
+		return cmp.Compare(a.bias, b.bias)
+	}))
 }
 
 func (x exposure) clearOfZero() bool { return x.effect.CILow > 0 || x.effect.CIHigh < 0 }
@@ -39,11 +61,11 @@ func sensitivity(ctx context.Context, in study.Case, l study.Limits) (study.Verd
 	if err != nil {
 		return study.Verdict{}, err
 	}
-	refits, err := refitWithout(ctx, in, groups)
+	benchmarks, err := refitWithout(ctx, in, groups)
 	if err != nil {
 		return study.Verdict{}, err
 	}
-	exposures := num.Map(len(in.Outcomes), func(k int) exposure { return expose(in, k, groups, refits) })
+	exposures := num.Map(len(in.Outcomes), func(k int) exposure { return expose(in, k, groups, benchmarks) })
 	if err := addAustenBands(ctx, in, exposures); err != nil {
 		return study.Verdict{}, err
 	}
@@ -91,20 +113,31 @@ func fitOf(a study.Analysis, k int) confound.Fit {
 	return f
 }
 
-// refitWithout returns each outcome's moments without each group and, last,
-// with all covariates. All come from the same learners, so that they differ only by the group.
-func refitWithout(ctx context.Context, in study.Case, groups []spec.Group) ([][]confound.Moments, error) {
-	quick := in.Quick()
-	refits := make([][]confound.Moments, len(groups)+1)
-	return refits, num.Each(ctx, len(refits), quick.Breadth(ctx), func(ctx context.Context, j int) (err error) {
-		a := in.Analysis
-		if j < len(groups) {
-			a, err = quick.Without(groups[j].Covariates...).Run(ctx, in.Fitter)
-		} else if len(groups) > 0 && !reflect.DeepEqual(quick.Spec.Learners, in.Study.Spec.Learners) {
-			a, err = quick.Run(ctx, in.Fitter)
+// curveOf bounds the propensities at both ends, whatever the estimand, since the curve divides by both.
+func curveOf(a study.Analysis, k int) confound.Curve {
+	f, clip := fitOf(a, k), max(*a.Study.Spec.Propensity.Clip, 1e-12)
+	g := f.G
+	f.G = num.Map(len(g), func(i int) float64 { return num.Clamp(g[i], clip, 1-clip) })
+	return f.Curve()
+}
+
+// refitWithout measures each group, for each outcome, by a fit without it against a fit with all
+// covariates. Both come from the same learners, so that they differ only by the group.
+func refitWithout(ctx context.Context, in study.Case, groups []spec.Group) (_ [][]confound.Benchmark, err error) {
+	quick, all := in.Quick(), in.Analysis
+	if len(groups) > 0 && !reflect.DeepEqual(quick.Spec.Learners, in.Study.Spec.Learners) {
+		all, err = quick.Run(ctx, in.Fitter)
+		if err != nil {
+			return nil, err
 		}
+	}
+	benchmarks := make([][]confound.Benchmark, len(groups))
+	return benchmarks, num.Each(ctx, len(groups), quick.Breadth(ctx), func(ctx context.Context, j int) error {
+		a, err := quick.Without(groups[j].Covariates...).Run(ctx, in.Fitter)
 		if err == nil {
-			refits[j] = num.Map(len(a.Outcomes), func(k int) confound.Moments { return fitOf(a, k).Moments() })
+			benchmarks[j] = num.Map(len(a.Outcomes), func(k int) confound.Benchmark {
+				return confound.Compare(fitOf(all, k), fitOf(a, k))
+			})
 		}
 		return err
 	})
@@ -115,10 +148,10 @@ func refitWithout(ctx context.Context, in study.Case, groups []spec.Group) ([][]
 var alphas = slices.Sorted(slices.Values(append(num.Map(99, func(k int) float64 { return float64(k+1) / 100 }),
 	0.001, 0.002, 0.003, 0.005, 0.007, 0.012, 0.015, 0.025, 0.035)))
 
-func expose(in study.Case, k int, groups []spec.Group, refits [][]confound.Moments) exposure {
+func expose(in study.Case, k int, groups []spec.Group, benchmarks [][]confound.Benchmark) exposure {
 	o, fit := in.Outcomes[k], fitOf(in.Analysis, k)
 	e := in.Estimates[slices.IndexFunc(in.Estimates, func(e result.Estimate) bool { return e.Outcome == o.Name })]
-	moments, curve, stated := fit.Moments(), fit.Curve(), in.Study.Spec.Sensitivity.Bias
+	moments, curve, stated := fit.Moments(), curveOf(in.Analysis, k), in.Study.Spec.Sensitivity.Bias
 	bias := math.Abs(cmp.Or(stated, float64(e.Estimate)))
 	x := exposure{effect: e, unit: unitOf(in, o.Name), stated: stated != 0, plainRiesz: moments.PlainRiesz}
 	x.Sensitivity = result.Sensitivity{
@@ -138,23 +171,41 @@ func expose(in study.Case, k int, groups []spec.Group, refits [][]confound.Momen
 		}
 	}
 	for j, g := range groups {
-		all, without := refits[len(groups)][k], refits[j][k]
-		alpha, r2 := all.Influence(without)
-		reach := orZero(math.Sqrt(r2 / curve.R2(alpha, bias))) // R² grows as the square of the bias.
-		x.reach = append(x.reach, reach)
+		b := benchmarks[j][k]
+		like := likeness{curve.Bias(b.Strength), curve.Bias(b.Least), curve.Bias(b.Most)}
+		x.likenesses = append(x.likenesses, like)
 		x.Austen.Groups = append(x.Austen.Groups, result.AustenGroup{
 			Name: g.Name, Covariates: g.Covariates,
-			AustenPoint:  result.AustenPoint{Alpha: result.Number(alpha), R2: result.Number(r2)},
-			ReachesCurve: reach >= 1,
+			AustenPoint:  result.AustenPoint{Alpha: result.Number(b.Alpha), R2: result.Number(b.R2)},
+			ReachesCurve: like.bias > 0 && like.bias >= bias,
 		})
-		most := result.Number(all.BiasBound(without))
-		x.Bounds = append(x.Bounds, result.Bound{
-			Group: g.Name,
-			Low:   e.Estimate - most, High: e.Estimate + most,
-			CILow: e.CILow - most, CIHigh: e.CIHigh + most,
-		})
+		x.Bounds = append(x.Bounds, x.bound(x.Austen.Groups[j], moments, b, like.bias))
 	}
 	return x
+}
+
+// bound gives the worst case for a confounder like the group, for which the plot's model gives the bias plotted.
+//
+// A few large weights can hide the group's gain in their mean square, and the formula then gives little or no bias
+// for a group that the plot shows as strong. No worst case is milder than a case, so the plot's bias then stands in.
+func (x exposure) bound(g result.AustenGroup, m confound.Moments, b confound.Benchmark, plotted float64) result.Bound {
+	e, drawn := x.effect, float64(x.Austen.Bias)
+	slight := min(drawn, float64(e.StdError)) / 2
+	most := m.BiasBound(b.Strength)
+	fromPlot := g.ReachesCurve && most < drawn || plotted > slight && most < plotted/2
+	if fromPlot {
+		most = plotted
+	}
+	least, greatest := m.BiasBound(b.Least), m.BiasBound(b.Most)
+	bias := result.Number(most)
+	return result.Bound{
+		Group: g.Name,
+		Low:   e.Estimate - bias, High: e.Estimate + bias,
+		CILow: e.CILow - bias, CIHigh: e.CIHigh + bias,
+		OutcomeGain: number(b.Outcome), WeightsGain: number(b.Weights),
+		FromPlot: fromPlot,
+		Rough:    fromPlot || greatest > 2*least && greatest-least > max(float64(e.StdError), drawn/4),
+	}
 }
 
 // addAustenBands gives each curve its percentiles over the study's bootstrap
@@ -171,7 +222,7 @@ func addAustenBands(ctx context.Context, in study.Case, exposures []exposure) er
 			return unlessInput(err)
 		}
 		draws[draw] = num.Map(len(exposures), func(k int) []float64 {
-			curve, plot := fitOf(a, k).Curve(), exposures[k].Austen
+			curve, plot := curveOf(a, k), exposures[k].Austen
 			return num.Map(len(plot.Curve), func(p int) float64 {
 				return curve.R2(float64(plot.Curve[p].Alpha), float64(plot.Bias))
 			})
@@ -190,24 +241,37 @@ func addAustenBands(ctx context.Context, in study.Case, exposures []exposure) er
 	return err
 }
 
+// judgeExposures judges the outcome that is most exposed. Where no interval is clear of zero the check
+// is skipped, but it still weighs on the overall verdict as it would for the least effect that is clear.
 func judgeExposures(exposures []exposure, l study.Limits) study.Verdict {
-	f := study.Skipped("The effect's interval holds zero, " +
-		"so there is no effect for hidden confounding to explain away.")
-	most := -1.0
-	for _, x := range exposures {
-		switch {
-		case !x.clearOfZero():
-		case len(x.reach) == 0:
-			f = study.Skipped(fmt.Sprintf("No covariates can be refitted to compare a hidden confounder with. "+
-				"To undo the effect on %s, one would have to explain %s "+
-				"of what is left of both treatment and outcome.",
-				x.Outcome, percent(float64(x.RobustnessValue))))
-		case slices.Max(x.reach) > most:
-			most = slices.Max(x.reach)
-			const advice = "Ask someone who knows the subject whether anything unmeasured could matter that much, " +
-				"and measure it if so."
-			f = l.Judge(most, x.resemblance(), advice)
-		}
+	const (
+		noEffect = "The effect's interval holds zero, so there is no effect for hidden confounding to explain away."
+		advice   = "Ask someone who knows the subject whether anything unmeasured could matter that much, " +
+			"and measure it if so."
+	)
+	firstClear := slices.IndexFunc(exposures, exposure.clearOfZero)
+	switch unmeasured := len(exposures[0].likenesses) == 0; {
+	case unmeasured && firstClear < 0:
+		return study.Skipped(noEffect)
+	case unmeasured:
+		x := exposures[firstClear]
+		return study.Skipped(fmt.Sprintf("No covariates can be refitted to compare a hidden confounder with. "+
+			"To undo the effect on %s, one would have to explain %s of what is left of both treatment and outcome.",
+			x.Outcome, percent(float64(x.RobustnessValue))))
+	}
+	reach := func(x exposure) float64 { return orZero(x.likenesses[x.strongest()].bias / x.bar()) }
+	x := slices.MaxFunc(exposures, func(a, b exposure) int { return cmp.Compare(reach(a), reach(b)) })
+	f := l.Judge(reach(x), x.resemblance(), advice)
+	switch {
+	case firstClear >= 0:
+	case f.Status == result.Pass:
+		f = study.Skipped(noEffect)
+	default:
+		f.Status, f.CountsAs = result.Skipped, f.Status
+		j := x.strongest()
+		f.Message = fmt.Sprintf("The effect's interval holds zero, but a hidden confounder as strong as %s "+
+			"could shift the estimate for %s by %s, and so hide an effect.",
+			x.Austen.Groups[j].Name, x.Outcome, x.unit.amount(result.Number(x.likenesses[j].bias)))
 	}
 	return f
 }

@@ -17,13 +17,14 @@ func sensitivitySection(in study.Case, exposures []exposure, omitted int) result
 		"The data can show how strong it would have to be, beside the covariates that were measured."
 	blocks := []result.Block{paragraph(introduction)}
 	for _, x := range exposures[:min(len(exposures), mostFigures)] {
-		blocks = append(blocks,
-			paragraph("%s", x.resemblance()),
-			x.austenPlot(len(exposures) > 1),
-			paragraph("%s", x.robustness()))
+		blocks = append(blocks, paragraph("%s", x.resemblance()), x.austenPlot(len(exposures) > 1))
 		if len(x.Bounds) > 0 {
 			blocks = append(blocks, x.boundsTable())
 		}
+		if caveats := x.caveats(); len(caveats) > 0 {
+			blocks = append(blocks, paragraph("%s", caveats))
+		}
+		blocks = append(blocks, paragraph("%s", x.robustness()))
 	}
 	if len(exposures) > mostFigures {
 		const caption = "Every outcome. results.json holds the plots' data for all of them."
@@ -40,7 +41,7 @@ func sensitivitySection(in study.Case, exposures []exposure, omitted int) result
 			"and leaves out %s. Choose others with `sensitivity: {groups: ...}`."
 		blocks = append(blocks, paragraph(note, mostDefaultGroups, num.Count(omitted)))
 	}
-	if len(in.Study.Spec.Sensitivity.Groups) == 0 && len(exposures[0].reach) > 1 {
+	if len(in.Study.Spec.Sensitivity.Groups) == 0 && len(exposures[0].likenesses) > 1 {
 		const note = "Covariates were left out one at a time. " +
 			"Related ones stand in for each other and so look weak alone: " +
 			"list them together in `sensitivity: {groups: ...}`."
@@ -54,13 +55,18 @@ func sensitivitySection(in study.Case, exposures []exposure, omitted int) result
 	return result.Section{ID: "sensitivity", Title: "Sensitivity to hidden confounding", Blocks: blocks}
 }
 
-func (x exposure) reaching() (names []string) {
-	for _, g := range x.Austen.Groups {
-		if g.ReachesCurve {
+// groupsWhere names the groups whose place passes the test.
+func (x exposure) groupsWhere(holds func(j int) bool) (names []string) {
+	for j, g := range x.Austen.Groups {
+		if holds(j) {
 			names = append(names, g.Name)
 		}
 	}
 	return names
+}
+
+func (x exposure) reaching() []string {
+	return x.groupsWhere(func(j int) bool { return x.Austen.Groups[j].ReachesCurve })
 }
 
 // resemblance says which observed covariates a hidden one would have to resemble.
@@ -73,15 +79,53 @@ func (x exposure) resemblance() string {
 	case len(x.Austen.Curve) == 0:
 		return fmt.Sprintf("In the Austen plot's model no hidden confounder could %s: "+
 			"it would have to explain more of the outcome than is left to explain.", harm)
-	case len(x.reach) == 0:
+	case len(x.likenesses) == 0:
 		return fmt.Sprintf("A hidden confounder on or above the curve could %s. "+
 			"No covariates could be refitted to compare it with.", harm)
 	case reaching != nil:
-		return fmt.Sprintf("A hidden confounder as strong as %s could %s.", anyOf(reaching), harm)
+		return fmt.Sprintf("A hidden confounder as strong as %s could %s.", anyOf(reaching), harm) + x.closeCall()
 	}
-	strongest := x.Austen.Groups[slices.Index(x.reach, slices.Max(x.reach))].Name
 	return fmt.Sprintf("To %s, a hidden confounder would have to be stronger than any of the covariates tried, "+
-		"of which %s comes closest.", harm, strongest)
+		"of which %s comes closest.", harm, x.Austen.Groups[x.strongest()].Name) + x.closeCall()
+}
+
+// closeCall is a further sentence where noise alone could put every group below the curve, or one above it.
+func (x exposure) closeCall() string {
+	drawn := float64(x.Austen.Bias)
+	surely := slices.ContainsFunc(x.likenesses, func(l likeness) bool { return l.least >= drawn })
+	perhaps := slices.ContainsFunc(x.likenesses, func(l likeness) bool { return l.most >= drawn })
+	if surely == perhaps {
+		return ""
+	}
+	return " That is a close call, and another seed may reverse it."
+}
+
+// caveats say where the worst cases part from the plot, and which of them are noisy.
+func (x exposure) caveats() (p study.Sentences) {
+	drawn := x.Austen.Bias
+	harsher := x.groupsWhere(func(j int) bool {
+		return !x.Austen.Groups[j].ReachesCurve && x.Bounds[j].High-x.effect.Estimate >= drawn
+	})
+	if harsher != nil {
+		p.Say("A confounder like %s stays below the curve, but in the worst case it could still cause a bias of %s.",
+			anyOf(harsher), x.unit.amount(drawn))
+	}
+	unbounded := x.groupsWhere(func(j int) bool { return !num.Finite(float64(x.Bounds[j].High)) })
+	if unbounded != nil {
+		p.Say("The worst case has no bound for %s, which at least doubles the mean square of the weights.",
+			anyOf(unbounded))
+	}
+	fromPlot := x.groupsWhere(func(j int) bool { return x.Bounds[j].FromPlot })
+	if fromPlot != nil {
+		p.Say("For %s, noise hides the strength that the worst case is computed from, "+
+			"so the plot's bias is given, and the worst case is at least that wide.", num.Listed(fromPlot))
+	}
+	rough := x.groupsWhere(func(j int) bool { return x.Bounds[j].Rough })
+	if rough != nil {
+		p.Say("The worst case is not stable for %s: another seed or sample may change it severalfold.",
+			num.Listed(rough))
+	}
+	return p
 }
 
 func anyOf(names []string) string {
@@ -156,16 +200,33 @@ func (x exposure) austenPlot(named bool) result.Block {
 }
 
 func (x exposure) boundsTable() result.Block {
-	caption := fmt.Sprintf("The effect on %s in the worst case, "+
-		"if a hidden confounder were as strong as each group. "+
-		"These bounds assume no model for it, so they can be harsher than the plot.", x.Outcome)
-	return tableBlock(caption,
-		[]string{"As strong as", "On the treatment", "On the outcome", "Effect could be", "Adding chance"},
-		num.Map(len(x.Bounds), func(j int) []result.Value {
-			b, g := x.Bounds[j], x.Austen.Groups[j]
-			return []result.Value{
-				result.Text(b.Group), result.Text(percent(float64(g.Alpha))), result.Text(percent(float64(g.R2))),
-				x.unit.span(b.Low, b.High), x.unit.span(b.CILow, b.CIHigh),
+	caption := fmt.Sprintf("The effect on %s, if a hidden confounder were as strong as each group. "+
+		"The plot assumes a model for it. The worst case assumes none, and so can be much harsher.", x.Outcome)
+	columns := []string{
+		"As strong as", "On the treatment", "On the outcome", "Bias in the plot",
+		"Worst case", "Adding chance", "Stable",
+	}
+	return tableBlock(caption, columns, num.Map(len(x.Bounds), func(j int) []result.Value {
+		b, g := x.Bounds[j], x.Austen.Groups[j]
+		span := func(low, high result.Number) result.Value {
+			switch {
+			case !num.Finite(float64(high)):
+				return result.Text("unbounded")
+			case b.FromPlot:
+				return result.Text("at least " + x.unit.span(low, high).Text)
+			case b.Low == b.High && b.Rough:
+				return result.Text("too noisy to tell")
 			}
-		}))
+			return x.unit.span(low, high)
+		}
+		stable := "yes"
+		if b.Rough {
+			stable = "no"
+		}
+		return []result.Value{
+			result.Text(b.Group), result.Text(percent(float64(g.Alpha))), result.Text(percent(float64(g.R2))),
+			x.unit.cell(result.Number(x.likenesses[j].bias)), span(b.Low, b.High), span(b.CILow, b.CIHigh),
+			result.Text(stable),
+		}
+	}))
 }

@@ -73,7 +73,7 @@ func (c columns) study(t *testing.T, assignments ...string) *result.Result {
 func expect(t *testing.T, r *result.Result, name string, status result.Status, phrases ...string) result.Check {
 	t.Helper()
 	c := r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == name })]
-	if c.Status != status || (c.Advice != "") != (status == result.Warn || status == result.Fail) {
+	if c.Status != status || (c.Advice != "") != (status == result.Warn || status == result.Fail || c.CountsAs != "") {
 		t.Errorf("want %s, with advice only for a problem, and got %+v", status, c)
 	}
 	words := c.Message + " " + c.Advice

@@ -62,6 +62,14 @@ func (c Curve) R2(alpha, bias float64) float64 {
 	return delta * delta * spread / c.mse
 }
 
+// Bias returns the bias that a confounder of that strength causes. R² grows as its square.
+func (c Curve) Bias(s Strength) float64 {
+	if s.R2 == 0 {
+		return 0
+	}
+	return math.Sqrt(s.R2 / c.R2(s.Alpha, 1))
+}
+
 // trigamma uses ψ₁(x) = ψ₁(x+1) + 1/x² to reach the range of the asymptotic
 // series (Abramowitz and Stegun, 6.4.12). It is good to about 1e-11.
 func trigamma(x float64) float64 {

@@ -41,24 +41,34 @@ type Moments struct {
 	PlainRiesz bool
 }
 
+// A term is one row's share of each moment, and of the plain mean square of the weights.
+type term struct{ outcome, treatment, riesz, plain float64 }
+
+// terms returns the function that gives each row's term.
+func (f Fit) terms() func(i int) term {
+	p := num.Mean(f.A, f.W)
+	return func(i int) term {
+		a, g := f.A[i], f.G[i]
+		var r, applied float64 // the representer, and the estimand's functional applied to it
+		if f.OnTreated {
+			r, applied = (a-(1-a)*g/(1-g))/p, a/(p*p*(1-g))
+		} else {
+			r, applied = a/g-(1-a)/(1-g), 1/g+1/(1-g)
+		}
+		return term{f.squaredError(i), g * (1 - g), 2*applied - r*r, r * r}
+	}
+}
+
 // Moments reduces the fit to what bounds and benchmarks need.
 func (f Fit) Moments() Moments {
-	p := num.Mean(f.A, f.W)
-	// The representer r, and the estimand's functional applied to it.
-	terms := func(i int) (r, applied float64) {
-		a, g := f.A[i], f.G[i]
-		if f.OnTreated {
-			return (a - (1-a)*g/(1-g)) / p, a / (p * p * (1 - g))
-		}
-		return a/g - (1-a)/(1-g), 1/g + 1/(1-g)
-	}
+	at := f.terms()
 	m := Moments{
-		Outcome:   f.mean(f.squaredError),
-		Treatment: f.mean(func(i int) float64 { return f.G[i] * (1 - f.G[i]) }),
-		Riesz:     f.mean(func(i int) float64 { r, applied := terms(i); return 2*applied - r*r }),
+		Outcome:   f.mean(func(i int) float64 { return at(i).outcome }),
+		Treatment: f.mean(func(i int) float64 { return at(i).treatment }),
+		Riesz:     f.mean(func(i int) float64 { return at(i).riesz }),
 	}
-	if m.PlainRiesz = m.Riesz <= 0; m.PlainRiesz {
-		m.Riesz = f.mean(func(i int) float64 { r, _ := terms(i); return r * r })
+	if m.Riesz <= 0 {
+		m.Riesz, m.PlainRiesz = f.mean(func(i int) float64 { return at(i).plain }), true
 	}
 	return m
 }
@@ -73,15 +83,11 @@ func (m Moments) RobustnessValue(bias float64) float64 {
 	return 2 / (1 + math.Sqrt(1+4*m.Outcome*m.Riesz/(bias*bias)))
 }
 
-// Influence places a group of covariates on the Austen plot, from the moments of a fit without it.
-func (m Moments) Influence(without Moments) (alpha, r2 float64) {
-	return max(0, 1-m.Treatment/without.Treatment), max(0, 1-m.Outcome/without.Outcome)
-}
-
-// BiasBound is the most bias that a hidden confounder could cause, if it
-// explained as much more of the outcome and of the weights as the group does.
-func (m Moments) BiasBound(without Moments) float64 {
-	outcome := num.Clamp(without.Outcome/m.Outcome-1, 0, 1)
-	weights := max(0, m.Riesz/without.Riesz-1)
-	return math.Sqrt(m.Outcome * m.Riesz * outcome * weights)
+// BiasBound is the most bias that a hidden confounder could cause, if it explained as much more
+// of the outcome and of the weights as a group does. From a gain of 1 in the weights there is no bound.
+func (m Moments) BiasBound(s Strength) float64 {
+	if s.Weights >= 1 {
+		return math.Inf(1)
+	}
+	return math.Sqrt(m.Outcome * m.Riesz * s.Outcome * s.Weights / (1 - s.Weights))
 }

@@ -54,13 +54,31 @@ func TestRobustnessValueSolvesItsEquation(t *testing.T) {
 }
 
 func TestBenchmarksMatchHandArithmetic(t *testing.T) {
-	all, without := Moments{Outcome: 4, Treatment: 0.2, Riesz: 9}, Moments{Outcome: 5, Treatment: 0.25, Riesz: 6}
-	alpha, r2 := all.Influence(without)
-	near.Check(t, "α", alpha, 0.2, 1e-10)
-	near.Check(t, "R²", r2, 0.2, 1e-10)
-	near.Check(t, "the bound", all.BiasBound(without), math.Sqrt(4*9*0.25*0.5), 1e-10)
-	if alpha, r2 := without.Influence(all); alpha != 0 || r2 != 0 || without.BiasBound(all) != 0 {
-		t.Error("a group whose loss improves the fit has an influence")
+	// Without the group g is 1/2, so ν² is 4, and the errors are 2, -1, 3 and 1.
+	all, without := small(), small()
+	without.G, without.Q1 = []float64{0.5, 0.5, 0.5, 0.5}, []float64{1, 2, 4, 4}
+	all.G = []float64{0.6, 0.5, 0.5, 0.2}
+	s := Compare(all, without).Strength
+	// r is 5/3, -2, 2, -1.25, and 1/g + 1/(1-g) is 25/6, 4, 4, 6.25.
+	riesz := (2*(25.0/6+14.25) - (25.0/9 + 9.5625)) / 4
+	near.Check(t, "α", s.Alpha, 1-(0.24+0.25+0.25+0.16)/4/0.25, 1e-10)
+	near.Check(t, "R²", s.R2, 1-3/3.75, 1e-10)
+	near.Check(t, "G_Y", s.Outcome, 0.25, 1e-10)
+	near.Check(t, "G_D", s.Weights, riesz/4-1, 1e-10)
+	if s := Compare(without, all).Strength; s != (Strength{}) {
+		t.Errorf("a group whose loss improves the fit has the strength %+v", s)
+	}
+	if b := Compare(all, all); b.Least != b.Most {
+		t.Errorf("two fits that agree in every row leave noise: %+v", b)
+	}
+}
+
+// DoubleML's bound is √(σ²ν²)·√(cf_y·cf_d/(1 - cf_d)).
+func TestTheBoundGrowsWithoutLimitAsTheWeightsGainNearsOne(t *testing.T) {
+	m := Moments{Outcome: 4, Riesz: 9}
+	near.Check(t, "the bound", m.BiasBound(Strength{Outcome: 0.25, Weights: 0.8}), 6, 1e-10)
+	if bound := m.BiasBound(Strength{Outcome: 0.25, Weights: 1}); !math.IsInf(bound, 1) {
+		t.Errorf("a gain of 1 gives the bound %v", bound)
 	}
 }
 
