@@ -19,6 +19,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/waiting"
 )
 
 // commands lists every command, in the order of the help.
@@ -124,7 +125,8 @@ func execute(ctx context.Context, c *console, args []string) (code int) {
 		return err
 	}
 	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
+	sayWaiting := func(message string) { c.log.Warn(message, "event", "waiting") }
+	cmd, err := root.ExecuteContextC(waiting.Listen(ctx, sayWaiting))
 	switch {
 	case err == nil:
 		return 0

@@ -17,13 +17,22 @@ import (
 	"testing"
 )
 
+func plainHTTP2() *http.Protocols {
+	protocols := new(http.Protocols)
+	protocols.SetUnencryptedHTTP2(true)
+	return protocols
+}
+
+func proxyTo(backend string) *httputil.ReverseProxy {
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend})
+	proxy.Transport, proxy.ErrorLog = &http.Transport{Protocols: plainHTTP2()}, log.New(io.Discard, "", 0)
+	return proxy
+}
+
 // gateway puts TLS, a client certificate and an API key in front of a development
 // server, which has none of them. It returns the flags that reach it.
 func gateway(t *testing.T, backend, apiKey string) []string {
-	plain := &http.Transport{Protocols: new(http.Protocols)}
-	plain.Protocols.SetUnencryptedHTTP2(true)
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: backend})
-	proxy.Transport, proxy.ErrorLog = plain, log.New(io.Discard, "", 0)
+	proxy := proxyTo(backend)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+apiKey {
 			w.WriteHeader(http.StatusUnauthorized)

@@ -39,6 +39,7 @@ func TestMain(m *testing.M) {
 		"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.DevNull, "AWS_SHARED_CREDENTIALS_FILE": os.DevNull,
 		"AWS_ACCESS_KEY_ID": accessKey, "AWS_SECRET_ACCESS_KEY": secretKey, "AWS_REGION": "us-east-1",
 		"AWS_ENDPOINT_URL": "http://" + s3Address(), "CAUSAL_CACHE": filepath.Join(scratch, "cache"),
+		"AWS_ENDPOINT_URL_STS": "http://" + s3Address(), "AWS_ENDPOINT_URL_SSO": "http://" + s3Address(),
 	} {
 		_ = os.Setenv(name, value)
 	}

@@ -3,13 +3,19 @@
 package integration
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
+	"io/fs"
 	"maps"
 	"strings"
 	"testing"
+
+	"github.com/minio/minio-go/v7"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -171,6 +177,36 @@ func TestAStudyRunsFromS3ToS3(t *testing.T) {
 		exits(t, 1, "refuses access").stderr.String()
 	if strings.Contains(logs, secretKey) || strings.Contains(logs, accessKey) {
 		t.Error("a key reached a log or an artifact")
+	}
+}
+
+func TestAnObjectIsReadAsStoredUntilItIsReplaced(t *testing.T) {
+	url := needS3(t)
+	t.Parallel()
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	_, err := io.WriteString(zipper, strings.Join(rows(5000), ""))
+	must(t, errors.Join(err, zipper.Close()))
+	want := map[string][]byte{"encoded": packed.Bytes(), "parts": bytes.Repeat([]byte("1,2\n"), 6<<18)}
+	for name, options := range map[string]minio.PutObjectOptions{
+		"encoded": {ContentEncoding: "gzip"}, "parts": {PartSize: 5 << 20},
+	} {
+		data, key := want[name], objectKey(url)+"/"+name
+		_, err := s3Client.PutObject(t.Context(), bucket, key, bytes.NewReader(data), int64(len(data)), options)
+		must(t, err)
+		files := open(t, url).Files(t.Context())
+		_, err = files.ReadDir(objectKey(url))
+		must(t, err)
+		got, err := fs.ReadFile(files, key)
+		if !bytes.Equal(got, data) {
+			t.Errorf("%s: read %d bytes of %d: %v", name, len(got), len(data), err)
+		}
+		file, err := open(t, url).Files(t.Context()).Open(key)
+		must(t, errors.Join(err, upload(t.Context(), url+"/"+name, "new")))
+		_, err = io.ReadAll(file)
+		if err == nil || !strings.Contains(err.Error(), "changed while it was read") {
+			t.Errorf("%s, once replaced: %v", name, err)
+		}
 	}
 }
 

@@ -49,6 +49,7 @@ var narrow = map[string][]string{
 // homes keeps each heavy library in one place, so that a program which does not need it does not build it.
 var homes = map[string][]string{
 	"go.temporal.io":                    {"internal/remote/temporal"},
+	"github.com/aws":                    {"internal/remote/s3"},
 	"github.com/minio":                  {"internal/remote/s3"},
 	"github.com/apache/arrow":           {"io/source"},
 	"github.com/xuri":                   {"io/source"},

@@ -25,8 +25,12 @@ func (f folder) open(ctx context.Context) (unlock func(), err error) {
 		return nil, err
 	}
 	lock := flock.New(f.join(lockFile), flock.SetFlag(os.O_CREATE|os.O_RDWR), flock.SetPermissions(0o666))
+	err = AwaitTurn(ctx, string(f), func(ctx context.Context) error {
+		_, err := lock.TryLockContext(ctx, lockPoll)
+		return err
+	})
 	// Some network and FUSE file systems have no locks, and one run at a time is still safe there.
-	if _, err := lock.TryLockContext(ctx, lockPoll); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return nil, err
 	}
 	unlock = func() { _ = lock.Close() }

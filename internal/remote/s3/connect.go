@@ -3,58 +3,93 @@ package s3
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"path/filepath"
 	"strings"
 	"time"
 
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/smithy-go/logging"
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
-	"gopkg.in/ini.v1"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/waiting"
 )
 
-// connect takes each setting from the URL, the environment or the profile, in that order.
-func connect(ctx context.Context, options url.Values) (*minio.Client, error) {
-	profile := readProfile()
-	address := cmp.Or(
-		options.Get("endpoint"),
-		os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL"),
-		profile["endpoint_url"],
-		"https://s3.amazonaws.com",
-	)
-	endpoint, err := url.Parse(address)
+// anyRegion is the SDK's name for no one region. STS then has an endpoint, and a bucket is asked for its own.
+const anyRegion = "aws-global"
+
+// A server is what it takes to make a client.
+type server struct {
+	host    string
+	options minio.Options
+}
+
+// connect takes the AWS SDK's default configuration, and over it the options of a URL.
+func connect(ctx context.Context, options url.Values) (server, error) {
+	settings, err := config.LoadDefaultConfig(ctx,
+		config.WithRegion(options.Get("region")), config.WithDefaultRegion(anyRegion),
+		config.WithHTTPClient(awshttp.NewBuildableClient().WithTimeout(stall/2)), config.WithLogger(logging.Nop{}),
+		config.WithCredentialsCacheOptions(func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = time.Minute }))
+	if is[config.SharedConfigProfileNotExistError](err) {
+		return server{}, noCredentials(err)
+	} else if err != nil {
+		return server{}, fault.New("the AWS settings cannot be used: %v", err).
+			Try("check the profile, and the variables that start with AWS_")
+	}
+	endpoint, err := url.Parse(cmp.Or(options.Get("endpoint"), endpointOf(ctx, settings), "https://s3.amazonaws.com"))
 	if err != nil || !isOrigin(endpoint) {
-		return nil, fault.New("the S3 endpoint is not of the form https://HOST or http://HOST:PORT").
-			Try("check AWS_ENDPOINT_URL, or the URL's endpoint option")
+		return server{}, fault.New("the S3 endpoint is not of the form https://HOST or http://HOST:PORT").
+			Try("check AWS_ENDPOINT_URL, the profile, or the URL's endpoint option")
 	}
 	lookups := map[string]minio.BucketLookupType{
 		"": minio.BucketLookupAuto, "true": minio.BucketLookupPath, "false": minio.BucketLookupDNS,
 	}
-	lookup, ok := lookups[options.Get("use_path_style")]
-	if !ok {
-		return nil, fault.New("use_path_style in an s3:// URL must be true or false")
+	s := server{endpoint.Host, minio.Options{
+		Secure: endpoint.Scheme == "https", BucketLookup: lookups[options.Get("use_path_style")],
+		MaxRetries: 1, // See [Location.request].
+	}}
+	if settings.Region != anyRegion {
+		s.options.Region = settings.Region
 	}
-	transport, err := newTransport(cmp.Or(os.Getenv("AWS_CA_BUNDLE"), profile["ca_bundle"]))
-	if err != nil {
-		return nil, err
+	if s.options.Transport, err = newTransport(settings); err != nil {
+		return server{}, err
 	}
-	keys, err := findCredentials(ctx, profile)
-	if err != nil {
-		return nil, err
+	if options.Get("anonymous") == "true" {
+		s.options.Creds = credentials.NewStatic("", "", "", credentials.SignatureAnonymous)
+		return s, nil
 	}
-	region := cmp.Or(options.Get("region"), os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION"), profile["region"])
-	return minio.New(endpoint.Host, &minio.Options{
-		Creds: keys, Region: region, BucketLookup: lookup,
-		Secure: endpoint.Scheme == "https", Transport: transport, MaxRetries: attempts,
-	})
+	s.options.Creds = credentials.New(keys{settings.Credentials})
+	defer waiting.SayAfter(ctx, slow, "the AWS credentials are slow to come; waiting up to %v", 2*stall)()
+	_, err = s.options.Creds.GetWithContext(&credentials.CredContext{Context: ctx})
+	return s, cmp.Or(ctx.Err(), err)
+}
+
+// endpointOf returns the endpoint for S3, if any. The environment comes before the profile, and
+// in each the endpoint of S3 comes before that of all services.
+func endpointOf(ctx context.Context, settings aws.Config) string {
+	ignored, _, _ := config.GetIgnoreConfiguredEndpoints(ctx, settings.ConfigSources)
+	if ignored {
+		return ""
+	}
+	endpoint := ""
+	for _, source := range settings.ConfigSources {
+		switch source := source.(type) {
+		case config.EnvConfig:
+			own, _, _ := source.GetServiceBaseEndpoint(ctx, "S3")
+			endpoint = cmp.Or(endpoint, own, source.BaseEndpoint)
+		case config.SharedConfig:
+			own, _, _ := source.GetServiceBaseEndpoint(ctx, "S3")
+			endpoint = cmp.Or(endpoint, own, source.BaseEndpoint)
+		}
+	}
+	return endpoint
 }
 
 // isOrigin reports whether a URL is HTTP or HTTPS to a host, with no user and no path.
@@ -63,78 +98,74 @@ func isOrigin(u *url.URL) bool {
 	return isWeb && u.Host != "" && u.User == nil && strings.Trim(u.Path, "/") == ""
 }
 
-// readProfile returns the settings of the current profile in the AWS config file, if any.
-func readProfile() map[string]string {
-	home, _ := os.UserHomeDir()
-	config := cmp.Or(os.Getenv("AWS_CONFIG_FILE"), filepath.Join(home, ".aws", "config"))
-	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true}, config)
-	if err != nil {
-		return nil
-	}
-	if name := os.Getenv("AWS_PROFILE"); name != "" && name != "default" {
-		return file.Section("profile " + name).KeysHash()
-	}
-	return file.Section("default").KeysHash()
+// keys hands the SDK's credentials to the S3 client. The SDK keeps and refreshes them, so it is asked every time.
+type keys struct{ aws.CredentialsProvider }
+
+func (keys) IsExpired() bool { return true }
+
+func (k keys) Retrieve() (credentials.Value, error) {
+	return k.RetrieveWithCredContext(&credentials.CredContext{})
 }
 
-func newTransport(bundle string) (*http.Transport, error) {
+func (k keys) RetrieveWithCredContext(c *credentials.CredContext) (credentials.Value, error) {
+	ctx, cancel := context.WithTimeout(cmp.Or(c.Context, context.Background()), 2*stall)
+	defer cancel()
+	found, err := k.CredentialsProvider.Retrieve(ctx)
+	if err != nil {
+		return credentials.Value{}, noCredentials(err)
+	}
+	return credentials.Value{
+		AccessKeyID: found.AccessKeyID, SecretAccessKey: found.SecretAccessKey, SessionToken: found.SessionToken,
+		SignerType: credentials.SignatureV4,
+	}, nil
+}
+
+var errNoCredentials = errors.New("the AWS settings give no credentials")
+
+func noCredentials(err error) error {
+	// The SDK quotes what a credential_process printed, which may hold a secret.
+	cause := err.Error()
+	before, _, quoted := strings.Cut(cause, "process output: ")
+	if quoted {
+		cause = before + "process output"
+	}
+	return fmt.Errorf("%w: %s\nhint: check them with `aws sts get-caller-identity`; "+
+		"for a public bucket, end the URL in ?anonymous=true", errNoCredentials, cause)
+}
+
+func newTransport(settings aws.Config) (*http.Transport, error) {
 	transport, err := minio.DefaultTransport(true)
 	if err != nil {
 		return nil, err
 	}
-	transport.DialContext = (&net.Dialer{Timeout: 10 * time.Second, KeepAlive: 15 * time.Second}).DialContext
-	transport.MaxIdleConnsPerHost, transport.MaxConnsPerHost = 64, 64
-	if bundle != "" {
-		pem, err := os.ReadFile(bundle)
-		roots := x509.NewCertPool()
-		if err != nil || !roots.AppendCertsFromPEM(pem) {
-			return nil, fault.New("no certificate can be read from it").At("%s", bundle).Try("check AWS_CA_BUNDLE")
-		}
-		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+	client, ok := settings.HTTPClient.(*awshttp.BuildableClient)
+	if ok {
+		transport.TLSClientConfig.RootCAs = client.GetTransport().TLSClientConfig.RootCAs
 	}
+	dialer, patience := net.Dialer{Timeout: 10 * time.Second, KeepAlive: 15 * time.Second}, stall
+	transport.DialContext = func(ctx context.Context, network, address string) (net.Conn, error) {
+		connection, err := dialer.DialContext(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		return watched{connection, patience}, nil
+	}
+	transport.MaxIdleConnsPerHost, transport.MaxConnsPerHost = 64, 64
 	return transport, nil
 }
 
-// findCredentials tries the environment, the profile, and then the role of the
-// pod, container or instance. With none of them, requests are anonymous.
-func findCredentials(ctx context.Context, profile map[string]string) (*credentials.Credentials, error) {
-	try := func(keys *credentials.Credentials, patience time.Duration) (bool, error) {
-		ctx, cancel := context.WithTimeout(ctx, patience)
-		defer cancel()
-		value, err := keys.GetWithContext(&credentials.CredContext{Context: ctx})
-		return err == nil && value.AccessKeyID != "", err
-	}
-	keys := credentials.NewEnvAWS()
-	if found, _ := try(keys, time.Minute); found {
-		return keys, nil
-	}
-	if profile["role_arn"] != "" {
-		return nil, fault.New("the AWS profile assumes a role, which causal cannot do itself").
-			Try(`run eval "$(aws configure export-credentials --format env)" first`)
-	}
-	keys = credentials.NewFileAWSCredentials("", "")
-	if found, err := try(keys, time.Minute); found {
-		return keys, nil
-	} else if name := os.Getenv("AWS_PROFILE"); err != nil && name != "" {
-		return nil, fmt.Errorf("the AWS profile %q gives no credentials\n"+
-			"hint: check it with `aws sts get-caller-identity`", name)
-	}
-	keys = credentials.NewIAM("")
-	containerRole := cmp.Or(
-		os.Getenv("AWS_WEB_IDENTITY_TOKEN_FILE"),
-		os.Getenv("AWS_CONTAINER_CREDENTIALS_RELATIVE_URI"),
-		os.Getenv("AWS_CONTAINER_CREDENTIALS_FULL_URI"),
-	)
-	if containerRole != "" {
-		if _, err := try(keys, time.Minute); err != nil {
-			return nil, fmt.Errorf("cannot get the credentials of the container's AWS role: %w", err)
-		}
-		return keys, nil
-	}
-	if !strings.EqualFold(os.Getenv("AWS_EC2_METADATA_DISABLED"), "true") {
-		if found, _ := try(keys, 2*time.Second); found {
-			return keys, nil
-		}
-	}
-	return credentials.NewStatic("", "", "", credentials.SignatureAnonymous), ctx.Err()
+// A watched connection fails once nothing has moved on it, either way, for its patience.
+type watched struct {
+	net.Conn
+	patience time.Duration
+}
+
+func (w watched) Read(p []byte) (int, error) {
+	_ = w.SetDeadline(time.Now().Add(w.patience))
+	return w.Conn.Read(p)
+}
+
+func (w watched) Write(p []byte) (int, error) {
+	_ = w.SetDeadline(time.Now().Add(w.patience))
+	return w.Conn.Write(p)
 }

@@ -152,10 +152,7 @@ func (l *Location) commit(ctx context.Context) error {
 
 func (l *Location) carryOut(ctx context.Context, next plan) error {
 	place := func(ctx context.Context, name string) error {
-		_, err := l.client.CopyObject(ctx,
-			minio.CopyDestOptions{Bucket: l.bucket, Object: l.key(name)},
-			minio.CopySrcOptions{Bucket: l.bucket, Object: l.key(stagingName + name)})
-		return l.explain(l.key(name), err)
+		return l.copy(ctx, l.key(stagingName+name), l.key(name))
 	}
 	marked := slices.Contains(next.Staged, runfolder.Marker)
 	if marked {

@@ -5,8 +5,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-
-	"github.com/minio/minio-go/v7"
+	"sync/atomic"
 )
 
 const (
@@ -22,13 +21,15 @@ const (
 // An object is an open file. All of its reads are of the version that was opened.
 type object struct {
 	files  *Files
-	key    string
 	entry  entry
 	stream *bufio.Reader
+
+	stored atomic.Bool            // the server has to be told not to decompress it
+	whole  atomic.Pointer[[]byte] // all of it, from a server that ignores ranges
 }
 
 type span struct {
-	key   string
+	of    version
 	start int64
 	data  []byte
 }
@@ -59,7 +60,7 @@ func (o *object) ReadAt(p []byte, offset int64) (int, error) {
 }
 
 func (o *object) fill(p []byte, offset int64) error {
-	n := o.files.recall(o.key, p, offset)
+	n := o.files.recall(o.entry.version, p, offset)
 	p, offset = p[n:], offset+int64(n)
 	if len(p) == 0 {
 		return nil
@@ -68,7 +69,8 @@ func (o *object) fill(p []byte, offset int64) error {
 		return o.fetch(p, offset)
 	}
 	// Near the end, where a footer is, the span reaches back instead.
-	s := span{o.key, max(0, min(offset, o.entry.size-readAhead)), make([]byte, min(readAhead, o.entry.size))}
+	size := min(readAhead, o.entry.size)
+	s := span{o.entry.version, min(offset, o.entry.size-size), make([]byte, size)}
 	if err := o.fetch(s.data, s.start); err != nil {
 		return err
 	}
@@ -78,11 +80,11 @@ func (o *object) fill(p []byte, offset int64) error {
 }
 
 // recall fills as much of the start of p as was read lately.
-func (f *Files) recall(key string, p []byte, offset int64) (n int) {
+func (f *Files) recall(of version, p []byte, offset int64) (n int) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	for _, s := range f.spans {
-		if at := offset + int64(n) - s.start; s.key == key && at >= 0 && at < int64(len(s.data)) {
+		if at := offset + int64(n) - s.start; s.of == of && at >= 0 && at < int64(len(s.data)) {
 			n += copy(p[n:], s.data[at:])
 		}
 	}
@@ -97,16 +99,4 @@ func (f *Files) remember(s span) {
 		f.kept -= len(f.spans[0].data)
 		f.spans = slices.Delete(f.spans, 0, 1)
 	}
-}
-
-func (o *object) fetch(p []byte, offset int64) error {
-	var options minio.GetObjectOptions
-	if err := options.SetRange(offset, offset+int64(len(p))-1); err != nil {
-		return err
-	}
-	_ = options.SetMatchETag(o.entry.etag) // A server that gives no ETag is not asked for one.
-	return o.files.at.fetch(o.files.ctx, o.key, options, func(body io.Reader, _ int64) error {
-		_, err := io.ReadFull(body, p)
-		return err
-	})
 }

@@ -10,11 +10,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/minio/minio-go/v7"
 
 	"github.com/causal/causal/internal/base/fault"
 )
@@ -23,9 +24,11 @@ import (
 func serve(t *testing.T, handler http.HandlerFunc) string {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
+	shorten(t, &backoff, time.Millisecond)
+	shorten(t, &minio.DefaultRetryUnit, time.Millisecond)
 	for _, setting := range os.Environ() {
 		if name, _, _ := strings.Cut(setting, "="); strings.HasPrefix(name, "AWS_") {
-			t.Setenv(name, "")
+			unset(t, name)
 		}
 	}
 	for name, value := range map[string]string{
@@ -34,18 +37,51 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 		"AWS_SECRET_ACCESS_KEY": "dummy-secret",
 		"AWS_REGION":            "us-east-1",
 		"AWS_ENDPOINT_URL":      server.URL,
+		"HOME":                  t.TempDir(),
+		"USERPROFILE":           t.TempDir(),
+
+		"AWS_ENDPOINT_URL_STS": server.URL, "AWS_ENDPOINT_URL_SSO": server.URL, "AWS_ENDPOINT_URL_SSO_OIDC": server.URL,
+		"AWS_EC2_METADATA_SERVICE_ENDPOINT": server.URL,
 	} {
 		t.Setenv(name, value)
 	}
 	return server.URL
 }
 
-func openFile(t *testing.T) *object {
-	location, err := Open(t.Context(), "s3://bucket/data")
+func unset(t *testing.T, names ...string) {
+	for _, name := range names {
+		t.Setenv(name, "") // This restores it after the test.
+		must(t, os.Unsetenv(name))
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
-	file, err := location.Files(t.Context()).Open("data")
+}
+
+// open stops the test before any request if the settings lead anywhere but to this machine.
+func open(t *testing.T, url string) *Location {
+	t.Helper()
+	location, err := Open(t.Context(), url)
+	must(t, err)
+	if !strings.HasPrefix(location.server.host, "127.0.0.1:") {
+		t.Fatalf("the endpoint is %s", location.server.host)
+	}
+	return location
+}
+
+func shorten(t *testing.T, limit *time.Duration, to time.Duration) {
+	was := *limit
+	*limit = to
+	t.Cleanup(func() { *limit = was })
+}
+
+func openFile(t *testing.T) *object {
+	t.Helper()
+	file, err := open(t, "s3://bucket/data").Files(t.Context()).Open("data")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -66,7 +102,7 @@ func serveObject(w http.ResponseWriter, r *http.Request, etag string, data []byt
 func TestURLs(t *testing.T) {
 	for url, want := range map[string]string{
 		"s3://bucket":                        "bucket  ",
-		"s3://bucket/a b/c%20/":              "bucket a b/c%20 ",
+		"s3://bucket/a b/c%20/":              "bucket a b/c%20/ ",
 		"s3://bucket/part-?.csv":             "bucket part-?.csv ",
 		"s3://bucket/day=1/p?.csv?region=eu": "bucket day=1/p?.csv eu",
 	} {
@@ -80,43 +116,12 @@ func TestABadURLIsRefusedWithoutQuotingASecret(t *testing.T) {
 	endpoint := serve(t, http.NotFound)
 	for _, url := range []string{
 		"s3://", "s3://id:hush@bucket/x", "s3://id:hu/sh@bucket/x", "s3://bucket/x?secret_key=hush",
-		"s3://bucket/x?use_path_style=hush",
+		"s3://bucket/x?use_path_style=hush", "s3://bucket/x?anonymous=hush",
 		"s3://bucket/x?endpoint=" + strings.Replace(endpoint, "//", "//id:hush@", 1),
 	} {
 		if _, err := Open(t.Context(), url); !errors.Is(err, fault.ErrInput) || strings.Contains(err.Error(), "hu") {
 			t.Errorf("Open(%q): %v", url, err)
 		}
-	}
-}
-
-func TestAProfileGivesKeysRegionAndEndpoint(t *testing.T) {
-	var signature atomic.Value
-	endpoint := serve(t, func(w http.ResponseWriter, r *http.Request) {
-		signature.Store(r.Header.Get("Authorization"))
-		serveObject(w, r, "v1", []byte("x"))
-	})
-	config := filepath.Join(t.TempDir(), "config")
-	text := "[profile nightly]\nregion = eu-north-1\naws_access_key_id = profile-id\n" +
-		"aws_secret_access_key = dummy\nendpoint_url = " + endpoint
-	if err := os.WriteFile(config, []byte(text), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	for name, value := range map[string]string{
-		"AWS_CONFIG_FILE":       config,
-		"AWS_PROFILE":           "nightly",
-		"AWS_REGION":            "",
-		"AWS_ACCESS_KEY_ID":     "",
-		"AWS_SECRET_ACCESS_KEY": "",
-	} {
-		t.Setenv(name, value)
-	}
-	if got := readProfile()["endpoint_url"]; got != endpoint {
-		t.Errorf("the profile's endpoint is %q", got)
-	}
-	openFile(t)
-	got := signature.Load().(string)
-	if !strings.Contains(got, "Credential=profile-id/") || !strings.Contains(got, "/eu-north-1/") {
-		t.Errorf("signed with %q", got)
 	}
 }
 
@@ -167,14 +172,6 @@ func TestRefusedAndBrokenOffRequestsAreRetried(t *testing.T) {
 	}
 }
 
-func TestAnObjectReplacedWhileItIsReadIsAFailureToRetry(t *testing.T) {
-	serve(t, func(w http.ResponseWriter, r *http.Request) { serveObject(w, r, r.Method, noise(1000)) })
-	file := openFile(t)
-	if _, err := io.ReadAll(file); err == nil || errors.Is(err, fault.ErrInput) {
-		t.Errorf("error: %v", err)
-	}
-}
-
 func TestAGlobFailsIfAnyListingDoes(t *testing.T) {
 	serve(t, func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Query().Get("prefix") {
@@ -187,10 +184,7 @@ func TestAGlobFailsIfAnyListingDoes(t *testing.T) {
 			w.WriteHeader(http.StatusForbidden)
 		}
 	})
-	location, err := Open(t.Context(), "s3://bucket")
-	if err != nil {
-		t.Fatal(err)
-	}
+	location := open(t, "s3://bucket")
 	if matches, err := fs.Glob(location.Files(t.Context()), "*/x.csv"); len(matches) != 1 || err == nil {
 		t.Errorf("Glob = %v, %v", matches, err)
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/waiting"
 	"github.com/causal/causal/io/store"
 )
 
@@ -48,7 +49,7 @@ type Executor struct {
 // Dial connects to the server, for a run that lasts as long as ctx.
 // Fits fail once the server, or every worker, has been silent for patience.
 func Dial(ctx context.Context, config Config, patience time.Duration, log *slog.Logger) (*Executor, error) {
-	connection, err := config.dial(ctx)
+	connection, err := config.dial(ctx, log)
 	if err != nil {
 		return nil, err
 	}
@@ -119,15 +120,19 @@ func (e *Executor) Run(ctx context.Context, key string) error {
 		WorkflowExecutionTimeout: 7 * longestFit, // The fits of a killed run do not queue for ever.
 	}
 	for ctx.Err() == nil {
-		run, err := e.client.ExecuteWorkflow(ctx, options, fitWorkflow, request{Key: key, Notice: e.notice})
+		call, refused := keepRefusal(ctx)
+		run, err := e.client.ExecuteWorkflow(call, options, fitWorkflow, request{Key: key, Notice: e.notice})
 		if err == nil {
-			err = run.Get(ctx, nil)
+			err = run.Get(call, nil)
 		}
 		if err == nil || ctx.Err() == nil && !passing(err) {
 			e.answered.Store(true)
 			return e.translate(err)
 		}
-		pause(ctx, retryPause)
+		if ctx.Err() == nil && (run == nil || refused.Load() != nil) {
+			waiting.Say(e.alive, "%s; asking for the fit again", e.config.trouble(refused))
+		}
+		waiting.Pause(ctx, retryPause)
 	}
 	e.abandon(options.ID)
 	return context.Cause(ctx)
@@ -177,24 +182,22 @@ func (e *Executor) translate(err error) error {
 // nothing, which even a worker busy with a long fit answers at once.
 func (e *Executor) watch() {
 	heard, warned := time.Now(), false
-	for pause(e.alive, min(quiet, e.patience/4)) {
-		var absent error
+	for waiting.Pause(e.alive, min(quiet, e.patience/4)) {
+		var absent, hint string
 		if !e.answered.Swap(false) && len(e.slots) > 0 {
 			wait := min(quiet, e.patience)
 			if warned { // A server or a worker that is merely slow gets all the time there is.
 				wait = max(wait, e.patience-time.Since(heard))
 			}
-			absent = e.ping(wait)
+			absent, hint = e.ping(wait)
 		}
 		switch {
 		case e.alive.Err() != nil:
 			return
-		case absent == nil:
+		case absent == "":
 			heard, warned = time.Now(), false
 		case time.Since(heard) >= e.patience:
-			e.giveUp(fmt.Errorf("%w, after %v\n"+
-				"hint: start `causal worker --temporal %s` with the same --cache and queue, or raise --temporal-wait",
-				absent, e.patience, e.config.Address))
+			e.giveUp(fmt.Errorf("%s, after %v\nhint: %s, or raise --temporal-wait", absent, e.patience, hint))
 		case !warned:
 			warned = true
 			e.log.Warn(fmt.Sprintf("%v; waiting up to %v", absent, e.patience), "event", "waiting")
@@ -202,26 +205,27 @@ func (e *Executor) watch() {
 	}
 }
 
-func (e *Executor) ping(wait time.Duration) error {
+// ping returns what is wrong, if anything, and what to do about it.
+func (e *Executor) ping(wait time.Duration) (problem, hint string) {
 	ctx, cancel := context.WithTimeout(e.alive, wait)
 	defer cancel()
+	ctx, refused := keepRefusal(ctx)
 	run, err := e.client.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID: e.config.Queue + "/ping/" + rand.Text(), TaskQueue: e.config.Queue, WorkflowExecutionTimeout: 2 * wait,
 	}, pingWorkflow)
-	if err != nil {
-		return fmt.Errorf("the Temporal server at %s does not answer", e.config.Address)
+	started := err == nil
+	if started {
+		err = run.Get(ctx, nil)
 	}
-	if run.Get(ctx, nil) != nil && !e.answered.Load() {
-		return fmt.Errorf("no worker answers on the queue %q of the namespace %q", e.config.Queue, e.config.Namespace)
+	switch {
+	case err == nil, e.answered.Load():
+		return "", ""
+	case refused.Load() != nil:
+		return e.config.trouble(refused),
+			fmt.Sprintf("check the namespace's limits, and that this account may run the workflow %s", pingWorkflow)
+	case !started:
+		return e.config.trouble(refused), "check the server and the network"
 	}
-	return nil
-}
-
-// pause waits, and reports whether ctx outlasted the wait.
-func pause(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(wait):
-	}
-	return ctx.Err() == nil
+	return fmt.Sprintf("no worker answers on the queue %q of the namespace %q", e.config.Queue, e.config.Namespace),
+		fmt.Sprintf("start `causal worker --temporal %s` with the same --cache and queue", e.config.Address)
 }

@@ -24,7 +24,7 @@ import (
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc"
 
 	"github.com/causal/causal/internal/base/fault"
 )
@@ -50,6 +50,8 @@ const (
 	missingInput = "MissingInput"
 	otherBuild   = "OtherBuild"
 	withdrawn    = "Withdrawn"
+	// handedBack is the error of a worker that was told to stop, which says nothing about the fit.
+	handedBack = "HandedBack"
 )
 
 // A request is the payload of a fit.
@@ -59,7 +61,7 @@ type request struct {
 	Notice string
 }
 
-func (c Config) dial(ctx context.Context) (client.Client, error) {
+func (c Config) dial(ctx context.Context, log *slog.Logger) (client.Client, error) {
 	if _, _, err := net.SplitHostPort(c.Address); err != nil {
 		return nil, fault.New("--temporal is not of the form HOST:PORT").
 			Try("a server on this machine is usually at 127.0.0.1:7233")
@@ -67,8 +69,8 @@ func (c Config) dial(ctx context.Context) (client.Client, error) {
 	if c.Queue == "" || c.Namespace == "" {
 		return nil, fault.New("--temporal-queue and --temporal-namespace cannot be empty")
 	}
-	silent := log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-	options := client.Options{HostPort: c.Address, Namespace: c.Namespace, Logger: silent}
+	options := client.Options{HostPort: c.Address, Namespace: c.Namespace, Logger: newSDKLog(ctx, log)}
+	options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(noteRefusal)}
 	var err error
 	if options.ConnectionOptions.TLS, err = c.tls(); err != nil {
 		return nil, err
@@ -78,8 +80,11 @@ func (c Config) dial(ctx context.Context) (client.Client, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
 	defer cancel()
+	ctx, refused := keepRefusal(ctx)
 	connection, err := client.DialContext(ctx, options)
-	if err != nil {
+	if err != nil && refused.Load() != nil {
+		return nil, fmt.Errorf("%s\nhint: check --temporal, the TLS flags and TEMPORAL_API_KEY", c.trouble(refused))
+	} else if err != nil {
 		return nil, fmt.Errorf("cannot reach the Temporal server at %s: %w\n"+
 			"hint: check --temporal and the TLS flags, or start one with `temporal server start-dev`", c.Address, err)
 	}

@@ -3,6 +3,7 @@ package temporal
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/waiting"
 	"github.com/causal/causal/io/store"
 )
 
@@ -36,17 +38,20 @@ type Worker struct {
 	Slots int
 	Log   *slog.Logger
 
-	client client.Client
+	client   client.Client
+	stopping <-chan struct{}
 }
 
 // Serve takes fits until ctx ends. It outlasts a restart of the server.
 func (w Worker) Serve(ctx context.Context, config Config) error {
-	connection, err := config.dial(ctx)
+	connection, err := config.dial(ctx, w.Log)
 	if err != nil {
 		return err
 	}
 	defer connection.Close()
-	w.client = connection
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	w.client, w.stopping = connection, ctx.Done()
 	failed := make(chan error, 1)
 	server := worker.New(connection, config.Queue, worker.Options{
 		MaxConcurrentActivityExecutionSize: w.Slots,
@@ -66,7 +71,8 @@ func (w Worker) Serve(ctx context.Context, config Config) error {
 	if err := server.Start(); err != nil {
 		return config.explain(err)
 	}
-	w.Log.Info("taking fits", "event", "worker_ready", "queue", config.Queue, "threads", w.Slots)
+	w.ready(config)
+	go w.watchServer(ctx, config)
 	select {
 	case err := <-failed:
 		return config.explain(err)
@@ -76,13 +82,22 @@ func (w Worker) Serve(ctx context.Context, config Config) error {
 	}
 }
 
+func (w Worker) ready(config Config) {
+	w.Log.Info("taking fits", "event", "worker_ready", "queue", config.Queue, "threads", w.Slots)
+}
+
 func fit(ctx workflow.Context, r request) error {
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		StartToCloseTimeout: longestFit,
 		HeartbeatTimeout:    silence,
 		RetryPolicy:         &sdk.RetryPolicy{MaximumAttempts: attempts, MaximumInterval: 10 * time.Second},
 	})
-	return workflow.ExecuteActivity(ctx, fitActivity, r).Get(ctx, nil)
+	err := workflow.ExecuteActivity(ctx, fitActivity, r).Get(ctx, nil)
+	failure, ok := errors.AsType[*sdk.ApplicationError](err)
+	if ok && failure.Type() == handedBack { // Temporal counts every retry as an attempt, so start afresh.
+		return workflow.NewContinueAsNewError(ctx, fitWorkflow, r)
+	}
+	return err
 }
 
 func (w Worker) run(ctx context.Context, r request) error {
@@ -93,7 +108,7 @@ func (w Worker) run(ctx context.Context, r request) error {
 		return unwanted
 	}
 	go func() {
-		for pause(ctx, noticePoll) {
+		for waiting.Pause(ctx, noticePoll) {
 			activity.RecordHeartbeat(ctx)
 			if w.noticed(ctx, r) {
 				cancel(unwanted)
@@ -102,18 +117,21 @@ func (w Worker) run(ctx context.Context, r request) error {
 	}()
 	log, start := w.Log.With("fit", r.Key[:min(len(r.Key), 12)]), time.Now()
 	log.Info("fit started", "event", "fit_started", "attempt", activity.GetInfo(ctx).Attempt)
-	err := w.Do(ctx, r.Key)
+	err := w.do(ctx, r.Key)
 	switch {
 	case err == nil:
 		elapsed := time.Since(start).Round(time.Millisecond)
 		log.Info("fit finished", "event", "fit_finished", "seconds", elapsed.Seconds())
 		return nil
+	case w.stopped():
+		log.Info("fit stopped", "event", "fit_stopped")
+		return sdk.NewNonRetryableApplicationError("the worker was stopped", handedBack, nil)
 	case ctx.Err() != nil:
 		log.Info("fit stopped", "event", "fit_stopped")
 		if errors.Is(context.Cause(ctx), unwanted) {
 			return unwanted
 		}
-		return errors.New("the worker was stopped") // A run that still wants the fit gets it from another.
+		return errors.New("the worker lost touch with the server") // The server tries the fit again.
 	}
 	log.Warn("fit failed: "+err.Error(), "event", "fit_failed")
 	permanent := map[string]error{badInput: fault.ErrInput, missingInput: store.ErrNotFound, otherBuild: w.Refusal}
@@ -123,6 +141,34 @@ func (w Worker) run(ctx context.Context, r request) error {
 		}
 	}
 	return errors.New(err.Error())
+}
+
+// do is Do, but returns as soon as the worker is told to stop: there is only a moment to hand the fit back.
+func (w Worker) do(ctx context.Context, key string) error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if cause := recover(); cause != nil {
+				done <- fmt.Errorf("panic: %v", cause)
+			}
+		}()
+		done <- w.Do(ctx, key)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-w.stopping:
+		return context.Canceled
+	}
+}
+
+func (w Worker) stopped() bool {
+	select {
+	case <-w.stopping:
+		return true
+	default:
+		return false
+	}
 }
 
 // noticed reports whether the run that asked for a fit has withdrawn it.
