@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 )
 
@@ -30,15 +31,20 @@ func firstText(c *table.Column) int {
 func stack(top, bottom *table.Column) *table.Column {
 	switch {
 	case top.Kind() == table.Category || bottom.Kind() == table.Category:
-		return table.Texts(top.Name(), append(num.Map(top.Len(), top.Text), num.Map(bottom.Len(), bottom.Text)...))
+		return table.Texts(top.Name(), append(rowNames(top), rowNames(bottom)...))
 	case top.Kind() == table.Date:
 		return table.Dates(top.Name(), slices.Concat(top.Values(), bottom.Values()))
 	}
 	values := slices.Concat(top.Values(), bottom.Values())
-	if slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) >= 1<<53 }) {
+	hasTwins := top.Spelled() && len(level.Of(top).Twins()) > 0
+	if hasTwins || slices.ContainsFunc(values, func(v float64) bool { return math.Abs(v) >= 1<<53 }) {
 		return table.Integers(top.Name(), append(num.Map(top.Len(), top.Text), num.Map(bottom.Len(), bottom.Text)...))
 	}
-	return table.Numbers(top.Name(), values)
+	return table.Numbers(top.Name(), values).Labeled(top.Labels())
+}
+
+func rowNames(c *table.Column) []string {
+	return num.Map(c.Len(), func(i int) string { return level.Name(c, i) })
 }
 
 // Like returns the log's column for one of another table's, which has the given kind.

@@ -158,7 +158,7 @@ func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions,
 	for j, c := range next {
 		if state[j].Kind() == table.Category || c.Kind() == table.Category {
 			var notes []string
-			c, notes = respell(c, LevelsOf(state[j]).Names)
+			c, notes = respell(c, LevelsOf(state[j]))
 			l.Notes = slices.Concat(l.Notes, notes)
 		}
 		t.State[j] = stack(state[j], c)

@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -130,12 +131,18 @@ func (l Log) Probabilities(flag, name string, happened bool) ([]float64, error) 
 type Levels struct {
 	Of    []int32 // -1 where the value is missing
 	Names []string
+
+	labeled level.Set // set if the levels also answer to labels or codes
 }
 
 // LevelsOf numbers the values of c.
 func LevelsOf(c *table.Column) Levels {
-	codes, first := c.Groups()
-	return Levels{codes, num.Map(len(first), func(k int) string { return c.Text(int(first[k])) })}
+	set := level.Of(c)
+	levels := Levels{Of: set.Of, Names: set.Names()}
+	if c.Labels() != nil {
+		levels.labeled = set
+	}
+	return levels
 }
 
 // Counts returns the number of rows at each level.
@@ -186,7 +193,10 @@ func (l Log) Select(flag string, patterns []string, roles ...string) ([]*table.C
 			}
 			if err != nil {
 				problems = append(problems, err)
-			} else if !slices.Contains(columns, c) {
+			} else if !slices.Contains(Names(columns), name) {
+				if _, _, coded := level.LooksCoded(c); coded {
+					c = level.AsCategory(c)
+				}
 				columns = append(columns, c)
 			}
 		}

@@ -24,16 +24,20 @@ type Source struct {
 	FS     fs.FS // nil is this machine's files
 	Stdin  io.Reader
 	Memory memory.Size // the most that the method may hold; zero is no limit
+
+	levels map[string][]string
 }
 
 // A Need is what a method asks of a table.
 type Need struct {
 	Columns []string // names or globs; an empty one is a role left unfilled
 	Work    Work
+	Levels  map[string][]string // by column, the values that flags name
 }
 
 // Read loads a log.
 func (src Source) Read(ctx context.Context, need Need) (Log, error) {
+	src.levels = need.Levels
 	data, err := src.Load(ctx, need.Work, need.Columns, taking(need.Columns))
 	if err != nil {
 		return Log{}, err
@@ -44,7 +48,7 @@ func (src Source) Read(ctx context.Context, need Need) (Log, error) {
 // Load is the first half of [Source.Read], for a method that chooses its columns by more than their names.
 func (src Source) Load(ctx context.Context, work Work, names []string, choose load.Chooser) (load.Data, error) {
 	return load.Read(ctx, src.Spec, load.Options{
-		FS: src.FS, Stdin: src.Stdin, Names: names, Choose: choose, CountRows: true,
+		FS: src.FS, Stdin: src.Stdin, Names: names, Levels: src.levels, Choose: choose, CountRows: true,
 		Admit: func(rows, columns int) error { return src.admit(ctx, work, rows, columns) },
 	})
 }
@@ -98,6 +102,14 @@ func (src Source) Target(ctx context.Context, known Spellings, patterns []string
 	s.Read.Types = slices.DeleteFunc(slices.Clone(s.Read.Types), func(t spec.ColumnType) bool {
 		return !Takes(wanted, t.Column)
 	})
+
+	for _, name := range known.verbatim() {
+		derived := slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
+		if slices.Contains(wanted, name) && !derived {
+			s.Read.Types = append(s.Read.Types, spec.ColumnType{Column: name, Type: "text"})
+		}
+	}
+	src.levels = known
 
 	data, err := src.Load(ctx, Work{}, wanted, taking(wanted))
 	if err != nil {

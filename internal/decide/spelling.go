@@ -2,6 +2,7 @@ package decide
 
 import (
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/feature"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 )
 
@@ -61,10 +63,38 @@ func spellingKey(name string, binary bool) string {
 	return cell.Fold(name)
 }
 
+// spell returns names as v spells them. A label and its code both name a level.
+func (v Levels) spell(names []string) []string {
+	names = slices.Clone(names)
+	for j, name := range names {
+		if v.labeled.Column == nil {
+			break
+		}
+		if k, _ := v.labeled.Find(name); k >= 0 {
+			names[j] = v.Names[k]
+		}
+	}
+	return spellAs(v.Names, names)
+}
+
+// spellLevels returns the names of other's levels as v spells them. Where v has only codes, those of other count.
+func (v Levels) spellLevels(other Levels) []string {
+	names := v.spell(other.Names)
+	for k, name := range names {
+		if other.labeled.Column == nil || v.labeled.Column != nil || slices.Contains(v.Names, name) {
+			continue
+		}
+		if label, ok := other.labeled.Label(k); ok && slices.Contains(v.Names, cell.NumberText(label.Code)) {
+			names[k] = cell.NumberText(label.Code)
+		}
+	}
+	return names
+}
+
 // respell returns c with its values spelled as the known ones are, and a note if that changed any.
-func respell(c *table.Column, known []string) (*table.Column, []string) {
+func respell(c *table.Column, known Levels) (*table.Column, []string) {
 	levels := LevelsOf(c)
-	names := spellAs(known, levels.Names)
+	names := known.spellLevels(levels)
 	for k, name := range names {
 		if name == levels.Names[k] {
 			continue
@@ -85,7 +115,7 @@ func respell(c *table.Column, known []string) (*table.Column, []string) {
 // Codes returns the place of each name, however it is spelled, and adds those that are new.
 func (v *Levels) Codes(names []string) []int32 {
 	codes := make([]int32, len(names))
-	for j, name := range spellAs(v.Names, names) {
+	for j, name := range v.spell(names) {
 		k := slices.Index(v.Names, name)
 		if k < 0 {
 			k, v.Names = len(v.Names), append(v.Names, name)
@@ -104,7 +134,13 @@ func (l Log) Spellings(names []string, fewestRows int) Spellings {
 	s := Spellings{}
 	for _, name := range names {
 		c := l.Column(name)
-		if c == nil || c.Kind() != table.Category {
+		if c == nil {
+			continue
+		}
+		if _, _, coded := level.LooksCoded(c); coded {
+			c = level.AsCategory(c)
+		}
+		if c.Kind() != table.Category {
 			continue
 		}
 		if common := feature.Commonest(feature.Counts(c, nil), fewestRows); len(common) > 0 {
@@ -114,13 +150,29 @@ func (l Log) Spellings(names []string, fewestRows int) Spellings {
 	return s
 }
 
+// verbatim returns the columns whose numbers must be read as they are spelled, since two known levels are one number.
+func (s Spellings) verbatim() (names []string) {
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		seen := map[float64]bool{}
+		for _, known := range s[name] {
+			number, err := strconv.ParseFloat(known, 64)
+			if err == nil && seen[number] {
+				names = append(names, name)
+				break
+			}
+			seen[number] = err == nil || seen[number]
+		}
+	}
+	return names
+}
+
 // Match respells the columns of t that are of the given kinds, and notes each that changed.
 func (s Spellings) Match(t *table.Table, kinds ...table.Kind) (matched *table.Table, notes []string, err error) {
 	columns := t.Columns()
 	for j, c := range columns {
 		if known := s[c.Name()]; known != nil && slices.Contains(kinds, c.Kind()) {
 			var note []string
-			columns[j], note = respell(c, known)
+			columns[j], note = respell(c, Levels{Names: known})
 			notes = append(notes, note...)
 		}
 	}

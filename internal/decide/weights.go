@@ -100,7 +100,7 @@ func (w *Weights) readAction(l Log, column string) error {
 			column, num.Count(len(chosen.Names)), num.Counted(w.Logged, "action")).
 			At("%s", l.Name).Try("for a column of probabilities, use --target-prob or --target-probs")
 	}
-	codes := w.Actions.Codes(chosen.Names)
+	codes := w.Actions.Codes(w.Actions.spellLevels(chosen))
 	if err := w.needLogged(l, "--target-action", codes); err != nil {
 		return err
 	}

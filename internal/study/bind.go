@@ -2,13 +2,12 @@ package study
 
 import (
 	"errors"
-	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/glob"
-	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -35,6 +34,9 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	covariates, err := d.checkColumns(in, sp)
 	if err == nil {
 		err = s.dropRows(in.Keep, covariates)
+	}
+	if err == nil {
+		err = s.settleCodes(covariates)
 	}
 	if err == nil {
 		err = s.assignRoles(covariates, in.Available)
@@ -129,12 +131,5 @@ func (s Study) Column(name string) *table.Column {
 	if c == nil || c.Kind() == table.Category || !s.IsCategorical(name) {
 		return c
 	}
-	codes, first := c.Groups()
-	values := num.Map(len(codes), func(i int) float64 {
-		if codes[i] < 0 {
-			return math.NaN()
-		}
-		return float64(codes[i])
-	})
-	return table.Categories(name, values, num.Map(len(first), func(k int) string { return c.Text(int(first[k])) }))
+	return level.AsCategory(c)
 }

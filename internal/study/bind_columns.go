@@ -79,8 +79,9 @@ func checkValues(in Input, u Use, c *table.Column) error {
 	if u.Key == "weights" {
 		least = 0
 	}
+	isOnset := u.Has(Assigns) && u.Has(Gappy) // Any time after the last means never.
 	for i, v := range c.Values() {
-		if (v > huge || v < least) && num.Among(in.Keep, i) {
+		if (v > huge && !isOnset || v < least) && num.Among(in.Keep, i) {
 			return fault.New("%s: %q is %v in row %d", u.Key, u.Column, v, in.Position(i)+1).In(u.Key).
 				Try("correct the value, or leave the row out with `where`")
 		}

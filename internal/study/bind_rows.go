@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -89,7 +90,7 @@ func (s Study) CountArms(units []int32) []result.Count {
 		return nil
 	}
 	codes, first := c.Groups()
-	counts := num.Map(len(first), func(k int) result.Count { return result.Count{Arm: c.Text(int(first[k]))} })
+	counts := num.Map(len(first), func(k int) result.Count { return result.Count{Arm: level.Name(c, int(first[k]))} })
 	never := 0
 	for _, code := range num.Take(codes, units) {
 		if code >= 0 {

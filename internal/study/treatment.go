@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -55,6 +56,10 @@ func FewValues(c *table.Column, most int) bool {
 	if c.Kind() == table.Binary && most >= 2 {
 		return true
 	}
+	if c.Spelled() {
+		_, first := c.Groups()
+		return len(first) <= most
+	}
 	var seen []float64
 	for _, v := range c.Values() {
 		if math.IsNaN(v) || slices.Contains(seen, v) {
@@ -67,11 +72,13 @@ func FewValues(c *table.Column, most int) bool {
 	return true
 }
 
-// ValueAt returns one cell, as a number where that loses nothing.
+// ValueAt returns one cell as a level: by its name, or as a number where that loses nothing.
 func ValueAt(c *table.Column, i int) result.Value {
 	const exact = 1 << 53
-	if v := c.Values()[i]; (c.Kind() == table.Number || c.Kind() == table.Binary) && -exact < v && v < exact {
+	name, v := level.Name(c, i), c.Values()[i]
+	numeric := c.Kind() == table.Number || c.Kind() == table.Binary
+	if numeric && !c.Spelled() && name == c.Text(i) && -exact < v && v < exact {
 		return result.Num(v)
 	}
-	return result.Text(c.Text(i))
+	return result.Text(name)
 }

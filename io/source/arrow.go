@@ -144,7 +144,7 @@ type valuer[T any] interface{ Value(int) T }
 
 // A widenable is a type whose every value a float64 holds.
 type widenable interface {
-	int8 | int16 | int32 | uint8 | uint16 | uint32 | float32 | float64 | arrow.Date32
+	int8 | int16 | int32 | uint8 | uint16 | uint32 | float32 | float64
 }
 
 func widen[T widenable](a valuer[T]) func(int) float64 {
@@ -163,10 +163,11 @@ func arrowType(a arrow.Array, v *vector) (content, func(i int) float64) {
 	case array.ExtensionArray:
 		return arrowType(a.Storage(), v)
 	case *array.Date32:
-		return dates, widen(a)
+		return dates, func(i int) float64 { return cell.WholeDays(int32(a.Value(i))) }
 	case *array.Date64:
 		return dates, func(i int) float64 { return cell.Days(int64(a.Value(i)), 1e3) }
 	case *array.Timestamp:
+		v.declareZone(a.DataType())
 		perSecond := int64(1e9 / a.DataType().(*arrow.TimestampType).Unit.Multiplier())
 		return dates, func(i int) float64 { return cell.Days(int64(a.Value(i)), perSecond) }
 	case valuer[string]:
@@ -186,6 +187,7 @@ func arrowNumbers(a arrow.Array, v *vector) func(i int) float64 {
 		values := a.Float64Values()
 		return func(i int) float64 { return measured(values[i]) }
 	case *array.Float32:
+		v.single = true
 		return widen(a)
 	case *array.Float16:
 		return func(i int) float64 { return halfFloat(a.Value(i).Uint16()) }

@@ -25,13 +25,16 @@ type blockColumn struct {
 	values []float64
 	lexicon
 	verbatim bool
+	written  writing
 }
 
 // add appends a cell, as a number if it is a plain one.
 func (c *blockColumn) add(text []byte, mark byte) {
-	value, n := cell.Plain(text, mark)
+	value, n, places := cell.Plain(text, mark)
 	if n == 0 || n < len(text) || c.verbatim {
 		value = c.word(text)
+	} else {
+		c.written.see(value, places, text[n-1])
 	}
 	c.values = append(c.values, value)
 }
@@ -153,6 +156,7 @@ func (fr *frame) appendBlocks(ctx context.Context, blocks []*block, line int) (i
 // adopt copies a block's cells into part of v, and renumbers its words.
 func (v *vector) adopt(into []float64, c *blockColumn) {
 	copy(into, c.values)
+	v.written.join(c.written)
 	if len(c.words) == 0 {
 		return
 	}

@@ -63,6 +63,7 @@ func openCSV(f *file, r *reading) (part, error) {
 	p.offset, p.line, p.header = scan.at, scan.line, rows[at].cells
 	p.shape.names = r.namesOf(rows[at], rows[below:])
 	p.shape.marks = r.findMarks(rows[below:], p.separator)
+	p.shape.marks.orders = ordersIn(rows[below:])
 	p.shape.rows = guessRows(sample, s)
 	return p, checkColumns(len(p.shape.names), f.name)
 }
@@ -207,9 +208,9 @@ func (r *reading) findMarks(rows []record, separator byte) marking {
 	case mark == separator:
 		return marking{certain: mark}
 	case mark != 0:
-		return marking{mark, mark}
+		return marking{plain: mark, certain: mark}
 	case separator == ',':
-		return marking{'.', '.'}
+		return marking{plain: '.', certain: '.'}
 	case separator == ';':
 		return marking{}
 	}

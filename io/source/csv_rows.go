@@ -58,7 +58,8 @@ func (p *csvPart) parseRow(scan *scanner, b *block, mark byte) (cells int, fille
 		cells++
 		if column != nil && !column.verbatim { // Most cells are plain numbers, which need only this one look.
 			rest := scan.data[scan.at:]
-			if value, n := cell.Plain(rest, mark); n > 0 && (n == len(rest) || scan.stops[rest[n]]) {
+			if value, n, places := cell.Plain(rest, mark); n > 0 && (n == len(rest) || scan.stops[rest[n]]) {
+				column.written.see(value, places, rest[n-1])
 				column.values, filled = append(column.values, value), true
 				scan.at += n
 				continue

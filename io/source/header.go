@@ -129,7 +129,7 @@ func hasRepeats(row record) bool {
 func (r *reading) findSubheader(rows []record) int {
 	const most = 2
 	n := slices.IndexFunc(rows, func(row record) bool { return row.values() > 0 })
-	if n <= 0 || n > most || rows[n].values() < 2 {
+	if n <= 0 || n > most {
 		return 0
 	}
 	for i, row := range rows[:n] {
@@ -137,11 +137,14 @@ func (r *reading) findSubheader(rows []record) int {
 		for j, text := range row.cells[:min(len(row.cells), len(rows[n].cells))] {
 			if isValue(rows[n].cells[j]) && !cell.MissingNumber(text) && !slices.Contains(r.NAValues, text) {
 				words++
-			} else if text == "-" {
+			} else if slices.Contains([]string{"-", "--", "---", "–", "—"}, cell.Trim(text)) {
 				dashes++
 			}
 		}
-		if row.filled() > 0 && (words == 0 && dashes < row.filled() || words+dashes < 2) {
+		several := rows[n].values() >= 2 && words+dashes >= 2 && (words > 0 || dashes == row.filled())
+		// Where few columns have a unit, the other cells are empty.
+		nothingElse := words+dashes == row.filled() && row.filled() < rows[n].filled()
+		if row.filled() > 0 && !several && !nothingElse || row.filled() == 0 && rows[n].values() < 2 {
 			return i
 		}
 		if row.filled() > 0 {

@@ -21,7 +21,8 @@ type jsonPart struct {
 
 // openJSON reads the whole file for its keys, since any row may bring a new one.
 func openJSON(f *file, r *reading) (part, error) {
-	p := &jsonPart{file: f, position: map[string]int{}, nested: map[int]bool{}, shape: layout{marks: marking{'.', '.'}}}
+	p := &jsonPart{file: f, position: map[string]int{}, nested: map[int]bool{}}
+	p.shape.marks = marking{plain: '.', certain: '.'}
 	text, s, err := r.text(f)
 	if err != nil {
 		return nil, err

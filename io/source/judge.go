@@ -23,6 +23,15 @@ type verdict struct {
 	column *table.Column
 	notes  []string
 	err    error
+	findings
+}
+
+// findings are what judging one column shows to the others, or to the caller.
+type findings struct {
+	order        string // of day, month and year, where its own cells told
+	unclearOrder bool
+	padded       bool // some fraction ends with a zero
+	single       bool
 }
 
 // A trial judges one vector from all of its distinct words.
@@ -31,6 +40,9 @@ type trial struct {
 	frame  *frame
 	forced string // the type that the study gives it
 	notes  []string
+	found  findings
+
+	missing []string // the study's missing values, but for the levels that it names here
 
 	terms    []term
 	answers  []*term // the terms that are not gaps in a column of numbers, by first row
@@ -43,16 +55,20 @@ type term struct {
 	text         string
 	count, first int
 	value        float64 // what its cells become
-	digits       string  // if it is a whole number
+	digits       string  // if it is a number
+	local        float64 // if it is a time: what its own clock shows
+	zoned        bool
 }
 
 func judge(fr *frame, v *vector) verdict {
-	t := &trial{vector: v, frame: fr, forced: fr.typeOf(v.name)}
+	t := &trial{vector: v, frame: fr, forced: fr.typeOf(v.name), missing: fr.missingIn(v.name)}
+	t.found = findings{padded: v.written.padded, single: v.single}
+	labeled := v.labeledRows()
 	column, err := t.decide()
 	if err != nil {
-		return verdict{column: table.Unreadable(v.name, fr.rows), err: err}
+		return verdict{column: table.Unreadable(v.name, fr.rows), err: err, findings: t.found}
 	}
-	return verdict{column: column, notes: t.notes}
+	return verdict{column: v.withLabels(column, labeled), notes: t.notes, findings: t.found}
 }
 
 func (t *trial) note(format string, args ...any) {
@@ -67,10 +83,17 @@ func (t *trial) decide() (*table.Column, error) {
 		return table.Unreadable(t.name, len(t.values)), nil
 	case t.content == dates:
 		t.survey()
-		t.dropGapDates()
-		return table.Dates(t.name, t.settle()), nil
+		t.dropGapDates(t.values)
+		t.settle()
+		if t.zone != nil {
+			return t.zoned(t.values, localTimes(t.values, t.zone)), nil
+		}
+		return table.Dates(t.name, t.values), nil
 	}
 	t.survey()
+	if t.forced != "text" && slices.Contains(t.frame.Onsets, t.name) {
+		t.dropNever()
+	}
 	if t.forced == "text" {
 		return t.asCategories()
 	}
@@ -106,7 +129,7 @@ func (t *trial) decide() (*table.Column, error) {
 func (t *trial) survey() {
 	t.index = nil
 	t.terms = make([]term, len(t.words))
-	gaps := t.frame.gapNumbers()
+	gaps := gapNumbers(t.missing)
 	if len(t.words) == 0 && len(gaps) == 0 && t.forced == "" {
 		return
 	}
@@ -129,21 +152,33 @@ func (t *trial) survey() {
 		} else if !utf8.ValidString(word) {
 			word = t.frame.toUTF8(word)
 		}
-		if word = cell.Trim(word); slices.Contains(t.frame.NAValues, word) {
+		if word = cell.Trim(word); slices.Contains(t.missing, word) {
 			word = ""
 		}
 		t.terms[i].text, t.terms[i].value = word, gap
 	}
-	t.answers = slices.DeleteFunc(t.answers, func(a *term) bool { return cell.MissingNumber(a.text) })
+	t.answers = slices.DeleteFunc(t.answers, func(a *term) bool {
+		return a.text == "" || cell.MissingNumber(a.text) && t.labels == nil && !t.frame.isLevel(t.name, a.text)
+	})
 	for _, a := range t.answers {
 		t.answered += a.count
 	}
 }
 
-// gapNumbers returns the study's missing values that are numbers, so that -99 also matches -99.0.
-func (r *reading) gapNumbers() []float64 {
+// isLevel reports whether the study names text as a level of a column.
+func (r *reading) isLevel(column, text string) bool {
+	return slices.ContainsFunc(r.Levels[column], func(name string) bool { return cell.SameWord(name, text) })
+}
+
+// missingIn returns the study's missing values for one column.
+func (r *reading) missingIn(column string) []string {
+	return slices.DeleteFunc(slices.Clone(r.NAValues), func(text string) bool { return r.isLevel(column, text) })
+}
+
+// gapNumbers returns the missing values that are numbers, so that -99 also matches -99.0.
+func gapNumbers(missing []string) []float64 {
 	var gaps []float64
-	for _, text := range r.NAValues {
+	for _, text := range missing {
 		if value, err := strconv.ParseFloat(text, 64); err == nil {
 			gaps = append(gaps, value, float64(float32(value)))
 			if value == math.Trunc(value) {
@@ -179,6 +214,9 @@ func (t *trial) settle() []float64 {
 
 // tryTruths reads the column as yes and no, if that is all it holds.
 func (t *trial) tryTruths() bool {
+	if len(t.labels) > 2 || len(t.labels) == 2 && len(t.answers) == 2 && sameTruth(t.answers[0], t.answers[1]) {
+		return false // Different codes stay different.
+	}
 	seen := map[string]bool{}
 	for _, a := range t.answers {
 		value, ok := cell.Truth(a.text)
@@ -202,6 +240,12 @@ func (t *trial) tryTruths() bool {
 	}
 	t.note("yes or true is read as 1, and no or false as 0")
 	return true
+}
+
+func sameTruth(a, b *term) bool {
+	x, _ := cell.Switch(a.text)
+	y, _ := cell.Switch(b.text)
+	return x == y
 }
 
 // A fit is how well one reading suits the answers.
@@ -252,6 +296,8 @@ func (t *trial) mostly(fits int, f fit) bool {
 		}
 	}
 	switch {
+	case len(distinct) <= few && f.misfit != nil && t.frame.isLevel(t.name, f.misfit.text):
+		return false
 	case len(distinct)+len(t.answers)-f.misfits <= few: // such as 0, 1, 2 and "3+"
 		return share > 0.95 || share > 0.5 && all-fits < 5
 	case f.misfits <= few:

@@ -15,6 +15,8 @@ import (
 
 var (
 	orderNames = map[string]string{"dmy": "day, month, year", "mdy": "month, day, year", "ymd": "year, month, day"}
+	orderNamed = map[string]byte{"dmy": 1, "mdy": 2, "ymd": 4}
+	slashed    = regexp.MustCompile(`^\d\d?[-/]\d\d?[-/]\d{4}`)
 	longYear   = regexp.MustCompile(`^[^:]*\d{4}`)
 )
 
@@ -26,19 +28,26 @@ func (t *trial) tryDates() fit {
 			if whole, _, _ := strings.Cut(text, "."); t.forced == "date" && isDigits(whole) {
 				// Five digits are a spreadsheet's day number.
 				if serial, err := strconv.ParseFloat(text, 64); err == nil && len(whole) == 5 {
-					a.value = serial - epoch1900
+					a.value, a.local = serial-epoch1900, serial-epoch1900
 					return true
 				} else if len(text) == 8 && text == whole {
 					text = text[:4] + "-" + text[4:6] + "-" + text[6:]
 				}
 			}
-			a.value, ok = cell.ParseDate(text, order)
+			when, ok := cell.ParseTime(text, order)
+			a.value, a.local, a.zoned = when.UTC, when.Local, when.Zoned
 			return ok
 		})
 	}
 	best := with(t.frame.Read.Dates)
 	if best.misfit == nil || best.how != "" {
 		return best
+	}
+	if order := t.frame.order; order != "" {
+		if borrowed := with(order); borrowed.misfit == nil {
+			t.note("the order of day and month is that of the other dates in the file")
+			return borrowed
+		}
 	}
 	var values []float64
 	for _, order := range []string{"dmy", "mdy", "ymd"} {
@@ -57,7 +66,68 @@ func (t *trial) tryDates() fit {
 	if best.fits > 0 {
 		with(best.how)
 	}
+	t.found.unclearOrder = best.doubt != nil
+	if best.doubt == nil && best.misfit == nil {
+		t.found.order = best.how
+	}
 	return best
+}
+
+// ordersIn returns the orders of day and month that some cell can only be read in, as bits.
+func ordersIn(rows []record) (orders byte) {
+	for _, row := range rows {
+		for _, text := range row.cells {
+			if text = cell.Trim(text); !slashed.MatchString(text) {
+				continue
+			}
+			_, dayFirst := cell.ParseDate(text, "dmy")
+			_, monthFirst := cell.ParseDate(text, "mdy")
+			if dayFirst && !monthFirst {
+				orders |= orderNamed["dmy"]
+			} else if monthFirst && !dayFirst {
+				orders |= orderNamed["mdy"]
+			}
+		}
+	}
+	return orders
+}
+
+// dropNever makes gaps of the ways to write that a time never came. Beside numbers, 0 may be a time, and is kept.
+func (t *trial) dropNever() {
+	drop := func(never func(a *term) bool) {
+		t.answers = slices.DeleteFunc(t.answers, func(a *term) bool {
+			if !never(a) {
+				return false
+			}
+			t.note("%q is read as never", a.text)
+			a.text, t.answered = "", t.answered-a.count
+			return true
+		})
+	}
+	if t.labels != nil {
+		return
+	}
+	drop(func(a *term) bool { return cell.Never(a.text) })
+	isDate := func(a *term) bool {
+		_, dayFirst := cell.ParseDate(a.text, "dmy")
+		_, monthFirst := cell.ParseDate(a.text, "mdy")
+		return dayFirst || monthFirst
+	}
+	if t.forced != "date" && !slices.ContainsFunc(t.answers, isDate) {
+		return
+	}
+	noDay := func(value float64) bool {
+		return value == 0 || value == 9999 || value == 99999999 || value > math.MaxFloat64
+	}
+	drop(func(a *term) bool {
+		value, err := strconv.ParseFloat(a.text, 64)
+		return err == nil && noDay(value)
+	})
+	for row, value := range t.values {
+		if noDay(value) {
+			t.values[row], t.plain = gap, t.plain-1
+		}
+	}
 }
 
 func isDigits(text string) bool {
@@ -83,18 +153,45 @@ func (t *trial) asDates(f fit) (*table.Column, error) {
 	if t.forced == "" && len(t.answers) > 0 && !longYear.MatchString(t.answers[0].text) {
 		t.note("two-digit years are read as 1969 to 2068")
 	}
-	t.settle()
-	t.dropGapDates()
-	return table.Dates(t.name, t.values), nil
+	if !slices.ContainsFunc(t.answers, func(a *term) bool { return a.zoned }) {
+		t.dropGapDates(t.settle())
+		return table.Dates(t.name, t.values), nil
+	}
+	local := slices.Repeat([]float64{gap}, len(t.values))
+	for row, value := range t.values {
+		if i, ok := wordOf(value); ok && !math.IsNaN(t.terms[i].value) {
+			local[row] = t.terms[i].local
+		}
+	}
+	t.dropGapDates(t.settle())
+	return t.zoned(t.values, local), nil
+}
+
+// zoned returns a column of times with a zone. A gap by either clock is one by both.
+func (t *trial) zoned(utc, local []float64) *table.Column {
+	t.dropGapDates(local)
+	shifted := false
+	for row := range utc {
+		if math.IsNaN(utc[row]) || math.IsNaN(local[row]) {
+			utc[row], local[row] = gap, gap
+		} else if utc[row] != local[row] {
+			shifted = true
+		}
+	}
+	if !shifted {
+		return table.Zoned(t.name, utc, utc)
+	}
+	t.note("times have a zone, and are taken by their local clock beside a date or time that has none")
+	return table.Zoned(t.name, utc, local)
 }
 
 // dropGapDates applies the study's missing values that are dates, however the file stores them.
-func (t *trial) dropGapDates() {
-	for _, text := range t.frame.NAValues {
+func (t *trial) dropGapDates(days []float64) {
+	for _, text := range t.missing {
 		if day, ok := cell.ParseDate(text, t.frame.Read.Dates); ok {
-			for row, value := range t.values {
+			for row, value := range days {
 				if value == day {
-					t.values[row] = math.NaN()
+					days[row] = math.NaN()
 				}
 			}
 		}

@@ -3,7 +3,6 @@ package source
 import (
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/causal/causal/internal/base/cell"
@@ -16,6 +15,7 @@ import (
 type marking struct {
 	plain   byte // the mark with which cells are parsed as they are decoded; 0 parses whole numbers only
 	certain byte // the mark that settles a cell like 1,234; 0 if nothing does
+	orders  byte // the orders of day and month that its first rows show, as bits
 }
 
 var markNamed = map[string]byte{"point": '.', "comma": ','}
@@ -58,7 +58,8 @@ func (t *trial) looksMeasured() bool {
 	found := 0
 	for _, a := range t.answers[:min(len(t.answers), sample)] {
 		n, ok := cell.ParseNumber(a.text, '.')
-		if ok && (n.Digits != a.text || len(t.answers) == 1) && !math.IsInf(n.Value, 0) {
+		isCode := n.Digits == a.text && !strings.Contains(a.text, ".")
+		if ok && (!isCode || len(t.answers) == 1) && !math.IsInf(n.Value, 0) {
 			found++
 		}
 	}
@@ -119,6 +120,8 @@ func (t *trial) hasParsedFractions() bool {
 
 func (t *trial) asNumbers(f fit) (*table.Column, error) {
 	switch plainMark := t.frame.marks.plain; {
+	case t.forced == "" && t.written.mayBeCodes() && f.misfit == nil:
+		return nil, errNeedsSpelling
 	case len(t.answers) == 0:
 		return table.Numbers(t.name, t.settle()), nil
 	case t.plain > 0 && plainMark != 0 && plainMark != f.how[0]:
@@ -134,7 +137,7 @@ func (t *trial) asNumbers(f fit) (*table.Column, error) {
 	if err := t.checkUnits(f.how[0]); err != nil {
 		return nil, err
 	}
-	gaps, exact := t.frame.gapNumbers(), false
+	gaps, exact := gapNumbers(t.missing), false
 	for _, a := range t.answers {
 		if math.Abs(a.value) < exactIntegers && slices.Contains(gaps, a.value) {
 			a.value, a.digits = gap, ""
@@ -142,8 +145,16 @@ func (t *trial) asNumbers(f fit) (*table.Column, error) {
 		padded := len(a.digits) > 1 && a.digits[0] == '0' && a.value > 1
 		exact = exact || a.digits != "" && (padded || math.Abs(a.value) >= exactIntegers)
 	}
-	if exact {
-		if digits, whole := t.wholeNumbers(); whole {
+	coded := t.keepsSpelling()
+	if coded && t.forced == "" {
+		digits, _ := t.allDigits(true)
+		t.settle()
+		t.note("zeros that a number does not need are kept, so that as levels 2.10 is not 2.1, nor 07 the same as 7 " +
+			"(`read.types` with `number` joins them)")
+		return table.Integers(t.name, digits), nil
+	}
+	if exact && (!coded || slices.ContainsFunc(t.answers, func(a *term) bool { return a.value >= exactIntegers })) {
+		if digits, whole := t.allDigits(false); whole {
 			return table.Integers(t.name, digits), nil
 		}
 	}
@@ -185,22 +196,4 @@ func (t *trial) checkUnits(mark byte) error {
 		t.note("the decimal mark is a comma")
 	}
 	return nil
-}
-
-// wholeNumbers returns every row's digits, if all of the column is whole numbers.
-func (t *trial) wholeNumbers() (digits []string, ok bool) {
-	digits = make([]string, len(t.values))
-	for row, value := range t.values {
-		if i, isWord := wordOf(value); isWord {
-			if value = t.terms[i].value; !math.IsNaN(value) {
-				digits[row] = t.terms[i].digits
-			}
-		} else if value == math.Trunc(value) && !math.IsInf(value, 0) {
-			digits[row] = strconv.FormatFloat(value, 'f', 0, 64)
-		}
-		if digits[row] == "" && !math.IsNaN(value) {
-			return nil, false
-		}
-	}
-	return digits, true
 }

@@ -24,11 +24,12 @@ func (t *trial) asCategories() (*table.Column, error) {
 		term := &t.terms[i]
 		levels[i], term.value = norm.NFC.String(term.text), float64(i)
 		// A file that can store a gap does not need to spell one.
-		if term.text == "" || t.forced == "" && t.content == undeclared && cell.Missing(term.text) {
+		spellsGap := t.forced == "" && t.content == undeclared && cell.Missing(term.text)
+		if term.text == "" || spellsGap && !t.frame.isLevel(t.name, term.text) {
 			term.value = gap
 		}
 	}
-	if t.forced == "" {
+	if t.forced == "" && t.labels == nil {
 		t.mergeCases(levels)
 	}
 	return table.Categories(t.name, t.settle(), levels), nil

@@ -83,6 +83,7 @@ func (p *parquetPart) decode(ctx context.Context, fr *frame) error {
 		holds, convert := opaque, converter(nil)
 		if column.Leaf() && !column.Repeated() {
 			holds, convert = parquetType(&p.schema[j], v)
+			p.declareZone(v, j)
 		}
 		at, before := first, len(chunks)
 		for g, group := range p.parquet.RowGroups() {

@@ -81,6 +81,7 @@ func parquetType(e *pformat.SchemaElement, v *vector) (content, converter) {
 	case pformat.Double:
 		return numbers, func(into []float64, values encoding.Values) { convertFloats(into, values.Double()) }
 	case pformat.Float:
+		v.single = true
 		return numbers, func(into []float64, values encoding.Values) { convertFloats(into, values.Float()) }
 	case pformat.Int96:
 		return dates, each((*encoding.Values).Int96, julianDays)
@@ -129,7 +130,7 @@ func int32Type(a annotation, v *vector) (content, converter) {
 	convert := func(x int32) float64 { return float64(x) }
 	switch {
 	case a.holds == dates:
-		return dates, each((*encoding.Values).Int32, convert)
+		return dates, each((*encoding.Values).Int32, cell.WholeDays)
 	case a.decimal:
 		convert = func(x int32) float64 { return v.decimal(int64(x), a.scale) }
 	case a.unsigned:

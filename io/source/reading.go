@@ -24,6 +24,10 @@ type reading struct {
 	format   *format
 	marks    marking
 
+	// What some columns showed, for judging others again.
+	order string           // of day, month and year
+	twins map[float64]bool // the numbers that are spelled in two ways
+
 	mu   sync.Mutex
 	info Info
 }
@@ -185,6 +189,7 @@ func (r *reading) table(ctx context.Context) (*table.Table, error) {
 		return nil, err
 	}
 	verdicts := make(map[string]verdict, len(names))
+	consulted := false
 	for pending, verbatim := names, false; len(pending) > 0; verbatim = true {
 		fr, err := r.decode(ctx, pending, verbatim)
 		if err != nil {
@@ -204,6 +209,9 @@ func (r *reading) table(ctx context.Context) (*table.Table, error) {
 				again = append(again, name)
 			}
 		}
+		if len(again) == 0 && !consulted {
+			again, consulted = r.consult(names, verdicts), true
+		}
 		pending = again
 	}
 	return r.assemble(names, verdicts)
@@ -216,6 +224,9 @@ func (r *reading) assemble(names []string, verdicts map[string]verdict) (*table.
 		v := verdicts[name]
 		if v.err != nil {
 			r.info.Problems = append(r.info.Problems, v.err)
+		}
+		if v.single {
+			r.info.Single = append(r.info.Single, name)
 		}
 		columns = append(columns, v.column)
 		for _, text := range v.notes {

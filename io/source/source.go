@@ -33,6 +33,11 @@ type Options struct {
 	Categorical []string  // names or globs of columns in which numbers and words may mix
 	Read        spec.Read // settles what the file leaves ambiguous
 
+	// Levels holds, by column, the values that the caller names. They are never missing, whatever they spell.
+	Levels map[string][]string
+	// Onsets are columns of times at which something began. In them "never", and 0 among dates, are missing.
+	Onsets []string
+
 	// Lenient makes a column that cannot be judged Unsupported, and lists the
 	// reason in [Info.Problems] where it would have been an error.
 	Lenient bool
@@ -47,6 +52,7 @@ type Info struct {
 	Files    int      // how many files made up the table
 	Notes    []string // each decision that a reader of the results should know of
 	Problems []error  // see [Options.Lenient]
+	Single   []string // the columns stored in single precision, in which 0.3 is 0.30000001192092896
 }
 
 // The limits on what is read. Each is well above what real tables need.

@@ -5,11 +5,8 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"fmt"
 	"io"
-	"maps"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/causal/causal/internal/base/cell"
@@ -80,6 +77,7 @@ func (p *stataPart) decode(ctx context.Context, fr *frame) error {
 	labels := p.valueLabels()
 	for j, v := range fr.fields {
 		if v != nil {
+			v.single = v.single || p.variables[j].kind == stataFloat
 			v.declare(p.interpret(fr, v, v.values[first:], p.variables[j], labels[p.variables[j].labelSet]), p.file)
 		}
 	}
@@ -144,46 +142,8 @@ func (p *stataPart) interpret(
 		return dates
 	case len(format) > 1 && format[0] == 't' && strings.ContainsAny(format[1:2], "wmqh"):
 		fr.note("%q is read as Stata stores %%%s: a count of periods since 1960.", v.name, format[:2])
-	case len(labels) > 0 && fr.typeOf(v.name) != "number":
+	case len(labels) > 0:
 		return applyLabels(fr, v, values, labels)
 	}
 	return numbers
-}
-
-// applyLabels turns codes into their labels, if every code has one. A 0/1
-// variable stays one, and so does a measurement with labels on a few values.
-func applyLabels(fr *frame, v *vector, values []float64, labels map[float64]string) content {
-	gaps := fr.gapNumbers()
-	used := map[float64]string{}
-	allLabeled, binary := true, true
-	for i, code := range values {
-		label, has := labels[code]
-		if slices.Contains(gaps, code) || has && slices.Contains(fr.NAValues, label) {
-			values[i] = gap
-		} else if !math.IsNaN(code) {
-			allLabeled = allLabeled && has
-			binary = binary && (code == 0 || code == 1)
-			if has {
-				used[code] = fr.toUTF8(label)
-			}
-		}
-	}
-	if len(used) == 0 {
-		return numbers
-	}
-	if fr.typeOf(v.name) != "text" && (binary || !allLabeled) {
-		var listed []string
-		for _, code := range slices.Sorted(maps.Keys(used))[:min(len(used), 6)] {
-			listed = append(listed, fmt.Sprintf("%v is %.40q", code, used[code]))
-		}
-		fr.note("%q is read as its codes, where %s.", v.name, strings.Join(listed, ", "))
-		return numbers
-	}
-	for i, code := range values {
-		if label, ok := used[code]; ok {
-			values[i] = v.word([]byte(label))
-		}
-	}
-	fr.note("Variables with value labels are read as those labels (`read.types` with `number` keeps the codes).")
-	return texts
 }

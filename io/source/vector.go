@@ -5,9 +5,11 @@ import (
 	"math/big"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/io/table"
 )
 
 // A content is what a file declares a column to hold.
@@ -35,6 +37,12 @@ type vector struct {
 	verbatim    bool  // text must keep its spelling, even where it is a plain number
 	fromFolders bool  // the values are partition keys
 	problem     error // why the column cannot be read
+
+	written  writing
+	single   bool                   // a file stores it in single precision
+	labels   map[uint64]table.Label // by the bits of a cell
+	zone     *time.Location         // of its times, if a file declares one
+	zoneName string
 }
 
 // declare records what the current file says that v holds.

@@ -69,6 +69,7 @@ func openXLSX(f *file, r *reading) (part, error) {
 	}
 	p.shape.names = append(rows[at].cells, make([]string, width)...)[p.left:width]
 	p.shape.rows, p.shape.marks.certain = len(sample)-at-1, votes.mark()
+	p.shape.marks.orders = ordersIn(rows[at:])
 	return p, nil
 }
 
@@ -210,8 +211,13 @@ func (p *xlsxPart) layout() *layout { return &p.shape }
 
 func (p *xlsxPart) decode(ctx context.Context, fr *frame) error {
 	const footerRows = 30
+	merges, err := p.book.merges(p.sheet)
+	if err != nil {
+		return err
+	}
+	merged := &spreader{ahead: merges, left: p.left, over: make([]merge, len(p.shape.names))}
 	var held []sheetRow // the latest rows, until it is known whether they are the last
-	err := p.book.rows(p.sheet, func(row sheetRow) error {
+	err = p.book.rows(p.sheet, func(row sheetRow) error {
 		if row.line <= p.headerLine {
 			return nil
 		}
@@ -224,15 +230,18 @@ func (p *xlsxPart) decode(ctx context.Context, fr *frame) error {
 			return ctx.Err()
 		}
 		row, held = held[0], held[1:]
-		return p.add(fr, row)
+		return p.add(fr, merged.spread(row))
 	})
 	if err != nil {
 		return err
 	}
 	for _, row := range held[:len(held)-fr.findFooter(recordsOf(held), len(p.shape.names))] {
-		if err := p.add(fr, row); err != nil {
+		if err := p.add(fr, merged.spread(row)); err != nil {
 			return err
 		}
+	}
+	if merged.used {
+		fr.note("The value of a merged cell holds for every cell that it covers.")
 	}
 	return nil
 }

@@ -64,21 +64,26 @@ func (w *workbook) entry(name string) *zip.File {
 	return w.entries[strings.ToLower(strings.TrimPrefix(name, "/"))]
 }
 
+// open returns one of the archive's files.
+func (w *workbook) open(name string) (io.ReadCloser, error) {
+	entry := w.entry(name)
+	if entry == nil {
+		return nil, errors.New(name + " is not in the workbook")
+	}
+	expanded := int64(min(entry.UncompressedSize64, 1<<62))
+	compressed := int64(min(entry.CompressedSize64, uint64(w.file.size)))
+	if err := w.file.checkExpansion(expanded, 1+compressed/4); err != nil {
+		return nil, err
+	}
+	return entry.Open()
+}
+
 // walk visits each opening tag of one of the archive's XML files. With no name it does nothing.
 func (w *workbook) walk(name string, visit func(xml.StartElement, *xml.Decoder) error) error {
 	if name == "" {
 		return nil
 	}
-	entry := w.entry(name)
-	if entry == nil {
-		return errors.New(name + " is not in the workbook")
-	}
-	expanded := int64(min(entry.UncompressedSize64, 1<<62))
-	compressed := int64(min(entry.CompressedSize64, uint64(w.file.size)))
-	if err := w.file.checkExpansion(expanded, 1+compressed/4); err != nil {
-		return err
-	}
-	data, err := entry.Open()
+	data, err := w.open(name)
 	if err != nil {
 		return err
 	}

@@ -32,7 +32,10 @@ type Column struct {
 	missing int
 	values  []float64
 	levels  []string
-	digits  []string // every row's exact text, for integers that a float64 cannot tell apart
+	digits  []string // every row's exact text, for numbers that a float64 cannot tell apart
+	labels  map[string]Label
+
+	utc, local []float64 // for times with a zone
 
 	hashOnce sync.Once
 	hash     [32]byte
@@ -48,7 +51,7 @@ func Numbers(name string, values []float64) *Column {
 }
 
 // Integers returns a Number column from decimal digits, with "" for missing.
-// [Column.Text] and [Column.Groups] keep the values apart even beyond 2^53.
+// [Column.Text] and [Column.Groups] keep the values apart even beyond 2^53, and 007 from 7, or 2.10 from 2.1.
 func Integers(name string, digits []string) *Column {
 	c := Numbers(name, num.Map(len(digits), func(i int) float64 {
 		v, err := strconv.ParseFloat(digits[i], 64)
@@ -169,7 +172,7 @@ func (c *Column) Text(i int) string {
 func (c *Column) Renamed(name string) *Column {
 	return &Column{
 		name: name, kind: c.kind, rows: c.rows, missing: c.missing,
-		values: c.values, levels: c.levels, digits: c.digits,
+		values: c.values, levels: c.levels, digits: c.digits, labels: c.labels, utc: c.utc, local: c.local,
 	}
 }
 
@@ -235,16 +238,19 @@ func (c *Column) Take(rows []int32) *Column {
 		return c
 	}
 	values := num.Take(c.values, rows)
+	var taken *Column
 	switch c.kind {
 	case Category:
-		return Categories(c.name, values, c.levels)
+		taken = Categories(c.name, values, c.levels)
 	case Date:
-		return Dates(c.name, values)
+		taken = Dates(c.name, values)
+		taken.utc, taken.local = num.Take(c.utc, rows), num.Take(c.local, rows)
 	case Unsupported:
 		return Unreadable(c.name, len(rows))
 	default:
-		taken := Numbers(c.name, values)
+		taken = Numbers(c.name, values)
 		taken.digits = num.Take(c.digits, rows)
-		return taken
 	}
+	taken.labels = c.labels
+	return taken
 }

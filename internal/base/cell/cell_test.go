@@ -11,7 +11,7 @@ import (
 
 // checkPlain compares Plain with the standard library, on whatever part of text it takes.
 func checkPlain(t *testing.T, text string) (used int) {
-	got, used := Plain([]byte(text), '.')
+	got, used, _ := Plain([]byte(text), '.')
 	if used == 0 {
 		return 0
 	}
@@ -48,7 +48,7 @@ func TestPlainLeavesCodesAlone(t *testing.T) {
 	for _, text := range []string{
 		"007", "9007199254740993", "9007199254740993.0", "18446744073709551616", "1e", "1e999", "-", "",
 	} {
-		if _, used := Plain([]byte(text), '.'); used != 0 {
+		if _, used, _ := Plain([]byte(text), '.'); used != 0 {
 			t.Errorf("Plain took %d bytes of %q", used, text)
 		}
 	}
@@ -107,7 +107,7 @@ func FuzzCell(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text string) {
 		if used := checkPlain(t, text); used > 0 && used == len(text) {
-			plain, _ := Plain([]byte(strings.ReplaceAll(text, ".", ",")), ',')
+			plain, _, _ := Plain([]byte(strings.ReplaceAll(text, ".", ",")), ',')
 			if n, ok := ParseNumber(text, '.'); !ok || n.Value != plain {
 				t.Errorf("%q is %v when plain, but %v, %v in general", text, plain, n, ok)
 			}

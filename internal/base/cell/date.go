@@ -1,6 +1,7 @@
 package cell
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -13,7 +14,18 @@ const SecondsPerDay = 24 * 60 * 60
 // Days returns the days since 1970-01-01 of a moment that is given in ticks
 // since then. Every format goes through it, so the same moment is the same float64.
 func Days(ticks, perSecond int64) float64 {
+	if ticks == math.MaxInt64 || ticks == -math.MaxInt64 { // DuckDB's infinities
+		return math.Inf(int(ticks / math.MaxInt64))
+	}
 	return days(ticks/perSecond, ticks%perSecond*(1e9/perSecond))
+}
+
+// WholeDays is [Days] for a date that is stored as a count of them.
+func WholeDays(count int32) float64 {
+	if count == math.MaxInt32 || count == -math.MaxInt32 {
+		return math.Inf(int(count))
+	}
+	return float64(count)
 }
 
 func days(seconds, nanoseconds int64) float64 {
@@ -43,40 +55,70 @@ var (
 // The order, "dmy", "mdy" or "ymd", applies only where the spelling does not
 // show it; with no order such a spelling is not read.
 func ParseDate(text, order string) (value float64, ok bool) {
+	t, ok := ParseTime(text, order)
+	return t.UTC, ok
+}
+
+// A Time is a moment in days since 1970-01-01, by UTC and by the clock that it was written in.
+type Time struct {
+	UTC, Local float64
+	Zoned      bool // it was written with a zone
+}
+
+// Unzoned returns a time that has no zone.
+func Unzoned(days float64) Time { return Time{UTC: days, Local: days} }
+
+func timeOf(t time.Time, offset int, zoned bool) Time {
+	nanoseconds := int64(t.Nanosecond())
+	return Time{days(t.Unix(), nanoseconds), days(t.Unix()+int64(offset), nanoseconds), zoned}
+}
+
+var (
+	zonePattern = regexp.MustCompile(`(?i)(Z|UTC|GMT|[+-]\d\d:?(\d\d)?)$`)
+	endless     = map[string]float64{"infinity": math.Inf(1), "-infinity": math.Inf(-1)} // as databases write them
+)
+
+// ParseTime is [ParseDate] with the local time too.
+func ParseTime(text, order string) (value Time, ok bool) {
 	if len(text) < 6 || len(text) > 64 {
-		return 0, false
+		return Time{}, false
 	}
 	for _, layout := range [...]string{time.DateOnly, time.DateTime, time.RFC3339} {
 		if text[4] != '-' || len(text) < min(len(layout), 20) || layout == time.DateOnly && len(text) > len(layout) {
 			continue
 		}
 		if t, err := time.Parse(layout, text); err == nil {
-			return days(t.Unix(), int64(t.Nanosecond())), true
+			_, offset := t.Zone()
+			return timeOf(t, offset, layout == time.RFC3339), true
 		}
 	}
-	text, clock, ok := cutClock(text)
+	if days, ok := endless[text]; ok {
+		return Unzoned(days), true
+	}
+	zoned := strings.Contains(text, ":") && zonePattern.MatchString(text)
+	text, clock, offset, ok := cutClock(text)
 	if !ok {
-		return 0, false
+		return Time{}, false
 	}
 	parts := datePattern.FindStringSubmatch(text)
 	if parts == nil {
 		if parts = stataPattern.FindStringSubmatch(text); parts == nil {
-			return 0, false
+			return Time{}, false
 		}
 	}
 	t, ok := calendar(parts[1], parts[3], parts[5], parts[2], parts[4], order)
-	t = t.Add(clock)
-	return days(t.Unix(), int64(t.Nanosecond())), ok
+	return timeOf(t.Add(clock), offset, zoned), ok
 }
 
-// cutClock removes the time of day from the end of text, and returns it as time since midnight UTC.
-func cutClock(text string) (rest string, clock time.Duration, ok bool) {
+// cutClock removes the time of day from the end of text, and returns it as time since midnight UTC,
+// with the seconds by which its zone is ahead.
+func cutClock(text string) (rest string, clock time.Duration, offset int, ok bool) {
 	if !strings.Contains(text, ":") {
-		return text, 0, true
+		return text, 0, 0, true
 	}
 	m := clockPattern.FindStringSubmatch(text)
 	if m == nil {
-		return text, 0, false
+		return text, 0, 0, false
 	}
 	hour, minute, second := integer(m[1]), integer(m[2]), integer(m[3])
 	ok = hour < 24 && minute < 60 && second <= 60
@@ -88,10 +130,11 @@ func cutClock(text string) (rest string, clock time.Duration, ok bool) {
 		}
 	}
 	if m[6] != "" {
-		hour, minute = hour-integer(m[6]), minute-integer(m[6][:1]+m[7])
+		offset = (integer(m[6])*60 + integer(m[6][:1]+m[7])) * 60
+		second -= offset
 	}
 	clock = time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(integer((m[4] + "000000000")[:9]))
-	return text[:len(text)-len(m[0])], clock, ok
+	return text[:len(text)-len(m[0])], clock, offset, ok
 }
 
 // calendar makes a day of three fields and the two marks between them.

@@ -14,7 +14,7 @@ import (
 type Number struct {
 	Value  float64
 	Unit   string // a currency or "%", which is not applied to Value
-	Digits string // for a whole number, its sign and digits, with any leading zeros
+	Digits string // its sign and digits, with any leading zeros, and any fraction that is not zero as it is written
 }
 
 // ParseNumber reads text with the given decimal mark. It allows marks between
@@ -43,6 +43,8 @@ func ParseNumber(text string, mark byte) (n Number, ok bool) {
 	n = Number{Value: value + 0, Unit: unit}
 	if exponent == "" && strings.Trim(fraction, "0") == "" && strings.TrimPrefix(whole, "-") != "" {
 		n.Digits = whole
+	} else if exponent == "" && strings.TrimPrefix(whole, "-") != "" {
+		n.Digits = whole + "." + fraction
 	}
 	return n, err == nil
 }

@@ -8,10 +8,10 @@ import (
 )
 
 // Plain reads the number at the start of b as a program would write it, with
-// the given decimal mark, and returns the nearest float64 and the bytes used.
+// the given decimal mark, and returns the nearest float64, the bytes used and its decimal places.
 // It uses none where a float64 would lose the spelling that tells two codes
 // apart: an integer with leading zeros, or one of more than 15 digits.
-func Plain(b []byte, mark byte) (value float64, used int) {
+func Plain(b []byte, mark byte) (value float64, used, places int) {
 	start := 0
 	if len(b) > 0 && b[0] == '-' {
 		start = 1
@@ -19,7 +19,7 @@ func Plain(b []byte, mark byte) (value float64, used int) {
 	mantissa, end := digits(b, start, 0)
 	whole, fraction := end-start, 0
 	if whole == 0 || whole > 1 && b[start] == '0' {
-		return 0, 0
+		return 0, 0, 0
 	}
 	if end < len(b) && b[end] == mark {
 		from := end + 1
@@ -27,19 +27,21 @@ func Plain(b []byte, mark byte) (value float64, used int) {
 		fraction = end - from
 	}
 	if end < len(b) && b[end]|0x20 == 'e' {
-		return slowly(b, exponentEnd(b, end), mark)
+		value, used = slowly(b, exponentEnd(b, end), mark)
+		return value, used, 0
 	}
 	switch {
 	case whole > 15:
-		return 0, 0
+		return 0, 0, 0
 	case whole+fraction > 19 && !fits(b[start:end], fraction):
-		return slowly(b, end, mark)
+		value, used = slowly(b, end, mark)
+		return value, used, 0
 	}
 	value = Scaled(mantissa, fraction)
 	if start == 1 && value != 0 {
 		value = -value
 	}
-	return value, end
+	return value, end, fraction
 }
 
 // fits reports whether a number of many digits is mostly leading zeros, so that [Scaled] can take it.

@@ -21,8 +21,13 @@ func NumberText(v float64) string {
 
 // DateText writes days since 1970-01-01 as a date, with any time of day, or "" for NaN.
 func DateText(days float64) string {
-	if math.IsNaN(days) {
+	switch {
+	case math.IsNaN(days):
 		return ""
+	case math.IsInf(days, 1):
+		return "infinity"
+	case math.IsInf(days, -1):
+		return "-infinity"
 	}
 	moment := time.UnixMilli(int64(math.Round(days * 24 * 60 * 60 * 1000))).UTC()
 	if days == math.Floor(days) {

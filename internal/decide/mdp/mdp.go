@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -137,7 +138,7 @@ func (p *problem) numberStates(log decide.Log) error {
 		escape := strings.NewReplacer(`\`, `\\`, ",", `\,`)
 		joined = table.Texts("", num.Map(len(rows), func(k int) string {
 			return strings.Join(num.Map(len(columns), func(j int) string {
-				return columns[j].Name() + "=" + escape.Replace(columns[j].Text(int(rows[k])))
+				return columns[j].Name() + "=" + escape.Replace(level.Name(columns[j], int(rows[k])))
 			}), ", ")
 		}))
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
@@ -31,6 +32,10 @@ type Options struct {
 // Need says what to load.
 func (o Options) Need() decide.Need {
 	need := decide.Need{Columns: slices.Concat(o.Covariates, o.roles()), Work: decide.Work{Vectors: 2}}
+	need.Levels = map[string][]string{o.Action: num.Map(len(o.TargetProbs), func(k int) string {
+		action, _, _ := strings.Cut(o.TargetProbs[k], "=")
+		return action
+	})}
 	if o.Covariates != nil {
 		need.Work = decide.Work{
 			Learners: []spec.Learner{o.Learner}, Copies: true, Vectors: 8, Action: o.Action, PerAction: 2,

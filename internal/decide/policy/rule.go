@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 )
 
@@ -36,7 +37,7 @@ func (t *Test) passes(c *table.Column, i int) bool {
 	case math.IsNaN(v):
 		return t.Missing
 	case t.Type == table.Category:
-		return slices.Contains(t.Levels, c.Text(i))
+		return slices.Contains(t.Levels, level.Name(c, i))
 	default:
 		return t.AtMost != nil && (v <= *t.AtMost || t.Cap != nil && *t.Cap <= *t.AtMost)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
@@ -21,8 +22,8 @@ type mediator struct {
 
 func mediatorOf(s study.Study) mediator {
 	c := s.Table.Column(s.Spec.Mediator)
-	of, first := c.Groups()
-	return mediator{c.Name(), of, num.Map(len(first), func(k int) string { return c.Text(int(first[k])) })}
+	levels := level.Of(c)
+	return mediator{c.Name(), levels.Of, levels.Names()}
 }
 
 // counts returns the rows at each level, for the control and then the treated arm.

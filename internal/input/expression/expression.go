@@ -27,6 +27,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 )
 
@@ -37,6 +38,7 @@ const maxLength = 20_000
 type Expression struct {
 	root    ast.Node
 	columns []string
+	levels  map[string][]string
 	nodes   int
 	pooled  bool
 }
@@ -71,7 +73,7 @@ func Parse(text string) (*Expression, error) {
 			Try("compare with == and !=, join with && and ||, put text in quotation marks, " +
 				"and put a column's name in `backticks` if it has spaces or signs")
 	}
-	e := &Expression{root: tree.Node}
+	e := &Expression{root: tree.Node, levels: map[string][]string{}}
 	return e, e.collect(tree.Node)
 }
 
@@ -95,6 +97,7 @@ func (e *Expression) collect(node ast.Node) error {
 		children = []ast.Node{n.Node}
 	case *ast.BinaryNode:
 		children = []ast.Node{n.Left, n.Right}
+		e.collectLevels(n)
 	case *ast.ConditionalNode:
 		children = []ast.Node{n.Cond, n.Exp1, n.Exp2}
 	case *ast.ArrayNode:
@@ -176,6 +179,10 @@ func (e *Expression) Evaluate(ctx context.Context, name string, t *table.Table) 
 		var texts []string
 		texts, err = evaluate(c, o.text)
 		column = table.Texts(name, texts)
+	case o.utc != nil:
+		utc, first := evaluate(c, o.utc)
+		local, second := evaluate(c, o.number)
+		column, err = table.Zoned(name, utc, local), errors.Join(first, second)
 	default:
 		var values []float64
 		values, err = evaluate(c, o.number)
@@ -209,6 +216,7 @@ func evaluate[T any](c *compiler, value func(row int) T) ([]T, error) {
 type compiler struct {
 	ctx       context.Context
 	table     *table.Table
+	levels    map[*table.Column]level.Set
 	notes     []string
 	undefined atomic.Int64
 }

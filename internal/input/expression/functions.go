@@ -105,7 +105,7 @@ func (c *compiler) call(name string, nodes []ast.Node) (operand, error) {
 	if err != nil {
 		return operand{}, err
 	}
-	return f.build(c, arguments)
+	return keepingZone(arguments, func(o []operand) (operand, error) { return f.build(c, o) })
 }
 
 // mapped applies f to an operand where it is present.
@@ -304,6 +304,11 @@ func reader(k kind) func(*compiler, []operand) (operand, error) {
 func datePart(f func(time.Time) int) function {
 	return function{"(date)", 1, 1, func(c *compiler, a []operand) (operand, error) {
 		d, err := a[0].need(date)
-		return c.mapped(d, func(days float64) float64 { return float64(f(cell.Moment(days))) }), err
+		return c.mapped(d, func(days float64) float64 {
+			if math.IsInf(days, 0) {
+				return days
+			}
+			return float64(f(cell.Moment(days)))
+		}), err
 	}}
 }

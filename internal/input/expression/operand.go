@@ -28,7 +28,8 @@ const (
 type operand struct {
 	kind     kind
 	number   func(row int) float64
-	text     func(row int) string // for a number, its exact digits, if it has such
+	text     func(row int) string  // for a number, its exact digits, if it has such
+	utc      func(row int) float64 // for a time with a zone, whose number is by its local clock
 	node     ast.Node
 	column   *table.Column // set if it is a column as it stands
 	constant bool
@@ -77,6 +78,9 @@ func (o operand) need(k kind) (operand, error) {
 		}
 		converted = constant(k, value)
 		converted.text = o.text
+		if when, _ := cell.ParseTime(cell.Trim(o.text(0)), ""); when.Zoned {
+			converted.utc = func(int) float64 { return when.UTC }
+		}
 	default:
 		return o, fault.New("%.60s is %s, but %s is needed there", o.name(), o.kind, k).Try("%s", conversions[k])
 	}
@@ -94,7 +98,8 @@ var conversions = map[kind]string{
 func parseAs(k kind, s string) (float64, bool) {
 	s = cell.Trim(s)
 	if k == date {
-		return cell.ParseDate(s, "")
+		when, ok := cell.ParseTime(s, "")
+		return when.Local, ok
 	}
 	if value, ok := cell.Truth(s); ok {
 		return value, true
@@ -198,7 +203,10 @@ func (c *compiler) column(name string) (operand, error) {
 	if !ok {
 		return operand{}, fault.New("column %q has a type that causal cannot use", name)
 	}
-	values := column.Values()
-	value := func(row int) float64 { return values[row] }
-	return operand{kind: k, column: column, text: column.Text, number: value}, nil
+	utc, values := column.Clocks()
+	o := operand{kind: k, column: column, text: column.Text, number: func(row int) float64 { return values[row] }}
+	if utc != nil {
+		o.utc = func(row int) float64 { return utc[row] }
+	}
+	return o, nil
 }

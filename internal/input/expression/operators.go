@@ -79,9 +79,9 @@ func (c *compiler) binary(n *ast.BinaryNode) (operand, error) {
 	}
 	switch {
 	case arithmetic[n.Operator] != nil:
-		return c.calculate(n.Operator, sides[0], sides[1])
+		return keepingZone(sides, func(o []operand) (operand, error) { return c.calculate(n.Operator, o[0], o[1]) })
 	case n.Operator == "??":
-		return coalesce(c, sides)
+		return keepingZone(sides, func(o []operand) (operand, error) { return coalesce(c, o) })
 	case n.Operator == "matches" || searches[n.Operator] != nil:
 		return search(n.Operator, sides)
 	}
@@ -122,6 +122,7 @@ func (c *compiler) calculate(operator string, left, right operand) (operand, err
 	if err != nil {
 		return operand{}, err
 	}
+	sides = onOneClock(sides)
 	a, b, apply := sides[0].number, sides[1].number, arithmetic[operator]
 	exact := wholeArithmetic[operator]
 	if exact == nil {
@@ -151,6 +152,10 @@ func (c *compiler) compare(results [3]float64, sides []operand) (operand, error)
 			return operand{kind: truth, number: testGap}, nil
 		}
 	}
+	sides, err := c.identified(sides, equality)
+	if err != nil {
+		return operand{}, err
+	}
 	if !equality && slices.ContainsFunc(sides, func(o operand) bool { return o.kind == text && !o.constant }) {
 		if _, err := needAll(sides, text); err != nil { // As text, "10" is less than "9".
 			const mixed = "%.60s and %.60s cannot be put in order, since only one is text"
@@ -164,6 +169,7 @@ func (c *compiler) compare(results [3]float64, sides []operand) (operand, error)
 	if equality {
 		sides = []operand{c.asLevel(sides[1], sides[0]), c.asLevel(sides[0], sides[1])}
 	}
+	sides = onOneClock(sides)
 	a, b := sides[0], sides[1]
 	if k == text {
 		return operand{kind: truth, number: func(row int) float64 {

@@ -31,6 +31,8 @@ type Options struct {
 	// Names are columns as the user spelled them. One that the data has only in another case or spacing is renamed,
 	// with a note. Those that `categorical` and the study's expressions name need not be listed.
 	Names []string
+	// Levels are values that the caller names, by column, beside those of the study. None of them is missing.
+	Levels map[string][]string
 	// Choose, if nil, reads every column.
 	Choose Chooser
 	// CountRows reads the first column where none is chosen, so that the table has its length.
@@ -74,6 +76,7 @@ func Columns(ctx context.Context, s spec.Spec, o Options) (*table.Table, source.
 		FS: o.FS, Stdin: o.Stdin,
 		Names: spelled(s, o.Names), Select: o.Choose, Admit: admit, Lenient: o.Lenient,
 		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read,
+		Levels: namedLevels(s, o.Levels), Onsets: []string{original(s, s.FirstTreated)},
 	})
 }
 
@@ -107,7 +110,10 @@ func Read(ctx context.Context, s spec.Spec, o Options) (Data, error) {
 	if err != nil || badExpression != nil {
 		return d, errors.Join(badExpression, err)
 	}
-	d.Identity, err = identify(ctx, d.Table)
+	if d.Identity, err = identify(ctx, d.Table); err != nil {
+		return d, err
+	}
+	d.Table, err = asDecimals(d.Table, d.Single, needs)
 	return d, err
 }
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/memory"
-	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 )
 
@@ -14,8 +14,8 @@ func AsLevels(t *table.Table, categorical []string) (*table.Table, error) {
 	columns := t.Columns()
 	for j, c := range columns {
 		listed := slices.ContainsFunc(categorical, func(pattern string) bool { return glob.Matches(pattern, c.Name()) })
-		if listed && c.Kind() != table.Category && c.Kind() != table.Unsupported {
-			columns[j] = table.Texts(c.Name(), num.Map(c.Len(), c.Text))
+		if listed {
+			columns[j] = level.AsCategory(c)
 		}
 	}
 	return table.New(columns...)

@@ -6,6 +6,25 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
+// Levels returns, by column of the data, the texts that the study's expressions test it for.
+func Levels(s spec.Spec) map[string][]string {
+	steps, _ := parse(s) // Needs reports what cannot be parsed.
+	levels := map[string][]string{}
+	var made []string
+	for _, st := range steps {
+		if st.Expression == nil {
+			continue
+		}
+		for column, named := range st.Levels() {
+			if !slices.Contains(made, column) {
+				levels[column] = append(levels[column], named...)
+			}
+		}
+		made = append(made, st.name)
+	}
+	return levels
+}
+
 // Sources returns the columns of the data that the named columns are computed
 // from. A column that is not derived is its own source.
 func Sources(s spec.Spec, names ...string) []string {

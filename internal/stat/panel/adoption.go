@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
+	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
@@ -19,6 +19,11 @@ type adoption struct {
 }
 
 var never = adoption{place: math.Inf(1)}
+
+var (
+	noDays = []string{"1899-12-30", "1899-12-31", "0001-01-01"} // a 0 in a spreadsheet, and in Go and .NET
+	epochs = []string{"1960-01-01", "1970-01-01"}               // a 0 in Stata, and in most else
+)
 
 // adopt sorts the units into cohorts.
 func (l *Layout) adopt(long Long) error {
@@ -48,6 +53,9 @@ func (l *Layout) refuseAnticipatingControls(adoptions []adoption, of []int32) er
 		step *= 31.01 / 28 // The months to come may be longer than the last.
 	}
 	reach := l.values[last] + float64(l.Anticipation)*step
+	if l.form != "" && l.Anticipation > 0 {
+		reach = cell.PeriodsLater(l.form, l.values, l.Anticipation)
+	}
 	soon := num.Where(len(of), func(u int) bool {
 		place := adoptions[of[u]].place
 		return place > l.values[last] && place <= reach
@@ -86,12 +94,29 @@ func (l *Layout) dates(long Long) ([]adoption, []int32, error) {
 func (l *Layout) adoptionOf(c *table.Column, row int) (adoption, error) {
 	text := c.Text(row)
 	place, ok := l.parse(text)
+	label, labeled := c.Labels()[text]
+	if utc, local := c.Clocks(); utc != nil && l.kind == table.Date {
+		place = l.placeOf(cell.Time{UTC: utc[row], Local: local[row], Zoned: true})
+	} else if labeled && (!ok || c.Kind() != table.Category && l.kind == table.Category) {
+		if place, ok = l.parse(label.Text); !ok {
+			text = cell.NumberText(label.Code)
+			place, ok = l.parse(text)
+		}
+	}
 	switch {
+	case cell.Never(text) || labeled && cell.Never(label.Text) || !ok && text == "9999":
+		return never, nil
+	case l.kind == table.Date && place < l.values[0] && slices.Contains(noDays, text):
+		return never, nil
+	case l.kind == table.Date && place < l.values[0] && slices.Contains(epochs, text):
+		return never, fault.New("first_treated %q is %s for some units, which is also how a 0 is stored among dates, "+
+			"so it could mean never or long ago", c.Name(), text).In("first_treated").
+			Try("if it means never, add `na_values: [%s]`; otherwise leave those units out with `where`", text)
 	case text == "0" && l.numeric() && slices.Contains(l.values, 0):
 		return never, fault.New("first_treated %q is 0 for some units, but 0 is also a period of %q, "+
 			"so it could mean never or from period 0", c.Name(), l.Name).
 			In("first_treated").Try("leave it empty for units that are never treated, or number the periods from 1")
-	case text == "0" || strings.EqualFold(text, "never"):
+	case text == "0":
 		return never, nil
 	case !ok:
 		return never, fault.New("first_treated %q holds %q, which is not a time like those of %q (%s)",
@@ -205,5 +230,9 @@ func (l *Layout) group(adoptions []adoption, of []int32) {
 		l.Notes = append(l.Notes, fmt.Sprintf("Adoption falls between two periods for %s, "+
 			"counted as treated from the later one; those that share it form one cohort. "+
 			"If the earlier period was partly treated, add 1 to `anticipation`.", l.counted(between)))
+		if l.utc != nil && slices.Equal(l.utc, l.values) {
+			l.Notes = append(l.Notes, fmt.Sprintf("The times of %q are in UTC. If they stand for the days of "+
+				"another zone, move them there with `derive`: adding 1/24 adds an hour.", l.Name))
+		}
 	}
 }

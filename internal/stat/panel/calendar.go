@@ -5,16 +5,18 @@
 package panel
 
 import (
+	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -30,25 +32,47 @@ type Calendar struct {
 	Even bool
 
 	kind   table.Kind
-	values []float64 // each period's place on the line that parse maps to
+	values []float64 // each period's place on the line that parse maps to; for dates, by the local clock
+	utc    []float64 // each period by UTC, if the times have a zone
+	form   string    // of periods that are text; empty if their codes order them
+	levels level.Set // the periods' first rows, if they have labels
 }
 
 // newCalendar orders the values of c, which has no gaps.
 func newCalendar(c *table.Column) (Calendar, error) {
-	of, first := c.Groups()
-	cal := Calendar{Name: c.Name(), Of: of, Step: 1, kind: c.Kind(), values: num.Take(c.Values(), first)}
+	if c.Spelled() && c.Kind() == table.Number {
+		for i, v := range c.Values() {
+			if text := c.Text(i); v != math.Trunc(v) && strings.HasSuffix(text, "0") {
+				return Calendar{}, fault.New("time %q holds %s, which may be a decimal or a year and its part",
+					c.Name(), text).In("time").
+					Try("add `read: {types: {%[1]q: text}}` if 2024.10 comes after 2024.9, or else `number`", c.Name())
+			}
+		}
+		c = table.Numbers(c.Name(), c.Values()) // 07 and 7 are one period.
+	}
+	levels := level.Of(c)
+	first := levels.First
+	cal := Calendar{Name: c.Name(), Of: levels.Of, Step: 1, kind: c.Kind()}
+	utc, local := c.Clocks()
+	cal.values, cal.utc = num.Take(local, first), num.Take(utc, first)
+	for p := 1; p < len(first); p++ { // Where clocks go back, a later period can show an earlier time.
+		cal.values[p] = max(cal.values[p], math.Nextafter(cal.values[p-1], math.Inf(1)))
+	}
 	cal.Periods = num.Map(len(first), func(p int) result.Value {
 		if cal.numeric() {
 			return result.Num(cal.values[p])
 		}
-		return result.Text(c.Text(int(first[p])))
+		return result.Text(levels.Text(p))
 	})
+	if c.Labels() != nil {
+		cal.levels = level.Set{Column: c, First: first}
+	}
 	if len(first) < 2 {
 		return cal, fault.New("time %q has only the period %s in the rows used", cal.Name, cal.span()).In("time").
 			Try("difference in differences needs a period before treatment and one after")
 	}
 	if cal.kind == table.Category {
-		return cal, cal.orderTexts()
+		return cal, cal.orderTexts(c)
 	}
 	step := cal.values[1] - cal.values[0]
 	cal.Even = cal.numeric()
@@ -64,30 +88,31 @@ func newCalendar(c *table.Column) (Calendar, error) {
 
 func (c Calendar) numeric() bool { return c.kind == table.Number || c.kind == table.Binary }
 
-var (
-	digit   = regexp.MustCompile(`\d`)
-	ordered = regexp.MustCompile(`^\D*(0000(\D+00?0?)*|00?0?)\D*$`) // one number, or a year first
-)
-
-// shape returns text with every digit as 0.
-func shape(text string) string { return digit.ReplaceAllString(text, "0") }
-
-// orderTexts accepts only texts whose order in time is beyond doubt.
-func (c *Calendar) orderTexts() error {
-	first := c.Periods[0].Text
-	pair := strings.ToLower(first + " " + c.Periods[1].Text)
-	if len(c.Periods) == 2 && (pair == "post pre" || pair == "after before") {
-		slices.Reverse(c.Periods)
-		c.Of = num.Take([]int32{1, 0}, c.Of)
-		return nil
+// orderTexts puts periods that are text in order, if that is beyond doubt: by what they say, or else by their codes.
+func (c *Calendar) orderTexts(column *table.Column) error {
+	names := column.Levels()
+	form, places, ok := cell.OrderPeriods(names)
+	if !ok && !level.CodesGiveOrder(column) {
+		hint := "give periods as numbers, as dates, or as text with the year in full, like 2024-Q1 or Jan 2024"
+		if column.Labels() != nil {
+			hint = fmt.Sprintf("if its codes are in order of time, add `read: {types: {%q: number}}`", c.Name)
+		} else if _, isDate := cell.ParseDate(names[0], "dmy"); isDate {
+			hint = "add `read: {dates: dmy}` or `read: {dates: mdy}`"
+		}
+		return fault.New("time %q is text whose order is not plain, such as %q and %q", c.Name, names[0], names[1]).
+			In("time").Try("%s", hint)
 	}
-	unlikeFirst := func(p result.Value) bool { return shape(p.Text) != shape(first) }
-	if ordered.MatchString(shape(first)) && !slices.ContainsFunc(c.Periods, unlikeFirst) {
-		return nil
+	if !ok {
+		places = num.Map(len(names), func(k int) float64 { return column.Labels()[names[k]].Code })
 	}
-	return fault.New("time %q is text whose order is not plain, such as %q and %q", c.Name, first, c.Periods[1].Text).
-		In("time").
-		Try("give periods as numbers, as dates, or as text of one width with the year first, like 2024-Q1")
+	order, rank := num.Every(len(names)), make([]int32, len(names))
+	slices.SortFunc(order, func(a, b int32) int { return cmp.Compare(places[a], places[b]) })
+	for p, k := range order {
+		rank[k] = int32(p)
+	}
+	c.form, c.values, c.Periods, c.Of = form, num.Take(places, order), num.Take(c.Periods, order), num.Take(rank, c.Of)
+	c.levels.First = num.Take(c.levels.First, order)
+	return nil
 }
 
 func (c Calendar) span() string {
@@ -110,24 +135,53 @@ func (c Calendar) Unit() string {
 
 // parse places a time written as text on the periods' line.
 func (c Calendar) parse(text string) (float64, bool) {
-	if c.numeric() {
-		v, err := strconv.ParseFloat(text, 64)
-		return v, err == nil && !math.IsNaN(v)
-	}
 	if c.kind == table.Date {
-		for _, layout := range []string{time.DateOnly, time.DateTime, time.RFC3339, "2006-01-02T15:04:05", "2006-01"} {
-			if t, err := time.Parse(layout, text); err == nil {
-				return float64(t.UnixMilli()) / (24 * 60 * 60 * 1000), true
-			}
+		when, ok := parseTime(text)
+		return c.placeOf(when), ok
+	}
+	if c.levels.Column != nil {
+		if p, _ := c.levels.Find(text); p >= 0 {
+			return c.values[p], true
 		}
-		return 0, false
 	}
-	if p := slices.Index(c.Periods, result.Text(text)); p >= 0 {
-		return float64(p), true
+	if c.form != "" {
+		p, ok := cell.ParsePeriod(text)
+		return p.Place, ok && p.Form == c.form
 	}
-	byText := func(p result.Value, text string) int { return strings.Compare(p.Text, text) }
-	p, _ := slices.BinarySearchFunc(c.Periods, text, byText)
-	return float64(p) - 0.5, digit.MatchString(text) && shape(text) == shape(c.Periods[0].Text)
+	v, err := strconv.ParseFloat(text, 64)
+	return v, err == nil && !math.IsNaN(v)
+}
+
+// parseTime reads a date, or a month as its first day, unless the order of day and month is unclear.
+func parseTime(text string) (cell.Time, bool) {
+	if month, err := time.Parse("2006-01", text); err == nil {
+		return cell.Unzoned(cell.Days(month.Unix(), 1)), true
+	}
+	if when, ok := cell.ParseTime(text, ""); ok {
+		return when, true
+	}
+	dayFirst, isDayFirst := cell.ParseTime(text, "dmy")
+	monthFirst, isMonthFirst := cell.ParseTime(text, "mdy")
+	if isDayFirst {
+		return dayFirst, !isMonthFirst || dayFirst == monthFirst
+	}
+	return monthFirst, isMonthFirst
+}
+
+// placeOf places a time among periods that are dates. It goes by UTC only if both have a zone, and never for a day.
+func (c Calendar) placeOf(when cell.Time) float64 {
+	if !when.Zoned || c.utc == nil {
+		return when.Local
+	}
+	p, found := slices.BinarySearch(c.utc, when.UTC)
+	p = min(p, len(c.utc)-1)
+	switch {
+	case found:
+		return c.values[p]
+	case when.Local == math.Floor(when.Local) && c.values[p] == math.Floor(c.values[p]):
+		return when.Local
+	}
+	return when.UTC + c.values[p] - c.utc[p]
 }
 
 // from returns the first period at or after a place on the line, or the number of periods if there is none.

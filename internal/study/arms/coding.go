@@ -3,9 +3,9 @@
 package arms
 
 import (
+	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/causal/causal/estimators"
@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -80,7 +81,7 @@ func Code(c *table.Column, treated, control string) (study.Treatment, error) {
 			In("treatment").Try("band it with `derive`, or use `estimators: [partial]` if it is a dose")
 	}
 	codes, first := c.Groups()
-	levels := num.Map(len(first), func(k int) string { return c.Text(int(first[k])) })
+	levels := num.Map(len(first), func(k int) string { return study.ValueAt(c, int(first[k])).String() })
 	if len(levels) < 2 {
 		return t, fault.New("%q has only the level %s in the rows used, so there is nothing to compare",
 			c.Name(), fault.List(levels)).In("treatment").Try("check the column and any `where`")
@@ -139,6 +140,9 @@ func plainlyControl(level string) bool {
 
 // chooseArms returns the control's level, and the treated one if the study names it or else -1.
 func chooseArms(c *table.Column, levels []string, treated, control string) (base, only int, err error) {
+	if c.Kind() == table.Binary && control == "0" && treated == "1" {
+		return 0, 1, nil // Whatever the codes of its labels, these are the values.
+	}
 	if only, err = FindLevel(c, levels, "treated", treated); err != nil {
 		return 0, 0, err
 	}
@@ -146,6 +150,10 @@ func chooseArms(c *table.Column, levels []string, treated, control string) (base
 		return 0, 0, err
 	}
 	plainTreated, plainControl := slices.IndexFunc(levels, plainlyTreated), slices.IndexFunc(levels, plainlyControl)
+	zero := -1
+	if c.Kind() != table.Category && c.Labels() != nil {
+		zero, _ = FindLevel(c, levels, "control", "0")
+	}
 	switch two := len(levels) == 2; {
 	case base >= 0 && base == only:
 		return 0, 0, fault.New("`treated` and `control` are both %q", levels[base]).In("control").
@@ -153,10 +161,12 @@ func chooseArms(c *table.Column, levels []string, treated, control string) (base
 	case base >= 0:
 	case two && only >= 0:
 		base = 1 - only
-	case two && c.Kind() == table.Category && plainControl < 0 && plainTreated >= 0:
+	case two && (c.Kind() == table.Category || c.Labels() != nil) && plainControl < 0 && plainTreated >= 0:
 		base = 1 - plainTreated
 	case plainControl >= 0 && plainControl != only:
 		base = plainControl
+	case zero >= 0 && zero != only: // Its label does not say otherwise.
+		base = zero
 	case two:
 		return 0, 0, fault.New("%q has the levels %s, and neither is plainly the treated one",
 			c.Name(), fault.List(levels)).In("treatment").Try("add `treated: %s`", levels[1])
@@ -172,20 +182,37 @@ func FindLevel(c *table.Column, levels []string, key, name string) (int, error) 
 	if name == "" {
 		return -1, nil
 	}
-	spelled := name
-	treated, plain := meaning(name)
-	switch number, err := strconv.ParseFloat(name, 64); {
-	case c.Kind() == table.Category:
-	case err == nil:
-		spelled = table.Numbers("", []float64{number}).Text(0)
-	case c.Kind() == table.Binary && plain: // The reader turns yes and no into 1 and 0.
-		spelled = fmt.Sprint(num.Indicator(treated))
+	all := level.Of(c)
+	found, err := all.Find(name)
+	if problem, ok := errors.AsType[*fault.Error](err); ok {
+		return -1, problem.In(key)
 	}
-	if k := slices.Index(levels, spelled); k >= 0 {
-		return k, nil
+	if treated, plain := meaning(name); found < 0 && plain && c.Kind() == table.Binary {
+		found = meaningAlike(all, treated)
 	}
-	return 0, fault.New("%s: %q has no level %q in the rows used", key, c.Name(), name).In(key).
+	if found >= 0 {
+		if k := slices.Index(levels, study.ValueAt(c, int(all.First[found])).String()); k >= 0 {
+			return k, nil
+		}
+	}
+	return -1, fault.New("%s: %q has no level %q in the rows used", key, c.Name(), name).In(key).
 		Try("its levels are %s", fault.List(levels))
+}
+
+// meaningAlike returns the level of a 0/1 column that means treated, or control, or else -1. The reader turns yes
+// and no into 1 and 0, but a label may give either code either meaning.
+func meaningAlike(levels level.Set, treated bool) int {
+	names := levels.Names()
+	for k, name := range names {
+		if means, plain := meaning(name); plain && name != levels.Text(k) && len(names) == 2 {
+			if means == treated {
+				return k
+			}
+			return 1 - k
+		}
+	}
+	found, _ := levels.Find(fmt.Sprint(num.Indicator(treated)))
+	return found
 }
 
 // Indicator returns a column that is 1 where c has the value, and otherwise 0.
