@@ -7,6 +7,7 @@ package pipeline
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 
@@ -51,7 +52,8 @@ type Options struct {
 	Stage func(name string)
 	// Progress, if not nil, is told whenever a fit is asked for or ends. It may be called concurrently.
 	Progress func(done, asked int)
-	// Warn, if not nil, is told when the Cache fails and the run goes on without it.
+	// Warn, if not nil, is told beforehand of work that will be slow,
+	// and when the Cache fails and the run goes on without it.
 	Warn func(error)
 }
 
@@ -90,6 +92,11 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 	b, err := bind(ctx, s, o)
 	if err != nil {
 		return nil, err
+	}
+	for _, warning := range b.study.Slow() {
+		if o.Warn != nil {
+			o.Warn(errors.New(warning))
+		}
 	}
 	if o.Remote != nil {
 		const remoteStudies = 16 // of some 15 fits each

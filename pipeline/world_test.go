@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -68,17 +67,8 @@ const plainStudy = "{treatment: a, outcome: y, covariates: [x, z], learners: lin
 // runOn runs the plain study with some keys set.
 func runOn(t *testing.T, data *table.Table, o pipeline.Options, assignments ...string) *pipeline.Output {
 	t.Helper()
-	file, err := studyfile.Parse("plain", []byte(plainStudy))
-	for _, assignment := range assignments {
-		if err == nil {
-			err = file.Set(assignment)
-		}
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
 	o.Table = data
-	out, err := pipeline.Run(t.Context(), file.Spec, o)
+	out, err := pipeline.Run(t.Context(), plainWith(t, assignments...), o)
 	if err != nil {
 		t.Fatal(err)
 	}

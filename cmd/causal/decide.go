@@ -242,6 +242,6 @@ func (d *decider) show(decision decide.Decision) error {
 			written += "Table:  " + inFolder(d.out, sheet.Name) + "\n"
 		}
 	}
-	_, err := fmt.Fprint(d.c.out, "\n", written)
+	_, err := fmt.Fprint(d.c.out, "\n", printableLines(written))
 	return err
 }

@@ -52,7 +52,7 @@ func identifyCommand(c *console) *cobra.Command {
 			if f.json {
 				return printJSON(c, answer)
 			}
-			_, err = fmt.Fprint(c.out, answer)
+			_, err = fmt.Fprint(c.out, printableLines(answer.String()))
 			return err
 		},
 	}

@@ -57,7 +57,7 @@ func initCommand(c *console) *cobra.Command {
 				return printJSON(c, map[string]string{"file": out, "study": text})
 			}
 			_, err = fmt.Fprintf(c.out,
-				"Wrote %s. Fill it in, check it with `causal plan %[1]s`, then `causal run %[1]s`.\n", out)
+				"Wrote %s. Fill it in, check it with `causal plan %[1]s`, then `causal run %[1]s`.\n", printable(out))
 			return err
 		},
 	}

@@ -91,7 +91,7 @@ var readFlags = []keyFlag{
 
 // What --set is for, in commands that take a study and in those that only read a table.
 const (
-	setUsage     = "set any study key, as `KEY=VALUE`, with the key dotted and the value in YAML; repeatable"
+	setUsage     = "set any study key, as `KEY=VALUE`, with the key dotted and a list or map in YAML; repeatable"
 	readSetUsage = "set a study key for reading, such as read.types.NAME, as `KEY=VALUE`; repeatable"
 )
 

@@ -120,7 +120,7 @@ func (h textHandler) Handle(_ context.Context, record slog.Record) error {
 		}
 		return true
 	})
-	_, err := fmt.Fprintln(h.c.err, line)
+	_, err := fmt.Fprintln(h.c.err, printableLines(line))
 	return err
 }
 

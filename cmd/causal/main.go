@@ -8,11 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"log/slog"
 	"os"
+	"os/signal"
 	"runtime/debug"
 	"strings"
-	"unicode"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -76,6 +78,7 @@ func init() {
 
 func main() {
 	memory.KeepClose()
+	signal.Ignore(syscall.SIGPIPE) // A run goes on when nobody reads its progress.
 	c := &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}
 	c.startLog(wantsJSONLog(os.Args[1:]))
 	ctx := untilSignal(func(cause stopped) { os.Exit(fail(c, cause)) })
@@ -144,10 +147,14 @@ func execute(ctx context.Context, c *console, args []string) (code int) {
 
 // fail prints err and returns its exit code.
 func fail(c *console, err error) int {
+	if pipe, ok := errors.AsType[*fs.PathError](err); ok && pipe.Path == os.Stdout.Name() &&
+		errors.Is(pipe, syscall.EPIPE) {
+		return stopped{syscall.SIGPIPE}.exitCode() // Its reader, such as head, has had enough.
+	}
 	code := exitFailed
-	switch signal, signalled := errors.AsType[stopped](err); {
+	switch cause, signalled := errors.AsType[stopped](err); {
 	case signalled:
-		code = signal.exitCode()
+		code = cause.exitCode()
 	case errors.Is(err, errCheckFailed):
 		code = exitCheckFailed
 	case errors.Is(err, fault.ErrInput):
@@ -169,15 +176,5 @@ func printError(c *console, err error, code int) {
 		c.logError(err, code)
 		return
 	}
-	fmt.Fprintf(c.err, "causal: %s\n", printable(err.Error()))
-}
-
-// printable keeps text from the data from steering the terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) && r != '\n' {
-			return ' '
-		}
-		return r
-	}, text)
+	fmt.Fprintf(c.err, "causal: %s\n", printableLines(err.Error()))
 }

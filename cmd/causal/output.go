@@ -36,6 +36,6 @@ func (f *outputFlags) print(c *console, dir string, r *result.Result) error {
 	if err := reports.Summary(c.out, r); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(c.out, "\nReport: %s\n", inFolder(dir, "report.html"))
+	_, err := fmt.Fprintf(c.out, "\nReport: %s\n", printable(inFolder(dir, "report.html")))
 	return err
 }

@@ -74,10 +74,13 @@ func printOutline(out io.Writer, o *pipeline.Outline) error {
 	}
 	fmt.Fprintf(w, "\nFits: about %s\n\nstage\tmodel\tlearner\tfolds\ttimes\n", num.Count(o.Fits))
 	for _, m := range o.Models {
-		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%d\n", m.Stage, printable(m.Model), m.Learner, m.Folds, m.Times)
+		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%d\n", m.Stage, printable(m.Model), printable(m.Learner), m.Folds, m.Times)
 	}
 	for _, note := range o.Notes {
 		fmt.Fprintf(w, "\nNote: %s\n", printable(note))
+	}
+	for _, warning := range o.Warnings {
+		fmt.Fprintf(w, "\nWarning: %s\n", printable(warning))
 	}
 	fmt.Fprintf(w, "\nThe study, with its defaults:\n\n%s", o.Study)
 	return w.Flush()

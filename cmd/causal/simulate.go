@@ -92,7 +92,7 @@ func (f simulateFlags) simulateDataset(c *console, name string) error {
 		}{f.out, data.Len(), result.Number(effect)})
 	}
 	_, err = fmt.Fprintf(c.beside(f.out), "Wrote %s to %s. The true effect is %s.\n",
-		num.Counted(data.Len(), "row"), f.out, num.Format(effect))
+		num.Counted(data.Len(), "row"), printable(f.out), num.Format(effect))
 	return err
 }
 

@@ -81,7 +81,7 @@ func (f simulateFlags) simulateModel(ctx context.Context, c *console, path strin
 		return err
 	}
 	for _, note := range s.world.Notes {
-		fmt.Fprintln(c.err, "note:", note)
+		fmt.Fprintln(c.err, "note:", printable(note))
 	}
 	if f.json {
 		return printJSON(c, s)
@@ -98,7 +98,7 @@ func (f simulateFlags) simulateModel(ctx context.Context, c *console, path strin
 	} else if s.Effect == nil {
 		lines = append(lines, "For a true effect, give --treatment and --outcome, or --do.")
 	}
-	_, err = fmt.Fprintln(c.beside(f.out), strings.Join(lines, "\n"))
+	_, err = fmt.Fprintln(c.beside(f.out), printableLines(strings.Join(lines, "\n")))
 	return err
 }
 

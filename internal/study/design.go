@@ -53,6 +53,9 @@ type Design struct {
 	// Finish, optional, adds what can be said only once the splits are pooled.
 	Finish func(*Findings)
 
+	// Slow, optional, says what in a bound study, beside its fits, will take long, and what to do instead; or "".
+	Slow func(Study) string
+
 	// Describe puts the study in words.
 	Describe func(Study) Description
 	// Reads, optional, amends the primary estimator's inputs where they depend on the study.

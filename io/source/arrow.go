@@ -24,6 +24,7 @@ type arrowPart struct {
 	shape  layout
 	file   *file
 	isFile bool
+	disguise
 }
 
 // batches is what Arrow's readers of files and of streams share.
@@ -45,6 +46,9 @@ func openArrow(f *file, _ *reading) (part, error) {
 	if p.shape.rows, err = checkArrow(f, p.isFile); err != nil {
 		return nil, err
 	}
+	if p.disguise, err = disguiseArrow(f, p.isFile); err != nil {
+		return nil, err
+	}
 	r, err := p.batches()
 	if err != nil {
 		return nil, err
@@ -56,7 +60,7 @@ func openArrow(f *file, _ *reading) (part, error) {
 }
 
 func (p *arrowPart) batches() (batches, error) {
-	data := io.NewSectionReader(p.file, 0, p.file.size)
+	data := io.NewSectionReader(patched{p.file, p.patches}, 0, p.file.size)
 	allocator := ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator(), p.file})
 	if p.isFile {
 		return ipc.NewFileReader(data, allocator)
@@ -102,14 +106,14 @@ func (p *arrowPart) decode(ctx context.Context, fr *frame) error {
 			return err
 		}
 		if err := num.For(ctx, len(fr.fields), func(_ context.Context, j int) error {
-			return p.file.guard(func() error { return p.decodeArray(batch.Column(j), fr.fields[j], first) })
+			return p.file.guard(func() error { return p.decodeArray(batch.Column(j), j, fr.fields[j], first) })
 		}); err != nil {
 			return err
 		}
 	}
 }
 
-func (p *arrowPart) decodeArray(a arrow.Array, v *vector, first int) error {
+func (p *arrowPart) decodeArray(a arrow.Array, field int, v *vector, first int) error {
 	if v == nil {
 		return nil
 	}
@@ -117,7 +121,11 @@ func (p *arrowPart) decodeArray(a arrow.Array, v *vector, first int) error {
 	if a.Len() != len(into) {
 		return fmt.Errorf("column %q has %d of its batch's %d rows", v.name, a.Len(), len(into))
 	}
-	holds := fillFromArrow(into, a, v)
+	fill := fillFromArrow
+	if integers, disguised := p.fields[field]; disguised {
+		fill = integers.fill
+	}
+	holds := fill(into, a, v)
 	if a.NullN() < a.Len() {
 		v.declare(holds, p.file)
 	}

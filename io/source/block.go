@@ -18,6 +18,7 @@ type block struct {
 	blank, headers int      // the rows that were dropped
 	starts         []anchor // rows and lines count from the block's start
 	problem        *fault.Error
+	restart        error // why the file must be read again from its start
 }
 
 // A blockColumn has a lexicon of its own, so that threads share nothing.
@@ -128,6 +129,9 @@ func readBlocks(fr *frame, chunks *chunker, spare []*block, size int) (blocks []
 func (fr *frame) appendBlocks(ctx context.Context, blocks []*block, line int) (int, error) {
 	rows := 0
 	for _, b := range blocks {
+		if b.restart != nil {
+			return 0, b.restart
+		}
 		if b.problem != nil {
 			return 0, b.problem.At(atLine, fr.file.name, line+b.lines)
 		}

@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"slices"
 	"strconv"
@@ -13,12 +14,13 @@ import (
 
 // A csvPart is a file of separated text.
 type csvPart struct {
-	shape     layout
-	file      *file
-	separator byte
-	header    []string // as written, so that a repeat of it can be told
-	offset    int      // where the rows start, in the decoded text
-	line      int      // the line there
+	shape layout
+	file  *file
+	dialect
+	settled bool     // its start proves that quotes are doubled
+	header  []string // as written, so that a repeat of it can be told
+	offset  int      // where the rows start, in the decoded text
+	line    int      // the line there
 }
 
 var separatorNames = map[string]byte{"comma": ',', "semicolon": ';', "tab": '\t', `\t`: '\t', "pipe": '|', "space": ' '}
@@ -44,8 +46,9 @@ func openCSV(f *file, r *reading) (part, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &csvPart{file: f, separator: r.findSeparator(sample)}
-	scan := newScanner(sample, p.separator)
+	p := &csvPart{file: f}
+	p.dialect, p.settled = dialect{separator: r.findSeparator(sample)}.fitted(sample, 0)
+	scan := newScanner(sample, p.dialect)
 	rows := scan.records(sampleRows + r.Read.HeaderRow)
 	if len(rows) > 0 && hintsSeparator(sample) {
 		rows = rows[1:]
@@ -120,7 +123,8 @@ func (r *reading) findSeparator(sample []byte) byte {
 		if bytes.IndexByte(sample, separator) < 0 || separator == ' ' && most > 0 {
 			continue
 		}
-		rows := newScanner(sample, separator).records(sampleRows + r.Read.HeaderRow)
+		d, _ := dialect{separator: separator}.fitted(sample, 0)
+		rows := newScanner(sample, d).records(sampleRows + r.Read.HeaderRow)
 		rows = slices.DeleteFunc(rows, func(row record) bool { return row.line < r.Read.HeaderRow })
 		width, times := usualWidth(rows, func(row record) int { return len(row.cells) })
 		severalValues := func(row record) bool { return row.values() > 1 }
@@ -220,6 +224,21 @@ func (r *reading) findMarks(rows []record, separator byte) marking {
 func (p *csvPart) layout() *layout { return &p.shape }
 
 func (p *csvPart) decode(ctx context.Context, fr *frame) error {
+	before := *fr
+	err := p.decodeRows(ctx, fr)
+	if better, ok := errors.AsType[requote](err); ok {
+		p.quoting = quoting(better)
+		fr.rows, fr.anchors = before.rows, before.anchors
+		fr.blankRows, fr.headerRows = before.blankRows, before.headerRows
+		return p.decode(ctx, fr)
+	}
+	if p.quoting != doubled {
+		fr.note("A backslash escapes a quotation mark within a cell.")
+	}
+	return err
+}
+
+func (p *csvPart) decodeRows(ctx context.Context, fr *frame) error {
 	text, s, err := fr.text(p.file)
 	if err != nil {
 		return err
@@ -228,7 +247,7 @@ func (p *csvPart) decode(ctx context.Context, fr *frame) error {
 	if _, err := io.CopyN(io.Discard, text, int64(p.offset)); err != nil {
 		return err
 	}
-	rowEnd := func(data []byte, limit int) int { return lastRowEnd(data, limit, p.separator) }
+	rowEnd := func(data []byte, limit int) int { return lastRowEnd(data, limit, p.dialect) }
 	chunks := &chunker{file: p.file, text: text, size: chunkSize, rowEnd: rowEnd}
 	return decodeChunks(ctx, fr, chunks, p.line, func(b *block) { p.parse(fr, b) })
 }

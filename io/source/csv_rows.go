@@ -13,10 +13,16 @@ const ifMisjudged = "if the header or separator was misjudged, set `read.header_
 
 // parse splits one chunk into cells.
 func (p *csvPart) parse(fr *frame, b *block) {
+	if !p.settled {
+		if better, _ := p.fitted(b.data, len(b.columns)); better != p.dialect {
+			b.restart = requote(better.quoting)
+			return
+		}
+	}
 	if b.last {
 		b.data = p.withoutFooter(fr.reading, b.data)
 	}
-	scan := newScanner(b.data, p.separator)
+	scan := newScanner(b.data, p.dialect)
 	mark := fr.marks.plain
 	if mark == 0 || mark == p.separator {
 		mark = '0' // No digit can follow the digits, so only whole numbers are parsed.
@@ -111,16 +117,16 @@ func (p *csvPart) repeatsHeader(row []byte) bool {
 	if !bytes.HasSuffix(bytes.TrimRight(row, "\" \r\n"), []byte(last)) {
 		return false
 	}
-	rows := newScanner(bytes.TrimPrefix(row, []byte("\ufeff")), p.separator).records(1)
+	rows := newScanner(bytes.TrimPrefix(row, []byte("\ufeff")), p.dialect).records(1)
 	return len(rows) == 1 && slices.Equal(rows[0].cells, p.header)
 }
 
 // withoutFooter cuts any notes and totals from the end of the last chunk.
 func (p *csvPart) withoutFooter(r *reading, data []byte) []byte {
 	data = bytes.TrimSuffix(data, []byte("\x1a")) // DOS marked the end of a file so.
-	scan := newScanner(data, p.separator)
+	scan := newScanner(data, p.dialect)
 	if len(data) > 2*tailSize {
-		scan.at = lastRowEnd(data, len(data)-tailSize, p.separator)
+		scan.at = lastRowEnd(data, len(data)-tailSize, p.dialect)
 	}
 	rows := scan.records(len(data))
 	if n := r.findFooter(rows, len(p.shape.names)); n > 0 && scan.at == len(data) {

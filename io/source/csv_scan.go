@@ -13,17 +13,18 @@ var errOpenQuote = errors.New("a quotation mark opens a cell and never closes it
 // A scanner splits text into cells. Any of LF, CRLF and CR ends a line. A
 // quotation mark is special only at the start of a cell, so 5'10" needs no care.
 type scanner struct {
-	data      []byte
-	at        int
-	line      int // the line ends passed
-	separator byte
-	stops     [256]bool
-	scratch   []byte
+	dialect
+	data    []byte
+	at      int
+	line    int // the line ends passed
+	strays  int // the cells that only start with a quotation
+	stops   [256]bool
+	scratch []byte
 }
 
-func newScanner(data []byte, separator byte) *scanner {
-	s := &scanner{data: data, separator: separator}
-	s.stops[separator], s.stops['\n'], s.stops['\r'] = true, true, true
+func newScanner(data []byte, d dialect) *scanner {
+	s := &scanner{data: data, dialect: d}
+	s.stops[d.separator], s.stops['\n'], s.stops['\r'] = true, true, true
 	return s
 }
 
@@ -36,13 +37,14 @@ func (s *scanner) cell() ([]byte, error) {
 	}
 	start := i
 	if i < len(data) && data[i] == '"' {
-		end := closingQuote(data, i, &s.stops)
+		end := s.closingQuote(i)
 		if end == len(data) {
 			return nil, errOpenQuote
 		}
 		if end > 0 {
 			return s.unquote(start, end), nil
 		}
+		s.strays++
 	}
 	for i < len(data) && !s.stops[data[i]] {
 		i++
@@ -57,29 +59,43 @@ func (s *scanner) cell() ([]byte, error) {
 // closingQuote returns the position of the quote that closes the one at open,
 // or len(data) if none does. It returns -1 if the cell only starts with a
 // quotation, as `"Big" Joe` does.
-func closingQuote(data []byte, open int, stops *[256]bool) int {
+func (s *scanner) closingQuote(open int) int {
+	data := s.data
 	for i := open + 1; ; i++ {
 		next := bytes.IndexByte(data[i:], '"')
 		if next < 0 {
 			return len(data)
 		}
 		i += next
-		after := i + 1
-		doubled := after < len(data) && data[after] == '"'
-		// In \"" at the end of a cell, the first quote is escaped and the second closes it.
-		if doubled && (data[i-1] != '\\' || after+1 < len(data) && !stops[data[after+1]]) {
+		switch {
+		case data[i-1] == '\\' && s.escaped(i):
+		case i+1 < len(data) && data[i+1] == '"':
 			i++
-			continue
-		}
-		for after < len(data) && data[after] == ' ' && !stops[' '] {
-			after++
-		}
-		if after == len(data) || stops[data[after]] {
+		case s.endsCell(i + 1):
 			return i
-		}
-		if data[i-1] != '\\' { // Spark and R's write.table escape a quote with a backslash.
+		default:
 			return -1
 		}
+	}
+}
+
+// endsCell reports whether only spaces lie between a position and the end of a cell.
+func (s *scanner) endsCell(at int) bool {
+	for at < len(s.data) && s.data[at] == ' ' && !s.stops[' '] {
+		at++
+	}
+	return at == len(s.data) || s.stops[s.data[at]]
+}
+
+// escaped reports whether the backslash before a quote makes it part of the text.
+func (s *scanner) escaped(quote int) bool {
+	switch s.quoting {
+	case backslashed:
+		return (quote-len(bytes.TrimRight(s.data[:quote], `\`)))%2 == 1
+	case looselyBackslashed:
+		return !s.endsCell(quote + 1)
+	default:
+		return false
 	}
 }
 
@@ -89,12 +105,15 @@ func (s *scanner) unquote(open, end int) []byte {
 		s.at++
 	}
 	s.line += bytes.Count(text, []byte("\n"))
-	if bytes.IndexByte(text, '"') < 0 && bytes.IndexByte(text, '\r') < 0 {
+	plain := bytes.IndexByte(text, '"') < 0 && bytes.IndexByte(text, '\r') < 0
+	if plain && (s.quoting != backslashed || bytes.IndexByte(text, '\\') < 0) {
 		return bytes.Trim(text, " ")
 	}
 	s.scratch = s.scratch[:0]
 	for i := 0; i < len(text); i++ {
-		if pair := string(text[i:min(i+2, len(text))]); pair == `""` || pair == `\"` || pair == "\r\n" {
+		pair := string(text[i:min(i+2, len(text))])
+		escape := pair == `\"` && s.quoting != doubled || pair == `\\` && s.quoting == backslashed
+		if escape || pair == `""` || pair == "\r\n" {
 			i++
 		}
 		s.scratch = append(s.scratch, text[i])
@@ -157,8 +176,9 @@ func (s *scanner) records(most int) []record {
 
 // lastRowEnd returns the end of the last row that ends within data[:limit], or 0.
 // It looks only at quotes, so it is much faster than scanning cells.
-func lastRowEnd(data []byte, limit int, separator byte) int {
-	stops := &newScanner(nil, separator).stops
+func lastRowEnd(data []byte, limit int, d dialect) int {
+	scan := newScanner(data, d)
+	stops := &scan.stops
 	end := 0
 	for from := 0; from < limit; {
 		open := limit
@@ -177,7 +197,7 @@ func lastRowEnd(data []byte, limit int, separator byte) int {
 		}
 		from = open + 1
 		if open < limit && (before < 0 || stops[data[before]]) {
-			from = max(from, closingQuote(data, open, stops)+1)
+			from = max(from, scan.closingQuote(open)+1)
 		}
 	}
 	return end

@@ -25,6 +25,7 @@ type file struct {
 	size      int64
 	partition []partitionKey
 	open      func() (fs.File, error)
+	listed    fs.FileInfo // nil for a pipe
 
 	mu      sync.Mutex
 	data    io.ReaderAt

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strings"
 
+	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 )
@@ -137,3 +139,18 @@ func (fr *frame) fillFromPartition(v *vector, first int) {
 	}
 	v.fromFolders = true
 }
+
+// declareFolderText takes a folder named NA at its word, unless the others are numbers or dates.
+// Writers have another name for the folder of gaps.
+func (v *vector) declareFolderText() {
+	if !v.fromFolders || v.content != undeclared || !slices.ContainsFunc(v.words, isNA) {
+		return
+	}
+	numeric := func(word string) bool { return strings.ContainsAny(word[:1], "0123456789-") }
+	verbal := func(word string) bool { return !numeric(word) && !cell.MissingNumber(word) }
+	if slices.ContainsFunc(v.words, verbal) || !slices.ContainsFunc(v.words, numeric) {
+		v.content = texts
+	}
+}
+
+func isNA(word string) bool { return strings.EqualFold(strings.ReplaceAll(word, "/", ""), "NA") }

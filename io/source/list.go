@@ -31,28 +31,39 @@ func (disk) Glob(pattern string) ([]string, error)      { return filepath.Glob(p
 // A lister finds the files of a location.
 type lister struct {
 	*reading
-	system  fs.FS
-	root    string // the part of the location above any partition folder
-	files   []*file
-	skipped []string
+	system     fs.FS
+	root       string // the part of the location above any partition folder
+	files      []*file
+	skipped    []string
+	unfinished []string // what a writer has not committed, or has replaced
+
+	listings map[string][]fs.DirEntry // of the folders that have been read
+	above    map[string]bool          // whether a path above the root exists
 }
 
-// list returns the data files of the location, in order.
-func (r *reading) list(ctx context.Context) ([]*file, error) {
-	if r.location == "-" {
-		r.location = "standard input"
-		if r.Stdin == nil {
-			r.Stdin = os.Stdin
-		}
-		return spool(r.location, r.Stdin)
+func newLister(r *reading) *lister {
+	l := &lister{
+		reading: r, system: r.FS, root: filepath.ToSlash(r.location),
+		listings: map[string][]fs.DirEntry{}, above: map[string]bool{},
 	}
-	l := &lister{reading: r, system: r.FS, root: filepath.ToSlash(r.location)}
 	if r.FS == nil {
 		l.system = disk{}
 	} else if remote, ok := r.FS.(interface{ Locate(url string) string }); ok {
 		l.root = remote.Locate(r.location) // Messages keep the URL.
 	} else {
 		l.root = path.Clean(l.root)
+	}
+	return l
+}
+
+// list returns the data files of the location, in order.
+func (l *lister) list(ctx context.Context) ([]*file, error) {
+	if l.location == "-" {
+		l.location = "standard input"
+		if l.Stdin == nil {
+			l.Stdin = os.Stdin
+		}
+		return spool(l.location, l.Stdin)
 	}
 	info, err := fs.Stat(l.system, l.root)
 	switch {
@@ -62,7 +73,7 @@ func (r *reading) list(ctx context.Context) ([]*file, error) {
 	case err == nil && !info.Mode().IsRegular():
 		return l.pipe()
 	case err == nil:
-		return []*file{l.file(l.root, info)}, nil
+		return l.single(info)
 	case strings.ContainsAny(l.root, "*?["):
 		err = l.glob(ctx)
 	case fault.Absent(err):
@@ -72,6 +83,19 @@ func (r *reading) list(ctx context.Context) ([]*file, error) {
 		return nil, err
 	}
 	return l.finish()
+}
+
+// single takes the one file that was named.
+func (l *lister) single(info fs.FileInfo) ([]*file, error) {
+	l.files = []*file{l.file(l.root, info)}
+	if err := l.keepCommitted(); err != nil {
+		return nil, err
+	}
+	if len(l.files) == 0 {
+		return nil, fault.New("its writer never committed this file, or has replaced it").At("%s", l.location).
+			Try("give its folder, to read the files that count")
+	}
+	return l.files, nil
 }
 
 func spool(name string, r io.Reader) ([]*file, error) {
@@ -98,7 +122,8 @@ func (l *lister) pipe() ([]*file, error) {
 }
 
 func (l *lister) file(name string, info fs.FileInfo) *file {
-	return &file{name: name, size: info.Size(), open: func() (fs.File, error) { return l.system.Open(name) }}
+	open := func() (fs.File, error) { return l.system.Open(name) }
+	return &file{name: name, size: info.Size(), open: open, listed: info}
 }
 
 // join is [path.Join], but keeps the start of a Windows path such as //server/share or C:/.
@@ -137,15 +162,50 @@ func (l *lister) glob(ctx context.Context) error {
 	}
 	l.root = l.join(pattern[:literal+strings.IndexAny(pattern[literal:]+"*", "*?[")]+"x", "..")
 	for _, match := range matches {
-		if err == nil {
-			err = l.visit(ctx, filepath.ToSlash(match), nil, nil)
+		if match = filepath.ToSlash(match); err == nil && !l.strays(pattern, match) {
+			err = l.visit(ctx, match, nil, nil)
 		}
 	}
 	return err
 }
 
+// strays reports whether a wildcard led a match through a folder that a walk would not enter.
+func (l *lister) strays(pattern, match string) bool {
+	for match != path.Dir(match) {
+		pattern, match = path.Dir(pattern), path.Dir(match)
+		if !hidden(path.Base(pattern)) && l.passesOver(match) {
+			return true
+		}
+	}
+	return false
+}
+
+// hidden reports whether a name is that of a marker, checksum, lock or working folder.
+func hidden(base string) bool {
+	return strings.HasPrefix(base, ".") || strings.HasPrefix(base, "~$") || strings.HasSuffix(base, "$folder$") ||
+		strings.HasPrefix(base, "_") && !strings.Contains(base, "=") && formatOf(base) == nil
+}
+
+// passesOver reports whether a path is hidden, and remembers one that holds unfinished work.
+func (l *lister) passesOver(name string) bool {
+	if path.Base(name) == "_temporary" && !slices.Contains(l.unfinished, "_temporary") {
+		l.unfinished = append(l.unfinished, "_temporary")
+	}
+	return hidden(path.Base(name))
+}
+
+// entries lists a folder, once.
+func (l *lister) entries(folder string) (entries []fs.DirEntry, err error) {
+	entries, known := l.listings[folder]
+	if !known {
+		entries, err = fs.ReadDir(l.system, folder)
+		l.listings[folder] = entries
+	}
+	return entries, err
+}
+
 func (l *lister) walk(ctx context.Context, folder string, above []fs.FileInfo) error {
-	entries, err := fs.ReadDir(l.system, folder)
+	entries, err := l.entries(folder)
 	for _, entry := range entries {
 		if err == nil {
 			err = l.visit(ctx, l.join(folder, entry.Name()), entry, above)
@@ -158,12 +218,7 @@ func (l *lister) walk(ctx context.Context, folder string, above []fs.FileInfo) e
 // markers, checksums and locks that writers leave beside their data.
 func (l *lister) visit(ctx context.Context, name string, entry fs.DirEntry, above []fs.FileInfo) (err error) {
 	base := path.Base(name)
-	if base == "_delta_log" || base == ".hoodie" || strings.HasSuffix(base, ".metadata.json") {
-		return fault.New("this is a Delta, Hudi or Iceberg table, whose folder also holds rows that were deleted").
-			At("%s", l.location).Try("export the table's current rows as Parquet")
-	}
-	if strings.HasPrefix(base, ".") || strings.HasPrefix(base, "~$") || strings.HasSuffix(base, "$folder$") ||
-		strings.HasPrefix(base, "_") && !strings.Contains(base, "=") && formatOf(base) == nil {
+	if l.passesOver(name) {
 		return nil
 	}
 	var info fs.FileInfo
@@ -182,7 +237,9 @@ func (l *lister) visit(ctx context.Context, name string, entry fs.DirEntry, abov
 	case info.IsDir():
 		return l.walk(ctx, name, append(above, info))
 	case !info.Mode().IsRegular() || strings.HasPrefix(base, "_") || notData(base):
-		l.skipped = append(l.skipped, name)
+		l.skipped = append(l.skipped, base)
+	case inProgress(base):
+		l.unfinished = append(l.unfinished, base)
 	default:
 		l.files = append(l.files, l.file(name, info))
 	}
@@ -201,16 +258,23 @@ var (
 func notData(base string) bool {
 	base = strings.ToLower(base)
 	return strings.HasPrefix(base, "readme") || strings.HasPrefix(base, "license") ||
+		strings.Contains(base, ".metadata.json") ||
 		slices.Contains(companionExtensions, path.Ext(base)) || slices.Contains(companionNames, base)
 }
 
+// gapFolders are what Hive, DuckDB and pandas call the partition of missing values.
+var gapFolders = []string{"__HIVE_DEFAULT_PARTITION__", "NULL", "nan"}
+
 func (l *lister) finish() ([]*file, error) {
-	if len(l.files) == 0 {
-		return nil, fault.New("there are no data files in %q", l.location).In("data")
+	if err := l.keepCommitted(); err != nil {
+		return nil, err
 	}
-	if len(l.skipped) > 0 {
-		names := num.Map(len(l.skipped), func(i int) string { return path.Base(l.skipped[i]) })
-		l.note("Skipped as not data: %s.", fault.List(names))
+	if len(l.files) == 0 {
+		problem := fault.New("there are no data files in %q", l.location).In("data")
+		if len(l.unfinished) > 0 {
+			return nil, problem.Try("its writer has not committed %s", fault.List(l.unfinished))
+		}
+		return nil, problem
 	}
 	slices.SortFunc(l.files, func(a, b *file) int {
 		return cmp.Or(naturally(a.name, b.name), cmp.Compare(a.name, b.name))
@@ -218,12 +282,23 @@ func (l *lister) finish() ([]*file, error) {
 	for _, f := range l.files {
 		for folder := range strings.SplitSeq(path.Dir(strings.TrimPrefix(f.name, l.root+"/")), "/") {
 			if name, value, ok := strings.Cut(folder, "="); ok && name != "" {
-				value = strings.TrimPrefix(unescape(value), "__HIVE_DEFAULT_PARTITION__")
+				if value = unescape(value); slices.Contains(gapFolders, value) {
+					value = ""
+				}
 				f.partition = append(f.partition, partitionKey{unescape(name), value})
 			}
 		}
 	}
 	return l.files, nil
+}
+
+func (l *lister) noteSkipped() {
+	if len(l.skipped) > 0 {
+		l.note("Skipped as not data: %s.", fault.List(l.skipped))
+	}
+	if len(l.unfinished) > 0 {
+		l.note("Skipped as unfinished or replaced by their writer: %s.", fault.List(l.unfinished))
+	}
 }
 
 func unescape(text string) string {

@@ -23,6 +23,7 @@ type parquetPart struct {
 	file    *file
 	parquet *parquet.File
 	schema  []pformat.SchemaElement // of each top-level column
+	foreign map[string]bool         // the columns whose Parquet type hides what they are
 }
 
 func openParquet(f *file, _ *reading) (part, error) {
@@ -34,6 +35,9 @@ func openParquet(f *file, _ *reading) (part, error) {
 		return nil, err
 	}
 	p := &parquetPart{file: f, parquet: opened}
+	if schema, ok := opened.Lookup("ARROW:schema"); ok {
+		p.foreign = foreignToParquet(schema)
+	}
 	meta := opened.Metadata()
 	for i := 1; i < len(meta.Schema); i = afterSubtree(meta.Schema, i) {
 		p.schema = append(p.schema, meta.Schema[i])
@@ -79,9 +83,15 @@ func (p *parquetPart) decode(ctx context.Context, fr *frame) error {
 		if v == nil {
 			continue
 		}
+		if _, isNull := p.schema[j].LogicalType.Value.(*pformat.NullType); isNull {
+			for row := first; row < fr.rows; row++ {
+				v.values[row] = gap
+			}
+			continue
+		}
 		column := p.parquet.Root().Columns()[j]
 		holds, convert := opaque, converter(nil)
-		if column.Leaf() && !column.Repeated() {
+		if column.Leaf() && !column.Repeated() && !p.foreign[p.schema[j].Name] {
 			holds, convert = parquetType(&p.schema[j], v)
 			p.declareZone(v, j)
 		}

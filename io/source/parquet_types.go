@@ -40,8 +40,6 @@ func annotationOf(e *pformat.SchemaElement) annotation {
 		return annotation{holds: texts}
 	case *pformat.UUIDType:
 		return annotation{holds: texts, id: true}
-	case *pformat.NullType:
-		return annotation{}
 	case nil:
 	default:
 		return annotation{holds: opaque}

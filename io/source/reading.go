@@ -272,6 +272,9 @@ func (r *reading) decode(ctx context.Context, names []string, verbatim bool) (*f
 			return nil, err
 		}
 	}
+	for _, v := range fr.vectors {
+		v.declareFolderText()
+	}
 	if fr.blankRows > 0 {
 		r.note("Skipped %s.", num.Counted(fr.blankRows, "empty row"))
 	}

@@ -68,13 +68,15 @@ const (
 
 // Read returns the table at location: a file, a folder, a glob, or "-" for
 // standard input. The files of a folder or glob are one table, in the natural
-// order of their names, and folders named KEY=VALUE add a column.
+// order of their names, and folders named KEY=VALUE add a column. It is an
+// error if a file changes, comes or goes meanwhile.
 func Read(ctx context.Context, location string, o Options) (*table.Table, Info, error) {
 	if err := checkOptions(o.Read); err != nil {
 		return nil, Info{}, err
 	}
 	r := &reading{Options: o, location: location}
-	files, err := r.list(ctx)
+	l := newLister(r)
+	files, err := l.list(ctx)
 	if err != nil {
 		return nil, Info{}, err
 	}
@@ -83,9 +85,18 @@ func Read(ctx context.Context, location string, o Options) (*table.Table, Info, 
 			f.discard()
 		}
 	}()
-	if err := r.open(files); err != nil {
+	l.noteSkipped()
+	before, err := snapshotOf(files)
+	if err != nil {
 		return nil, r.info, err
 	}
-	t, err := r.table(ctx)
+	var t *table.Table
+	if err = r.open(files); err == nil {
+		t, err = r.table(ctx)
+	}
+	// A change also explains a file that seemed damaged.
+	if changed := before.verify(ctx, l); changed != nil {
+		return nil, r.info, changed
+	}
 	return t, r.info, err
 }

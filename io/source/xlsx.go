@@ -21,12 +21,15 @@ type xlsxPart struct {
 	sheet      sheet
 	headerLine int
 	left       int // the table's first column on the sheet
+
+	placeholders placeholders
 }
 
 // A sheetRow is a row's cells as text, and which of them the sheet stores as numbers.
 type sheetRow struct {
 	record
-	stored []storage
+	stored   []storage
+	formulas []savedResult // only in a stale workbook
 }
 
 type storage byte
@@ -142,8 +145,15 @@ func (w *workbook) rows(s sheet, visit func(sheetRow) error) error {
 			row, next = sheetRow{record: record{line: line}}, 0
 			return err
 		case "c":
-			text, stored, err := w.cell(e, d)
 			column := columnOf(attribute(e, "r"), next)
+			text, f, err := cellText(d, "c", attribute(e, "t") == "str")
+			if err != nil {
+				return err
+			}
+			if f.present && w.stale {
+				row.formulas = append(row.formulas, savedResult{column, text})
+			}
+			text, stored, err := w.cell(e, text, f)
 			next = column + 1
 			if column < len(row.cells) || column >= 1<<14 {
 				return errors.New("a cell is out of place")
@@ -174,13 +184,9 @@ func columnOf(reference string, otherwise int) int {
 	return column - 1
 }
 
-func (w *workbook) cell(e xml.StartElement, d *xml.Decoder) (string, storage, error) {
-	kind := attribute(e, "t")
-	text, uncalculated, err := cellText(d, "c", kind == "str")
-	switch {
-	case err != nil:
-		return "", 0, err
-	case uncalculated:
+func (w *workbook) cell(e xml.StartElement, text string, f formula) (string, storage, error) {
+	switch kind := attribute(e, "t"); {
+	case f.unsaved:
 		return "=", storedFormula, nil
 	case text == "":
 		return "", storedText, nil
@@ -216,6 +222,7 @@ func (p *xlsxPart) decode(ctx context.Context, fr *frame) error {
 		return err
 	}
 	merged := &spreader{ahead: merges, left: p.left, over: make([]merge, len(p.shape.names))}
+	p.placeholders = placeholders{}
 	var held []sheetRow // the latest rows, until it is known whether they are the last
 	err = p.book.rows(p.sheet, func(row sheetRow) error {
 		if row.line <= p.headerLine {
@@ -243,6 +250,7 @@ func (p *xlsxPart) decode(ctx context.Context, fr *frame) error {
 	if merged.used {
 		fr.note("The value of a merged cell holds for every cell that it covers.")
 	}
+	p.placeholders.refuse(fr)
 	return nil
 }
 
@@ -256,6 +264,7 @@ func (p *xlsxPart) add(fr *frame, row sheetRow) error {
 		return err
 	}
 	fr.mark(at, row.line, atRow)
+	p.placeholders.see(row, p.left)
 	for j, v := range fr.fields {
 		switch {
 		case v == nil:
@@ -264,8 +273,7 @@ func (p *xlsxPart) add(fr *frame, row sheetRow) error {
 		case row.stored[j] == storedNumber:
 			v.values[at] = storedValue(v, row.cells[j])
 		case row.stored[j] == storedFormula && v.problem == nil:
-			v.problem = fault.New("column %q has a formula whose value was never saved", v.name).
-				At(atRow, fr.file.name, row.line).Try("open the workbook in a spreadsheet program, and save it")
+			v.problem = unsavedFormula(fr, v, row.line)
 		default:
 			v.values[at] = v.word([]byte(row.cells[j]))
 		}

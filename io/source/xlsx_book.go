@@ -24,6 +24,7 @@ type workbook struct {
 	strings []string
 	isDate  []bool // by style
 	epoch   float64
+	stale   bool // its writer did not calculate the formulas
 }
 
 type sheet struct {
@@ -117,6 +118,11 @@ func (w *workbook) readSheets(targets map[string]string) error {
 		if is1904, _ := strconv.ParseBool(attribute(e, "date1904")); is1904 {
 			w.epoch = epoch1904
 		}
+		if e.Name.Local == "calcPr" {
+			onLoad, _ := strconv.ParseBool(attribute(e, "fullCalcOnLoad"))
+			onSave, unsaid := strconv.ParseBool(attribute(e, "calcOnSave"))
+			w.stale = onLoad || unsaid == nil && !onSave
+		}
 		if e.Name.Local == "sheet" {
 			hidden := strings.HasSuffix(strings.ToLower(attribute(e, "state")), "hidden")
 			w.sheets = append(w.sheets, sheet{attribute(e, "name"), targets[attribute(e, "id")], hidden})
@@ -165,17 +171,17 @@ func (w *workbook) readStrings(name string) error {
 var escapedCharacter = regexp.MustCompile(`_x[0-9A-Fa-f]{4}_`)
 
 // cellText gathers the value or the runs of text up to the closing tag, and
-// reports whether there is a formula with no result. Only a formula that gives text can have an empty one.
-func cellText(d *xml.Decoder, closing string, givesText bool) (text string, uncalculated bool, err error) {
+// reports any formula. Only a formula that gives text can have an empty result.
+func cellText(d *xml.Decoder, closing string, givesText bool) (text string, f formula, err error) {
 	var all []byte
-	var inside, phonetic, formula, valued bool
+	var inside, phonetic, computed, valued bool
 	for len(all) <= maxCell {
 		token, err := d.RawToken()
 		switch t := token.(type) {
 		case xml.StartElement:
 			inside = t.Name.Local == "t" || t.Name.Local == "v"
 			valued = valued || inside && givesText
-			phonetic, formula = phonetic || t.Name.Local == "rPh", formula || t.Name.Local == "f"
+			phonetic, computed = phonetic || t.Name.Local == "rPh", computed || t.Name.Local == "f"
 		case xml.CharData:
 			if inside && !phonetic {
 				all = append(all, t...)
@@ -184,13 +190,13 @@ func cellText(d *xml.Decoder, closing string, givesText bool) (text string, unca
 			inside = false
 			phonetic = phonetic && t.Name.Local != "rPh"
 			if t.Name.Local == closing {
-				return unescapeCharacters(string(all)), formula && len(all) == 0 && !valued, nil
+				return unescapeCharacters(string(all)), formula{computed, computed && len(all) == 0 && !valued}, nil
 			}
 		case nil:
-			return "", false, err
+			return "", f, err
 		}
 	}
-	return "", false, errors.New("a cell is longer than a workbook allows")
+	return "", f, errors.New("a cell is longer than a workbook allows")
 }
 
 func unescapeCharacters(text string) string {

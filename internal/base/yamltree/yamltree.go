@@ -58,9 +58,12 @@ func Parse(text string) (root *Node, problem *fault.Error) {
 	}()
 	plainSpaces := func(start string) string { return strings.ReplaceAll(start, "\u00a0", " ") }
 	text = lineStart.ReplaceAllStringFunc(textfile.Decode(text), plainSpaces)
-	tokens := lexer.Tokenize(text)
+	tokens := lexer.Tokenize(strings.TrimSuffix(text, "\n") + "\n") // The lexer loses a tag that ends the text.
 	if line := tooDeep(tokens); line > 0 {
 		return nil, fault.New("values are nested more than %d deep", maxDepth).At("%d", line)
+	}
+	if problem := lostText(tokens); problem != nil {
+		return nil, problem
 	}
 	file, err := parser.Parse(tokens, 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
@@ -115,6 +118,10 @@ func (a anchors) convert(from ast.Node, depth int) (*Node, *fault.Error) {
 	switch from := from.(type) {
 	case *ast.NullNode:
 	case *ast.TagNode:
+		if null, isNull := from.Value.(*ast.NullNode); isNull && from.Start.Value == "!!str" {
+			n.Shape, n.Text = Scalar, null.GetToken().Value
+			break
+		}
 		return a.convert(from.Value, depth+1)
 	case *ast.AnchorNode:
 		anchored, problem := a.convert(from.Value, depth+1)
@@ -161,17 +168,29 @@ func (a anchors) convert(from ast.Node, depth int) (*Node, *fault.Error) {
 	return n, nil
 }
 
-// merge replaces a << key by those entries of its map that n does not have itself.
+// merge replaces a << key by those entries of its map that n does not have itself. Of a list of maps, the first wins.
 func (n *Node) merge() {
 	k := n.Find("<<")
-	if k < 0 || n.Items[k].Shape != Mapping {
+	if k < 0 {
 		return
 	}
-	other := n.Items[k]
+	others := n.Items[k].Items
+	if n.Items[k].Shape != List {
+		others = []*Node{n.Items[k]}
+	}
+	if slices.ContainsFunc(others, func(other *Node) bool { return other.Shape != Mapping }) {
+		return
+	}
 	n.Keys, n.Items = slices.Delete(n.Keys, k, k+1), slices.Delete(n.Items, k, k+1)
-	for j, key := range other.Keys {
-		if n.Find(key.Text) < 0 {
-			n.Keys, n.Items = append(n.Keys, key), append(n.Items, other.Items[j])
+	has := map[string]bool{}
+	for _, key := range n.Keys {
+		has[key.Text] = true
+	}
+	for _, other := range others {
+		for j, key := range other.Keys {
+			if !has[key.Text] {
+				has[key.Text], n.Keys, n.Items = true, append(n.Keys, key), append(n.Items, other.Items[j])
+			}
 		}
 	}
 }

@@ -20,8 +20,14 @@ var File = textfile.Kind{
 	Noun: "diagram", MaxBytes: 1 << 20, Hint: "`causal decide diagram --help` shows a diagram to start from",
 }
 
-// mostCells bounds the combinations of states and options, all of which a solution visits.
-const mostCells = 1 << 22
+// The limits on a diagram.
+const (
+	mostNodes       = 200
+	mostCells       = 1 << 22 // combinations of states and options, all of which a solution visits
+	mostTableCells  = 1 << 24 // in all the nodes' tables, written out
+	mostSteps       = 2e10    // combinations, times nodes, times the solutions that value information
+	mostPolicyCells = 500_000 // in the policy's table: for each situation, its facts and its options
+)
 
 type kind string
 
@@ -56,7 +62,7 @@ func parse(file, text string) (*diagram, error) {
 	r, d := &reader{file: file}, &diagram{}
 	// Each stage trusts the ones before it.
 	declare := func(d *diagram) { r.declare(d, newItem(root)) }
-	for _, stage := range []func(*diagram){declare, r.link, r.checkOrder, r.fill} {
+	for _, stage := range []func(*diagram){declare, r.link, r.checkSize, r.checkOrder, r.fill} {
 		if len(r.problems) > 0 {
 			break
 		}
@@ -95,7 +101,11 @@ func (r *reader) declare(d *diagram, root item) {
 
 func (r *reader) link(d *diagram) {
 	names := num.Map(len(d.nodes), func(i int) string { return d.nodes[i].name })
-	cells := 1.0
+	if len(names) > mostNodes {
+		_ = r.fail(d.nodes[mostNodes].at, "the diagram has %s nodes, and the limit is %d",
+			num.Count(len(names)), mostNodes).Try("remove nodes that no utility depends on")
+		return
+	}
 	for i := range d.nodes {
 		n := &d.nodes[i]
 		switch {
@@ -118,12 +128,39 @@ func (r *reader) link(d *diagram) {
 				n.parents = append(n.parents, parent)
 			}
 		}
-		cells *= float64(max(1, len(n.states)))
 	}
-	if cells > mostCells {
-		_ = r.fail(d.nodes[0].at, "the states and options make %s combinations, and the limit is %s",
-			num.Format(cells), num.Count(mostCells)).
-			Try("merge states, or remove nodes that no utility depends on")
+}
+
+// checkSize refuses a diagram that would take too much time or memory to solve.
+func (r *reader) checkSize(d *diagram) {
+	cells, tables, solutions := 1.0, 0.0, 1.0
+	for _, n := range d.nodes {
+		table := float64(max(1, len(n.states)))
+		cells *= table
+		for _, parent := range n.parents {
+			table *= float64(len(d.nodes[parent].states))
+		}
+		if n.kind != decision {
+			tables += table
+		}
+		if n.kind == chance {
+			solutions += float64(len(d.decisions))
+		}
+	}
+	for _, size := range []struct {
+		what        string
+		found, most float64
+	}{
+		{"the states and options make %s combinations", cells, mostCells},
+		{"the tables have %s cells when written out", tables, mostTableCells},
+		{"solving the diagram and valuing its information takes %s steps",
+			cells * float64(len(d.nodes)) * solutions, mostSteps},
+	} {
+		if size.found > size.most {
+			_ = r.fail(d.nodes[0].at, size.what+", and the limit is %s", num.Format(size.found), num.Format(size.most)).
+				Try("merge states, or remove nodes that no utility depends on")
+			return
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package diagram
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -59,7 +58,7 @@ func (r *reader) fields(it item, what string, known ...string) map[string]item {
 		fields[key] = item{line: it.line, key: key}
 	}
 	for _, entry := range r.entries(it, what) {
-		if !slices.Contains(known, entry.key) {
+		if _, isKnown := fields[entry.key]; !isKnown && len(r.problems) < 20 {
 			_ = r.fail(entry, "%s has the unknown key %q", what, entry.key).Try("%s", fault.Suggest(entry.key, known))
 		}
 		fields[entry.key] = entry
@@ -73,15 +72,16 @@ func (r *reader) names(it item) []string {
 		return []string{it.text}
 	}
 	var names []string
+	seen := map[string]bool{}
 	for _, name := range it.items {
 		switch {
 		case it.shape != yamltree.List || name.shape != yamltree.Scalar || name.text == "":
 			_ = r.fail(it, "%s must be a list of names", it.key).Try("write it as [a, b], and put null in quotes")
 			return names
-		case slices.Contains(names, name.text):
+		case seen[name.text]:
 			_ = r.fail(name, "%s lists %q twice", it.key, name.text)
 		default:
-			names = append(names, name.text)
+			names, seen[name.text] = append(names, name.text), true
 		}
 	}
 	return names

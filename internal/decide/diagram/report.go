@@ -61,10 +61,8 @@ func Run(ctx context.Context, file, text string) (*Result, error) {
 	}
 	w := d.newWalk(d.knowledge())
 	r := &Result{Report: decide.NewReport(d.title), ExpectedUtility: result.Number(w.expectedUtility())}
-	for _, choice := range d.decisions {
-		r.Policy = append(r.Policy, slices.DeleteFunc(w.rules(0, branch{mass: 1}), func(rule Rule) bool {
-			return rule.Decision != d.nodes[choice].name
-		})...)
+	if r.Policy, err = w.policy(file); err != nil {
+		return nil, err
 	}
 	if r.Information, err = w.information(ctx, float64(r.ExpectedUtility)); err != nil {
 		return nil, err

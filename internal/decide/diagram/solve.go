@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -99,26 +101,45 @@ func (w *walk) expectedUtility() float64 {
 	return worth / mass
 }
 
-// rules lists what to do in each situation that the best policy can reach.
-func (w *walk) rules(depth int, b branch) []Rule {
+// policy lists, for one decision after another, what to do in each situation that the best policy can reach.
+func (w *walk) policy(file string) ([]Rule, error) {
+	byDecision, cells := map[string][]Rule{}, 0
+	whole := w.rules(0, branch{mass: 1}, func(rule Rule) bool {
+		byDecision[rule.Decision] = append(byDecision[rule.Decision], rule)
+		cells += len(rule.Given) + len(rule.Options)
+		return cells <= mostPolicyCells
+	})
+	if !whole {
+		const tooLarge = "the decisions can be taken in so many situations that the policy's table " +
+			"has more than %s cells, which is the limit"
+		return nil, fault.New(tooLarge, num.Count(mostPolicyCells)).At("%s", file).
+			Try("remove from `knows` the nodes that do not bear on a utility, or merge their states")
+	}
+	var policy []Rule
+	for _, choice := range w.decisions {
+		policy = append(policy, byDecision[w.nodes[choice].name]...)
+	}
+	return policy, nil
+}
+
+// rules yields the rule of each situation below a branch, and reports whether yield took them all.
+func (w *walk) rules(depth int, b branch, yield func(Rule) bool) bool {
 	b = w.enter(depth, b)
 	if b.mass == 0 || depth > slices.Index(w.order, w.decisions[len(w.decisions)-1]) {
-		return nil
+		return true
 	}
 	i := w.order[depth]
 	if w.nodes[i].kind == decision {
-		rule, ok := w.choose(depth, b)
-		if !ok {
-			return nil
-		}
-		return append([]Rule{rule}, w.rules(depth+1, b)...)
+		rule, arises := w.choose(depth, b)
+		return !arises || yield(rule) && w.rules(depth+1, b, yield)
 	}
-	var rules []Rule
 	for s := range w.nodes[i].states {
 		w.state[i] = s
-		rules = append(rules, w.rules(depth+1, b)...)
+		if !w.rules(depth+1, b, yield) {
+			return false
+		}
 	}
-	return rules
+	return true
 }
 
 // choose sets a decision to its best option, the first of any that tie. It

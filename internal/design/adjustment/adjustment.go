@@ -32,6 +32,7 @@ var Design = &study.Design{
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
 	Run:            run,
+	Slow:           slowMatching,
 	Describe:       describe,
 	Reads:          reads,
 	Claim:          study.Backdoor,

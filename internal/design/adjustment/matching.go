@@ -154,6 +154,9 @@ func match(ctx context.Context, a *study.Analysis, e *study.Effect, t arms.Targe
 	if err != nil {
 		return err
 	}
+	if study.Planning(ctx) { // Within a stratum all rows then tie, and there is nothing to search.
+		options.Columns, options.Regressors = nil, nil
+	}
 	r, err := matching.Match(ctx, c.Sample, options)
 	switch {
 	case errors.Is(err, matching.ErrNoMatch) && by != nil:

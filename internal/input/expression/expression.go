@@ -20,8 +20,10 @@ import (
 	"strconv"
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 
@@ -51,7 +53,7 @@ var quoted = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'` +
 
 // Parse checks an expression's syntax and its functions' names.
 func Parse(text string) (*Expression, error) {
-	if len(text) > maxLength {
+	if utf8.RuneCountInString(text) > maxLength {
 		return nil, fault.New("the expression is longer than %s characters, which is the limit", num.Count(maxLength))
 	}
 	bare := quoted.ReplaceAllString(text, `""`)
@@ -59,12 +61,12 @@ func Parse(text string) (*Expression, error) {
 		return nil, fault.New("cannot read %.80q: // and /* are not operators", text).
 			Try("for division without a remainder, write floor(a / b)")
 	}
-	tree, err := parser.Parse(quoted.ReplaceAllStringFunc(text, func(token string) string {
+	tree, err := parser.ParseWithConfig(quoted.ReplaceAllStringFunc(text, func(token string) string {
 		if token[0] == '"' || token[0] == '\'' {
 			return token
 		}
 		return "column(" + strconv.Quote(strings.Trim(token, "`")) + ")"
-	}))
+	}), &conf.Config{}) // With no limit of the parser's own on the nodes.
 	if err != nil {
 		if located, ok := errors.AsType[*file.Error](err); ok {
 			err = errors.New(located.Message)
@@ -208,7 +210,7 @@ func evaluate[T any](c *compiler, value func(row int) T) ([]T, error) {
 		for row := b * block; row < min(len(values), (b+1)*block); row++ {
 			values[row] = value(row)
 		}
-		return nil
+		return c.checkJoined()
 	})
 }
 
@@ -219,6 +221,7 @@ type compiler struct {
 	levels    map[*table.Column]level.Set
 	notes     []string
 	undefined atomic.Int64
+	joined    atomic.Int64 // the bytes of text that + has made
 }
 
 func (c *compiler) note(format string, args ...any) {

@@ -33,6 +33,7 @@ type operand struct {
 	node     ast.Node
 	column   *table.Column // set if it is a column as it stands
 	constant bool
+	joined   bool // it is text that + has made
 }
 
 func constant(k kind, value float64) operand {

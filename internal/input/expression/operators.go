@@ -105,12 +105,7 @@ func (c *compiler) calculate(operator string, left, right operand) (operand, err
 	kinds, result := []kind{number, number}, number
 	switch {
 	case operator == "+" && left.kind == text && right.kind == text:
-		return operand{kind: text, text: func(row int) string {
-			if a, b := left.text(row), right.text(row); a != "" && b != "" {
-				return a + b
-			}
-			return ""
-		}}, nil
+		return c.join(left, right), nil
 	case operator == "-" && (right.kind == date || left.kind == date && right.kind == text):
 		kinds = []kind{date, date}
 	case (operator == "+" || operator == "-") && left.kind == date:

@@ -45,6 +45,19 @@ func Choices(key string) []string {
 	return strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
 }
 
+// takesText reports whether a dotted key's value is one piece of text.
+func takesText(key string) bool {
+	t := reflect.TypeFor[spec.Spec]()
+	for name := range strings.SplitSeq(strings.TrimSpace(key), ".") {
+		if _, value, isMap := entryFields(t); isMap {
+			t = value.Type
+		} else if field, known := tagged(t, "key", name); known {
+			t = field.Type
+		}
+	}
+	return t.Kind() == reflect.String
+}
+
 // keysOf lists the keys of a struct type.
 func keysOf(t reflect.Type) (keys []string) {
 	for field := range t.Fields() {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -100,18 +101,31 @@ func (f *File) decoder(place func(line int) string) *decoder {
 	return &decoder{place: place, places: f.places}
 }
 
-// Set applies an assignment KEY=VALUE, with a dotted key and the value as YAML.
+// Set applies an assignment KEY=VALUE, with a dotted key. A value that is a list, a map, null or in quotation marks
+// is YAML. Any other is taken as typed, so that !, # and & are text.
 func (f *File) Set(assignment string) error {
 	key, value, found := strings.Cut(assignment, "=")
 	if !found {
 		return fault.New("%q is not KEY=VALUE", assignment).At("--set").Try("write it as in --set crossfit.folds=10")
 	}
+	typed := &yamltree.Node{Shape: yamltree.Scalar, Text: strings.TrimSpace(value)}
 	n, problem := yamltree.Parse(value)
-	if problem != nil {
+	switch {
+	case problem != nil && bracketed.MatchString(typed.Text):
 		return problem.At("--set %s", key)
+	case problem != nil:
+		n = typed
+	case bracketed.MatchString(typed.Text), quotedOrNull.MatchString(typed.Text):
+	case n.Shape == yamltree.Scalar, n.Shape == yamltree.Null, takesText(key):
+		n = typed
 	}
 	return f.set("--set "+key, key, n)
 }
+
+var (
+	bracketed    = regexp.MustCompile(`^[\[{]`)
+	quotedOrNull = regexp.MustCompile(`^(?s:"([^"\\]|\\.)*"|'([^']|'')*'|[|>][-+]?\n.*|!!str .*|~|null|Null|NULL|)$`)
+)
 
 // SetText gives a key text that needs no quoting: one value, or any number for a list.
 // Place says where they came from, in messages.

@@ -67,6 +67,9 @@ func (f *Files) keyOf(name string) (string, error) {
 // Glob implements fs.GlobFS. Left to itself, fs.Glob would take a listing that
 // failed for an empty one, and some of the data would be missing.
 func (f *Files) Glob(pattern string) ([]string, error) {
+	f.mu.Lock()
+	f.failure = nil // An earlier one, such as a refused look above the data, has been judged by its caller.
+	f.mu.Unlock()
 	matches, err := fs.Glob(struct{ fs.ReadDirFS }{f}, pattern)
 	f.mu.Lock()
 	defer f.mu.Unlock()

@@ -115,9 +115,9 @@ func (l *Location) explain(key string, err error) error {
 			Try("give the bucket's region and endpoint, in AWS_REGION and AWS_ENDPOINT_URL or the URL's options")
 	case response.StatusCode == http.StatusForbidden || response.StatusCode == http.StatusUnauthorized:
 		// The server's own message may quote the access key.
-		return fmt.Errorf("%s: the server refuses access (%s)\n"+
+		return fmt.Errorf("%s: the server refuses access (%s): %w\n"+
 			"hint: check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, and what they may do",
-			l.url(key), response.Code)
+			l.url(key), response.Code, fs.ErrPermission)
 	}
 	return fmt.Errorf("%s: %w", l.url(key), err)
 }

@@ -63,7 +63,7 @@ func (d *draft) mark(nodes []int, given attributes, dot bool) error {
 		for _, v := range nodes {
 			m := &d.marks[v]
 			switch key {
-			case "latent", "unobserved", "hidden", "u":
+			case "latent", "unobserved", "hidden", "l", "u":
 				m.latent = on
 			case "observed":
 				m.latent = !on

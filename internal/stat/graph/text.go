@@ -15,28 +15,31 @@ func (a *Answer) String() string {
 			fmt.Fprintf(&out, "\n%s: none\n", title)
 			return
 		}
-		fmt.Fprintf(&out, "\n%s:\n  %s\n", title, strings.Join(lines, "\n  "))
+		fmt.Fprintf(&out, "\n%s:\n", title)
+		for _, line := range lines {
+			fmt.Fprintf(&out, "  %s\n", oneLine(line))
+		}
 	}
 	verdict, detail := "is identified", a.Formula
 	if !a.Identified {
 		verdict, detail = "is not identified", a.Reason
 	}
-	fmt.Fprintf(&out, "The effect of %s on %s %s.\n", a.Treatment, a.Outcome, verdict)
+	fmt.Fprintf(&out, "The effect of %s on %s %s.\n", oneLine(a.Treatment), oneLine(a.Outcome), verdict)
 	if detail != "" {
-		fmt.Fprintf(&out, "  %s\n", detail)
+		fmt.Fprintf(&out, "  %s\n", oneLine(detail))
 	}
 	if !a.Identified && len(a.Instruments) > 0 {
 		out.WriteString("  An instrument needs an assumption beyond the graph, " +
 			"such as monotonicity or a constant effect.\n")
 	}
 	if len(a.Latent) > 0 {
-		fmt.Fprintf(&out, "\nLatent: %s\n", join(a.Latent))
+		fmt.Fprintf(&out, "\nLatent: %s\n", oneLine(join(a.Latent)))
 	}
 	if r := a.Review; r != nil {
 		verdict := map[bool]string{true: "is valid", false: "is not valid"}[r.Valid]
-		fmt.Fprintf(&out, "\nAdjusting for %s %s.\n", Braces(r.Covariates), verdict)
+		fmt.Fprintf(&out, "\nAdjusting for %s %s.\n", oneLine(Braces(r.Covariates)), verdict)
 		for _, f := range r.Findings {
-			fmt.Fprintf(&out, "  %s\n", f)
+			fmt.Fprintf(&out, "  %s\n", oneLine(fmt.Sprint(f)))
 		}
 	}
 	list("Minimal adjustment sets", lines(a.AdjustmentSets, adjustmentLine)...)
@@ -51,6 +54,9 @@ func (a *Answer) String() string {
 	}
 	return out.String()
 }
+
+// oneLine keeps a name with a line break from passing for a line of the answer.
+func oneLine(text string) string { return strings.ReplaceAll(text, "\n", " ") }
 
 func lines[T any](items []T, line func(T) string) []string {
 	return num.Map(len(items), func(i int) string { return line(items[i]) })
