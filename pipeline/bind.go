@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -23,6 +24,7 @@ type bound struct {
 	data   result.Data // what was read
 	notes  []string
 	memory memory.Study // what it needs, within the limit
+	unread func(context.Context) []*table.Column
 }
 
 // bind runs the stages before fitting. It reads the data even for a study that
@@ -48,6 +50,8 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 		return b, errors.Join(invalid, err)
 	}
 	b.data, b.notes = data.Identity, slices.Concat(graphNotes, prepared.Notes)
+
+	b.unread = unreadColumns(s, data, o)
 
 	d := design.Of(s)
 	in := study.Input{Frame: study.Frame{Table: prepared.Table}, Available: data.Available, Keep: prepared.Keep}

@@ -20,6 +20,7 @@ type verdict struct {
 var gravity = []result.Status{result.Fail, result.Warn, result.Pass, result.Skipped}
 
 func newVerdict(checks []result.Check) *verdict {
+	checks = filter(checks, func(c result.Check) bool { return !c.Inapplicable })
 	if len(checks) == 0 {
 		return nil
 	}

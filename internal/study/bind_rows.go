@@ -63,8 +63,12 @@ func (s *Study) dropRows(filtered []int32, covariates []string) error {
 
 func (s Study) refuseGaps(u Use, lacking []int32) error {
 	rows, first := num.Counted(len(lacking), "row"), s.Position(int(lacking[0]))+1
-	return fault.New("%s: %q is missing in %s, first in row %d", u.Key, u.Column, rows, first).In(u.Key).
-		Try("add `missing: drop` to leave those rows out; the results will count them")
+	gaps := fault.New("%s: %q is missing in %s, first in row %d", u.Key, u.Column, rows, first).In(u.Key)
+	if u.Key == "outcome" && GapsLookLikeZeros(s.Table.Column(u.Column)) {
+		return gaps.Try("it is never 0, so its gaps may mean none: if so, %s. Leave those rows out, "+
+			"by the key `missing`, only if their values are unknown", FillWithZeros(u.Column))
+	}
+	return gaps.Try("add `missing: drop` to leave those rows out; the results will count them")
 }
 
 // DescribeLosses lists dropped rows, as clauses to end a refusal with.

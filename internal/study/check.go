@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -15,6 +16,8 @@ type Check struct {
 	Run    func(context.Context, Case, Limits) (Verdict, error)
 	// Absent is, for a design's own check, the reason that it is skipped in a study of another design.
 	Absent string
+	// Applies, if not nil, reports whether a reader would expect the check, and so should be told that it was skipped.
+	Applies func(Case) bool
 	// Validate, if not nil, reports what is wrong with the check's own keys, before any fit.
 	Validate func(Study) error
 }
@@ -23,6 +26,8 @@ type Check struct {
 type Case struct {
 	Fitter Fitter
 	Findings
+	// Unread, if not nil, reads such other columns of the input as are cheap to read, with all its rows.
+	Unread func(context.Context) []*table.Column
 }
 
 // A Verdict is a check's judgement with its evidence.
@@ -31,6 +36,8 @@ type Verdict struct {
 	Sections    []result.Section
 	Placebos    []result.Placebo
 	Sensitivity []result.Sensitivity
+	// Revise, if not nil, corrects the result by what the check found, once all checks have run.
+	Revise func(*result.Result)
 }
 
 // Skipped is the verdict of a check that has nothing to judge.

@@ -22,6 +22,8 @@ type Check struct {
 	Value     Number `json:"value"`
 	Threshold Number `json:"threshold"`
 	Section   string `json:"section,omitempty"` // the ID of the section with the evidence
+	// Inapplicable marks a check that was skipped because it has no bearing on such a study. Reports leave it out.
+	Inapplicable bool `json:"inapplicable,omitempty"`
 }
 
 // A Placebo is an estimate of an effect that should be zero.

@@ -11,13 +11,21 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // attrition asks whether the arms lose rows to missing values unevenly. Its
 // value is the gap between the rates of loss of the two arms that most plainly differ,
-// and its limits rise to what chance would give. It also warns of a filter that reads an outcome.
+// and its limits rise to what chance would give. It also warns of a filter that reads an outcome,
+// and of an outcome that many rows lack.
 func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	f := unevenLoss(in.Study, l)
+	if heavy := heavyLoss(in.Study); heavy.Advice != "" && f.Status != result.Fail {
+		heavy.Message += " " + f.Message
+		f = heavy
+	} else if heavy.Advice != "" {
+		f.Message, f.Advice = heavy.Message+" "+f.Message, heavy.Advice
+	}
 	for _, o := range in.Study.Spec.Outcome {
 		for _, name := range []string{o.Name, o.Numerator, o.Denominator} {
 			if slices.Contains(in.Study.FilterReads, name) && f.Status != result.Fail {
@@ -30,6 +38,27 @@ func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 		}
 	}
 	return f, nil
+}
+
+// heavyLoss judges the share of rows that were dropped for want of an outcome. However evenly the arms lose
+// them, the treatment may decide which rows those are.
+func heavyLoss(s study.Study) study.Verdict {
+	lost, column := 0, ""
+	for _, d := range s.Dropped {
+		isOutcome := slices.ContainsFunc(s.Spec.Outcome, func(o spec.Outcome) bool {
+			return d.Detail == o.Name || d.Detail == o.Numerator || d.Detail == o.Denominator
+		})
+		if d.Reason == "missing" && isOutcome {
+			lost, column = lost+d.Rows, cmp.Or(column, d.Detail)
+		}
+	}
+	share := float64(lost) / float64(lost+s.Rows().Len())
+	message := fmt.Sprintf("%s (%s) were dropped for want of the outcome %s, so the effect is only among the rest.",
+		num.Counted(lost, "row"), percent(share), column)
+	advice := fmt.Sprintf("If the gaps mean zero, as in the revenue of those who bought nothing, %s. "+
+		"If they are unknown, the result holds only if the treatment does not decide whose outcome is seen.",
+		study.FillWithZeros(column))
+	return study.Limits{Warn: 0.2, Fail: 0.5}.Judge(share, message, advice)
 }
 
 // A loss is the rows that one arm had, and those of them that lacked a value.

@@ -22,18 +22,22 @@ func checksOf(d *study.Design) []study.Check {
 	return slices.Concat([]study.Check{{Name: "graph", Run: checkGraph}}, ofDesigns(d), []study.Check{
 		{
 			Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never},
-			Run: sensitivity, Validate: validateGroups,
+			Run: sensitivity, Validate: validateGroups, Applies: func(in study.Case) bool { return len(in.Outcomes) > 0 },
 		},
-		{Name: "placebo", Limits: study.Limits{Warn: 0.05, Fail: 0.01, Below: true}, Run: placebo},
+		{Name: "placebo", Limits: study.Limits{Warn: 0.05, Fail: 0.01, Below: true}, Run: placebo, Applies: always},
 		{Name: "overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: overlap},
 		{Name: "balance", Limits: study.Limits{Warn: 0.1, Fail: 0.5}, Run: balance},
 		{Name: "calibration", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: calibration},
 		{Name: "agreement", Limits: study.Limits{Warn: 2.5, Fail: study.Never}, Run: agreement},
 		{Name: "leakage", Limits: study.Limits{Warn: 0.9, Fail: study.Never}, Run: leakage},
 		{Name: "clusters", Limits: study.Limits{Warn: 10, Fail: 4, Below: true}, Run: clusters},
-		{Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: attrition},
+		{Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: attrition, Applies: always},
+		{Name: "influence", Limits: study.Limits{Warn: 0.5, Fail: 4}, Run: influence, Applies: always},
+		{Name: "duplicates", Limits: study.Limits{Warn: 0, Fail: 0.1}, Run: duplicates},
 	})
 }
+
+func always(study.Case) bool { return true }
 
 // ofDesigns lists every design's checks, each name once. Those that d lacks only say why they are skipped.
 func ofDesigns(d *study.Design) (checks []study.Check) {
@@ -44,6 +48,7 @@ func ofDesigns(d *study.Design) (checks []study.Check) {
 			case slices.ContainsFunc(checks, named):
 			case own >= 0:
 				checks = append(checks, d.Checks[own])
+				checks[len(checks)-1].Applies = always
 			default:
 				checks = append(checks, absent(c))
 			}
@@ -53,7 +58,7 @@ func ofDesigns(d *study.Design) (checks []study.Check) {
 }
 
 func absent(c study.Check) study.Check {
-	c.Validate = nil
+	c.Validate, c.Applies = nil, nil
 	c.Run = func(context.Context, study.Case, study.Limits) (study.Verdict, error) {
 		return study.Skipped(c.Absent), nil
 	}
@@ -108,6 +113,10 @@ func Run(ctx context.Context, in study.Case, r *result.Result) error {
 	}
 	for k, v := range verdicts {
 		v.Name = all[k].Name
+		v.Inapplicable = v.Status == result.Skipped && (all[k].Applies == nil || !all[k].Applies(in))
+		if v.Revise != nil {
+			v.Revise(r)
+		}
 		if v.Section == "" && len(v.Sections) > 0 {
 			v.Section = v.Sections[0].ID
 		}

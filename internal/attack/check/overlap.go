@@ -36,8 +36,7 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 	}
 	section.Blocks = append(section.Blocks,
 		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.",
-			[]string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes),
-		influentialRows(in))
+			[]string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes))
 
 	advice := "Study the rows that could have gone either way, with " + in.Study.Narrowings() +
 		", and check that no covariate is a result or a copy of the treatment."
@@ -145,45 +144,4 @@ func propensityHistogram(g study.Assignment) result.Block {
 		figure.Series = append(figure.Series, result.Series{Name: armName(g, arm), Mark: result.Bars, Points: bars})
 	}
 	return result.Block{Figure: figure}
-}
-
-// influentialRows lists the rows that move the headline estimate most. It gives
-// their positions and not their IDs, since a report is handed round.
-func influentialRows(in study.Case) result.Block {
-	const shown = 5
-	units, infl := in.Effects[0].Influence()
-	var top []int
-	for k, v := range infl {
-		if len(top) < shown || math.Abs(v) > math.Abs(infl[top[shown-1]]) {
-			at := slices.IndexFunc(top, func(j int) bool { return math.Abs(v) > math.Abs(infl[j]) })
-			if at < 0 {
-				at = len(top)
-			}
-			top = slices.Insert(top, at, k)[:min(len(top)+1, shown)]
-		}
-	}
-	if top == nil {
-		return paragraph("The primary estimator gives no influence for each row.")
-	}
-	columns := []string{"Row of the data", "Arm", "Propensity", "Shift if left out"}
-	return tableBlock(fmt.Sprintf("The rows that move the effect on %s most.", in.Effects[0].Outcome),
-		columns, num.Map(len(top), func(j int) []result.Value {
-			i := top[j]
-			if units != nil {
-				i = int(units[i])
-			}
-			arm, propensity := placeOf(in.Assignments, i)
-			return []result.Value{result.Num(in.Study.Position(i) + 1), result.Text(arm), result.Text(propensity),
-				unitOf(in, in.Effects[0].Outcome).cell(result.Number(-infl[top[j]]))}
-		}))
-}
-
-// placeOf gives a row's arm and propensity in the first comparison that it is part of.
-func placeOf(assignments []study.Assignment, i int) (arm, propensity string) {
-	for _, g := range assignments {
-		if g.A[i] >= 0 && num.Finite(g.G[i]) {
-			return qualified(armName(g, g.A[i]), g.By), percent(g.G[i])
-		}
-	}
-	return "another", "n/a"
 }

@@ -38,12 +38,15 @@ func placebo(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 		return study.Skipped("Placebos are turned off."), nil
 	}
 	trials := planTrials(in)
-	run := func(ctx context.Context, k int) error { return trials[k].run(ctx, in) }
-	err := num.Each(ctx, len(trials), in.Study.Breadth(ctx), run)
+	if err := runTrials(ctx, in, trials); err != nil {
+		return study.Verdict{}, err
+	}
+	more, err := lookAgain(ctx, in, trials, l)
 	if err != nil {
 		return study.Verdict{}, err
 	}
-	f := judgeTrials(in, trials, l)
+	f := judgeTrials(in, trials, more, l)
+	trials = append(trials, more...)
 	for _, t := range trials {
 		f.Placebos = append(f.Placebos, t.found...)
 	}
@@ -51,6 +54,33 @@ func placebo(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 		f.Sections = []result.Section{placeboSection(in, trials)}
 	}
 	return f, nil
+}
+
+func runTrials(ctx context.Context, in study.Case, trials []*trial) error {
+	run := func(ctx context.Context, k int) error { return trials[k].run(ctx, in) }
+	return num.Each(ctx, len(trials), in.Study.Breadth(ctx), run)
+}
+
+// shuffle plans the k-th permutation.
+func shuffle(in study.Case, k int) *trial {
+	label := "shuffled assignment"
+	if k > 0 || *in.Study.Spec.Placebo.Permutations > 1 {
+		label += fmt.Sprint(" ", k+1)
+	}
+	return &trial{kind: "permutation", name: fmt.Sprintf("permutation %d", k+1), label: label,
+		tested: "the effect of an assignment shuffled at random",
+		alter: func() (study.Study, error) {
+			shuffled := in.Study.Design.Permute(in.Quick(), in.Study.Seed().For("permutation").At(k))
+			shuffled.Spec.Crossfit.Repeats = 1
+			return shuffled.Split(0)
+		}}
+}
+
+func countFound(trials []*trial) (count int) {
+	for _, t := range trials {
+		count += len(t.found)
+	}
+	return count
 }
 
 func planTrials(in study.Case) (trials []*trial) {
@@ -83,18 +113,7 @@ func planTrials(in study.Case) (trials []*trial) {
 		assignments = append(assignments, t)
 	}
 	for k := 0; k < *asked.Permutations && in.Study.Design.Permute != nil; k++ {
-		name := fmt.Sprintf("permutation %d", k+1)
-		label := "shuffled assignment"
-		if *asked.Permutations > 1 {
-			label += fmt.Sprint(" ", k+1)
-		}
-		assignments = append(assignments, &trial{kind: "permutation", name: name, label: label,
-			tested: "the effect of an assignment shuffled at random",
-			alter: func() (study.Study, error) {
-				shuffled := in.Study.Design.Permute(in.Quick(), s.Seed().For("permutation").At(k))
-				shuffled.Spec.Crossfit.Repeats = 1
-				return shuffled.Split(0)
-			}})
+		assignments = append(assignments, shuffle(in, k))
 	}
 	for _, t := range assignments {
 		if s.AnySupplied() {
@@ -138,11 +157,11 @@ func (t *trial) run(ctx context.Context, in study.Case) error {
 	return nil
 }
 
-func judgeTrials(in study.Case, trials []*trial, l study.Limits) study.Verdict {
-	count := 0
+// judgeTrials gives the gravest verdict on the trials. More are the shuffles of a second look, if one was needed.
+func judgeTrials(in study.Case, trials, more []*trial, l study.Limits) study.Verdict {
+	count := countFound(trials)
 	var skips []string
 	for _, t := range trials {
-		count += len(t.found)
 		if t.skip != "" && len(skips) < 3 {
 			skips = append(skips, fmt.Sprintf("The %s was not run: %s.", t.label, t.skip))
 		}
@@ -151,12 +170,15 @@ func judgeTrials(in study.Case, trials []*trial, l study.Limits) study.Verdict {
 	if len(trials) > 0 {
 		f.Message = ""
 	}
-	gravity := []result.Status{result.Skipped, result.Pass, result.Warn, result.Fail}
+
 	for _, t := range trials {
 		for _, p := range t.found {
 			candidate := t.judge(in, p, count, l)
-			graver := slices.Index(gravity, candidate.Status) - slices.Index(gravity, f.Status)
-			if graver > 0 || graver == 0 && candidate.Value < f.Value {
+			if t.kind == "permutation" && candidate.Status != result.Pass {
+				candidate = judgeAgain(candidate, p, more, l)
+			}
+			worse := slices.Index(gravity, candidate.Status) - slices.Index(gravity, f.Status)
+			if worse > 0 || worse == 0 && candidate.Value < f.Value {
 				f = candidate
 			}
 		}
@@ -185,8 +207,8 @@ func (t *trial) judge(in study.Case, p result.Placebo, count int, l study.Limits
 			"It may be the very confounder that the main estimate adjusts for, "+
 			"so this only shows that the other covariates are not enough without it.", t.name)
 	case t.kind == "permutation":
-		advice = "A shuffled assignment has no effect, so this is chance or an interval that is too narrow. " +
-			"Raise `placebo: {permutations: 20}` to tell which, and check whether rows come in clusters."
+		advice = "A shuffled assignment has no effect, so the intervals are too narrow. " +
+			"Check whether an arm has very few units or events, or a few rows carry the estimate."
 	}
 	u := placeboUnit(in, p)
 	message := fmt.Sprintf("We estimated %s, and found %s (%s to %s), where there should be none.", t.tested,

@@ -55,9 +55,13 @@ func sampleRatio(_ context.Context, c study.Case, l study.Limits) (study.Verdict
 	message := fmt.Sprintf("The arm furthest from its plan, %s = %s, has %s of the %s, where %s would be expected.",
 		s.Spec.Treatment, names[worst], num.Format(counts[worst]), num.Counted(int(total), unit),
 		num.Format(total*shares[worst]/planned))
-	v := l.Judge(distuv.ChiSquared{K: float64(len(counts) - 1)}.Survival(statistic), message,
-		"Chance hardly explains that. Rows may have been lost, repeated or filtered in a way that depends on the arm, "+
-			"which biases every estimate. Find the cause first.",
+	advice := "Chance hardly explains that. Rows may have been lost, repeated or filtered in a way that depends on " +
+		"the arm, which biases every estimate. Find the cause first."
+	if unit == "row" {
+		advice += " If a unit has several rows, such as a user's sessions, name its column as `cluster`, " +
+			"so that units are counted."
+	}
+	v := l.Judge(distuv.ChiSquared{K: float64(len(counts) - 1)}.Survival(statistic), message, advice,
 		result.Section{
 			ID: "sample-ratio", Title: "Are the arms the planned size?", Blocks: []result.Block{{Table: sizes}},
 		})
@@ -72,26 +76,20 @@ func sampleRatio(_ context.Context, c study.Case, l study.Limits) (study.Verdict
 	return v, nil
 }
 
-// assigned counts each arm's clusters if no cluster mixes arms, and otherwise its rows.
+// assigned counts the things that were assigned to each arm. One that is in two counts in its first.
 func assigned(s study.Study) (counts []float64, unit string) {
-	rows, clusters := make([]float64, len(s.Treatment.Arms)), make([]float64, len(s.Treatment.Arms))
-	armOf, whole := map[int32]float64{}, s.Clusters != nil
-	for i, arm := range s.Treatment.Column.Values() {
-		rows[int(arm)]++
-		if !whole {
-			continue
-		}
-		if first, seen := armOf[s.Clusters[i]]; seen {
-			whole = first == arm
-		} else {
-			armOf[s.Clusters[i]] = arm
-			clusters[int(arm)]++
+	arms, unit := s.Treatment.Column.Values(), "row"
+	if m, found := s.Randomised(); found {
+		arms, unit = num.Take(arms, m.First), "unit"
+		if m.Column.Name() == s.Spec.Cluster {
+			unit = "cluster"
 		}
 	}
-	if whole {
-		return clusters, "cluster"
+	counts = make([]float64, len(s.Treatment.Arms))
+	for _, arm := range arms {
+		counts[int(arm)]++
 	}
-	return rows, "row"
+	return counts, unit
 }
 
 // leftOut reports whether an arm has no rows on purpose: a filter on the treatment took them all.
