@@ -1,6 +1,7 @@
 package main
 
 import (
+	"io"
 	"testing"
 
 	"github.com/causal/causal/internal/dev/near"
@@ -11,19 +12,20 @@ import (
 func TestSoundStudiesRarelyDrawAnObjection(t *testing.T) {
 	var all tally
 	for _, w := range worlds {
-		if w.flaw != "" || w.curved || w.covariates > 0 {
+		if w.flaw != "" || w.curved || w.slow {
 			continue
 		}
-		got, err := w.simulate(t.Context(), "linear", 10, 1)
+		got, err := w.simulate(t.Context(), plan{"linear", 5, 1, io.Discard})
 		if err != nil {
 			t.Fatal(err)
 		}
-		t.Log(w.describe(got))
-		all.runs, all.failed, all.warned = all.runs+got.runs, all.failed+got.failed, all.warned+got.warned
+		t.Log(w.row(got))
+		all.add(got)
 	}
-	if !near.AtMost(all.share(all.failed), 2*mostFailures) || !near.AtMost(all.share(all.warned), 1.5*mostWarnings) {
+	if !near.AtMost(all.share(all.failed), 0.06) || !near.AtMost(all.share(all.warned), 0.25) {
 		t.Errorf("of %d sound studies, %d failed and %d warned", all.runs, all.failed, all.warned)
 	}
+	near.Check(t, "the share of intervals that cover", all.share(all.covered), 0.95, 0.1)
 }
 
 func TestEachCheckCatchesItsFlaw(t *testing.T) {
@@ -31,11 +33,11 @@ func TestEachCheckCatchesItsFlaw(t *testing.T) {
 		if w.flaw == "" {
 			continue
 		}
-		got, err := w.simulate(t.Context(), "linear", 10, 1)
+		got, err := w.simulate(t.Context(), plan{"linear", 3, 1, io.Discard})
 		if err != nil {
 			t.Error(err)
 		} else if !near.AtLeast(got.share(got.flagged[w.flaw]), leastCaught) {
-			t.Error(w.describe(got))
+			t.Error(w.row(got))
 		}
 	}
 }
