@@ -4,9 +4,11 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -20,12 +22,19 @@ func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 			compared = append(compared, e)
 		}
 	}
+	aside := ""
+	compared = slices.DeleteFunc(slices.Clone(compared), func(e result.Estimate) bool {
+		excused := outvoted(in, e, compared, l)
+		if excused && aside == "" {
+			aside = fmt.Sprintf(" That leaves out %s, which trusts one model and makes the same adjustment, "+
+				"only by somewhat more or less.", e.Estimator)
+		}
+		return excused
+	})
 	widest, message := -1.0, ""
 	for k, e := range compared {
 		for _, other := range compared[:k] {
-			gap := math.Abs(float64(e.Estimate-other.Estimate)) / float64(max(e.StdError, other.StdError))
-			sameRows := e.By.String() == other.By.String()
-			if e.Outcome == other.Outcome && e.Estimand == other.Estimand && sameRows && gap > widest {
+			if gap := gapBetween(e, other); sameEffect(e, other) && e.Estimand == other.Estimand && gap > widest {
 				u := unitOf(in, e.Outcome)
 				widest = gap
 				message = fmt.Sprintf("The estimators differ by up to %.1f standard errors: "+
@@ -40,5 +49,32 @@ func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 	}
 	const advice = "One of the two models is probably off. " +
 		"Prefer a doubly robust estimator such as aiptw, and look at overlap and balance."
-	return l.Judge(widest, message, advice), nil
+	return l.Judge(widest, message+aside, advice), nil
+}
+
+func sameEffect(a, b result.Estimate) bool {
+	return a.Outcome == b.Outcome && a.By.String() == b.By.String()
+}
+
+func gapBetween(a, b result.Estimate) float64 {
+	return math.Abs(float64(a.Estimate-b.Estimate)) / float64(max(a.StdError, b.StdError))
+}
+
+// outvoted reports whether e's disagreement casts no doubt on the primary estimate. With many covariates, a right
+// model is still fitted too tightly or too loosely, and an estimator that trusts it alone misses by a part of the
+// adjustment. So e is excused if another agrees with the primary, and it misses by under half of the adjustment.
+func outvoted(in study.Case, e result.Estimate, compared []result.Estimate, l study.Limits) bool {
+	p := slices.IndexFunc(compared, func(c result.Estimate) bool { return c.Primary && sameEffect(c, e) })
+	u := slices.IndexFunc(in.Estimates, func(c result.Estimate) bool {
+		return c.Estimator == arms.Difference && sameEffect(c, e)
+	})
+	if p < 0 || u < 0 || e.Primary {
+		return false
+	}
+	primary := compared[p]
+	seconded := slices.ContainsFunc(compared, func(c result.Estimate) bool {
+		return !c.Primary && sameEffect(c, e) && c.Estimand == e.Estimand && gapBetween(c, primary) <= l.Warn/2
+	})
+	miss, adjustment := e.Estimate-primary.Estimate, in.Estimates[u].Estimate-primary.Estimate
+	return seconded && gapBetween(e, primary) > l.Warn/2 && math.Abs(float64(miss)) < math.Abs(float64(adjustment))/2
 }

@@ -133,17 +133,17 @@ func (p pulls) relativeWeights() []float64 {
 
 func bySize(x []float64) func(int) float64 { return func(u int) float64 { return math.Abs(x[u]) } }
 
-// beyondRest is the root sum of squares of some shifts, over that of the others.
+// beyondRest is the size of some shifts together, in the standard error that the others leave.
 func beyondRest(shifts []float64, some []ranked) float64 {
 	var own, rest float64
 	for u, v := range shifts {
 		if slices.ContainsFunc(some, func(r ranked) bool { return r.at == u }) {
-			own += v * v
+			own += v
 		} else {
 			rest += v * v
 		}
 	}
-	return math.Sqrt(own / max(rest, own*1e-12))
+	return math.Sqrt(own * own / max(rest, own*own*1e-12))
 }
 
 // judge blames a unit that stands apart from all others, or one that its weight makes large.
@@ -186,16 +186,20 @@ func (p pulls) judge(l study.Limits) study.Verdict {
 func (p pulls) thin() bool {
 	const enough = 20
 	s := p.in.Study
-	few := func(holds func(i int) bool) bool { return s.CountIndependent(num.Where(s.Len(), holds)) < enough }
-	for _, g := range p.in.Assignments {
-		if few(func(i int) bool { return g.A[i] == 0 }) || few(func(i int) bool { return g.A[i] == 1 }) {
+	members := map[int32][]int32{} // of each arm, or cohort
+	for i, stratum := range s.Strata {
+		members[stratum] = append(members[stratum], int32(i))
+	}
+	for _, units := range members {
+		if s.CountIndependent(units) < enough {
 			return true
 		}
 	}
 	return p.count < enough || slices.ContainsFunc(s.Outcomes, func(o study.Outcome) bool {
 		y := o.Y.Values()
 		usual := roughMedian(y)
-		return o.Name == p.estimate.Outcome && y != nil && few(func(i int) bool { return y[i] != usual })
+		unusual := num.Where(len(y), func(i int) bool { return y[i] != usual })
+		return o.Name == p.estimate.Outcome && y != nil && s.CountIndependent(unusual) < enough
 	})
 }
 
