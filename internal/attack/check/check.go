@@ -22,7 +22,8 @@ func checksOf(d *study.Design) []study.Check {
 	return slices.Concat([]study.Check{{Name: "graph", Run: checkGraph}}, ofDesigns(d), []study.Check{
 		{
 			Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never},
-			Run: sensitivity, Validate: validateGroups, Applies: func(in study.Case) bool { return len(in.Outcomes) > 0 },
+			Run: sensitivity, Validate: validateGroups,
+			Applies: func(in study.Case) bool { return len(in.Outcomes) > 0 },
 		},
 		{Name: "placebo", Limits: study.Limits{Warn: 0.05, Fail: 0.01, Below: true}, Run: placebo, Applies: always},
 		{Name: "overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: overlap},

@@ -23,9 +23,10 @@ func duplicates(_ context.Context, in study.Case, l study.Limits) (study.Verdict
 		}
 	}
 	if pairs, count := copiedRows(s); count > 0 {
-		message := fmt.Sprintf("About %s of the %s are exact copies of earlier ones, which chance does not explain: %s.",
+		message := fmt.Sprintf("About %s of the %s copy earlier ones, beyond what chance explains: %s.",
 			num.Count(count), num.Counted(s.Len(), "row"), describePairs(s, pairs, "repeats"))
-		const advice = "If a file or a partition was loaded twice, remove the copies: they make the interval too narrow. " +
+		const advice = "If a file or a partition was loaded twice, remove the copies: " +
+			"they make the interval too narrow. " +
 			"If the rows are different units, name the column that tells them apart as `id`."
 		return graver(f, l.Judge(float64(count)/float64(s.Len()), message, advice)), nil
 	}
@@ -74,6 +75,7 @@ func judgeMixed(s study.Study, m study.Members, l study.Limits) study.Verdict {
 // describePairs gives the first two pairs of rows as examples.
 func describePairs(s study.Study, pairs []study.Pair, verb string) string {
 	return num.Listed(num.Map(min(2, len(pairs)), func(j int) string {
-		return fmt.Sprintf("row %d %s row %d", s.Position(int(pairs[j].Later))+1, verb, s.Position(int(pairs[j].Earlier))+1)
+		later, earlier := s.Position(int(pairs[j].Later)), s.Position(int(pairs[j].Earlier))
+		return fmt.Sprintf("row %d %s row %d", later+1, verb, earlier+1)
 	}))
 }

@@ -41,6 +41,9 @@ func influence(ctx context.Context, in study.Case, l study.Limits) (study.Verdic
 	if refitted.Advice != "" && (f.Status != result.Fail || refitted.Status == result.Fail) {
 		f = refitted
 	}
+	if refitted.Advice != "" {
+		f.Revise = refitted.Revise
+	}
 	if len(section.Blocks) > 1 {
 		f.Sections = []result.Section{section}
 	}

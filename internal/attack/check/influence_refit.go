@@ -83,7 +83,8 @@ func sameAs(e result.Estimate) func(result.Estimate) bool {
 func withoutWilds(s study.Study, wilds []wild) (_ study.Study, left string) {
 	ofRow := func(i int) string { return fmt.Sprint(i) }
 	ofUnit, noun := ofRow, "row"
-	if name := s.Design.UseWith(s.Spec, study.NamesUnit).Column; s.Long != nil {
+	if s.Long != nil {
+		name := s.Design.UseWith(s.Spec, study.NamesUnit).Column
 		ofRow, ofUnit, noun = s.Long.Table.Column(name).Text, s.Table.Column(name).Text, "unit"
 	}
 	out := map[string]bool{}

@@ -51,12 +51,21 @@ func fixedByCutoff(ctx context.Context, in study.Case) (message, advice string) 
 			}
 			if upper, first, found := cutoff(c.Values(), num.Take(g.A, rows)); found {
 				message = fmt.Sprintf("The column %s fixes who has %s: the rows from about %s = %s on. ",
-					c.Name(), armName(g, upper), c.Name(), c.Text(first))
+					c.Name(), armName(g, upper), c.Name(), cellText(c, first))
 				return describeCutoff(message, c.Name(), dated)
 			}
 		}
 	}
 	return "", ""
+}
+
+// cellText writes a cell, and rounds it if it is a fraction.
+func cellText(c *table.Column, i int) string {
+	v := c.Values()[i]
+	if c.Kind() == table.Number && v != math.Trunc(v) {
+		return num.Format(v)
+	}
+	return c.Text(i)
 }
 
 func describeCutoff(opening, column string, dated bool) (message, advice string) {
@@ -66,7 +75,7 @@ func describeCutoff(opening, column string, dated bool) (message, advice string)
 				"`time`. Without any, this is an interrupted time series, which needs a model of the trend: "+
 				"report the number as a change, and not as an effect.", column)
 	}
-	return opening + fmt.Sprintf("No rows with the same %s are in both arms, so adjusting can only extrapolate.", column),
+	return opening + "The arms do not overlap in it, so adjusting can only extrapolate.",
 		fmt.Sprintf("If %[1]s is an ID, a row number or was recorded after treatment, remove it from the covariates. "+
 			"If a rule on it decided the treatment, this is a regression discontinuity: for a rough answer, "+
 			"keep the rows near the cutoff with `where`, and remove %[1]s from the covariates. "+
