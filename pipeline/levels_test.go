@@ -89,6 +89,14 @@ func TestSpellingsOfOneNumberStayApartAsLevels(t *testing.T) {
 	wantEffect(t, outcomes, ofArms, 2)
 }
 
+func TestCodesOfSeveralLettersKeepTheOrderOfTheirText(t *testing.T) {
+	wantEffect(t, armsSpelled("E11", "I20", "J4"), ofArms+`control: E11; where: a < "J"`, 2)
+}
+
+func TestANoBreakSpaceMakesNoNewLevel(t *testing.T) {
+	wantEffect(t, armsSpelled("arm 1", "arm 2", "arm\u00a02"), ofArms+"control: arm 1", 3)
+}
+
 func TestANamedLevelIsNeverMissing(t *testing.T) {
 	wantEffect(t, armsSpelled("None", "10", "20"), ofArms+"control: None; treated: 20", 4)
 	wantEffect(t, armsSpelled("None", "Yes"), ofArms+"control: None", 2)

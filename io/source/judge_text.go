@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -55,6 +56,9 @@ func (t *trial) spellNumbers() *trial {
 	return t
 }
 
+// plainSpaces replaces the no-break spaces of text, which no reader can tell from others.
+func plainSpaces(text string) string { return strings.ReplaceAll(text, "\u00a0", " ") }
+
 // mergeCases gives words that differ only in case or spacing their commonest
 // spelling. Short codes and identifiers stay apart, since there case can
 // matter, as it does between the genotypes AA and Aa.
@@ -80,7 +84,7 @@ func (t *trial) mergeCases(levels []string) {
 		case !ok:
 			commonest[folded] = a
 		case *level == levels[int(usual.value)]:
-		case cell.IsWord(a.text) && cell.IsWord(usual.text):
+		case cell.IsWord(a.text) && cell.IsWord(usual.text), plainSpaces(a.text) == plainSpaces(usual.text):
 			*level = levels[int(usual.value)]
 			if !merged {
 				t.note("words that differ only in case, spacing or a full stop, such as %q and %q, are one level "+

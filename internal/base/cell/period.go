@@ -80,7 +80,7 @@ var cycles = map[string][2]float64{
 	"fy": {0, 99}, "y": {0, 99}, "year": {0, 99}, "": {0, 99},
 }
 
-// OrderPeriods returns the form that distinct texts share, and their places, if their order in time is certain.
+// OrderPeriods returns the form that distinct texts share, and their places, and whether their order is certain.
 func OrderPeriods(texts []string) (form string, places []float64, ok bool) {
 	for i, text := range texts {
 		p, ok := ParsePeriod(text)
@@ -120,9 +120,10 @@ func PeriodsLater(form string, places []float64, steps int) float64 {
 	return float64((int(last)/1000+part/parts)*1000 + part%parts + 1)
 }
 
-// NamesTime reports whether text is a period, a month or a date, even one whose place in time is unclear.
+// NamesTime reports whether text is a part of a year, a month or a date, even one whose place in time is unclear.
 func NamesTime(text string) bool {
-	_, period := ParsePeriod(text)
+	p, period := ParsePeriod(text)
+	period = period && !strings.Contains(p.Form, "#") // I20 may be any kind of code.
 	_, dayFirst := ParseDate(text, "dmy")
 	_, monthFirst := ParseDate(text, "mdy")
 	month := strings.TrimRight(text, "0123456789-/' ")

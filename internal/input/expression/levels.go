@@ -165,7 +165,7 @@ func (c *compiler) inOrder(column, other *operand) error {
 		}
 	}
 	noTime := func(name string) bool { return !cell.NamesTime(name) }
-	if ordered && slices.IsSorted(places) || slices.ContainsFunc(names, noTime) {
+	if ordered && slices.IsSorted(places) || form == "" && slices.ContainsFunc(names, noTime) {
 		return nil
 	}
 	return fault.New("%q holds times such as %q, which cannot be put in order with %.60s",

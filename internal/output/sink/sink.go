@@ -88,7 +88,8 @@ func storage(c *table.Column, whole bool) (parquet.Node, fill) {
 	values := c.Values()
 	inexact := func(v float64) bool { return !math.IsNaN(v) && (v != math.Trunc(v) || math.Abs(v) >= 1<<53) }
 	switch {
-	case c.Kind() == table.Category || c.Kind() == table.Date || whole && slices.ContainsFunc(values, inexact):
+	case c.Kind() == table.Category, c.Kind() == table.Date,
+		whole && (c.Spelled() || slices.ContainsFunc(values, inexact)):
 		return parquet.Compressed(parquet.String(), &parquet.Snappy), func(batch []parquet.Value, from int) {
 			for i := range batch {
 				batch[i] = parquet.ByteArrayValue([]byte(c.Text(from + i)))

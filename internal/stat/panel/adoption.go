@@ -112,7 +112,7 @@ func (l *Layout) adoptionOf(c *table.Column, row int) (adoption, error) {
 		return never, fault.New("first_treated %q is %s for some units, which is also how a 0 is stored among dates, "+
 			"so it could mean never or long ago", c.Name(), text).In("first_treated").
 			Try("if it means never, add `na_values: [%s]`; otherwise leave those units out with `where`", text)
-	case text == "0" && l.numeric() && slices.Contains(l.values, 0):
+	case text == "0" && ok && slices.Contains(l.values, 0):
 		return never, fault.New("first_treated %q is 0 for some units, but 0 is also a period of %q, "+
 			"so it could mean never or from period 0", c.Name(), l.Name).
 			In("first_treated").Try("leave it empty for units that are never treated, or number the periods from 1")
