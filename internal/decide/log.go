@@ -49,7 +49,7 @@ func (l Log) Lookup(flag, name string) (*table.Column, error) {
 	switch c := l.Column(name); {
 	case c == nil:
 		return nil, fault.New("there is no column %q for %s", name, flag).At("%s", l.Name).
-			Try("%s", fault.Suggest(name, l.Available()))
+			Try("%s", fault.SuggestOne(name, l.Available()))
 	case c.Kind() == table.Unsupported:
 		return nil, fault.New("column %q, for %s, has a type that cannot be read", name, flag).At("%s", l.Name).
 			Try("export it as numbers or text")

@@ -21,7 +21,7 @@ import (
 // All lists the designs. The first is the default.
 var All = []*study.Design{
 	adjustment.Design,
-	experiment.Design,
+	experiment.WithDoses(adjustment.Design),
 	iv.Design,
 	did.Design,
 	frontdoor.Design,
@@ -75,8 +75,7 @@ func Validate(s spec.Spec) error {
 		if s.Design == "" {
 			meant = owners[0]
 		}
-		p.Refuse(key, fmt.Sprintf("the %s design has no use for `%s`", d.Name, key),
-			fmt.Sprintf("remove it, or set `design: %s`", owners[0].Name))
+		p.Refuse(key, fmt.Sprintf("the %s design has no use for `%s`", d.Name, key), wayOut(s, owners))
 	}
 	offered := estimatorNames(d)
 	for k, name := range s.Estimators {
@@ -91,6 +90,17 @@ func Validate(s spec.Spec) error {
 		p.Add(d.Validate(s))
 	}
 	return p.Err()
+}
+
+// wayOut is the hint for a key of other designs. It offers one of them only if that takes all of the study's keys.
+func wayOut(s spec.Spec, owners []*study.Design) string {
+	for _, d := range owners {
+		foreign := func(key string) bool { return len(Taking(key)) > 0 && !d.Takes(key) }
+		if !slices.ContainsFunc(studyfile.Keys(s), foreign) {
+			return fmt.Sprintf("remove it, or set `design: %s`%s", d.Name, d.Caveat)
+		}
+	}
+	return fmt.Sprintf("remove it; it belongs to the %s design", owners[0].Name)
 }
 
 func estimatorNames(d *study.Design) []string {

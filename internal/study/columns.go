@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/glob"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -173,5 +174,9 @@ func unknownColumn(key, name string, available []string) error {
 	if glob.Is(name) {
 		return fault.New("%s: %q matches no column", key, name).In(key).Try("the columns are %s", fault.List(available))
 	}
-	return fault.New("%s: the data has no column %q", key, name).In(key).Try("%s", fault.Suggest(name, available))
+	hint := fault.Suggest(name, available)
+	if !studyfile.IsList(key) {
+		hint = fault.SuggestOne(name, available)
+	}
+	return fault.New("%s: the data has no column %q", key, name).In(key).Try("%s", hint)
 }

@@ -69,6 +69,8 @@ type Design struct {
 	Narrowings func(Study) (trim, ato bool)
 	// Claim says what a causal graph must show for the design to be sound.
 	Claim func(spec.Spec) Claim
+	// Caveat, if not empty, ends a hint that steers a study to the design, where it could be taken for another thing.
+	Caveat string
 	// Suggest, optional, gives the keys with which the design would identify the effect in a graph, or "".
 	Suggest func(*graph.Answer) string
 

@@ -58,7 +58,7 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	}
 	method, sections := "weighting", []result.Section{section}
 	advice := "Try a more flexible treatment learner, or study the rows that overlap, " +
-		"with " + in.Study.Narrowings() + "."
+		"with " + in.Study.Narrowings(in.Assignments...) + "."
 	if in.Assignments[0].Matched != nil { // Matching draws its own plot.
 		method = "matching"
 		sections = nil

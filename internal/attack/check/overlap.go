@@ -38,7 +38,7 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 		tableBlock("Weighting leaves each arm as informative as this many equally weighted rows.",
 			[]string{"Arm", "Rows", "Effective rows", "Heaviest row's share"}, sizes))
 
-	advice := "Study the rows that could have gone either way, with " + in.Study.Narrowings() +
+	advice := "Study the rows that could have gone either way, with " + in.Study.Narrowings(in.Assignments...) +
 		", and check that no covariate is a result or a copy of the treatment."
 	f := l.Judge(worst.share, worst.describe(), advice, section)
 	if worst.impossible > 0 && f.Status == result.Pass {

@@ -197,6 +197,7 @@ func (x exposure) bound(g result.AustenGroup, m confound.Moments, b confound.Ben
 		most = plotted
 	}
 	least, greatest := m.BiasBound(b.Least), m.BiasBound(b.Most)
+	noisy := greatest > 2*least && greatest-least > max(float64(e.StdError), drawn/4)
 	bias := result.Number(most)
 	return result.Bound{
 		Group: g.Name,
@@ -204,7 +205,7 @@ func (x exposure) bound(g result.AustenGroup, m confound.Moments, b confound.Ben
 		CILow: e.CILow - bias, CIHigh: e.CIHigh + bias,
 		OutcomeGain: number(b.Outcome), WeightsGain: number(b.Weights),
 		FromPlot: fromPlot,
-		Rough:    fromPlot || greatest > 2*least && greatest-least > max(float64(e.StdError), drawn/4),
+		Rough:    fromPlot || noisy || most == 0 && plotted > 0,
 	}
 }
 

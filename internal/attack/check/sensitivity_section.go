@@ -213,7 +213,7 @@ func (x exposure) boundsTable() result.Block {
 			case !num.Finite(float64(high)):
 				return result.Text("unbounded")
 			case b.FromPlot:
-				return result.Text("at least " + x.unit.span(low, high).Text)
+				return result.Text("at least " + strings.ReplaceAll(x.unit.span(low, high).Text, "-", "−"))
 			case b.Low == b.High && b.Rough:
 				return result.Text("too noisy to tell")
 			}

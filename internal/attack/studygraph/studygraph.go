@@ -180,7 +180,7 @@ func (b *Bound) otherDesigns() string {
 			continue
 		}
 		if keys := d.Suggest(answer); keys != "" {
-			ways = append(ways, fmt.Sprintf("`design: %s` with %s", d.Name, keys))
+			ways = append(ways, fmt.Sprintf("`design: %s` with %s%s", d.Name, keys, d.Caveat))
 		}
 	}
 	if ways == nil {

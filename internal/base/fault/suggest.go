@@ -22,8 +22,7 @@ func Nearest(name string, known []string) string {
 // Suggest returns a hint for an unknown name: how to write a list if it is
 // several known ones, or the nearest known one, or else the choices.
 func Suggest(name string, known []string) string {
-	parts := strings.FieldsFunc(name, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
-	if len(parts) > 1 && !slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(known, part) }) {
+	if parts := several(name, known); parts != nil {
 		inFile, inFlag := strings.Join(parts, ", "), strings.Join(parts, ",")
 		return fmt.Sprintf("that is several names: a list is [%s] in a study file, and %s in a flag", inFile, inFlag)
 	}
@@ -31,6 +30,24 @@ func Suggest(name string, known []string) string {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return "choose from " + List(known)
+}
+
+// SuggestOne is [Suggest] for a column's name where a list would be refused.
+func SuggestOne(name string, known []string) string {
+	if parts := several(name, known); parts != nil {
+		return fmt.Sprintf("that is several names, and this takes one column: choose one, such as %q, "+
+			"or combine them into one with `derive`", parts[0])
+	}
+	return Suggest(name, known)
+}
+
+// several returns the known names that name is a list of, or nil.
+func several(name string, known []string) []string {
+	parts := strings.FieldsFunc(name, func(r rune) bool { return r == ',' || r == ';' || r == ' ' })
+	if len(parts) < 2 || slices.ContainsFunc(parts, func(part string) bool { return !slices.Contains(known, part) }) {
+		return nil
+	}
+	return parts
 }
 
 // List quotes names for a message, and shortens a long list.

@@ -213,7 +213,7 @@ func (p problem) iterate(
 		if reward := max(slices.Max(p.log.Reward), -slices.Min(p.log.Reward)); size > 100*reward*float64(s.iterations) {
 			return s, fault.New("after %d iterations the values reach %s, far more than the rewards could add up to",
 				s.iterations, num.Format(size)).
-				Try("use --learner forest or boost, which do not extrapolate, or lower --discount")
+				Try("use --learners forest or boost, which do not extrapolate, or lower --discount")
 		}
 	}
 	return s, nil

@@ -36,6 +36,9 @@ var Design = &study.Design{
 	Describe:       describe,
 	Reads:          reads,
 	Claim:          study.Backdoor,
+	Narrowings: func(s study.Study) (trim, ato bool) {
+		return true, !slices.Contains(s.Spec.Estimators, matchingEstimator)
+	},
 
 	Permute:          study.PermuteTreatment,
 	PlaceboTreatment: study.PlaceboTreatment,

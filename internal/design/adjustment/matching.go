@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -75,12 +76,27 @@ func bindMatching(s *study.Study) error {
 	expanded := m.Distance == onCovariates || m.BiasCorrection && m.Distance != onEquality
 	for _, c := range s.X {
 		if n := len(c.Levels()); expanded && n > maxMatchLevels && !slices.Contains(exact, c) {
+			hint := "set `matching: {distance: propensity}`, and no `bias_correction`"
+			if armsShareALevel(c, s.Treatment) {
+				hint += fmt.Sprintf("; or set `matching: {exact: [%s]}`", c.Name())
+			}
 			p.Add(fault.New("%q has %d levels, too many to measure a distance by", c.Name(), n).In("matching").
-				Try("set `matching: {exact: [%s]}`, or `matching: {distance: propensity}` without `bias_correction`",
-					c.Name()))
+				Try("%s", hint))
 		}
 	}
 	return p.Err()
+}
+
+func armsShareALevel(c *table.Column, t study.Treatment) bool {
+	levels, _ := c.Groups()
+	armOf := map[int32]float64{}
+	for i, arm := range t.Column.Values() {
+		if other, seen := armOf[levels[i]]; seen && other != arm {
+			return true
+		}
+		armOf[levels[i]] = arm
+	}
+	return false
 }
 
 // narrowMatching stops matching exactly on covariates that the study has lost.

@@ -41,7 +41,7 @@ var Design = &study.Design{
 	CountArms:      countArms,
 	Checks:         []study.Check{pretrendCheck},
 	Claim:          claim,
-	Narrowings:     func(s study.Study) (trim, ato bool) { return !hasCells(s), false },
+	Narrowings:     narrowings,
 
 	Permute:          permute,
 	PlaceboTreatment: placeboAdoption,
@@ -101,6 +101,11 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, er
 		return runCells(ctx, f, s)
 	}
 	return runChanges(ctx, f, s)
+}
+
+// narrowings also answers for the study of one cell, which has a time column but no panel.
+func narrowings(s study.Study) (trim, ato bool) {
+	return s.Spec.Time == "" || panelOf(s) != nil && !hasCells(s), false
 }
 
 func countArms(s study.Study) []result.Count {

@@ -99,6 +99,7 @@ func describe(s study.Study) study.Description {
 	d := arms.Describe(s)
 	chances := "the same chances for every row"
 	switch plan := allocationOf(s); {
+	case s.Treatment.Arms == nil && s.Spec.Learners.Treatment.Kind == meanLearner:
 	case s.Treatment.Shares == nil:
 		chances = "chances that depend on the covariates at most"
 	case !s.Reads(study.Weighting):
@@ -107,7 +108,11 @@ func describe(s study.Study) study.Description {
 	default:
 		d.Method += " The propensities were the arms' observed shares."
 	}
-	d.Assumptions = []string{"The arms were assigned at random, with " + chances + ".", study.NoInterference}
+	assigned := "The arms were"
+	if s.Treatment.Arms == nil {
+		assigned = "The dose was"
+	}
+	d.Assumptions = []string{assigned + " assigned at random, with " + chances + ".", study.NoInterference}
 	if s.Adjusts() {
 		d.Assumptions = append(d.Assumptions, arms.PretreatmentCovariates)
 	}

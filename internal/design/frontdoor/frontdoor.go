@@ -51,6 +51,8 @@ var Design = &study.Design{
 	Claim:          claim,
 	Narrowings:     func(study.Study) (trim, ato bool) { return true, false },
 	Suggest:        suggest,
+	Caveat: " (which finds the whole effect, where all of it passes through the mediator; " +
+		"no design splits an effect into a direct and an indirect part)",
 
 	Permute:          study.PermuteTreatment,
 	PlaceboTreatment: study.PlaceboTreatment,

@@ -65,7 +65,8 @@ func (d *decoder) decode(n *yamltree.Node, s slot) {
 		d.decodeList(n, s)
 	default:
 		if n.Shape != yamltree.Scalar {
-			d.mismatch(n, s, "a single value", "put quotes around text that starts with a bracket or holds a colon")
+			d.mismatch(n, s, "a single value",
+				"give one value, with quotes around it if it is text that starts with a bracket or holds a colon")
 			return
 		}
 		d.decodeScalar(n, s)

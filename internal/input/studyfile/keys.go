@@ -35,14 +35,25 @@ func find(name string, t reflect.Type) string {
 
 // Choices lists the values that a dotted key is limited to, if it is.
 func Choices(key string) []string {
+	return strings.FieldsFunc(fieldOf(key).Tag.Get("enum"), func(r rune) bool { return r == ',' })
+}
+
+// IsList reports whether a dotted key may be a list. One that is not known may.
+func IsList(key string) bool {
+	t := fieldOf(key).Type
+	return t == nil || t.Kind() != reflect.String
+}
+
+// fieldOf returns a dotted key's field, or the zero field if it has none.
+func fieldOf(key string) reflect.StructField {
 	field := reflect.StructField{Type: reflect.TypeFor[spec.Spec]()}
 	for name := range strings.SplitSeq(key, ".") {
 		var known bool
 		if field, known = tagged(field.Type, "key", name); !known {
-			return nil
+			return reflect.StructField{}
 		}
 	}
-	return strings.FieldsFunc(field.Tag.Get("enum"), func(r rune) bool { return r == ',' })
+	return field
 }
 
 // takesText reports whether a dotted key's value is one piece of text.

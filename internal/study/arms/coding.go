@@ -77,8 +77,12 @@ func ValidateLevels(in study.Input, sp spec.Spec) error {
 func Code(c *table.Column, treated, control string) (study.Treatment, error) {
 	t := study.Treatment{Column: c}
 	if !study.FewValues(c, study.MaxArms) {
+		hint := "band it with `derive`"
+		if c.Kind() == table.Number {
+			hint += ", or if it is a dose leave out `treated`, `control`, `estimand`, `estimators` and `categorical`"
+		}
 		return t, fault.New("%q has more than %d values, which is too many to be arms", c.Name(), study.MaxArms).
-			In("treatment").Try("band it with `derive`, or use `estimators: [partial]` if it is a dose")
+			In("treatment").Try("%s", hint)
 	}
 	codes, first := c.Groups()
 	levels := num.Map(len(first), func(k int) string { return study.ValueAt(c, int(first[k])).String() })

@@ -187,7 +187,7 @@ func CheckWeights(s study.Study, g study.Assignment) error {
 	return fault.New(
 		"in %s, first in row %d, the covariates leave no chance of one arm of %q, so a weight would be infinite",
 		num.Counted(len(impossible), "row"), s.Position(int(impossible[0]))+1, g.Name).In("propensity").
-		Try("set `propensity: {clip: 0.01}`, or keep to the rows that overlap with %s", s.Narrowings())
+		Try("set `propensity: {clip: 0.01}`, or keep to the rows that overlap with %s", s.Narrowings(g))
 }
 
 // Accept checks an assignment's weights, notes what clipping did, and keeps it for the checks.
