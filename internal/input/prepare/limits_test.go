@@ -38,3 +38,13 @@ func TestDerivedTextCannotDoubleWithoutEnd(t *testing.T) {
 		}
 	}
 }
+
+func TestTheDerivedColumnsHaveALimit(t *testing.T) {
+	var s spec.Spec
+	for k := range 2001 {
+		s.Derive = append(s.Derive, derive(fmt.Sprint("d", k), "after")...)
+	}
+	if _, err := apply(t, s); !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "2,000") {
+		t.Errorf("got %v, want a refusal that states the limit", err)
+	}
+}

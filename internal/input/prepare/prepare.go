@@ -29,8 +29,15 @@ type step struct {
 	*expression.Expression
 }
 
+// maxDerived bounds the derived columns, each of which copies the table's list of columns.
+const maxDerived = 2000
+
 // parse returns the derived columns in order, and then any filter.
 func parse(s spec.Spec) ([]step, error) {
+	if len(s.Derive) > maxDerived {
+		return nil, fault.New("there are %s derived columns, and the limit is %s",
+			num.Count(len(s.Derive)), num.Count(maxDerived)).In("derive").Try("compute them in the data")
+	}
 	var steps []step
 	var problems []error
 	add := func(name, key, text string) {
