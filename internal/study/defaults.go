@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"math"
 	"strconv"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
 )
 
 // fillDefaults gives a value to every key that the study left out. A study that
@@ -26,13 +29,20 @@ func (s *Study) fillDefaults() {
 	if sp.Crossfit.FoldColumn == "" {
 		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, s.defaultFolds(tuned))
 	}
-	sp.Propensity.Clip = cmp.Or(sp.Propensity.Clip, new(s.defaultClip(tuned)))
+	if p := &sp.Propensity; p.Clip == nil {
+		if p.Clip = new(s.defaultClip(tuned)); *p.Clip > 0 {
+			p.ClipSides = cmp.Or(p.ClipSides, NeededSides)
+		}
+	}
 	sp.Propensity.Normalize = cmp.Or(sp.Propensity.Normalize, &tuned)
 	sp.Propensity.VarianceFloor = cmp.Or(sp.Propensity.VarianceFloor, &tuned)
 	if !sp.Placebo.Off {
 		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(1))
 	}
 }
+
+// NeededSides is the `clip_sides` that bounds only the chances that an estimand divides by.
+const NeededSides = "needed"
 
 func (s Study) defaultClip(tuned bool) float64 {
 	switch {
@@ -41,7 +51,25 @@ func (s Study) defaultClip(tuned bool) float64 {
 	case tuned:
 		return s.tunedClip()
 	}
-	return 0.01
+	return s.textbookClip()
+}
+
+// textbookClip is 0.01, unless that is an ordinary propensity of a rare arm whose chance the estimand divides by.
+func (s Study) textbookClip() float64 {
+	clip, t := 0.01, s.Treatment
+	treated, control := Divisors(estimators.Estimand(s.Spec.Estimand))
+	for arm := range t.Arms {
+		if arm == 0 && control || arm > 0 && treated {
+			inArm := func(i int) float64 { return num.Indicator(int(t.Column.Values()[i]) == arm) }
+			clip = min(clip, num.MeanOf(s.Len(), nil, inArm)/5)
+		}
+	}
+	return twoDigits(clip)
+}
+
+func twoDigits(x float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 1, 64), 64)
+	return rounded
 }
 
 // tunedClip keeps any one row from moving the estimate by much of its standard
@@ -63,8 +91,7 @@ func (s Study) tunedClip() float64 {
 	for _, size := range sizes {
 		clip = min(clip, size/n/5)
 	}
-	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(clip, 'e', 1, 64), 64)
-	return rounded
+	return twoDigits(clip)
 }
 
 // defaultFolds gives auto more folds on small data, where each fit is quick and

@@ -18,12 +18,35 @@ type Assignment struct {
 	A         []float64 // 1, 0, or -1 in a third arm
 	G, G0     []float64 // clipped; G0, the control's, is nil where it is 1-G
 	Raw, Raw0 []float64 // the same before clipping
+	Clip      float64   // the study's clip
+	Low, High float64   // the range that it moved G into
 	Clipped   int       // the units whose propensity was moved
 	Matched   []float64 // where the primary estimator matches, each unit's weight in it
 	Known     bool      // the propensity is a constant of the design
 
 	// Correction is the sandwich term of the propensity's model, or nil if it has none.
 	Correction func(dG, dG0 []float64) ([]float64, error)
+}
+
+// Divisors reports whether an estimand's weights divide by the chance of treatment, and by that of being a control.
+func Divisors(e estimators.Estimand) (treated, control bool) {
+	return e == estimators.ATE || e == estimators.ATC, e == estimators.ATE || e == estimators.ATT
+}
+
+// Bounds completes "the propensity was clipped to". It is empty if the clip bounds nothing.
+func (a Assignment) Bounds() string {
+	low, high := num.Format(a.Low), num.Format(a.High)
+	switch _, control := Divisors(a.Estimand); {
+	case a.Low > 0 && a.High < 1:
+		return "between " + low + " and " + high
+	case a.High < 1:
+		return "at most " + high
+	case a.Low > 0:
+		return "at least " + low
+	case a.G0 != nil && control && a.Clip > 0:
+		return "leave a chance of at least " + num.Format(a.Clip) + " of being a control"
+	}
+	return ""
 }
 
 // Propensities returns the clipped probabilities of unit i being treated and being a control.
@@ -66,14 +89,15 @@ type OutcomeFit struct {
 }
 
 // Scores returns unit i's doubly robust score for each arm. Its mean given the
-// covariates is the outcome in that arm, if either model is right.
+// covariates is the outcome in that arm, if either model is right. Whatever the
+// estimand, the scores divide by both chances, so the clip bounds both.
 func (o OutcomeFit) Scores(i int) (control, treated float64) {
 	control, treated = o.Q0[i], o.Q1[i]
 	switch g, g0 := o.Assignment.Propensities(i); o.Assignment.A[i] {
 	case 0:
-		control += (o.Y[i] - control) / g0
+		control += (o.Y[i] - control) / max(g0, o.Assignment.Clip)
 	case 1:
-		treated += (o.Y[i] - treated) / g
+		treated += (o.Y[i] - treated) / max(g, o.Assignment.Clip)
 	}
 	return control, treated
 }

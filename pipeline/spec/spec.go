@@ -102,6 +102,7 @@ type Crossfit struct {
 // Propensity says what is done to propensities before they become weights.
 type Propensity struct {
 	Clip          *float64 `key:"clip" min:"0" max:"0.49" doc:"Moves propensities into [clip, 1-clip]."`
+	ClipSides     string   `key:"clip_sides" enum:"both,needed" doc:"needed clips only the chances that the estimand divides by. It is the default unless the study states a clip."`
 	Trim          float64  `key:"trim" min:"0" max:"0.49" doc:"Drops rows with a propensity outside [trim, 1-trim]."`
 	Normalize     *bool    `key:"normalize" doc:"Rescales each arm's weights in aiptw."`
 	Calibrate     bool     `key:"calibrate" doc:"Recalibrates the out-of-fold propensities."`

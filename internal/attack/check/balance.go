@@ -59,6 +59,11 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	method, sections := "weighting", []result.Section{section}
 	advice := "Try a more flexible treatment learner, or study the rows that overlap, " +
 		"with " + in.Study.Narrowings(in.Assignments...) + "."
+	if in.Assignments[0].Known {
+		advice = "Check how the arms were assigned and recorded, and whether that covariate was measured beforehand."
+	} else if clippedShare(in.Assignments) > manyClipped {
+		advice = clipAdvice(in)
+	}
 	if in.Assignments[0].Matched != nil { // Matching draws its own plot.
 		method = "matching"
 		sections = nil
@@ -122,6 +127,9 @@ func (w weighting) gaps(c *table.Column) (gaps []gap) {
 		gaps = append(gaps, w.gap(missing.Name, missing.Values()))
 	}
 	if c.Kind() != table.Category {
+		if values, capped := withoutExtremes(c); capped {
+			gaps = append(gaps, w.gap(c.Name()+" (extremes capped)", values))
+		}
 		return append(gaps, w.gap(c.Name(), c.Values()))
 	}
 	commonest := feature.Commonest(feature.Counts(c, nil), 0)
@@ -134,6 +142,33 @@ func (w weighting) gaps(c *table.Column) (gaps []gap) {
 		gaps = append(gaps, w.gap(term.Name, term.Fill(buffer)))
 	}
 	return gaps
+}
+
+// withoutExtremes caps the few most extreme values at each end of a column, if they
+// hold so much of its variance that they would hide any gap among the other rows.
+func withoutExtremes(c *table.Column) (values []float64, capped bool) {
+	const hiding = 4 // the ratio of variances at which a gap looks half its size
+	if c.Kind() == table.Binary {
+		return nil, false
+	}
+	present := c.Values()
+	if c.Missing() > 0 {
+		present = slices.DeleteFunc(slices.Clone(present), math.IsNaN)
+	}
+	if len(present) < 10 {
+		return nil, false
+	}
+	// The hundredth at each end is found in an evenly spaced sample, which spares sorting a long column.
+	step := 1 + len(present)/2000
+	sample := num.Map(len(present)/step, func(k int) float64 { return present[k*step] })
+	slices.Sort(sample)
+	few := 1 + len(sample)/100
+	low, high := sample[few], sample[len(sample)-1-few]
+	rest := num.Variance(sample[few:len(sample)-few], nil)
+	if low == high || num.Variance(present, nil) < hiding*rest {
+		return nil, false
+	}
+	return num.Map(c.Len(), func(i int) float64 { return num.Clamp(c.Values()[i], low, high) }), true
 }
 
 func (w weighting) gap(name string, values []float64) gap {

@@ -15,7 +15,7 @@ import (
 // overlap asks whether every kind of row could have been in either arm. Its
 // value is the share of rows that had next to no chance of an arm that the
 // estimand needs for them.
-func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+func overlap(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if len(in.Assignments) == 0 {
 		return study.Skipped("There is no propensity to judge: the analysis compares no two arms."), nil
 	}
@@ -45,7 +45,7 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 		f.Status = result.Warn
 		f.Advice = "Leave out the rows that could never be in one arm, with " + in.Study.Narrowings() + "."
 	}
-	return f, nil
+	return f, judgeClipping(ctx, in, &f)
 }
 
 // extremes counts the rows of one assignment that had next to no chance of an arm.
@@ -62,8 +62,7 @@ func extremesOf(g study.Assignment, w []float64) extremes {
 		return min(bound, num.MeanOf(len(g.A), nil, func(i int) float64 { return num.Indicator(g.A[i] == arm) })/10)
 	}
 	treatedBound, controlBound := lowest(1), lowest(0)
-	needsTreated := g.Estimand == estimators.ATE || g.Estimand == estimators.ATC
-	needsControl := g.Estimand == estimators.ATE || g.Estimand == estimators.ATT
+	needsTreated, needsControl := study.Divisors(g.Estimand)
 	needed := max(treatedBound*num.Indicator(needsTreated), controlBound*num.Indicator(needsControl))
 	e := extremes{Assignment: g, bound: needed}
 	e.share = num.MeanOf(len(g.A), w, func(i int) float64 {

@@ -24,7 +24,7 @@ type cellResult struct {
 	levels  [][]estimators.Estimate   // by group and outcome: the cohort's mean in the cell's period
 	census  census
 	units   func() study.Study // see unitsOf
-	clipped bool
+	clipped string             // the bounds, if they moved a propensity
 }
 
 func runCells(ctx context.Context, f study.Fitter, s study.Study) (a study.Analysis, err error) {
@@ -157,7 +157,9 @@ func (r *cellResult) run(ctx context.Context, f study.Fitter, s study.Study, c p
 			return err
 		}
 	}
-	r.clipped = fitted.assignment.Clipped > 0
+	if fitted.assignment.Clipped > 0 {
+		r.clipped = fitted.assignment.Bounds()
+	}
 	if s.Rerun {
 		r.Assignments = nil
 	}

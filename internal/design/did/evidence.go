@@ -8,17 +8,16 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/internal/study"
-	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // gatherEvidence keeps the cells' notes, their fits' mean quality, and each cohort's first assignment after adoption.
 func gatherEvidence(a *study.Analysis, cells []panel.Cell, results []cellResult) {
-	clipped := 0
+	clipped, bounds := 0, ""
 	for k, r := range results {
 		a.AddNotes(r.Notes)
-		if r.clipped {
-			clipped++
+		if r.clipped != "" {
+			clipped, bounds = clipped+1, r.clipped
 		}
 		if len(r.Assignments) > 0 {
 			a.Refit = r.Refit
@@ -27,9 +26,8 @@ func gatherEvidence(a *study.Analysis, cells []panel.Cell, results []cellResult)
 	}
 	a.Fits = meanFits(results)
 	if clipped > 0 {
-		clip := *a.Study.Spec.Propensity.Clip
-		a.Note("Some propensities were clipped to between %s and %s in %d of %s.",
-			num.Format(clip), num.Format(1-clip), clipped, num.Counted(len(cells), "comparison"))
+		a.Note("Some propensities were clipped to %s in %d of %s.",
+			bounds, clipped, num.Counted(len(cells), "comparison"))
 	}
 	noteThinCohorts(a, cells, results)
 }
@@ -68,8 +66,7 @@ func keepAssignment(a *study.Analysis, c panel.Cell, g study.Assignment) {
 		}
 		return whole
 	}
-	g.A, g.Raw = spread(g.A, -1), spread(g.Raw, math.NaN())
-	g.G = arms.Clip(g.Raw, *s.Spec.Propensity.Clip)
+	g.A, g.Raw, g.G = spread(g.A, -1), spread(g.Raw, math.NaN()), spread(g.G, math.NaN())
 	if len(p.Periods) > 2 {
 		g.By = result.By{cohortKey: p.Labels[c.Cohort]}
 	}

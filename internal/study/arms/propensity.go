@@ -91,8 +91,7 @@ func Assign(
 	default:
 		shareOut(&a, arm, fitted)
 	}
-	clip := *s.Spec.Propensity.Clip
-	a.G, a.G0 = Clip(a.Raw, clip), Clip(a.Raw0, clip)
+	clip(&a, s.Spec.Propensity)
 	for i, g := range a.G {
 		if num.Finite(g) && (g != a.Raw[i] || a.G0 != nil && a.G0[i] != a.Raw0[i]) {
 			a.Clipped++
@@ -150,12 +149,27 @@ func HaveSandwich(fitted []nuisance.Prediction) bool {
 	return !slices.ContainsFunc(fitted, func(p nuisance.Prediction) bool { return p.Correction == nil })
 }
 
-// Clip returns the propensities moved into [clip, 1-clip].
-func Clip(g []float64, clip float64) []float64 {
-	if !slices.ContainsFunc(g, func(v float64) bool { return v < clip || v > 1-clip }) {
+// clip bounds an assignment's propensities. Raising a chance that the estimand does not divide
+// by steadies no weight, and gives weight to rows unlike any in the estimand's population.
+func clip(a *study.Assignment, p spec.Propensity) {
+	a.Clip = *p.Clip
+	a.Low, a.High = a.Clip, 1-a.Clip
+	lowControl := a.Clip
+	if p.ClipSides == study.NeededSides {
+		treated, control := study.Divisors(a.Estimand)
+		a.Low, lowControl = a.Clip*num.Indicator(treated), a.Clip*num.Indicator(control)
+		if a.High = 1; a.Raw0 == nil {
+			a.High -= lowControl
+		}
+	}
+	a.G, a.G0 = clamped(a.Raw, a.Low, a.High), clamped(a.Raw0, lowControl, a.High)
+}
+
+func clamped(g []float64, low, high float64) []float64 {
+	if !slices.ContainsFunc(g, func(v float64) bool { return v < low || v > high }) {
 		return g
 	}
-	return num.Map(len(g), func(i int) float64 { return num.Clamp(g[i], clip, 1-clip) })
+	return num.Map(len(g), func(i int) float64 { return num.Clamp(g[i], low, high) })
 }
 
 // ThroughPropensity turns an estimate's gradient in the clipped propensities into
@@ -175,8 +189,7 @@ func ThroughPropensity(a study.Assignment, dG, dG0 []float64) ([]float64, error)
 // CheckWeights refuses an assignment in which the estimand needs a weight that is as good as infinite.
 func CheckWeights(s study.Study, g study.Assignment) error {
 	const vanishing = 1e-8 // Where a logistic regression separates the arms, it stops below this.
-	needsTreated := g.Estimand == estimators.ATE || g.Estimand == estimators.ATC
-	needsControl := g.Estimand == estimators.ATE || g.Estimand == estimators.ATT
+	needsTreated, needsControl := study.Divisors(g.Estimand)
 	impossible := num.Where(len(g.A), func(i int) bool {
 		treated, control := g.Propensities(i)
 		return needsTreated && treated < vanishing || needsControl && control < vanishing
@@ -196,9 +209,8 @@ func Accept(a *study.Analysis, g study.Assignment) error {
 		return err
 	}
 	if g.Clipped > 0 {
-		clip := *a.Study.Spec.Propensity.Clip
-		a.Note("The propensity of %s = %s was clipped to between %s and %s in %s of %s.", g.Name, g.Treated,
-			num.Format(clip), num.Format(1-clip), num.Count(g.Clipped), num.Counted(len(g.A), "row"))
+		a.Note("The propensity of %s = %s was clipped to %s in %s of %s.", g.Name, g.Treated,
+			g.Bounds(), num.Count(g.Clipped), num.Counted(len(g.A), "row"))
 	}
 	a.Assignments = append(a.Assignments, g)
 	return nil

@@ -69,6 +69,9 @@ func Standard(_ context.Context, a *study.Analysis, e *study.Effect, t Target) (
 		c := t.Comparison(o.Y)
 		e.Estimand = study.Slope
 		expected := estimators.Conditional{Y: t.fits.marginal[o.Y], A: c.Assignment.G}
+		if a.Study.Spec.Propensity.ClipSides == study.NeededSides {
+			expected.A = c.Assignment.Raw // The slope divides by no propensity.
+		}
 		e.Estimate, err = estimators.Partial(c.Sample, expected)
 	} else {
 		err = e.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
