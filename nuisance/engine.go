@@ -99,6 +99,9 @@ func (e *Engine) fit(ctx context.Context, folds Folds, m Model) (Prediction, err
 	if err != nil {
 		return Prediction{}, err
 	}
+	if m.absorbs() {
+		return e.fitAbsorbed(ctx, folds, m, kind)
+	}
 	if kind.ensemble != nil {
 		return kind.ensemble(ctx, e, folds, m)
 	}

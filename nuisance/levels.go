@@ -3,7 +3,6 @@ package nuisance
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
@@ -15,9 +14,7 @@ import (
 func (m Model) withoutRareLevels(folds Folds) (Model, []levels.Factor) {
 	var factors []levels.Factor
 	if folds.Count > 1 {
-		m.X, factors = levels.Separate(m.X, func(name string) bool {
-			return slices.ContainsFunc(m.At, func(set map[string]float64) bool { _, isSet := set[name]; return isSet })
-		})
+		m.X, factors = levels.Separate(m.X, m.isSet)
 	}
 	return m, factors
 }
@@ -30,7 +27,7 @@ func (m Model) addLevels(ctx context.Context, folds Folds, factors []levels.Fact
 		Factors: factors, Unshrunk: m.Unshrunk,
 		Y: m.Y.Values(), Binary: m.Y.Kind() == table.Binary, W: m.W.Values(),
 		Arm: m.armOf, Arms: arms,
-		Predicted: num.Map(len(folds.Of), func(i int) float64 { return values[(m.armOf(int32(i))+1)*settings-1][i] }),
+		Predicted: m.asSeen(values),
 	}
 	train, query := m.training(folds, part{arm: -1}), folds.deal(m.On)
 	return num.For(ctx, folds.Count, func(ctx context.Context, fold int) error {

@@ -21,6 +21,11 @@ type Model struct {
 	// Unshrunk asks auto for little bias rather than the least error, as suits the
 	// outcome in an estimate of an effect. Other learners ignore it.
 	Unshrunk bool
+	// Absorb names columns of X whose every level gets an effect of its own, however few its rows. Those
+	// effects and a linear term for each other column are fitted in sample, and only the rest out of fold.
+	Absorb []string
+	// LeastSquares lets a model that absorbs levels predict a Binary column outside 0 to 1, as a slope needs.
+	LeastSquares bool
 
 	// Train and On are the rows to learn from and to predict, increasing. Nil is all.
 	Train, On []int32

@@ -47,6 +47,9 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	if s, err = d.Bind(s); err != nil {
 		return Study{}, err
 	}
+	if s, err = s.absorbLevels(sp); err != nil {
+		return Study{}, err
+	}
 	s.Unfiltered = nil
 	s.fillDefaults()
 	s.noteGaps()

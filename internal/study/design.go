@@ -47,6 +47,8 @@ type Design struct {
 	// weights and clusters set. It codes the treatment and its own roles, reshapes
 	// a panel, sets Strata, and fills in Spec.Estimand and Spec.Estimators.
 	Bind func(Study) (Study, error)
+	// Absorb, optional, suits a bound study to its Absorbed covariates, given the spec as it was stated.
+	Absorb func(s Study, stated spec.Spec) (Study, error)
 	// Run estimates the effects on one split. Whatever the split or the weights,
 	// it gives the same effects in the same order, the headline first.
 	Run func(context.Context, Fitter, Study) (Analysis, error)
@@ -106,6 +108,8 @@ type Estimator struct {
 	// Rough marks one that is shown for reference only, being very noisy or
 	// unadjusted, so that others are not expected to agree with it.
 	Rough bool
+	// Slope marks one that regresses residuals on residuals.
+	Slope bool
 }
 
 // Takes reports whether the key is among the design's own.

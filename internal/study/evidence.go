@@ -21,6 +21,7 @@ type Assignment struct {
 	Clip      float64   // the study's clip
 	Low, High float64   // the range that it moved G into
 	Clipped   int       // the units whose propensity was moved
+	Lacking   float64   // see [Study.Lacking]
 	Matched   []float64 // where the primary estimator matches, each unit's weight in it
 	Known     bool      // the propensity is a constant of the design
 

@@ -24,7 +24,15 @@ func (s Study) Model(role Role, y *table.Column) Request {
 	return Request{role, nuisance.Model{
 		Label: fmt.Sprintf("model of %q", y.Name()), X: s.X, Y: y, W: s.Weights,
 		Learner: *role.Of(&s.Spec.Learners), Unshrunk: role == OutcomeRole,
+		Absorb: s.Absorbed, LeastSquares: role == OutcomeRole,
 	}}
+}
+
+// SlopeModel is [Study.Model] for a prediction that is only subtracted, and never divided by.
+func (s Study) SlopeModel(role Role, y *table.Column) Request {
+	r := s.Model(role, y)
+	r.LeastSquares = true
+	return r
 }
 
 // ArmModel asks for y given the covariates, under each of t's arms.

@@ -68,6 +68,10 @@ func methods(opening string, a Analysis) string {
 	p = append(p, s.Steps...)
 	p.sayGaps(s)
 	p.sayFits(s, a.Fits)
+	if len(s.Absorbed) > 0 && s.Adjusts() {
+		p.Say("Fixed effects for %s and a linear term for each other covariate were fitted in sample, "+
+			"and the variance allows for their leverage.", num.Listed(s.Absorbed))
+	}
 	p.sayPropensities(s, a.Assignments)
 	p = append(p, a.Steps...)
 	if s.Spec.Weights != "" {
@@ -151,7 +155,7 @@ func (p *Sentences) sayPropensities(s Study, assignments []Assignment) {
 	if o.Calibrate && !assignments[0].Known && s.Reads(OtherModels) {
 		p.Say("The propensities were recalibrated by a logistic regression on their log odds (Platt, 1999).")
 	}
-	if s.Reads(Clipping) {
+	if s.Reads(Clipping) && (!s.Primary().Slope || o.ClipSides != NeededSides) {
 		p.sayClipping(s, assignments)
 	}
 	if *o.Normalize && s.Reads(Normalizing) {

@@ -94,7 +94,7 @@ func (s Study) checkResampling() error {
 }
 
 // Shuffled returns c with its values permuted: among whole clusters if c is
-// constant within each, and otherwise among units.
+// constant within each, and otherwise among units. No value leaves its absorbed level.
 func (s Study) Shuffled(c *table.Column, seed num.Seed) *table.Column {
 	of, first := s.independent()
 	for i, v := range c.Values() {
@@ -104,7 +104,7 @@ func (s Study) Shuffled(c *table.Column, seed num.Seed) *table.Column {
 			break
 		}
 	}
-	order := seed.Rand().Perm(len(first))
+	order := s.permutation(first, seed)
 	return c.Take(num.Map(s.Len(), func(i int) int32 { return first[order[of[i]]] }))
 }
 

@@ -27,6 +27,10 @@ const slightClip = 1e-6 // keeps the weights finite
 
 // judgeClipping adds to the verdict on overlap, which it keeps from passing, where the clip shapes the answer.
 func judgeClipping(ctx context.Context, in study.Case, v *study.Verdict) error {
+	weighs := func(name string) bool {
+		e, _ := in.Study.Design.Estimator(name)
+		return e.Reads&study.Clipping != 0 && !e.Slope
+	}
 	share := clippedShare(in.Assignments)
 	if share == 0 || in.Assignments[0].Matched != nil || !slices.ContainsFunc(in.Study.Spec.Estimators, weighs) {
 		return nil
@@ -45,11 +49,6 @@ func judgeClipping(ctx context.Context, in study.Case, v *study.Verdict) error {
 		v.Status = result.Warn
 	}
 	return nil
-}
-
-// weighs reports whether an estimator reads the propensities as weights.
-func weighs(estimator string) bool {
-	return slices.Contains([]string{"aiptw", "iptw", "hajek", "tmle", "late"}, estimator)
 }
 
 // clippedShare returns the largest share of an assignment's propensities that the clip moved.

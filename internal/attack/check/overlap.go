@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -9,6 +10,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -45,7 +47,27 @@ func overlap(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 		f.Status = result.Warn
 		f.Advice = "Leave out the rows that could never be in one arm, with " + in.Study.Narrowings() + "."
 	}
+	judgeLacking(in, l, &f)
 	return f, judgeClipping(ctx, in, &f)
+}
+
+// judgeLacking takes over the verdict where more rows are in absorbed levels that lack an arm.
+func judgeLacking(in study.Case, l study.Limits, v *study.Verdict) {
+	g := slices.MaxFunc(in.Assignments, func(a, b study.Assignment) int { return cmp.Compare(a.Lacking, b.Lacking) })
+	if g.Lacking == 0 || in.Study.Primary().Slope {
+		return
+	}
+	message := fmt.Sprintf("%s of the rows that the effect is for are in a level of %s that lacks an arm, "+
+		"and are given the effect found in the other levels.", percent(g.Lacking), in.Study.AbsorbedNames())
+	if g.Lacking <= max(study.ManyLacking, float64(v.Value)) {
+		v.Message += " " + message
+		return
+	}
+	advice := "Replace that covariate by broader groups, or keep only the levels that have both arms."
+	if _, offered := in.Study.Design.Estimator(arms.Partial); offered && len(in.Assignments) == 1 {
+		advice += " `estimators: [partial]` compares rows within levels only, and takes no `estimand`."
+	}
+	v.Check = l.Judge(g.Lacking, message, advice).Check
 }
 
 // extremes counts the rows of one assignment that had next to no chance of an arm.

@@ -54,7 +54,7 @@ func (found *Findings) addCurves(ctx context.Context, f study.Fitter, a study.An
 		models = append(models, nuisance.Model{
 			Label: fmt.Sprintf("model of %q by dose", d.Name),
 			X:     append(slices.Clip(s.X), dose), Y: d.Y, W: s.Weights, Learner: s.Spec.Learners.Outcome,
-			At: at,
+			At: at, Absorb: s.Absorbed, LeastSquares: true,
 		})
 	}
 	fitted, err := f.Fit(ctx, s.Folds, models...)

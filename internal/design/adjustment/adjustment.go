@@ -22,7 +22,7 @@ var Design = &study.Design{
 		study.Estimator{Name: matchingEstimator, Words: "matching with replacement (Abadie and Imbens, 2006)"},
 		study.Estimator{
 			Name: arms.Partial, Words: "regressing the outcome's residuals on the treatment's (Robinson, 1988)",
-			Reads: study.OutcomeModel | study.Weighting,
+			Slope: true, Reads: study.OutcomeModel | study.Weighting,
 		},
 	),
 	ByRow:  true,
@@ -31,6 +31,7 @@ var Design = &study.Design{
 	Validate:       validate,
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
+	Absorb:         suitLevels,
 	Run:            run,
 	Slow:           slowMatching,
 	Describe:       describe,
@@ -81,7 +82,7 @@ func asksForArms(s study.Study) bool {
 }
 
 func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, error) {
-	if s.Treatment.Arms == nil {
+	if s.Treatment.Arms == nil || isSlopeWithinLevels(s) {
 		return runDose(ctx, f, s)
 	}
 	return arms.Run(estimate)(ctx, f, s)

@@ -79,12 +79,12 @@ func runDose(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis
 func addSlope(a *study.Analysis, g study.Group, d study.DoseFit) (err error) {
 	s := a.Study
 	e := g.Effect(s, d.Name, arms.Partial, nil)
-	if g.By != nil && study.FewValues(s.Treatment.Column.Take(g.Units), 1) {
+	e.Estimand = study.Slope
+	if g.By != nil && !s.VariesWithin(g.Units, s.Treatment.Column) {
 		e.Estimate = study.Unknown
 		a.Note("The treatment does not vary in the group %s, so its effect there cannot be estimated.", g.By)
 	} else {
-		sample := estimators.Sample{Y: d.Y.Values(), A: d.A, W: s.Weights.Values(), Units: g.Units}
-		e.Estimate, err = estimators.Partial(sample, estimators.Conditional{Y: d.ExpectedY, A: d.ExpectedDose})
+		e.Estimate, err = s.Slope(d.Y.Values(), d.A, estimators.Conditional{Y: d.ExpectedY, A: d.ExpectedDose}, g.Units)
 	}
 	if err != nil {
 		return study.CannotEstimate(d.Name, err)
@@ -101,7 +101,7 @@ func addSlope(a *study.Analysis, g study.Group, d study.DoseFit) (err error) {
 // slope times the dose's own prediction (Chernozhukov et al., 2018, section 4.1).
 func fitDose(ctx context.Context, f study.Fitter, a *study.Analysis) ([]nuisance.Prediction, error) {
 	s := a.Study
-	outcomes, dose := s.OutcomeModels(), s.Model(study.TreatmentRole, s.Treatment.Column)
+	outcomes, dose := s.OutcomeModels(), s.SlopeModel(study.TreatmentRole, s.Treatment.Column)
 	if s.Spec.Learners.Outcome.Kind != study.Auto || len(s.X) == 0 {
 		return a.Fit(ctx, f, append(outcomes, dose)...)
 	}

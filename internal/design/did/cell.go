@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
 )
 
@@ -189,6 +190,9 @@ func (r *cellResult) estimate(
 			e, err := fitted.estimate(k, name, sample)
 			if err != nil || !num.Finite(e.Value) {
 				return nil, nil, study.CannotEstimate(o.Name, cmp.Or(err, study.ErrNotFinite))
+			}
+			if name != arms.Difference {
+				e = r.Study.Widened(e, fitted.assignment)
 			}
 			e = lift(e, c.Units)
 			if n.independent[treatedSide] == 1 {

@@ -51,6 +51,9 @@ func fitCell(ctx context.Context, f study.Fitter, a *study.Analysis, cohort stri
 // model asks for the controls' change or, in cross-sections, for each group's level in each period.
 func (c cellFit) model(y *table.Column) study.Request {
 	r, treated := c.study.Model(study.OutcomeRole, y), c.study.Treatment.Column.Values()
+	if c.later == nil && len(r.Absorb) > 0 { // Both arms tell a level's effect. The controls' vector comes first.
+		return c.study.ArmModel(study.OutcomeRole, y, c.study.Treatment)
+	}
 	if c.later == nil {
 		r.Train = num.Where(len(treated), func(i int) bool { return treated[i] == 0 })
 		return r

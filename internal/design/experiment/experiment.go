@@ -31,6 +31,7 @@ var Design = &study.Design{
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
 	Run:            arms.Run(arms.Standard),
+	Absorb:         suitLevels,
 	Finish:         finish,
 	Describe:       describe,
 	Reads:          arms.Reads,

@@ -46,6 +46,7 @@ var Design = &study.Design{
 	Validate:       validate,
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
+	Absorb:         suitLevels,
 	Run:            run,
 	Describe:       describe,
 	Claim:          claim,
@@ -124,7 +125,8 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, er
 			for _, name := range s.Spec.Estimators {
 				e := g.Effect(s, o.Name, name, nil)
 				means := func(y *table.Column) (estimators.Effect, error) {
-					return fitted.estimate(&a, name, y, g.Units)
+					effect, err := fitted.estimate(&a, name, y, g.Units)
+					return s.WidenedArms(effect, a.Assignments[0]), err
 				}
 				if tooFew {
 					e.Estimate = study.Unknown

@@ -40,6 +40,9 @@ func bind(s study.Study) (study.Study, error) {
 	if err := errors.Join(codeUptake(&s, mayBeLATE), err); err != nil {
 		return s, err
 	}
+	if err := dropRedundant(&s, &z); err != nil {
+		return s, err
+	}
 	s.Own = z
 	binary := s.Treatment.Arms != nil && z.binary()
 	switch {

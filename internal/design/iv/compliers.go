@@ -19,6 +19,7 @@ import (
 // explain says how many the compliers are, and how they differ from everyone.
 func (l lateFit) explain(_ context.Context, a *study.Analysis, _ *firstStage) error {
 	first := l.sure(l.uptake, nil)
+	scores, _ := l.narrow(l.uptake, nil)
 	high, low := first.Treated, first.Control
 	if first.Value < 0 {
 		high, low = low, high
@@ -41,7 +42,7 @@ func (l lateFit) explain(_ context.Context, a *study.Analysis, _ *firstStage) er
 	if (low.Value == 0) != (high.Value == 1) {
 		text += " Compliance is one-sided: under one level of the instrument, the treatment never varies."
 	}
-	blocks := append([]result.Block{{Text: text}, {Table: shares}}, l.profile(first.Estimate)...)
+	blocks := append([]result.Block{{Text: text}, {Table: shares}}, l.profile(scores.Estimate)...)
 	a.Sections = append(a.Sections, result.Section{ID: "compliers", Title: "Who the compliers are", Blocks: blocks})
 	return nil
 }

@@ -38,12 +38,12 @@ var Design = &study.Design{
 				"as the ratio of two augmented inverse probability weighted effects of the instrument %s",
 		},
 		{
-			Name: arms.Partial, Reads: study.OutcomeModel | study.OtherModels,
+			Name: arms.Partial, Slope: true, Reads: study.OutcomeModel | study.OtherModels,
 			Words: "the slope of %s in a partially linear model (Chernozhukov et al., 2018), " +
 				"instrumenting its residuals with those of %s",
 		},
 		{
-			Name: twoStage, Reads: study.Covariates,
+			Name: twoStage, Slope: true, Reads: study.Covariates,
 			Words: "the slope of %s by two-stage least squares, in sample, instrumenting it with %s",
 		},
 	},
@@ -55,6 +55,7 @@ var Design = &study.Design{
 	Validate:       validate,
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
+	Absorb:         suitLevels,
 	Run:            run,
 	Finish:         finish,
 	Describe:       describe,

@@ -33,7 +33,9 @@ func fitLATE(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, error
 	s, n := a.Study, len(a.Study.Outcomes)
 	z := instrumentsOf(s).coded[0]
 	requests := num.Map(n, func(k int) study.Request { return s.ArmModel(study.OutcomeRole, s.Outcomes[k].Y, z) })
-	responses, err := respond(ctx, f, a, append(requests, s.ArmModel(study.TreatmentRole, s.Treatment.Column, z)))
+	uptake := s.ArmModel(study.TreatmentRole, s.Treatment.Column, z)
+	uptake.LeastSquares = true
+	responses, err := respond(ctx, f, a, append(requests, uptake))
 	if err != nil {
 		return nil, err
 	}
@@ -69,7 +71,8 @@ func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []
 		responses[k] = response{y, make([][]float64, 2)}
 		for arm, rows := range inArm {
 			varies := slices.ContainsFunc(rows, func(i int32) bool { return y[i] != y[rows[0]] })
-			if len(r.Learner.Columns) == 0 && !varies {
+			// An absorbed level's effect is shared by the arms, so both must be fitted.
+			if len(r.Learner.Columns) == 0 && !varies && len(r.Absorb) == 0 {
 				responses[k].q[arm] = num.Filled(len(y), y[rows[0]])
 				r.Arm, r.Arms, r.Train = nil, 0, inArm[1-arm]
 			}
@@ -101,6 +104,12 @@ func (r response) open() bool { return r.q[0] == nil || r.q[1] == nil }
 
 // on returns the instrument's effect on a response.
 func (l lateFit) on(r response, units []int32) (estimators.Effect, error) {
+	effect, err := l.narrow(r, units)
+	return l.study.WidenedArms(effect, l.z), err
+}
+
+// narrow is [lateFit.on] with each unit's own score as its influence.
+func (l lateFit) narrow(r response, units []int32) (estimators.Effect, error) {
 	return estimators.AIPTW(
 		estimators.Sample{Y: r.y, A: l.z.A, W: l.study.Weights.Values(), Units: units},
 		estimators.Predictions{Q0: r.q[0], Q1: r.q[1], G: l.z.G},

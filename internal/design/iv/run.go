@@ -82,6 +82,9 @@ func fitInstruments(ctx context.Context, f study.Fitter, a *study.Analysis) ([]n
 	s := a.Study
 	needed := instrumentsOf(s).coded
 	several := len(needed) > 1
+	if len(s.Absorbed) > 0 && !slices.Contains(s.Spec.Estimators, late) {
+		return nil, nil // A slope within levels has no use for a propensity.
+	}
 	if slices.Equal(s.Spec.Estimators, []string{twoStage}) {
 		needed = slices.DeleteFunc(slices.Clone(needed), func(z study.Treatment) bool {
 			return s.Rerun || z.Arms == nil
@@ -111,7 +114,7 @@ func fitInstruments(ctx context.Context, f study.Fitter, a *study.Analysis) ([]n
 
 // isFlat reports whether, within a group, the treatment or else every instrument is constant.
 func isFlat(s study.Study, g study.Group) bool {
-	varies := func(t study.Treatment) bool { return !study.FewValues(t.Column.Take(g.Units), 1) }
+	varies := func(t study.Treatment) bool { return s.VariesWithin(g.Units, t.Column) }
 	return g.By != nil && (!varies(s.Treatment) || !slices.ContainsFunc(instrumentsOf(s).coded, varies))
 }
 

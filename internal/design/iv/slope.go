@@ -45,7 +45,14 @@ func slopeColumns(s study.Study) []*table.Column {
 // fitPartial takes the covariates out by the study's learners, given the instruments' predictions.
 func fitPartial(ctx context.Context, f study.Fitter, a *study.Analysis, ofZ []nuisance.Prediction) (fit, error) {
 	s := a.Study
-	fitted, err := a.Fit(ctx, f, append(s.OutcomeModels(), s.Model(study.TreatmentRole, s.Treatment.Column))...)
+	requests := append(s.OutcomeModels(), s.SlopeModel(study.TreatmentRole, s.Treatment.Column))
+	if len(s.Absorbed) > 0 {
+		ofZ = nil
+		for _, z := range instrumentsOf(s).coded {
+			requests = append(requests, s.SlopeModel(instrumentRole, z.Column))
+		}
+	}
+	fitted, err := a.Fit(ctx, f, requests...)
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +66,7 @@ func fitPartial(ctx context.Context, f study.Fitter, a *study.Analysis, ofZ []nu
 	}
 	quick := a.Quick()
 	p.residuals = func(ctx context.Context, role study.Role, columns []*table.Column) ([][]float64, error) {
-		models := num.Map(len(columns), func(j int) nuisance.Model { return quick.Model(role, columns[j]).Model })
+		models := num.Map(len(columns), func(j int) nuisance.Model { return quick.SlopeModel(role, columns[j]).Model })
 		fitted, err := f.Fit(ctx, s.Folds, models...)
 		if err != nil {
 			return nil, err
@@ -78,6 +85,7 @@ func fitTwoStage(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, e
 			linear := spec.Learner{Kind: "linear"}
 			return nuisance.Model{
 				Label: "two-stage least squares", X: s.X, Y: columns[j], W: s.Weights, Learner: linear,
+				Absorb: s.Absorbed,
 			}
 		})
 		fitted, err := f.Fit(ctx, nuisance.Folds{Of: make([]int32, s.Len()), Count: 1}, models...)
@@ -123,7 +131,12 @@ func newSlopeFit(s study.Study, residuals [][]float64) (slopeFit, error) {
 }
 
 func (p slopeFit) of(k int, units []int32) instrument.Residuals {
-	return instrument.Residuals{Y: p.outcomes[k], A: p.uptake, Z: p.z, W: p.study.Weights.Values(), Units: units}
+	s := p.study
+	return instrument.Residuals{
+		Y: s.Recentred(units, p.outcomes[k]), A: s.Recentred(units, p.uptake),
+		Z: num.Map(len(p.z), func(j int) []float64 { return s.Recentred(units, p.z[j]) }),
+		W: s.Weights.Values(), Units: units, Widen: s.Widener(units),
+	}
 }
 
 func (p slopeFit) effect(e *study.Effect, k int, units []int32) (err error) {

@@ -14,6 +14,7 @@ import (
 type fits struct {
 	byArm    map[*table.Column]nuisance.Prediction // under each arm
 	marginal map[*table.Column][]float64           // from the covariates alone, for the partial slope
+	expected []float64                             // the treatment's, for the same
 }
 
 // fit fits the propensity and the outcomes of a treatment with arms, all at once.
@@ -34,7 +35,7 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 	if err != nil {
 		return fits{}, err
 	}
-	q := fits{map[*table.Column]nuisance.Prediction{}, map[*table.Column][]float64{}}
+	q := fits{byArm: map[*table.Column]nuisance.Prediction{}, marginal: map[*table.Column][]float64{}}
 	for k, r := range outcomes {
 		if r.Arm != nil {
 			q.byArm[r.Y] = fitted[k]
@@ -54,7 +55,26 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 	}
 	noteOverlapWeights(a)
 	q.keepColumns(a)
-	return q, nil
+	if partial {
+		q.expected, err = expectedTreatment(ctx, f, a)
+	}
+	return q, err
+}
+
+// expectedTreatment returns what the partial slope subtracts from a treatment of two arms.
+func expectedTreatment(ctx context.Context, f study.Fitter, a *study.Analysis) ([]float64, error) {
+	s, g := a.Study, a.Assignments[0]
+	switch {
+	case len(s.Absorbed) > 0 && !g.Known:
+		fitted, err := a.Fit(ctx, f, s.SlopeModel(study.TreatmentRole, s.Treatment.Column))
+		if err != nil {
+			return nil, err
+		}
+		return fitted[0].Values[0], nil
+	case s.Spec.Propensity.ClipSides == study.NeededSides:
+		return g.Raw, nil // The slope divides by no propensity.
+	}
+	return g.G, nil
 }
 
 func noteOverlapWeights(a *study.Analysis) {

@@ -91,6 +91,7 @@ func Assign(
 	default:
 		shareOut(&a, arm, fitted)
 	}
+	a.Lacking = s.Lacking(a.A, estimand)
 	clip(&a, s.Spec.Propensity)
 	for i, g := range a.G {
 		if num.Finite(g) && (g != a.Raw[i] || a.G0 != nil && a.G0[i] != a.Raw0[i]) {
@@ -195,7 +196,7 @@ func CheckWeights(s study.Study, g study.Assignment) error {
 		return needsTreated && treated < vanishing || needsControl && control < vanishing
 	})
 	if len(impossible) == 0 {
-		return nil
+		return checkLacking(s, g)
 	}
 	return fault.New(
 		"in %s, first in row %d, the covariates leave no chance of one arm of %q, so a weight would be infinite",

@@ -68,14 +68,16 @@ func Standard(_ context.Context, a *study.Analysis, e *study.Effect, t Target) (
 	if e.Estimator == Partial {
 		c := t.Comparison(o.Y)
 		e.Estimand = study.Slope
-		expected := estimators.Conditional{Y: t.fits.marginal[o.Y], A: c.Assignment.G}
-		if a.Study.Spec.Propensity.ClipSides == study.NeededSides {
-			expected.A = c.Assignment.Raw // The slope divides by no propensity.
-		}
-		e.Estimate, err = estimators.Partial(c.Sample, expected)
+		expected := estimators.Conditional{Y: t.fits.marginal[o.Y], A: t.fits.expected}
+		e.Estimate, err = a.Study.Slope(c.Sample.Y, c.Sample.A, expected, c.Sample.Units)
 	} else {
 		err = e.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
-			return t.Comparison(y).Estimate(e.Estimator)
+			c := t.Comparison(y)
+			effect, err := c.Estimate(e.Estimator)
+			if e.Estimator != Difference {
+				effect = a.Study.WidenedArms(effect, c.Assignment)
+			}
+			return effect, err
 		})
 	}
 	if err != nil {

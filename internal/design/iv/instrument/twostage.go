@@ -25,6 +25,15 @@ type Residuals struct {
 	Z     [][]float64
 	W     []float64 // nil for equal weights
 	Units []int32   // nil for all
+	// Widen, if not nil, restores to an influence the noise that fits in sample took from the residuals.
+	Widen func(estimators.Estimate) estimators.Estimate
+}
+
+func (r Residuals) widened(es []estimators.Estimate) []estimators.Estimate {
+	if r.Widen == nil {
+		return es
+	}
+	return num.Map(len(es), func(j int) estimators.Estimate { return r.Widen(es[j]) })
 }
 
 func (r Residuals) size() int {
@@ -101,7 +110,7 @@ func (r Residuals) regress(y []float64, x, proxy [][]float64) []estimators.Estim
 	for _, j := range solver.Dropped {
 		es[j].Value = math.NaN()
 	}
-	return es
+	return r.widened(es)
 }
 
 // project returns the least-squares prediction of each of columns from the instruments.
@@ -146,7 +155,7 @@ func (r Residuals) Moments() (outcome, treatment []estimators.Estimate) {
 			return estimators.Mean(num.Map(len(x), func(i int) float64 { return r.Z[j][i] * x[i] }), r.W, r.Units)
 		})
 	}
-	return means(r.Y), means(r.A)
+	return r.widened(means(r.Y)), r.widened(means(r.A))
 }
 
 // Overidentification tests that all the instruments point to one slope, by
@@ -159,7 +168,7 @@ func (r Residuals) Overidentification(slope float64, clusters []int32) infer.Tes
 			return num.Weight(r.W, i) * r.Z[j][i] * (r.Y[i] - slope*r.A[i])
 		}))
 	})
-	solver := num.NewSolver(infer.NewFamily(scores, clusters).Covariance, n)
+	solver := num.NewSolver(infer.NewFamily(r.widened(scores), clusters).Covariance, n)
 	b, d := r.inners(r.Z, r.Y), r.inners(r.Z, r.A)
 	lever := solver.Solve(d)
 	efficient := num.Dot(lever, b) / num.Dot(lever, d)

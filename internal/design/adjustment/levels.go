@@ -1,0 +1,41 @@
+package adjustment
+
+import (
+	"slices"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/glob"
+	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// suitLevels turns to the slope within levels where they are too thin for an average effect.
+func suitLevels(s study.Study, stated spec.Spec) (study.Study, error) {
+	t := s.Treatment
+	if err := s.RefuseConstant(t.Column); err != nil || t.Arms == nil {
+		return s, err
+	}
+	free := len(stated.Estimators) == 0 && stated.Estimand == "" && stated.Propensity.Trim == 0 &&
+		!stated.Propensity.Calibrate && checkPartial(s) == nil && !slices.Contains(s.Spec.Estimators, matchingEstimator)
+	if free && arms.TooThin(s, t, estimators.ATE) != "" {
+		s.Spec.Estimators = []string{arms.Partial}
+	}
+	arms.NoteSlope(&s, t)
+	if m := s.Spec.Matching; slices.Contains(s.Spec.Estimators, matchingEstimator) && m.Distance != "exact" {
+		for _, name := range s.Absorbed {
+			if !slices.ContainsFunc(m.Exact, func(pattern string) bool { return glob.Matches(pattern, name) }) {
+				return s, fault.New("the nearest row is often in another level of %q, so matching would not adjust for it",
+					name).In("matching").Try("set `matching: {exact: [%s]}`", name)
+			}
+		}
+	}
+	return s, arms.RefuseSplitLevels(s)
+}
+
+// isSlopeWithinLevels reports whether two arms are to be studied as a dose, with no propensity.
+func isSlopeWithinLevels(s study.Study) bool {
+	p := s.Spec.Propensity
+	return len(s.Absorbed) > 0 && slices.Equal(s.Spec.Estimators, []string{arms.Partial}) && p.Trim == 0 && !p.Calibrate
+}
