@@ -149,9 +149,8 @@ func (s *Study) suitEstimators() error {
 	if len(s.Absorbed) == 0 {
 		return nil
 	}
-	s.Note("Each level of %s has an effect of its own, since a model fitted on other folds would see too little of it. "+
-		"Those effects and a linear term for each other covariate are fitted in sample, and the intervals allow for that.",
-		s.AbsorbedNames())
+	s.Note("Each level of %s has an effect of its own. Those effects and a linear term for each other covariate "+
+		"are fitted in sample, and the intervals allow for that.", s.AbsorbedNames())
 	unable := func(name string) bool {
 		e, _ := s.Design.Estimator(name)
 		return e.Reads&Clipping != 0 && e.Reads&OutcomeModel == 0 && s.Treatment.Shares == nil

@@ -46,11 +46,7 @@ func (s Study) keptNoise(w []float64) []float64 {
 		}
 	}
 	kept := num.Filled(s.Len(), max(1-float64(terms)/float64(s.Len()), 0.1))
-	own := w
-	if s.AssignedByCluster() {
-		clusters := absorb.Factor{Of: s.Clusters, Levels: int(slices.Max(s.Clusters)) + 1}
-		own = num.Take(clusters.Totals(func(i int) float64 { return w[i] }), s.Clusters)
-	}
+
 	for k, f := range factors {
 		finer := func(j int) bool {
 			return j != k && (j < k || factors[j].Levels > f.Levels) && factors[j].NestedIn(f.Of)
@@ -58,6 +54,7 @@ func (s Study) keptNoise(w []float64) []float64 {
 		if len(num.Where(len(factors), finer)) > 0 {
 			continue
 		}
+		own := s.assignedMass(w, f)
 		mass, free := f.Totals(func(i int) float64 { return w[i] }), make([]bool, f.Levels)
 		if s.Clusters != nil {
 			free = f.Confined(s.Clusters)
@@ -69,6 +66,20 @@ func (s Study) keptNoise(w []float64) []float64 {
 		}
 	}
 	return kept
+}
+
+// assignedMass returns the weight with which each unit pulls on its level's effect. That is its whole cluster's where
+// clusters were assigned to arms, or come in pairs, where the usual count of levels would leave half the variance out
+// (de Chaisemartin and Ramirez-Cuellar, 2024).
+func (s Study) assignedMass(w []float64, f absorb.Factor) []float64 {
+	if !s.AssignedByCluster() {
+		return w
+	}
+	clusters := absorb.Factor{Of: s.Clusters, Levels: int(slices.Max(s.Clusters)) + 1}
+	if s.Treatment.Arms == nil && clusters.Levels >= 3*f.Levels {
+		return w
+	}
+	return num.Take(clusters.Totals(func(i int) float64 { return w[i] }), s.Clusters)
 }
 
 // AssignedByCluster reports whether the treatment is the same throughout each cluster.
