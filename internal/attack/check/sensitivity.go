@@ -102,7 +102,7 @@ func fitOf(a study.Analysis, k int) confound.Fit {
 	g := o.Assignment
 	f := confound.Fit{
 		A: g.A, G: g.G, Y: o.Y, Q0: o.Q0, Q1: o.Q1, W: a.Study.Weights.Values(),
-		OnTreated: g.Estimand != estimators.ATE,
+		OnTreated: g.Estimand != estimators.ATE, Clip: g.Clip,
 	}
 	if f.Q1 == nil {
 		f.Q1 = f.Y

@@ -29,6 +29,7 @@ func (f Fit) Curve() Curve {
 		if w == 0 || f.OnTreated && f.A[i] == 0 {
 			continue
 		}
+		g = max(g, f.Clip)
 		key := 2*int(math.Floor(resolution*num.Clamp(num.Logit(g), -1e3, 1e3))) + int(f.A[i])
 		k, seen := place[key]
 		if !seen {

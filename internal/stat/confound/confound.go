@@ -16,6 +16,7 @@ type Fit struct {
 	Y, Q0, Q1 []float64
 	W         []float64 // nil for equal weights
 	OnTreated bool      // the att rather than the ate
+	Clip      float64   // the least G for the curve, which divides by it even for the att
 }
 
 // Mirrored returns the fit with its arms swapped, whose att is minus the original's atc.
