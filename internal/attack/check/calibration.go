@@ -14,6 +14,9 @@ import (
 // the time. Its value is the root mean square miss over tenths of the rows. As
 // with balance, its limits rise to what chance would leave.
 func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+	if len(in.Study.Absorbed) > 0 {
+		return study.Skipped("The levels' effects were fitted in sample, so the predictions match by construction."), nil
+	}
 	const introduction = "Rows are sorted by their prediction and cut into tenths. " +
 		"A well calibrated model's tenths lie on the diagonal."
 	section := result.Section{ID: "calibration", Title: "Calibration", Blocks: []result.Block{paragraph(introduction)}}
