@@ -180,7 +180,8 @@ func (l within) fitBeside(ctx context.Context, learned [][]float64) (levels []fl
 	}
 	var shared, spread, noise float64
 	for i, w := range l.w {
-		if curve, miss := own[i]-fitted[i], y[i]-ofY[i]; w > 0 {
+		if w > 0 {
+			curve, miss := own[i]-fitted[i], y[i]-ofY[i]
 			shared, spread, noise = shared+w*curve*miss, spread+w*curve*curve, noise+w*miss*miss
 		}
 	}
@@ -222,7 +223,8 @@ func (l within) toChances(ctx context.Context, index [][]float64) error {
 			score[i] = num.Clamp(s+num.Clamp(next[i]-s, -longest, longest), -farthest, farthest)
 			moved = max(moved, math.Abs(score[i]-s))
 		}
-		if slope = beta[0]; moved < settled {
+		slope = beta[0]
+		if moved < settled {
 			break
 		}
 	}

@@ -46,7 +46,8 @@ func grouped(r *rand.Rand, schools, size int) *table.Table {
 			}
 		}
 	}
-	all := []*table.Column{table.Texts("school", num.Map(schools*size, func(i int) string { return fmt.Sprint("s", i/size) }))}
+	names := num.Map(schools*size, func(i int) string { return fmt.Sprint("s", i/size) })
+	all := []*table.Column{table.Texts("school", names)}
 	for _, name := range slices.Sorted(maps.Keys(columns)) {
 		all = append(all, table.Numbers(name, columns[name]))
 	}
@@ -103,7 +104,8 @@ func TestGroupEffectsAreAdjustedForInEveryDesign(t *testing.T) {
 			var estimates, errors []float64
 			covered := 0.0
 			for draw := range *draws {
-				s, err := bindGrouped(grouped(num.Seed(7).At(draw).Rand(), c.schools, c.size), c.Spec, c.outcome, c.learner)
+				data := grouped(num.Seed(7).At(draw).Rand(), c.schools, c.size)
+				s, err := bindGrouped(data, c.Spec, c.outcome, c.learner)
 				if err != nil {
 					t.Fatal(err)
 				}

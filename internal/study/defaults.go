@@ -30,7 +30,8 @@ func (s *Study) fillDefaults() {
 		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, s.defaultFolds(tuned))
 	}
 	if p := &sp.Propensity; p.Clip == nil {
-		if p.Clip = new(s.defaultClip(tuned)); *p.Clip > 0 {
+		p.Clip = new(s.defaultClip(tuned))
+		if *p.Clip > 0 {
 			p.ClipSides = cmp.Or(p.ClipSides, NeededSides)
 		}
 	}

@@ -217,7 +217,8 @@ func (s Study) RefuseConstant(c *table.Column) error {
 		if slices.Contains(s.Absorbed, x.Name()) && absorb.FactorOf(x).NestedIn(values) {
 			return fault.New("%q never varies within a level of %q, so its effect cannot be told from theirs",
 				c.Name(), x.Name()).In("covariates").
-				Try("remove %q from the covariates; if whole levels were assigned together, use `cluster: %[1]s`", x.Name())
+				Try("remove %q from the covariates; if whole levels were assigned together, keep it as the `cluster`",
+					x.Name())
 		}
 	}
 	return nil

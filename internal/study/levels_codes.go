@@ -10,7 +10,7 @@ import (
 	"github.com/causal/causal/io/table"
 )
 
-// readCodes takes as levels each covariate whose numbers only name groups, since a line through them adjusts for nothing.
+// readCodes takes as levels each covariate whose numbers only name groups. A line through them adjusts for nothing.
 func (s *Study) readCodes() {
 	for j, c := range s.X {
 		why := "is also the cluster"
@@ -60,6 +60,7 @@ func erratic(f absorb.Factor, y []float64) bool {
 	}
 	spare := float64(len(y)) - levels
 	excess := func(squares float64) float64 { return squares/(levels-1)/(within/spare) - 1 }
-	chance := math.Sqrt(3/levels + 2/spare)
-	return within > 1e-9*between && excess(neighbours) > 5*chance && excess(neighbours) > 0.4*excess(between)
+	const material = 0.04 // of the variance within levels; years of schooling jump too, but by less
+	chance, jumps := math.Sqrt(3/levels+2/spare), excess(neighbours)
+	return within > 1e-9*between && jumps > max(5*chance, 0.5*excess(between), material*float64(len(y))/levels)
 }

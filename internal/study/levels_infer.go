@@ -138,7 +138,7 @@ func (s Study) WidenedArms(e estimators.Effect, g Assignment) estimators.Effect 
 	return e
 }
 
-// VariesWithin reports whether c takes several values among a group's units within some level of each absorbed covariate.
+// VariesWithin reports whether c varies among a group's units, and within some level of each absorbed covariate.
 func (s Study) VariesWithin(units []int32, c *table.Column) bool {
 	c = c.Take(units)
 	return !FewValues(c, 1) && !slices.ContainsFunc(s.Factors(), func(f absorb.Factor) bool {

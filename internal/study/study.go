@@ -35,7 +35,7 @@ type Study struct {
 	Weights   *table.Column // scaled to a mean of 1; nil for equal weights
 	Clusters  []int32       // numbered from 0; nil for none
 
-	// Absorbed names the covariates whose levels are too thin or too many for the learners, and get effects of their own.
+	// Absorbed names the covariates whose levels get effects of their own, being too thin or many for the learners.
 	Absorbed []string
 
 	// Roles are those of the design for which this study fits a model.

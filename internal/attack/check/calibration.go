@@ -15,7 +15,7 @@ import (
 // with balance, its limits rise to what chance would leave.
 func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if len(in.Study.Absorbed) > 0 {
-		return study.Skipped("The levels' effects were fitted in sample, so the predictions match by construction."), nil
+		return study.Skipped("The levels were fitted in sample, so the predictions match by construction."), nil
 	}
 	const introduction = "Rows are sorted by their prediction and cut into tenths. " +
 		"A well calibrated model's tenths lie on the diagonal."

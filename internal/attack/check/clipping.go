@@ -17,7 +17,7 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// Clipping is worth a warning once it moves this share of the propensities, or an estimate by this many standard errors.
+// Clipping earns a warning once it moves this share of the propensities, or an estimate by this many standard errors.
 const (
 	manyClipped   = 0.25
 	materialShift = 1.0

@@ -29,7 +29,7 @@ const (
 //
 // which is consistent if either μ or π is.
 func (found *Findings) addCurves(ctx context.Context, f study.Fitter, a study.Analysis) error {
-	if len(a.Doses) == 0 {
+	if len(a.Doses) == 0 || a.Study.Treatment.Arms != nil {
 		return nil
 	}
 	s, dose := a.Study, a.Study.Treatment.Column
@@ -77,6 +77,8 @@ func whyNoCurve(s study.Study, sorted, knots []float64) string {
 	switch {
 	case s.Supplied(study.OutcomeRole, study.TreatmentRole):
 		return "it needs models of its own, and the study gives columns of predictions"
+	case s.SmallLevels():
+		return "the levels of " + s.AbsorbedNames() + " are too small to show more than a slope"
 	case len(sorted) < minUnits:
 		return fmt.Sprintf("it needs at least %d rows", minUnits)
 	case len(slices.Compact(slices.Clone(sorted))) < minDoses || len(knots) < 5:

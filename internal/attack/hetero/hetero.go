@@ -56,6 +56,9 @@ func Check(s study.Study) error {
 	case len(x) == 0:
 		return fault.New("effects can differ only along covariates, and there are none").In(key).
 			Try("add `covariates`, or remove `%s`", key)
+	case s.SmallLevels():
+		return fault.New("the levels of %s average under 10 rows, and their own effects blur those of the rows",
+			s.AbsorbedNames()).In(key).Try("remove `%s`, and compare a few groups with `by`", key)
 	case s.Len() < minUnits:
 		return fault.New("%s are too few to tell for whom the treatment works", num.Counted(s.Len(), "row")).In(key).
 			Try("it takes at least %d, and usually thousands; compare a few groups with `by`", minUnits)

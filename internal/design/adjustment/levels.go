@@ -26,7 +26,7 @@ func suitLevels(s study.Study, stated spec.Spec) (study.Study, error) {
 	if m := s.Spec.Matching; slices.Contains(s.Spec.Estimators, matchingEstimator) && m.Distance != "exact" {
 		for _, name := range s.Absorbed {
 			if !slices.ContainsFunc(m.Exact, func(pattern string) bool { return glob.Matches(pattern, name) }) {
-				return s, fault.New("the nearest row is often in another level of %q, so matching would not adjust for it",
+				return s, fault.New("the nearest row may be in another level of %q, so matching would not adjust",
 					name).In("matching").Try("set `matching: {exact: [%s]}`", name)
 			}
 		}

@@ -32,7 +32,8 @@ func suitLevels(s study.Study, _ spec.Spec) (study.Study, error) {
 			blocks = append(blocks, c.Name())
 		}
 	}
-	if s.Absorbed = blocks; uneven == nil {
+	s.Absorbed = blocks
+	if uneven == nil {
 		return s, nil
 	}
 	s.Note("The arms' shares differ between the levels of %s far beyond chance, so the propensities are fitted.",

@@ -46,7 +46,8 @@ func dropRedundant(s *study.Study, z *instruments) error {
 		if c.Kind() != table.Category && c.Name() != s.Spec.Cluster && !nests(*s, c) {
 			continue
 		}
-		if factors = append(factors, absorb.FactorOf(c)); nests(*s, c) {
+		factors = append(factors, absorb.FactorOf(c))
+		if nests(*s, c) {
 			outer = append(outer, c.Name())
 		}
 	}

@@ -159,7 +159,8 @@ func clip(a *study.Assignment, p spec.Propensity) {
 	if p.ClipSides == study.NeededSides {
 		treated, control := study.Divisors(a.Estimand)
 		a.Low, lowControl = a.Clip*num.Indicator(treated), a.Clip*num.Indicator(control)
-		if a.High = 1; a.Raw0 == nil {
+		a.High = 1
+		if a.Raw0 == nil {
 			a.High -= lowControl
 		}
 	}
