@@ -37,6 +37,7 @@ func All() []Dataset {
 		tutoring,
 		coupons,
 		fertiliser,
+		scholarship,
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design/adjustment"
 	"github.com/causal/causal/internal/design/did"
+	"github.com/causal/causal/internal/design/discontinuity"
 	"github.com/causal/causal/internal/design/experiment"
 	"github.com/causal/causal/internal/design/frontdoor"
 	"github.com/causal/causal/internal/design/iv"
@@ -25,6 +26,7 @@ var All = []*study.Design{
 	iv.Design,
 	did.Design,
 	frontdoor.Design,
+	discontinuity.Design,
 }
 
 // Names lists the designs' names.

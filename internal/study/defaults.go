@@ -26,6 +26,13 @@ func (s *Study) fillDefaults() {
 	sp.Level = cmp.Or(sp.Level, 0.95)
 	sp.Crossfit.Repeats = cmp.Or(sp.Crossfit.Repeats, 1)
 	sp.Crossfit.Seed = cmp.Or(sp.Crossfit.Seed, new(1))
+	if !sp.Placebo.Off {
+		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(int(num.Indicator(s.Design.Permute != nil))))
+	}
+	if len(s.Design.Roles) == 0 {
+		sp.Crossfit.Folds = 1
+		return
+	}
 	if sp.Crossfit.FoldColumn == "" {
 		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, s.defaultFolds(tuned))
 	}
@@ -37,9 +44,6 @@ func (s *Study) fillDefaults() {
 	}
 	sp.Propensity.Normalize = cmp.Or(sp.Propensity.Normalize, &tuned)
 	sp.Propensity.VarianceFloor = cmp.Or(sp.Propensity.VarianceFloor, &tuned)
-	if !sp.Placebo.Off {
-		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(1))
-	}
 }
 
 // NeededSides is the `clip_sides` that bounds only the chances that an estimand divides by.

@@ -14,6 +14,7 @@ type Description struct {
 	Population  string   // completes "the average effect for ..."
 	Assumptions []string // plain sentences
 	Method      string   // the first sentences of the methods paragraph
+	Variance    string   // if not empty, completes "The intervals come from ..."
 }
 
 // NoInterference is an assumption of nearly every design.
@@ -35,7 +36,7 @@ func Question(s Study, a Analysis) *result.Question {
 	words, t := s.Design.Describe(a.Study), a.Study.Treatment
 	q := &result.Question{
 		Design: s.Design.Name, Treatment: s.Spec.Treatment, Level: result.Number(s.Spec.Level),
-		Population: words.Population, Assumptions: words.Assumptions, Methods: methods(words.Method, a),
+		Population: words.Population, Assumptions: words.Assumptions, Methods: methods(words, a),
 	}
 	if t.Column != nil {
 		q.Treatment = t.Column.Name()

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,8 +63,8 @@ func (p *Sentences) Say(format string, args ...any) {
 func (p Sentences) String() string { return strings.Join(p, " ") }
 
 // methods writes the methods paragraph: the design's opening, and then each step in the order that it ran.
-func methods(opening string, a Analysis) string {
-	s, p := a.Study, Sentences{opening}
+func methods(d Description, a Analysis) string {
+	s, p := a.Study, Sentences{d.Method}
 	p.sayLosses(s)
 	p = append(p, s.Steps...)
 	p.sayGaps(s)
@@ -77,7 +78,7 @@ func methods(opening string, a Analysis) string {
 	if s.Spec.Weights != "" {
 		p.Say("Rows were weighted by %s.", s.Spec.Weights)
 	}
-	p.sayVariance(a)
+	p.sayVariance(a, d.Variance)
 	return p.String()
 }
 
@@ -185,9 +186,9 @@ func (p *Sentences) sayClipping(s Study, assignments []Assignment) {
 	}
 }
 
-func (p *Sentences) sayVariance(a Analysis) {
+func (p *Sentences) sayVariance(a Analysis, own string) {
 	sp := a.Study.Spec
-	variance := varianceWords[a.Effects[0].Basis]
+	variance := cmp.Or(own, varianceWords[a.Effects[0].Basis])
 	if sp.Bootstrap > 0 {
 		variance = fmt.Sprintf("%d bootstrap resamples with refits", sp.Bootstrap)
 	}
@@ -195,7 +196,7 @@ func (p *Sentences) sayVariance(a Analysis) {
 		variance += ", clustered by " + sp.Cluster
 	}
 	p.Say("The %s intervals come from %s.", num.Percent(sp.Level), variance)
-	if *sp.Propensity.VarianceFloor && a.Study.Reads(Flooring) && sp.Bootstrap == 0 {
+	if a.Study.Reads(Flooring) && sp.Bootstrap == 0 && *sp.Propensity.VarianceFloor {
 		p.Say("The variance was not allowed below that implied by the propensities and the residual variance.")
 	}
 }

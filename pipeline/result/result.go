@@ -24,6 +24,8 @@ type Result struct {
 	Sensitivity []Sensitivity `json:"sensitivity"`
 	TrendBreaks []TrendBreak  `json:"trend_breaks,omitempty"`
 
+	Discontinuity []Discontinuity `json:"discontinuity,omitempty"`
+
 	Heterogeneity []Heterogeneity `json:"heterogeneity,omitempty"`
 	DoseResponse  []DoseResponse  `json:"dose_response,omitempty"`
 

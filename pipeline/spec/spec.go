@@ -18,7 +18,7 @@ type Spec struct {
 	Winsorize []Winsorize `key:"winsorize" doc:"Columns to cap, each with its lower and upper quantile."`
 	Missing   string      `key:"missing" enum:"refuse,drop,complete" doc:"What to do with rows that lack a role's value; complete also drops those that lack a covariate's."`
 
-	Design      string    `key:"design" doc:"adjustment, experiment, iv, did or frontdoor."`
+	Design      string    `key:"design" doc:"How the treatment was given out, such as adjustment, experiment, iv or did."`
 	Treatment   string    `key:"treatment" doc:"The treatment's column."`
 	Treated     string    `key:"treated" doc:"The treated level, where it isn't plain."`
 	Control     string    `key:"control" doc:"The level that the others are compared with."`
@@ -48,7 +48,16 @@ type Spec struct {
 
 	Mediator string `key:"mediator" doc:"frontdoor: the mediator's column."`
 
-	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope" doc:"Whose effect to estimate."`
+	Running          string  `key:"running" doc:"discontinuity: the column of the score that decides who is treated."`
+	Cutoff           string  `key:"cutoff" doc:"discontinuity: the score, or date, from which the treatment changes."`
+	TreatedSide      string  `key:"treated_side" enum:"above,below" doc:"discontinuity, sharp: the side that is treated."`
+	Degree           *int    `key:"degree" min:"0" max:"4" doc:"discontinuity: the degree of each side's polynomial."`
+	Kernel           string  `key:"kernel" enum:"triangular,epanechnikov,uniform" doc:"discontinuity: how a row's weight falls with its distance."`
+	Bandwidth        float64 `key:"bandwidth" min:"0" doc:"discontinuity: how far from the cutoff the fits reach; by default it is chosen."`
+	BiasBandwidth    float64 `key:"bias_bandwidth" min:"0" doc:"discontinuity: how far the estimate of the fits' bias reaches."`
+	DensityBandwidth float64 `key:"density_bandwidth" min:"0" doc:"discontinuity: how far the test for manipulation reaches."`
+
+	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope,cutoff" doc:"Whose effect to estimate."`
 	Estimators []string   `key:"estimators" doc:"The estimators to show; the first is primary."`
 	Level      float64    `key:"level" min:"0.5" max:"0.999999" doc:"The intervals' confidence level."`
 	Learners   Learners   `key:"learners" doc:"One learner for all roles, or a map of roles."`

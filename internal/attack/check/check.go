@@ -49,7 +49,9 @@ func ofDesigns(d *study.Design) (checks []study.Check) {
 			case slices.ContainsFunc(checks, named):
 			case own >= 0:
 				checks = append(checks, d.Checks[own])
-				checks[len(checks)-1].Applies = always
+				if last := &checks[len(checks)-1]; last.Applies == nil {
+					last.Applies = always
+				}
 			default:
 				checks = append(checks, absent(c))
 			}

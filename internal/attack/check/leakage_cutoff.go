@@ -77,8 +77,8 @@ func describeCutoff(opening, column string, dated bool) (message, advice string)
 	}
 	return opening + "The arms do not overlap in it, so adjusting can only extrapolate.",
 		fmt.Sprintf("If %[1]s is an ID, a row number or was recorded after treatment, remove it from the covariates. "+
-			"If a rule on it decided the treatment, this is a regression discontinuity: for a rough answer, "+
-			"keep the rows near the cutoff with `where`, and remove %[1]s from the covariates. "+
+			"If a rule on it decided the treatment, this is a regression discontinuity: "+
+			"use the discontinuity design, with %[1]s as its `running` and not as a covariate. "+
 			"With an outcome from before treatment, the did design also fits.", column)
 }
 

@@ -59,7 +59,7 @@ var Design = &study.Design{
 	Run:            run,
 	Finish:         finish,
 	Describe:       describe,
-	Checks:         []study.Check{strengthCheck},
+	Checks:         []study.Check{study.StrengthCheck(judgeStrength)},
 	Claim:          claim,
 	Narrowings:     func(study.Study) (trim, ato bool) { return true, false },
 	Suggest:        suggest,

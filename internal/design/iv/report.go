@@ -36,7 +36,7 @@ func finish(found *study.Findings) {
 		reported := result.Instrument{
 			Outcome: o.Name, FirstStage: result.Number(coefficient), AndersonRubin: set,
 			FirstStageF: result.Number(robustF), EffectiveF: result.Number(strength),
-			Weak: !(strength >= weakInstrument) || len(set) > 0 && math.IsInf(float64(set[0].Low), 0),
+			Weak: !(strength >= study.WeakInstrument) || len(set) > 0 && math.IsInf(float64(set[0].Low), 0),
 		}
 		if first.overidentification != nil {
 			test := first.overidentification[k]
@@ -55,17 +55,14 @@ func finish(found *study.Findings) {
 	found.Sections = slices.Insert(found.Sections, 0, section)
 }
 
-// largestF stands for the F of a first stage without noise, as under perfect compliance.
-const largestF = 1e12
-
-func (f *firstStage) effectiveF() float64 { return min(f.strength, largestF) }
+func (f *firstStage) effectiveF() float64 { return min(f.strength, study.LargestF) }
 
 func (f *firstStage) robustF() float64 {
 	n := len(f.coefficients.Values)
 	if n == 1 {
 		return f.effectiveF()
 	}
-	return min(f.coefficients.AllZero().Statistic/float64(n), largestF)
+	return min(f.coefficients.AllZero().Statistic/float64(n), study.LargestF)
 }
 
 func andersonRubin(splits []*firstStage, outcome int, usual estimators.Interval, level float64) []result.Range {

@@ -146,7 +146,7 @@ func addEffects(a *study.Analysis, fits []fit, g study.Group) error {
 	if g.By == nil || flat || tooFew {
 		return nil
 	}
-	if _, strength := fits[0].firstStage(g.Units); strength < weakInstrument {
+	if _, strength := fits[0].firstStage(g.Units); strength < study.WeakInstrument {
 		a.Note("The instrument is weak in the group %s (F = %s), so that group's interval may be too narrow.",
 			g.By, num.Format(strength))
 	}

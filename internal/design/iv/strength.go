@@ -10,16 +10,6 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// weakInstrument is the effective F below which the usual interval is in doubt:
-// the 5% test that the bias may pass a tenth of its worst case (Montiel Olea and Pflueger, 2013).
-const weakInstrument = 23.1
-
-// strengthCheck warns where the usual interval is in doubt, and fails below the rule of Staiger and Stock (1997).
-var strengthCheck = study.Check{
-	Name: "instrument_strength", Limits: study.Limits{Warn: weakInstrument, Fail: 10, Below: true},
-	Run: judgeStrength, Absent: "The study has no instrument.",
-}
-
 // judgeStrength judges the first stage's effective F, and warns of instruments that disagree.
 func judgeStrength(_ context.Context, c study.Case, l study.Limits) (study.Verdict, error) {
 	stages := c.Result.Instrument
