@@ -2,7 +2,6 @@ package estimators
 
 import (
 	"math"
-	"slices"
 
 	"github.com/causal/causal/internal/base/num"
 )
@@ -50,10 +49,18 @@ func Infer(e Estimate, clusters []int32, level float64) Interval {
 // clusterTotals sums e's influence in each cluster that holds one of its units.
 // It returns nil if a unit has no cluster.
 func clusterTotals(e Estimate, clusters []int32) []float64 {
-	if len(e.infl) == 0 || int(e.unit(len(e.infl)-1)) >= len(clusters) || slices.Min(clusters) < 0 {
+	if len(e.infl) == 0 || int(e.unit(len(e.infl)-1)) >= len(clusters) {
 		return nil
 	}
-	place := make([]int32, slices.Max(clusters)+1) // from 1; 0 until the cluster is met
+	last := int32(0)
+	for k := range e.infl {
+		c := clusters[e.unit(k)]
+		if c < 0 {
+			return nil
+		}
+		last = max(last, c)
+	}
+	place := make([]int32, last+1) // from 1; 0 until the cluster is met
 	var totals []float64
 	for k, v := range e.infl {
 		c := clusters[e.unit(k)]

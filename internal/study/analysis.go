@@ -52,8 +52,10 @@ type Effect struct {
 	By                           result.By
 	// Family names the effects that share a simultaneous band. Only the primary estimator's do.
 	Family string
-	N      int
-	Detail bool // see [result.Estimate]
+	// Unrelated says that its influence does not show how it is correlated with the rest of its family.
+	Unrelated bool
+	N         int
+	Detail    bool // see [result.Estimate]
 
 	// Estimate, and the arms' means where the design identifies them. Once added
 	// to an Analysis, only the primary estimator's Estimate keeps its influence.

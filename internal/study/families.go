@@ -31,6 +31,11 @@ func (found Findings) Joint(members []int) infer.Family {
 	n := len(members)
 	estimates := num.Map(n, func(j int) estimators.Estimate { return found.Effects[members[j]].Estimate })
 	family := infer.NewFamily(estimates, found.Study.Clusters)
+	for _, k := range members {
+		if df := found.Intervals[k].DF; found.Effects[k].Unrelated && (df < family.DF || family.DF == 0) {
+			family.DF = df
+		}
+	}
 	family.Restate(num.Map(n, func(j int) estimators.Interval { return found.Intervals[members[j]] }))
 	return family
 }
@@ -40,10 +45,22 @@ func (found Findings) Holm(members []int) []float64 {
 	return infer.Holm(num.Map(len(members), func(j int) float64 { return found.Intervals[members[j]].PValue }))
 }
 
-func (found *Findings) addBands() {
+// MostJoint is the most effects whose covariance is worth its cost, which grows as their number squared.
+const MostJoint = 200
+
+// bandLevel returns the level of each member's part of a band: by Bonferroni, where the covariance is not to be had.
+func (found Findings) bandLevel(members []int) float64 {
 	s := found.Study
+	unrelated := func(k int) bool { return found.Effects[k].Unrelated }
+	if len(members) > MostJoint || slices.ContainsFunc(members, unrelated) {
+		return 1 - (1-s.Spec.Level)/float64(len(members))
+	}
+	return found.Joint(members).BandLevel(s.Spec.Level, s.Seed().For("band"))
+}
+
+func (found *Findings) addBands() {
 	for _, members := range found.families() {
-		level := found.Joint(members).BandLevel(s.Spec.Level, s.Seed().For("band"))
+		level := found.bandLevel(members)
 		adjusted := found.Holm(members)
 		for j, k := range members {
 			i, e := found.Intervals[k], &found.Estimates[k]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -207,4 +208,7 @@ var varianceWords = map[estimators.Basis]string{
 	estimators.Matching:     "the variance of Abadie and Imbens (2006)",
 	estimators.Conservative: "a variance that treats the propensities as known",
 	estimators.Approximate:  "an approximate variance that leaves out some of the fits' error",
+	panel.Placebo: "placebo effects on other units, rescaled by each one's noise before treatment " +
+		"(after Conley and Taber, 2011, and Ferman and Pinto, 2019), with Student's t",
+	panel.SmallSample: "a variance corrected for small groups, with Satterthwaite's degrees of freedom",
 }

@@ -44,6 +44,7 @@ type Spec struct {
 	Start         string   `key:"start" doc:"did: the first treated period, when treatment is a group flag."`
 	Controls      string   `key:"controls" enum:"never,not_yet" doc:"did: which units serve as controls."`
 	Anticipation  int      `key:"anticipation" min:"0" doc:"did: periods before adoption in which units may already respond."`
+	Baseline      string   `key:"baseline" enum:"last,all" doc:"did: whether changes start from the last period before adoption, or the mean of all."`
 	EventWindow   []int    `key:"event_window" doc:"did: the first and last event time to estimate."`
 
 	Mediator string `key:"mediator" doc:"frontdoor: the mediator's column."`

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -25,6 +24,7 @@ type cellResult struct {
 	levels  [][]estimators.Estimate   // by group and outcome: the cohort's mean in the cell's period
 	census  census
 	units   func() study.Study // see unitsOf
+	before  func() [][]float64 // by outcome and unit, where the baseline is all periods before
 	clipped string             // the bounds, if they moved a propensity
 }
 
@@ -59,12 +59,11 @@ func runCells(ctx context.Context, f study.Fitter, s study.Study) (a study.Analy
 	for j, g := range groups {
 		for k := range s.Outcomes {
 			for e := range s.Spec.Estimators {
-				if t := average(&a, cells, results, g, place{j, k, e}); t != nil && e == 0 {
-					trends.trends = append(trends.trends, *t)
-				}
+				trends.average(&a, gridAt(s, cells, results, g, place{j, k, e}))
 			}
 		}
 	}
+	noteMethods(&a, trends.textbook)
 	a.Evidence = trends
 	return a, ctx.Err()
 }
@@ -77,6 +76,11 @@ func admitAll(s study.Study, cells []panel.Cell) (results []cellResult, err erro
 		if k > 0 && followed && c.Cohort == cells[k-1].Cohort && slices.Equal(c.Units, cells[k-1].Units) {
 			results[k] = results[k-1]
 			continue
+		}
+		if k > 0 && c.Cohort == cells[k-1].Cohort {
+			results[k].before = results[k-1].before
+		} else {
+			results[k].before = sync.OnceValue(func() [][]float64 { return baselines(s, c.Base) })
 		}
 		results[k].units = sync.OnceValue(func() study.Study { return unitsOf(s, c) })
 		if results[k].census, err = admit(s, c); err != nil {
@@ -110,7 +114,7 @@ func unitsOf(s study.Study, c panel.Cell) study.Study {
 }
 
 // cellStudy completes the study of a cell's units. Its outcomes are changes in a panel, and levels in cross-sections.
-func cellStudy(s study.Study, c panel.Cell, own study.Study) study.Study {
+func cellStudy(s study.Study, c panel.Cell, own study.Study, baselines [][]float64) study.Study {
 	p := panelOf(s)
 	if len(p.changing) > 0 && needsFits(s) {
 		own.X = p.covariatesAt(own.X, num.Take(p.Rows[min(c.Base, c.Period)], c.Units))
@@ -123,6 +127,9 @@ func cellStudy(s study.Study, c panel.Cell, own study.Study) study.Study {
 		}
 		values, before, after := y.Values(), p.Rows[c.Base], p.Rows[c.Period]
 		change := num.Map(len(c.Units), func(j int) float64 {
+			if baselines != nil {
+				return values[after[c.Units[j]]] - baselines[k][c.Units[j]]
+			}
 			return values[after[c.Units[j]]] - values[before[c.Units[j]]]
 		})
 		return study.Outcome{Name: y.Name(), Y: table.Numbers(y.Name(), change)}
@@ -142,7 +149,7 @@ func level(s study.Study, c panel.Cell, k int, treated []int32) estimators.Estim
 
 func (r *cellResult) run(ctx context.Context, f study.Fitter, s study.Study, c panel.Cell, groups []study.Group) error {
 	p := panelOf(s)
-	r.Study = cellStudy(s, c, r.units())
+	r.Study = cellStudy(s, c, r.units(), r.before())
 	var later []float64 // marks the later of two cross-sections
 	if p.crossSections() {
 		later = num.Map(len(c.Units), func(j int) float64 { return num.Indicator(p.Of[c.Units[j]] == c.Period) })
@@ -164,7 +171,7 @@ func (r *cellResult) run(ctx context.Context, f study.Fitter, s study.Study, c p
 	if s.Rerun {
 		r.Assignments = nil
 	}
-	r.Study, r.units = study.Study{}, nil
+	r.Study, r.units, r.before = study.Study{}, nil, nil
 	return nil
 }
 
@@ -172,10 +179,10 @@ func (r *cellResult) run(ctx context.Context, f study.Fitter, s study.Study, c p
 func (r *cellResult) estimate(
 	s study.Study, c panel.Cell, fitted cellFit, g study.Group,
 ) (effects [][]estimators.Estimate, levels []estimators.Estimate, err error) {
-	sample, n := estimators.Sample{A: r.Study.Treatment.Column.Values(), W: r.Study.Weights.Values()}, r.census
+	sample := estimators.Sample{A: r.Study.Treatment.Column.Values(), W: r.Study.Weights.Values()}
 	if g.By != nil {
 		sample.Units = num.Where(len(c.Units), func(j int) bool { return num.Among(g.Units, c.Units[j]) })
-		n = count(s, panelOf(s).sides(c, num.Take(c.Units, sample.Units)))
+		n := count(s, panelOf(s).sides(c, num.Take(c.Units, sample.Units)))
 		if n.independent[controlSide] < 2 || n.independent[treatedSide] < 1 {
 			return nil, nil, nil
 		}
@@ -194,11 +201,7 @@ func (r *cellResult) estimate(
 			if name != arms.Difference {
 				e = r.Study.Widened(e, fitted.assignment)
 			}
-			e = lift(e, c.Units)
-			if n.independent[treatedSide] == 1 {
-				e = borrowNoise(s, e, c, n)
-			}
-			byEstimator = append(byEstimator, e)
+			byEstimator = append(byEstimator, lift(e, c.Units))
 		}
 		effects, levels = append(effects, byEstimator), append(levels, level(s, c, k, treated))
 	}
@@ -211,28 +214,4 @@ func lift(e estimators.Estimate, units []int32) estimators.Estimate {
 	lifted := estimators.New(e.Value, num.Take(units, own)[:len(influence)], influence)
 	lifted.Basis = e.Basis
 	return lifted
-}
-
-// borrowNoise gives a cohort of one unit or cluster, whose own influence is zero,
-// the variance of one control: that of the controls' mean times their number
-// (Conley and Taber, 2011). Random signs make the added part uncorrelated with
-// the controls' own and with other cohorts', but not with this cohort's other periods.
-func borrowNoise(s study.Study, e estimators.Estimate, c panel.Cell, n census) estimators.Estimate {
-	units, influence := e.Influence()
-	controlsPerTreated := float64(n.units[controlSide]) / float64(n.units[treatedSide])
-	scale := math.Sqrt(max(float64(n.independent[controlSide]), controlsPerTreated))
-	first, seed := panelOf(s).First, s.Seed().For("lone").At(int(c.Cohort))
-	borrowed := estimators.New(e.Value, units, num.Map(len(units), func(j int) float64 {
-		u := units[j]
-		if first[u] == c.Cohort {
-			return influence[j]
-		}
-		if s.Clusters != nil {
-			u = s.Clusters[u]
-		}
-		sign := 2*float64(seed.At(int(u))&1) - 1
-		return influence[j] * (1 + scale*sign)
-	}))
-	borrowed.Basis = estimators.Approximate
-	return borrowed
 }

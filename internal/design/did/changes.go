@@ -62,6 +62,9 @@ func runChanges(ctx context.Context, f study.Fitter, s study.Study) (study.Analy
 	if dropped := a.Study.Dropped; err == nil && panelOf(s) != nil && len(dropped) > len(s.Dropped) {
 		dropped[len(dropped)-1].Rows *= 2 // Trimming counted units, and each has two rows.
 	}
+	if err == nil {
+		warnThinArms(&a)
+	}
 	return a, err
 }
 

@@ -31,9 +31,9 @@ func describe(s study.Study) study.Description {
 			d.Population += fmt.Sprintf(", up to event time %d", w[1])
 			method.Say("Only event times %d to %d were estimated and averaged.", w[0], w[1])
 		}
-		method.Say("Each cohort was compared in each period with %s, against its last untreated period; "+
+		method.Say("Each cohort was compared in each period with %s, against %s; "+
 			"the overall effect averages each cohort's periods from adoption on, "+
-			"and then the cohorts by size (Callaway and Sant'Anna, 2021).", controlWords(s))
+			"and then the cohorts by size (Callaway and Sant'Anna, 2021).", controlWords(s), baselineWords(s))
 	}
 	d.Method = method.String()
 	return d

@@ -1,7 +1,6 @@
 package did
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -29,31 +28,7 @@ func gatherEvidence(a *study.Analysis, cells []panel.Cell, results []cellResult)
 		a.Note("Some propensities were clipped to %s in %d of %s.",
 			bounds, clipped, num.Counted(len(cells), "comparison"))
 	}
-	noteThinCohorts(a, cells, results)
-}
-
-func noteThinCohorts(a *study.Analysis, cells []panel.Cell, results []cellResult) {
-	var lone, few []int32
-	for k, r := range results {
-		if r.census.independent[treatedSide] == 1 {
-			lone = append(lone, cells[k].Cohort)
-		} else if r.census.smallerSide() < 10 {
-			few = append(few, cells[k].Cohort)
-		}
-	}
-	p, unit := panelOf(a.Study), a.Study.IndependentNoun()
-	a.ThinAdvice = "Rely on the averages that pool several cohorts, and not on a small cohort's own effects."
-	if few != nil {
-		a.Thin = fmt.Sprintf("Some comparisons of %s have fewer than 10 treated or 10 control %ss, "+
-			"so their intervals may be too narrow.", p.Names(slices.Compact(few)), unit)
-		a.Note("%s", a.Thin)
-	}
-	if lone != nil {
-		a.Thin = fmt.Sprintf("There is a single treated %s in %s, whose own noise cannot be measured. "+
-			"It is taken to be as noisy as a control, so the intervals are approximate.",
-			unit, p.Names(slices.Compact(lone)))
-		a.Note("%s", a.Thin)
-	}
+	warnThinCohorts(a, cells, results)
 }
 
 // keepAssignment spreads a cell's assignment over all the units. Those outside the cell are in a third arm.

@@ -36,6 +36,7 @@ var keys = []study.Key{
 	},
 	{Name: "outcome_before", Flag: "with a row for each unit, the outcomes' `COLUMNS` before treatment", List: true},
 	{Name: "anticipation"},
+	{Name: "baseline"},
 	{Name: "event_window", Example: "[-4, 6]", Why: "the first and last event time"},
 }
 
@@ -72,7 +73,7 @@ func validateWide(s spec.Spec) error {
 	if len(s.OutcomeBefore) != len(s.Outcome) {
 		p.Refuse("outcome_before", "`outcome_before` needs one column for each outcome", "list them in the same order")
 	}
-	long := []string{"time", "unit", "first_treated", "start", "anticipation", "event_window"}
+	long := []string{"time", "unit", "first_treated", "start", "anticipation", "event_window", "baseline"}
 	for _, key := range studyfile.Keys(s) {
 		if slices.Contains(long, key) {
 			what := fmt.Sprintf("`%s` is for long data, but `outcome_before` says that the data is wide", key)
@@ -97,6 +98,10 @@ func validateLong(s spec.Spec) error {
 	if s.FirstTreated != "" && s.Treated+s.Control != "" {
 		p.Refuse("first_treated", "`treated` and `control` name levels of a `treatment`, and this study has none",
 			"remove them")
+	}
+	if s.Baseline == allBefore && s.Unit == "" {
+		p.Refuse("baseline", "`baseline: all` averages each unit's own past, and repeated cross-sections have no units",
+			"remove `baseline`")
 	}
 	if s.Time == s.Unit {
 		p.Refuse("unit", "`time` and `unit` are the same column", "name the column that tells units apart")

@@ -65,6 +65,7 @@ func bindLong(s study.Study) (study.Study, error) {
 	if err != nil {
 		return s, withLosses(s, err)
 	}
+	layout.WholeBaseline = s.Spec.Baseline == allBefore
 	cells, notes, err := layout.Cells(s.Spec.Controls == notYet, s.Spec.EventWindow)
 	if err != nil {
 		return s, withLosses(s, err)
@@ -93,6 +94,7 @@ func bindLong(s study.Study) (study.Study, error) {
 	markCohorts(&s)
 	if hasCells(s) {
 		err = checkCellKeys(&s)
+		noteSlowWork(&s, cells)
 		return s, err
 	}
 	return bindChanges(s, func(k int) (before, after *table.Column) {
@@ -192,6 +194,16 @@ func checkCellKeys(s *study.Study) error {
 		}
 	}
 	return p.Err()
+}
+
+// noteSlowWork warns, in a plan too, of many comparisons that each fit models of their own.
+func noteSlowWork(s *study.Study, cells []panel.Cell) {
+	const many = 500
+	if len(cells) > many && needsFits(*s) {
+		s.Note("Slow work: each of %s fits models of its own, and again for each placebo. "+
+			"`event_window`, `learners: linear` or `estimators: [difference]` makes it quicker.",
+			num.Counted(len(cells), "comparison"))
+	}
 }
 
 // withLosses adds to a refusal the rows dropped before it, which may be its cause.

@@ -210,7 +210,7 @@ func TestALoneUnitIsRefusedOrFlagged(t *testing.T) {
 	refused(t, "too small to cross-fit: its treated side is 1 unit", lone.table(), "covariates: [x]")
 	r := run(t, lone.table())
 	noted(t, r, "single treated unit in cohort 5")
-	if find(t, r, "cohort = 5").VarianceMethod != "approximate" || checkOf(r, "clusters").Status != result.Warn {
+	if find(t, r, "cohort = 5").VarianceMethod != "placebo" || checkOf(r, "clusters").Status != result.Warn {
 		t.Errorf("cohort 5 has %+v, and the check %+v", find(t, r, "cohort = 5"), checkOf(r, "clusters"))
 	}
 	state := func(single float64) *table.Table {
@@ -254,7 +254,7 @@ func TestAGroupsEffectIsThatOfItsUnitsAlone(t *testing.T) {
 
 // The exact sandwich is the sum of squared derivatives of the estimate in each row's weight.
 func TestCrossSectionErrorsCountTheFittedModels(t *testing.T) {
-	all := draw(3, 24, 2, 0.3, 0, 2)
+	all := draw(3, 50, 2, 0.3, 0, 2)
 	with := func(row int, weight float64) []result.Estimate {
 		w := num.Filled(len(all), 1)
 		w[row] = weight

@@ -28,6 +28,7 @@ func finish(found *study.Findings) {
 	if e, ok := found.Evidence.(*evidence); ok && len(e.trends) > 0 {
 		sections = append(sections, e.eventStudies(found)...)
 	}
+	suggestBaseline(found)
 	found.Sections = append(sections, found.Sections...)
 }
 
@@ -61,8 +62,12 @@ func describeEvents(s study.Study) string {
 	p := panelOf(s)
 	var text study.Sentences
 	text.Say("Event time counts %s from the first treated period, which is 0.", p.Unit())
-	text.Say("Each point compares the change since event time %s with that of %s.",
-		num.Format(p.EventTime(-1-p.Anticipation)), controlWords(s))
+	since := "since"
+	if p.WholeBaseline {
+		since = "from the mean of all periods up to"
+	}
+	text.Say("Each point compares the change %s event time %s with that of %s.",
+		since, num.Format(p.EventTime(-1-p.Anticipation)), controlWords(s))
 	if p.Anticipation > 0 {
 		text.Say("The points between then and 0 may hold anticipation: " +
 			"they count neither as placebos nor toward the overall effect.")
@@ -90,6 +95,9 @@ func eventBlocks(found *study.Findings, t trend) []result.Block {
 	if labelled {
 		before.Points[0].Label = "base"
 		x.Ticks = []result.Tick{{At: base, Label: num.Format(float64(base))}}
+	}
+	if p.WholeBaseline {
+		before.Points = nil
 	}
 	none := new(result.Number(math.NaN()))
 	for _, event := range t.events {
@@ -125,12 +133,21 @@ func eventBlocks(found *study.Findings, t trend) []result.Block {
 	return []result.Block{{Figure: figure}, {Table: values}}
 }
 
+func newBreak(found *study.Findings, t trend) panel.Break {
+	s := found.Study
+	seed := s.Seed().For("break")
+	if t.drifts != nil {
+		return panel.NewRoughBreak(found.Intervals[t.overall], t.drifts, t.reach, seed)
+	}
+	events := t.before(s.Spec.Anticipation)
+	distances := num.Map(len(events), func(k int) int { return -1 - s.Spec.Anticipation - events[k].lag })
+	return panel.NewBreak(found.Joint(append(effectsOf(events), t.overall)), distances, t.reach, seed)
+}
+
 // breakBlocks says how large a break from parallel trends would undo the overall effect.
 func breakBlocks(found *study.Findings, t trend) []result.Block {
 	s := found.Study
-	events := t.before(s.Spec.Anticipation)
-	distances := num.Map(len(events), func(k int) int { return -1 - s.Spec.Anticipation - events[k].lag })
-	b := panel.NewBreak(found.Joint(append(effectsOf(events), t.overall)), distances, t.reach, s.Seed().For("break"))
+	b := newBreak(found, t)
 	estimate, interval := b.Breakdown(s.Spec.Level)
 	found.Result.TrendBreaks = append(found.Result.TrendBreaks, result.TrendBreak{
 		Outcome: t.outcome, Largest: result.Number(b.Largest),

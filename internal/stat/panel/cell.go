@@ -35,24 +35,23 @@ func (l *Layout) CellName(c Cell) string {
 // never treated and, with notYet, the other cohorts untreated in both periods.
 // A window, if not empty, is the first and last event time.
 func (l *Layout) Cells(notYet bool, window []int) (cells []Cell, notes []string, err error) {
-	const mostCells = 5000
 	cohorts := l.Cohorts()
 	if err := l.comparable(cohorts, notYet); err != nil {
 		return nil, nil, err
 	}
+	if err := l.affordable(notYet, window); err != nil {
+		return nil, nil, err
+	}
+	candidates := l.candidates()
 	var empty []string
 	var idle []int32
 	for _, cohort := range slices.DeleteFunc(cohorts, func(c int32) bool { return c == l.Never() }) {
-		own, skipped := l.cellsOf(cohort, notYet, window)
+		own, skipped := l.cellsOf(cohort, notYet, window, candidates)
 		if !slices.ContainsFunc(own, func(c Cell) bool { return c.Lag() >= 0 }) {
 			idle = append(idle, cohort)
 			continue
 		}
-		if cells, empty = append(cells, own...), append(empty, skipped...); len(cells) > mostCells {
-			return nil, nil, fault.New("the cohorts and periods make more than %s comparisons", num.Count(mostCells)).
-				In("time").
-				Try("limit them with `event_window: [-6, 12]`, or use longer periods")
-		}
+		cells, empty = append(cells, own...), append(empty, skipped...)
 	}
 	if len(cells) == 0 {
 		return nil, nil, fault.New("no cohort has both treated units and controls in a period from its adoption on").
@@ -103,17 +102,73 @@ func (l *Layout) comparable(cohorts []int32, notYet bool) error {
 	return nil
 }
 
-func (l *Layout) cellsOf(cohort int32, notYet bool, window []int) (cells []Cell, skipped []string) {
+// affordable refuses, before any is listed, more cells than a run could finish or hold.
+func (l *Layout) affordable(notYet bool, window []int) error {
+	const mostCells, mostUnits = 100_000, 500_000_000
+	sizes := make([]int64, l.Never()+1)
+	for _, first := range l.First {
+		sizes[first]++
+	}
+	var cells, units int64
+	for cohort, size := range sizes[:l.Never()] {
+		if size == 0 {
+			continue
+		}
+		size += sizes[l.Never()]
+		if notYet {
+			size = int64(len(l.First))
+		}
+		if l.Rows == nil {
+			size = 2 * size / int64(l.Never())
+		}
+		for period := range l.Never() {
+			if c := (Cell{Cohort: int32(cohort), Period: period, Base: l.Base(int32(cohort))}); l.wanted(c, window) {
+				cells, units = cells+1, units+size
+			}
+		}
+	}
+	if cells <= mostCells && units <= mostUnits {
+		return nil
+	}
+	return fault.New("the cohorts and periods make %s comparisons of about %s units each; "+
+		"the limits are %s comparisons, and %s units over all of them",
+		num.Count(int(cells)), num.Count(int(units/cells)), num.Count(mostCells), num.Count(mostUnits)).In("time").
+		Try("limit them with `event_window: [-6, 12]`, or use longer periods")
+}
+
+func (l *Layout) wanted(c Cell, window []int) bool {
+	event := l.EventTime(c.Lag())
+	return c.Period != c.Base && (len(window) != 2 || float64(window[0]) <= event && event <= float64(window[1]))
+}
+
+// candidates returns a function that lists, in order, the units that a cell could hold.
+func (l *Layout) candidates() func(Cell) []int32 {
+	if l.Rows != nil {
+		all := num.Every(len(l.First))
+		return func(Cell) []int32 { return all }
+	}
+	byPeriod := make([][]int32, l.Never())
+	for u, row := range l.Head {
+		byPeriod[l.Of[row]] = append(byPeriod[l.Of[row]], int32(u))
+	}
+	return func(c Cell) []int32 {
+		units := slices.Concat(byPeriod[min(c.Base, c.Period)], byPeriod[max(c.Base, c.Period)])
+		slices.Sort(units)
+		return units
+	}
+}
+
+func (l *Layout) cellsOf(
+	cohort int32, notYet bool, window []int, candidates func(Cell) []int32,
+) (cells []Cell, skipped []string) {
 	var units []int32
 	for period := range l.Never() {
 		c := Cell{Cohort: cohort, Period: period, Base: l.Base(cohort)}
-		event := l.EventTime(c.Lag())
-		outside := len(window) == 2 && (event < float64(window[0]) || event > float64(window[1]))
-		if period == c.Base || outside {
+		if !l.wanted(c, window) {
 			continue
 		}
 		var complete bool
-		if units, complete = l.members(units[:0], c, notYet); !complete {
+		if units, complete = l.members(units[:0], candidates(c), c, notYet); !complete {
 			skipped = append(skipped, l.CellName(c))
 			continue
 		}
@@ -128,10 +183,10 @@ func (l *Layout) cellsOf(cohort int32, notYet bool, window []int) (cells []Cell,
 }
 
 // members appends c's units, and reports whether both groups are seen in both periods.
-func (l *Layout) members(units []int32, c Cell, notYet bool) ([]int32, bool) {
+func (l *Layout) members(units, candidates []int32, c Cell, notYet bool) ([]int32, bool) {
 	seen := 0 // a bit for each group and period
-	for u, first := range l.First {
-		group := 0
+	for _, u := range candidates {
+		first, group := l.First[u], 0
 		if first == c.Cohort {
 			group = 2
 		} else if first != l.Never() && (!notYet || l.Base(first) < max(c.Period, c.Base)) {
@@ -147,7 +202,7 @@ func (l *Layout) members(units []int32, c Cell, notYet bool) ([]int32, bool) {
 		default:
 			continue
 		}
-		units = append(units, int32(u))
+		units = append(units, u)
 	}
 	return units, seen == 15
 }

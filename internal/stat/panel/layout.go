@@ -30,6 +30,8 @@ type Long struct {
 type Layout struct {
 	Calendar
 	Anticipation int
+	// WholeBaseline makes a cell's changes start from the mean of all periods up to its base.
+	WholeBaseline bool
 
 	Head []int32   // each unit's earliest row
 	Rows [][]int32 // by period and unit, or -1; nil for repeated cross-sections

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
 )
@@ -51,6 +52,25 @@ func NewBreak(family infer.Family, before []int, reach float64, seed num.Seed) B
 		}
 		b.effects, b.drift = append(b.effects, b.Effect+errors[n]), append(b.drift, largest(errors))
 	})
+	return b
+}
+
+// NewRoughBreak is [NewBreak] where the event study's covariance is unknown or too large. It takes the drift in
+// one period between each two of its points, and draws them and the effect as if they were independent.
+func NewRoughBreak(effect estimators.Interval, drifts []estimators.Interval, reach float64, seed num.Seed) Break {
+	const draws = 2000
+	b, random := Break{Effect: effect.Estimate, reach: reach}, seed.Rand()
+	for _, d := range drifts {
+		b.Largest = max(b.Largest, math.Abs(d.Estimate))
+	}
+	for k := range draws {
+		p, most := (float64(k)+0.5)/draws, 0.0 // Even quantiles keep the effect's own interval.
+		for _, d := range drifts {
+			most = max(most, math.Abs(d.Estimate+d.StdError*random.NormFloat64()))
+		}
+		miss := math.Copysign(num.Critical(math.Abs(2*p-1), effect.DF), p-0.5) * effect.StdError
+		b.effects, b.drift = append(b.effects, b.Effect+miss), append(b.drift, most)
+	}
 	return b
 }
 
