@@ -140,7 +140,7 @@ func (s study) finding(e result.Estimate) finding {
 	if s.forWhom() != "" {
 		f.Details = append(f.Details, "This is the average effect"+s.forWhom()+".")
 	}
-	f.Details = append(f.Details, uncertainty(e, r)...)
+	f.Details = append(f.Details, s.uncertainty(e, r)...)
 	return f
 }
 
@@ -172,7 +172,25 @@ func baseline(e result.Estimate, r ruler) string {
 	return words
 }
 
-func uncertainty(e result.Estimate, r ruler) []string {
+// relative words the relative effect, if there is one.
+func (s study) relative(e result.Estimate) []string {
+	words := "Relative to the baseline, the change is %s%% (%s%% to %s%%)."
+	switch {
+	case e.Relative == nil:
+		return nil
+	case slices.Contains(s.Question.Outcomes, result.Outcome{Name: e.Outcome, Log: true}):
+		words = "The outcome is a logarithm, so in the quantity itself the change is %s%% (%s%% to %s%%)."
+	case e.MeanControl == nil || *e.MeanControl <= 0 || e.Relative.CILow < -1:
+		return nil // A run stored by the first release may hold a ratio that means nothing.
+	}
+	rel, percent := e.Relative, newRuler(*e.Relative, true)
+	percent.decimals = min(percent.decimals, max(1, percent.decimals-1))
+	return []string{
+		fmt.Sprintf(words, percent.signed(rel.Estimate), percent.signed(rel.CILow), percent.signed(rel.CIHigh)),
+	}
+}
+
+func (s study) uncertainty(e result.Estimate, r ruler) []string {
 	if !finite(e.CILow) || !finite(e.CIHigh) {
 		return []string{"It has no interval, so how far chance could have moved it is unknown."}
 	}
@@ -185,14 +203,7 @@ func uncertainty(e result.Estimate, r ruler) []string {
 		span := fmt.Sprintf("from a fall of %s to a rise of %s", r.word(low), r.amount(high))
 		said = append(said, "Allowing for chance, it could be anything "+span+", so this is not proof of no effect.")
 	}
-	// A ratio to a baseline that is negative, or could be zero, means nothing.
-	positiveBaseline := e.MeanControl != nil && *e.MeanControl > 0
-	if rel := e.Relative; rel != nil && positiveBaseline && rel.CILow >= -1 && rel.CIHigh-rel.CILow < 4 {
-		percent := newRuler(*rel, true)
-		percent.decimals = min(percent.decimals, max(1, percent.decimals-1))
-		said = append(said, fmt.Sprintf("Relative to the baseline, the change is %s%% (%s%% to %s%%).",
-			percent.signed(rel.Estimate), percent.signed(rel.CILow), percent.signed(rel.CIHigh)))
-	}
+	said = append(said, s.relative(e)...)
 	if excludesZero(e.CILow, e.CIHigh) && !settled(e) {
 		said = append(said, "Several effects were tested, and allowing for that, this one could be zero.")
 	}

@@ -1,6 +1,9 @@
 package decide
 
 import (
+	"math"
+	"slices"
+
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/stat/infer"
@@ -17,12 +20,26 @@ func CheckLevel(level float64) error {
 
 // Infer returns e with its interval, in the form of results.json. The caller names it.
 func Infer(e estimators.Estimate, clusters []int32, level float64) result.Estimate {
-	i := estimators.Infer(e, clusters, level)
+	return InferFrom(e, infer.Sides{}, clusters, level)
+}
+
+// InferFrom is [Infer] given what e rests on. A difference whose sides have no weight is zero by
+// definition, as between a policy and itself. Otherwise an interval of no width is withheld.
+func InferFrom(e estimators.Estimate, sides infer.Sides, clusters []int32, level float64) result.Estimate {
+	const rounding = 1e-14
+	i, method := estimators.Infer(e, clusters, level), string(e.Basis)
+	if thin := sides.Thin(e, clusters, i); thin != nil {
+		i, method = thin.Interval(i, level), thin.Method
+	}
+	identity := sides.Arm != nil && slices.Max(sides.Weight) == 0
+	if !identity && (!sides.Support(e) || i.StdError <= rounding*math.Abs(i.Estimate)) {
+		i = infer.Withheld(i)
+	}
 	_, influence := e.Influence()
 	return result.Estimate{
 		Interval: infer.Reported(i),
 		Variance: result.Number(i.Variance), PValue: result.Number(i.PValue),
-		N: len(influence), VarianceMethod: string(e.Basis),
+		N: len(influence), VarianceMethod: method,
 	}
 }
 

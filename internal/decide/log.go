@@ -91,11 +91,18 @@ func (l Log) Numbers(flag, name string) ([]float64, error) {
 	return c.Values(), l.moderate(c)
 }
 
-// moderate refuses values so large that sums of their squares would overflow.
+// moderate refuses values so large that sums of their squares would overflow, or so small that they would vanish.
 func (l Log) moderate(c *table.Column) error {
 	if i := slices.IndexFunc(c.Values(), func(v float64) bool { return math.Abs(v) > 1e100 }); i >= 0 {
 		return l.Fault(i, "column %q holds %v, which is too large to compute with", c.Name(), c.Values()[i]).
 			Try("if it stands for a missing value, name it in --na-values")
+	}
+	larger := func(than float64) bool {
+		return slices.ContainsFunc(c.Values(), func(v float64) bool { return math.Abs(v) > than })
+	}
+	if larger(0) && !larger(1e-100) {
+		return fault.New("every value of column %q is within 1e-100 of zero, too small to compute with", c.Name()).
+			At("%s", l.Name).Try("rescale it")
 	}
 	return nil
 }

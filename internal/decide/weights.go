@@ -9,6 +9,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/pipeline/result"
 )
 
 // Policies names the columns that describe the logging policy and a target.
@@ -175,18 +176,25 @@ func Effective(weights []float64) float64 {
 	return 0
 }
 
+// FewestEffective is the effective sample below which a log cannot judge a policy.
+const FewestEffective = 5
+
 // Check says whether the log covers the target, and what the weights of its units leave of their number.
 func (w *Weights) Check(r *Report, weights []float64, unit string) {
 	w.checkSupport(r)
 	const fewest = 100
 	effective, advice := Effective(weights), ""
 	if effective < fewest {
-		advice = "So few carry the weight that the intervals may be too narrow. " +
+		advice = "So few carry the weight that the log says little of the target. " +
 			"Log more, or value a policy closer to the logging one."
 	}
 	r.Check("effective_sample", effective, fewest,
 		fmt.Sprintf("The weights leave an effective sample of %s of the %s.",
 			num.Format(effective), num.Counted(len(weights), unit)), advice)
+	if effective < FewestEffective {
+		c := &r.Checks[len(r.Checks)-1]
+		c.Status, c.Threshold = result.Fail, FewestEffective
+	}
 }
 
 // checkSupport rests on the ratios' mean, which is the share of the target's choices that the log could have made.

@@ -2,6 +2,7 @@ package study
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/causal/causal/estimators"
@@ -22,23 +23,27 @@ type Findings struct {
 	Splits []any
 	// Result is where the design's Finish puts its own fields of the results. The pipeline fills in the rest.
 	Result result.Result
+
+	methods []*infer.Thin // of the Intervals
 }
 
 // A summary is an Effect reduced to numbers.
 type summary struct {
-	effect, relative estimators.Interval
-	treated, control float64
+	effect   estimators.Interval // the usual one, until Analyse applies the method
+	method   *infer.Thin
+	treated  float64
+	baseline infer.Baseline
 }
 
 func summarise(a Analysis) []summary {
 	return num.Map(len(a.Effects), func(k int) summary {
-		e, none := a.Effects[k], estimators.Infer(Unknown, nil, a.Study.Spec.Level)
-		s := summary{e.Interval, none, none.Estimate, none.Estimate}
-		if e.Treated != nil {
-			s.treated, s.control = e.Treated.Value, e.Control.Value
+		e := a.Effects[k]
+		s := summary{e.Interval, e.Method, math.NaN(), e.baseline}
+		if e.Method != nil {
+			s.effect = e.usual
 		}
-		if e.Relative != nil {
-			s.relative = *e.Relative
+		if e.Treated != nil {
+			s.treated = e.Treated.Value
 		}
 		return s
 	})
@@ -57,16 +62,30 @@ func Analyse(ctx context.Context, f Fitter, s Study) (Findings, error) {
 			return Findings{}, err
 		}
 	}
+	scales, noise := map[string]scale{}, map[string]float64{}
+	for _, o := range s.Outcomes {
+		scales[o.Name], noise[o.Name] = s.scaleOf(o.Name), s.rounding(o)
+		if scales[o.Name].doubt {
+			found.noteDoubt(o.Name)
+		}
+	}
 	for k, p := range pooled {
+		outcome := found.Effects[k].Outcome
+		p.effect = p.method.Interval(p.effect, s.Spec.Level)
+		found.dropRounding(&p, noise[outcome])
 		e := found.report(found.Effects[k], p)
+		if relative := scales[outcome].relative(p, s.Spec.Level); relative != nil {
+			e.Relative = new(infer.Reported(*relative))
+		}
 		if len(splits) > 1 {
 			e.Repeats = num.Map(len(splits), func(r int) result.Number {
 				return result.Number(splits[r][k].effect.Estimate)
 			})
 		}
 		found.Estimates = append(found.Estimates, e)
-		found.Intervals = append(found.Intervals, p.effect)
+		found.Intervals, found.methods = append(found.Intervals, p.effect), append(found.methods, p.method)
 	}
+	found.noteThin()
 	found.addBands()
 	found.testGroups()
 	if s.Design.Finish != nil {
@@ -113,12 +132,24 @@ func RerunsAtOnce(most, rows int) int {
 
 func pool(splits [][]summary, k int, level float64) summary {
 	n := len(splits)
-	return summary{
-		effect:   infer.Pool(num.Map(n, func(r int) estimators.Interval { return splits[r][k].effect }), level),
-		relative: infer.Pool(num.Map(n, func(r int) estimators.Interval { return splits[r][k].relative }), level),
-		treated:  num.Median(num.Map(n, func(r int) float64 { return splits[r][k].treated })),
-		control:  num.Median(num.Map(n, func(r int) float64 { return splits[r][k].control })),
+	if n == 1 {
+		return splits[0][k]
 	}
+	median := func(of func(summary) float64) float64 {
+		return num.Median(num.Map(n, func(r int) float64 { return of(splits[r][k]) }))
+	}
+	effects := num.Map(n, func(r int) estimators.Interval { return splits[r][k].effect })
+	p := summary{effect: infer.Pool(effects, level), treated: median(func(s summary) float64 { return s.treated })}
+	if num.Finite(p.effect.Variance) {
+		methods := num.Map(n, func(r int) *infer.Thin { return splits[r][k].method })
+		p.method = infer.PoolThin(methods, effects, p.effect.Estimate)
+	}
+	p.baseline = infer.Baseline{
+		Mean:       median(func(s summary) float64 { return s.baseline.Mean }),
+		Variance:   median(func(s summary) float64 { return s.baseline.Variance }),
+		Covariance: median(func(s summary) float64 { return s.baseline.Covariance }),
+	}
+	return p
 }
 
 func (found *Findings) report(e Effect, p summary) result.Estimate {
@@ -132,11 +163,11 @@ func (found *Findings) report(e Effect, p summary) result.Estimate {
 	if found.Study.Spec.Bootstrap > 0 {
 		r.VarianceMethod = "bootstrap"
 	}
-	if e.Treated != nil {
-		r.MeanTreated, r.MeanControl = new(result.Number(p.treated)), new(result.Number(p.control))
+	if p.method != nil {
+		r.VarianceMethod = p.method.Method
 	}
-	if num.Finite(p.relative.Estimate) {
-		r.Relative = new(infer.Reported(p.relative))
+	if e.Treated != nil {
+		r.MeanTreated, r.MeanControl = new(result.Number(p.treated)), new(result.Number(p.baseline.Mean))
 	}
 	return r
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -64,7 +65,12 @@ type Effect struct {
 
 	// Interval is inferred from Estimate, unless the estimator brings its own.
 	Interval estimators.Interval
-	Relative *estimators.Interval // of the arms' ratio minus one
+	// Sides, if not nil, say what Estimate rests on. Where that is little, Method takes the usual interval's place.
+	Sides  *infer.Sides
+	Method *infer.Thin
+
+	usual    estimators.Interval // Interval, before Method
+	baseline infer.Baseline
 }
 
 // Slope is the estimand of a dose.
@@ -116,11 +122,15 @@ func (s Study) Infer(e estimators.Estimate) estimators.Interval {
 func (a *Analysis) Add(e Effect) {
 	if e.Interval == (estimators.Interval{}) {
 		e.Interval = a.Study.Infer(e.Estimate)
-		if e.Treated != nil && e.Control.Value != 0 {
-			ratio := e.Treated.Over(*e.Control)
-			ratio.Value--
-			e.Relative = new(a.Study.Infer(ratio))
-		}
+	}
+	e.usual = e.Interval
+	e.baseline = infer.Baseline{Mean: math.NaN()}
+	if e.Treated != nil {
+		e.baseline = infer.NewBaseline(e.Estimate, *e.Control, a.Study.Clusters)
+	}
+	if e.Sides != nil {
+		e.Method, e.Sides = e.Sides.Thin(e.Estimate, a.Study.Clusters, e.usual), nil
+		e.Interval = e.Method.Interval(e.usual, a.Study.Spec.Level)
 	}
 	if !a.IsPrimary(e) {
 		e.Estimate, e.Family = estimators.Estimate{Value: e.Value, Basis: e.Basis}, ""

@@ -55,7 +55,7 @@ func Question(s Study, a Analysis) *result.Question {
 	}
 	for _, o := range s.Spec.Outcome {
 		rate := o.Numerator == "" && s.Rows().Table.Column(o.Name).Kind() == table.Binary
-		q.Outcomes = append(q.Outcomes, result.Outcome{Name: o.Name, Rate: rate})
+		q.Outcomes = append(q.Outcomes, result.Outcome{Name: o.Name, Rate: rate, Log: s.scaleOf(o.Name).log > 0})
 	}
 	return q
 }

@@ -36,7 +36,10 @@ func (found Findings) Joint(members []int) infer.Family {
 			family.DF = df
 		}
 	}
-	family.Restate(num.Map(n, func(j int) estimators.Interval { return found.Intervals[members[j]] }))
+	family.Restate(num.Map(n, func(j int) estimators.Interval {
+		k := members[j]
+		return found.methods[k].Equivalent(found.Intervals[k], family.DF, found.Study.Spec.Level)
+	}))
 	return family
 }
 
@@ -64,7 +67,7 @@ func (found *Findings) addBands() {
 		adjusted := found.Holm(members)
 		for j, k := range members {
 			i, e := found.Intervals[k], &found.Estimates[k]
-			band := infer.Around(i.Estimate, i.Variance, i.DF, level)
+			band := found.methods[k].Interval(infer.Around(i.Estimate, i.Variance, i.DF, level), level)
 			e.PAdjusted = new(result.Number(adjusted[j]))
 			e.BandLow, e.BandHigh = new(result.Number(band.Low)), new(result.Number(band.High))
 		}

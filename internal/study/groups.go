@@ -1,6 +1,7 @@
 package study
 
 import (
+	"fmt"
 	"maps"
 
 	"github.com/causal/causal/internal/base/num"
@@ -66,7 +67,7 @@ func (g Group) Effect(s Study, outcome, estimator string, arm result.By) Effect 
 // TooFew reports whether a group has too few independent units in an arm for its
 // effect to have a variance. It notes that, or that they are few. Arms are coded 1 and 0.
 func (a *Analysis) TooFew(g Group, arms []float64) bool {
-	const fewest, few = 2, 10
+	const fewest, handful, few = 2, 5, 10
 	s, w := a.Study, a.Study.Weights.Values()
 	seen := [2]map[int32]bool{{}, {}}
 	for k := 0; k < g.Size && min(len(seen[0]), len(seen[1])) < few; k++ {
@@ -86,12 +87,15 @@ func (a *Analysis) TooFew(g Group, arms []float64) bool {
 	switch {
 	case smaller >= few:
 	case g.By == nil:
-		a.Note("An arm has only %s, so the interval may be too narrow.", counted)
+		a.Note("An arm has only %s.", counted)
+		if smaller < handful && a.Thin == "" {
+			a.Thin = fmt.Sprintf("An arm has only %s, too few to show how its outcomes are spread.", counted)
+			a.ThinAdvice = "The interval allows for so few, but leans on the other arm's spread and shape. Gather more."
+		}
 	case smaller < fewest:
 		a.Note("The group %s has %s in one arm, too few to estimate its effect.", g.By, counted)
 		return true
-	default:
-		a.Note("The group %s has only %s in one arm, so its interval may be too narrow.", g.By, counted)
+
 	}
 	return false
 }

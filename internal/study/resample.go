@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
@@ -43,21 +42,30 @@ func (found *Findings) bootstrap(ctx context.Context, f Fitter, pooled []summary
 	}
 	for k := range pooled {
 		effects := num.Map(len(draws), func(b int) float64 { return draws[b][k].effect.Estimate })
-		relatives := num.Map(len(draws), func(b int) float64 { return draws[b][k].relative.Estimate })
-		pooled[k].effect = respread(pooled[k].effect, effects, s.Spec.Level)
-		pooled[k].relative = respread(pooled[k].relative, relatives, s.Spec.Level)
+		controls := num.Map(len(draws), func(b int) float64 { return draws[b][k].baseline.Mean })
+		pooled[k].respread(effects, controls, s.Spec.Level)
 	}
 	return nil
 }
 
-// respread gives an interval the variance of its estimate's draws.
-func respread(i estimators.Interval, draws []float64, level float64) estimators.Interval {
-	if !num.Finite(i.Variance) {
-		return i // What has no variance, such as a single cluster, resamples to a false one.
+// respread takes the variances from draws of the effect and of the control's mean.
+func (p *summary) respread(effects, controls []float64, level float64) {
+	usual := p.effect
+	if !num.Finite(usual.Variance) {
+		return // What has no variance, such as a single cluster, resamples to a false one.
 	}
-	draws = slices.DeleteFunc(draws, func(v float64) bool { return !num.Finite(v) })
+	p.effect = infer.Around(usual.Estimate, spread(effects), usual.DF, level)
+	p.method = p.method.Stretched(p.effect.StdError / usual.StdError)
+	sums := num.Map(len(effects), func(b int) float64 { return effects[b] + controls[b] })
+	p.baseline.Variance = spread(controls)
+	p.baseline.Covariance = (spread(sums) - p.baseline.Variance - p.effect.Variance) / 2
+}
+
+// spread is the sample variance of the draws that are finite.
+func spread(draws []float64) float64 {
+	draws = slices.DeleteFunc(slices.Clone(draws), func(v float64) bool { return !num.Finite(v) })
 	n := float64(len(draws))
-	return infer.Around(i.Estimate, num.Variance(draws, nil)*n/(n-1), i.DF, level)
+	return num.Variance(draws, nil) * n / (n - 1)
 }
 
 // Resample returns one bootstrap draw of units, or of clusters if there are any.

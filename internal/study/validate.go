@@ -23,6 +23,8 @@ func ValidateCommon(s spec.Spec) error {
 				"write a ratio as {name: per_visit, numerator: spend, denominator: visits}")
 		} else if slices.IndexFunc(s.Outcome, func(other spec.Outcome) bool { return other.Name == o.Name }) < k {
 			p.Refuse("outcome", fmt.Sprintf("the outcome %q is listed twice", o.Name), "remove one")
+		} else if o.Numerator != "" && o.Scale == spec.LogScale {
+			p.Refuse("outcome", fmt.Sprintf("the ratio %q cannot be on a log scale", o.Name), "remove `scale`")
 		}
 	}
 	p.Add(validateLearners(s.Learners))

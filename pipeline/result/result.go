@@ -58,6 +58,8 @@ type Outcome struct {
 	Name string `json:"name"`
 	// Rate is true for a 0/1 outcome, whose effects read as percentage points.
 	Rate bool `json:"rate"`
+	// Log is true for a logarithm, whose relative effects are those on the quantity itself.
+	Log bool `json:"log,omitempty"`
 }
 
 // Data describes the rows and columns behind a result.

@@ -92,7 +92,14 @@ type Outcome struct {
 	Name        string `key:"name" form:"short" doc:"The column, or the ratio's name."`
 	Numerator   string `key:"numerator" doc:"The column above the line."`
 	Denominator string `key:"denominator" doc:"The column below the line."`
+	Scale       string `key:"scale" enum:"log,linear" doc:"Whether the column is a natural logarithm."`
 }
+
+// The scales of an outcome. The relative effect on a logarithm is exp(effect) - 1.
+const (
+	LogScale    = "log"
+	LinearScale = "linear"
+)
 
 // A Share is one arm's planned part of an experiment. In the file, a list of
 // them is a map from arm to share; in a plain list of shares, Arm is empty.

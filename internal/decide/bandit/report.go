@@ -70,7 +70,7 @@ func (r *Result) summarise(ctx context.Context, p problem, first, count int) ([]
 	r.Method, r.Rewards, r.Floor, r.Batch = p.Method, p.Rewards, result.Number(p.floor), p.Batch
 	for a, rows := range p.actions.Counts() {
 		r.Arms = append(r.Arms, Arm{
-			Action: p.actions.Names[a], Rows: rows, Mean: p.interval(p.arms[a].belief(average)),
+			Action: p.actions.Names[a], Rows: rows, Mean: p.interval(p.arms[a].belief(average), rows),
 			Best:  result.Number(num.MeanOf(count, nil, func(k int) float64 { return best[k][a] })),
 			Share: result.Number(num.MeanOf(count, nil, func(k int) float64 { return shares[k][a] })),
 		})
@@ -79,12 +79,23 @@ func (r *Result) summarise(ctx context.Context, p problem, first, count int) ([]
 }
 
 // interval returns the central credible interval, on the reward's own scale.
-func (p problem) interval(b belief) result.Interval {
+// It is Student's where the noise is estimated from few rows, and reaches the end of a rate that nothing has left.
+func (p problem) interval(b belief, rows int) result.Interval {
+	const fewRows = 40
 	half := num.Critical(p.Level, 0) * b.sd
+	if b.a == 0 && rows < fewRows {
+		half = num.Critical(p.Level, float64(max(rows, 1))) * b.sd
+	}
 	low, high := b.mean-half, b.mean+half
 	if b.a > 0 && min(b.a, b.b) < 1e4 {
 		beta := distuv.Beta{Alpha: b.a, Beta: b.b}
 		low, high = beta.Quantile((1-p.Level)/2), beta.Quantile((1+p.Level)/2)
+	}
+	if b.a == 1 {
+		low = 0
+	}
+	if b.b == 1 {
+		high = 1
 	}
 	low, high = p.turned(low), p.turned(high)
 	return result.Interval{

@@ -194,6 +194,6 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, o Options) (*Resul
 	}
 	is := mean(num.Map(len(returns), func(e int) float64 { return weights[e] * returns[e] }))
 	all = append(all, named{"snis", is.Over(mean(weights))}, named{"is", is})
-	r.fill(p, all, mean(returns), weights)
+	r.fill(p, all, returns, weights)
 	return r, nil
 }

@@ -3,6 +3,7 @@ package offpolicy
 import (
 	"context"
 	"math"
+	"strings"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
@@ -136,4 +137,26 @@ func TestCopiesOfAClusterAddNoPrecision(t *testing.T) {
 	_, once := run(t, nil, logtest.Parse(t, "c,a,r,p,q"+rows), o)
 	_, twice := run(t, nil, logtest.Parse(t, "c,a,r,p,q"+rows+rows), o)
 	near.Check(t, "the standard error", twice["snis"].StdError, float64(once["snis"].StdError), 1e-12)
+}
+
+func TestALogThatNeverFollowsTheTargetGivesNoVerdict(t *testing.T) {
+	o := options(decide.Policies{TargetAction: "q"})
+	o.Episode, o.Step = "e", "t"
+	r, got := run(t, nil, logtest.Parse(t,
+		"e,t,a,r,p,q 1,0,l,3,0.5,l 1,1,r,1,0.5,l 2,0,l,4,0.5,l 2,1,r,0,0.5,l 3,0,l,5,0.5,l 3,1,r,1,0.5,l"), o)
+	last := r.Checks[len(r.Checks)-1]
+	if last.Status != result.Fail || strings.Contains(strings.Join(r.Answer, " "), "earns more") ||
+		!math.IsNaN(float64(got["is"].CIHigh)) {
+		t.Errorf("got %+v, %q and %+v", last, r.Answer, got)
+	}
+}
+
+func TestNoRewardsSeenIsNotCertainty(t *testing.T) {
+	log := "a,r,p,q" + strings.Repeat(" l,0,0.1,l", 10) + strings.Repeat(" r,0,0.9,l", 85) +
+		strings.Repeat(" r,1,0.9,l", 5)
+	r, got := run(t, nil, logtest.Parse(t, log), options(decide.Policies{TargetAction: "q"}))
+	near.Check(t, "the exact limit for 0 of 10", got["snis"].CIHigh, 1-math.Pow(0.025, 0.1), 1e-6)
+	if !(r.Gains[0].CIHigh > 0.2) {
+		t.Errorf("the gain is %+v", r.Gains[0])
+	}
 }

@@ -1,6 +1,7 @@
 package offpolicy
 
 import (
+	"math"
 	"slices"
 
 	"github.com/causal/causal/estimators"
@@ -20,20 +21,23 @@ type Result struct {
 	LargestWeight       result.Number     `json:"largest_weight"`
 }
 
-func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weights []float64) {
-	r.Logging = decide.Infer(logging, p.clusters, p.Level).Interval
+func (r *Result) fill(p problem, all []named, returns, weights []float64) {
+	logging, ofValue := mean(returns), infer.Sides{Y: returns, Events: infer.EventsOf(returns)}
+	r.Logging = decide.InferFrom(logging, ofValue, p.clusters, p.Level).Interval
+	ofValue.Weight = weights
+	ofGain := infer.Contrast(returns, nil, func(e int) float64 { return weights[e] - 1 })
 	r.EffectiveSampleSize = result.Number(decide.Effective(weights))
 	r.LargestWeight = result.Number(slices.Max(weights))
 	var gains []decide.Line
 	for k, e := range all {
-		named := func(estimand string, estimate estimators.Estimate) result.Estimate {
-			inferred := decide.Infer(estimate, p.clusters, p.Level)
+		named := func(estimand string, estimate estimators.Estimate, sides infer.Sides) result.Estimate {
+			inferred := decide.InferFrom(estimate, sides, p.clusters, p.Level)
 			inferred.Outcome, inferred.Estimand = p.Reward, estimand
 			inferred.Estimator, inferred.Primary = e.name, k == 0
 			return inferred
 		}
-		r.Estimates = append(r.Estimates, named("value", e.Estimate))
-		r.Gains = append(r.Gains, named("gain", e.Minus(logging)))
+		r.Estimates = append(r.Estimates, named("value", e.Estimate, ofValue))
+		r.Gains = append(r.Gains, named("gain", e.Minus(logging), ofGain))
 		gains = append(gains, decide.Line{Name: e.name, Interval: r.Gains[k].Interval})
 	}
 	if p.Episode != "" {
@@ -50,7 +54,16 @@ func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weigh
 		r.Note("The target would have taken no logged episode to its end, " +
 			"so snis has no value, and is counts no reward.")
 	}
+	value := r.Estimates[0]
+	bounded := num.Finite(float64(value.CILow))
+	if words, thin := infer.MethodWords[value.VarianceMethod]; thin && bounded {
+		r.Note("The value rests on few %ss, few events or skewed rewards, so its interval is %s.", p.unit(), words)
+	}
 	p.Check(&r.Report, weights, p.unit())
+	if r.EffectiveSampleSize >= decide.FewestEffective && !bounded {
+		r.Check("clusters", math.NaN(), math.NaN(), "The target's value has no interval.",
+			"The rewards vary too little to measure chance. Check the column, or log more.")
+	}
 	r.answer(p)
 	r.Show("gains", "Gain over the logging policy",
 		decide.IntervalTable("Estimator", "The target's value less the logging policy's, from the same rows.", gains),
@@ -60,6 +73,18 @@ func (r *Result) fill(p problem, all []named, logging estimators.Estimate, weigh
 }
 
 func (r *Result) answer(p problem) {
+	if r.EffectiveSampleSize < decide.FewestEffective {
+		r.Say("The log cannot tell what the target would earn: it has too few %ss that the target would have chosen. "+
+			"Under the logging policy %s averaged %s.", p.unit(), p.Reward, num.Format(float64(r.Logging.Estimate)))
+	} else {
+		r.compare(p)
+	}
+	r.Say("The effective sample is %s of %s, and the largest weight is %s.",
+		num.Format(float64(r.EffectiveSampleSize)), num.Counted(len(p.episodes), p.unit()),
+		num.Format(float64(r.LargestWeight)))
+}
+
+func (r *Result) compare(p problem) {
 	value, gain := r.Estimates[0], r.Gains[0]
 	r.Say("Under the target policy, %s would average %s per %s, by the %s estimator. "+
 		"Under the logging policy it averaged %s.",
@@ -75,9 +100,6 @@ func (r *Result) answer(p problem) {
 		verdict += ", subject to the warnings below"
 	}
 	r.Say("The difference is %s, so %s.", infer.Span(gain.Interval, p.Level), verdict)
-	r.Say("The effective sample is %s of %s, and the largest weight is %s.",
-		num.Format(float64(r.EffectiveSampleSize)), num.Counted(len(p.episodes), p.unit()),
-		num.Format(float64(r.LargestWeight)))
 }
 
 func (r *Result) showActions(p problem) {

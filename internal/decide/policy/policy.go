@@ -16,6 +16,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -244,6 +245,30 @@ func (p problem) mean(rows []int32, f func(i int) float64) estimators.Estimate {
 	return estimators.Mean(num.Map(len(p.gain), f), p.study.Weights.Values(), rows)
 }
 
-func (p problem) interval(e estimators.Estimate) result.Interval {
-	return decide.Infer(e, p.study.Clusters, p.study.Spec.Level).Interval
+// weights returns each row's inverse chance of its own arm, times its sampling weight.
+func (p problem) weights() []float64 {
+	g := p.assignment
+	g.Estimand = estimators.ATE
+	return g.Weights(p.study.Weights.Values())
+}
+
+// valueInterval is for the value of a policy, which rests on the rows that were treated as it would treat them.
+func (p problem) valueInterval(e estimators.Estimate, treats func(i int) float64) result.Interval {
+	sides := p.study.Outcomes[0].Sides(nil, p.weights())
+	for i, arm := range p.assignment.A {
+		sides.Weight[i] *= num.Indicator(arm == treats(i))
+	}
+	if p.Cost != 0 {
+		sides.Share = 1 // The value may then leave the outcome's range.
+	}
+	return decide.InferFrom(e, sides, p.study.Clusters, p.study.Spec.Level).Interval
+}
+
+// gainInterval is for a gain over some rows, which rests on those that one policy treats more than the other does.
+func (p problem) gainInterval(e estimators.Estimate, rows []int32, more func(i int) float64) result.Interval {
+	sides := infer.Contrast(p.study.Outcomes[0].Y.Values(), p.weights(), func(i int) float64 {
+		return p.sign() * more(i) * (2*p.assignment.A[i] - 1) * num.Indicator(p.assignment.A[i] >= 0)
+	})
+	sides.Share = p.mean(rows, func(i int) float64 { return math.Abs(more(i)) }).Value
+	return decide.InferFrom(e, sides, p.study.Clusters, p.study.Spec.Level).Interval
 }

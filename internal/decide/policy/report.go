@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
@@ -53,16 +54,21 @@ func (r *Result) describe(p problem) {
 	rule := p.mean(p.value, func(i int) float64 { return found[i].treats() * p.gain[i] })
 	r.Minimize = p.Minimize
 	r.RowsHeldOut, r.ShareTreated = len(p.value), result.Number(share.Value)
-	r.Value = p.interval(none.Plus(rule.Scale(p.sign())))
-	r.ValueAll, r.ValueNone = p.interval(none.Plus(all.Scale(p.sign()))), p.interval(none)
-	r.GainOverNone, r.GainOverAll = p.interval(rule), p.interval(rule.Minus(all))
-	r.GainOverRandom = p.interval(rule.Minus(all.Times(share)))
+	treats, everyone := func(i int) float64 { return found[i].treats() }, func(int) float64 { return 1 }
+	r.Value = p.valueInterval(none.Plus(rule.Scale(p.sign())), treats)
+	r.ValueAll = p.valueInterval(none.Plus(all.Scale(p.sign())), everyone)
+	r.ValueNone = p.valueInterval(none, func(int) float64 { return 0 })
+	over := func(e estimators.Estimate, treated float64) result.Interval {
+		return p.gainInterval(e, p.value, func(i int) float64 { return treats(i) - treated })
+	}
+	r.GainOverNone, r.GainOverAll = over(rule, 0), over(rule.Minus(all), 1)
+	r.GainOverRandom = over(rule.Minus(all.Times(share)), share.Value)
 	for _, l := range r.Rule.leaves() {
 		rows := slices.DeleteFunc(slices.Clone(p.value), func(i int32) bool { return found[i] != l.Node })
 		gain := p.mean(rows, func(i int) float64 { return p.gain[i] })
-		r.Groups = append(r.Groups, Group{l.String(), *l.Treat, len(rows), p.interval(gain)})
+		r.Groups = append(r.Groups, Group{l.String(), *l.Treat, len(rows), p.gainInterval(gain, rows, everyone)})
 	}
-	r.answer(p, p.interval(all))
+	r.answer(p, p.gainInterval(all, p.value, everyone))
 	r.draw(p)
 }
 

@@ -85,6 +85,7 @@ func addSlope(a *study.Analysis, g study.Group, d study.DoseFit) (err error) {
 		a.Note("The treatment does not vary in the group %s, so its effect there cannot be estimated.", g.By)
 	} else {
 		e.Estimate, err = s.Slope(d.Y.Values(), d.A, estimators.Conditional{Y: d.ExpectedY, A: d.ExpectedDose}, g.Units)
+		e.Sides = s.SlopeSides(g.Units, num.Map(s.Len(), func(i int) float64 { return d.A[i] - d.ExpectedDose[i] }))
 	}
 	if err != nil {
 		return study.CannotEstimate(d.Name, err)

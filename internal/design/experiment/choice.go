@@ -72,7 +72,12 @@ func rank(found *study.Findings, members []int, minimize bool) []result.Experime
 	best, loss := family.Best(s.Seed().For("best"))
 	// Each arm's att or ato is for a population of its own, and those cannot be ranked.
 	estimand := estimators.Estimand(s.Spec.Estimand)
-	if len(members) > 1 && estimand != estimators.ATE && estimand != estimators.ATC {
+	unlike := len(members) > 1 && estimand != estimators.ATE && estimand != estimators.ATC
+	// Student's t has no mean at one degree of freedom, and near it the expected loss is all in the far tail.
+	tooFew := slices.ContainsFunc(members, func(k int) bool {
+		return found.Intervals[k].DF > 0 && found.Intervals[k].DF < 1.5
+	})
+	if unlike || tooFew {
 		best, loss = num.Filled(len(best), math.NaN()), num.Filled(len(loss), math.NaN())
 	}
 	ranked := append([]int{0}, s.Treatment.Compared...)

@@ -124,6 +124,8 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, er
 		for _, o := range s.Outcomes {
 			for _, name := range s.Spec.Estimators {
 				e := g.Effect(s, o.Name, name, nil)
+				e.Sides = new(o.Sides(s.Treatment.Column.Values(), s.Weights.Values()))
+				e.Sides.Units = g.Units
 				means := func(y *table.Column) (estimators.Effect, error) {
 					effect, err := fitted.estimate(&a, name, y, g.Units)
 					return s.WidenedArms(effect, a.Assignments[0]), err

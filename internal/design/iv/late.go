@@ -126,6 +126,8 @@ func (l lateFit) sure(r response, units []int32) estimators.Effect {
 func (l lateFit) effect(e *study.Effect, k int, units []int32) error {
 	reduced, err := l.on(l.outcomes[k], units)
 	e.Estimate = reduced.Estimate
+	e.Sides = new(l.study.Outcomes[k].Sides(l.z.A, l.z.Weights(l.study.Weights.Values())))
+	e.Sides.Units, e.Sides.Fitted = units, [2]float64{l.study.SlopesInSample(), l.study.SlopesInSample()}
 	if err != nil || instrumentsOf(l.study).reducedForm {
 		return err
 	}
@@ -136,7 +138,7 @@ func (l lateFit) effect(e *study.Effect, k int, units []int32) error {
 	if math.Abs(first.Value) < 1e-12 {
 		return instrument.ErrUnmoved
 	}
-	e.Estimate = reduced.Over(first.Estimate)
+	e.Estimate, e.Sides.Uptake = reduced.Over(first.Estimate), l.uptake.y
 	if l.treated != nil {
 		e.Treated = new(l.sure(l.treated[k], units).Over(first.Estimate))
 		e.Control = new(e.Treated.Minus(e.Estimate))

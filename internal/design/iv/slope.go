@@ -2,6 +2,7 @@ package iv
 
 import (
 	"context"
+	"math"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
@@ -145,10 +146,26 @@ func (p slopeFit) effect(e *study.Effect, k int, units []int32) (err error) {
 		r.A = r.Z[0]
 	}
 	e.Estimate, err = r.Slope()
+	e.Sides = p.sides(k, units, r)
 	if e.Estimator == twoStage {
 		e.Basis = estimators.Sandwich
 	}
 	return err
+}
+
+// sides says what a slope rests on: a binary instrument's arms, or else the units in which the instruments vary.
+func (p slopeFit) sides(k int, units []int32, r instrument.Residuals) *infer.Sides {
+	s, z := p.study, instrumentsOf(p.study)
+	if len(z.coded) > 1 || z.coded[0].Arms == nil {
+		return s.SlopeSides(units, p.z...)
+	}
+	weights := num.Map(s.Len(), func(i int) float64 { return num.Weight(r.W, i) * math.Abs(p.z[0][i]) })
+	sides := s.Outcomes[k].Sides(z.coded[0].Column.Values(), weights)
+	sides.Units = units
+	if !z.reducedForm {
+		sides.Uptake = s.Treatment.Column.Values()
+	}
+	return &sides
 }
 
 func (p slopeFit) firstStage(units []int32) (infer.Family, float64) {

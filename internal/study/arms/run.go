@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 )
@@ -16,6 +18,7 @@ type Target struct {
 
 	analysis *study.Analysis
 	fits     fits
+	sides    infer.Sides // with the weights that adjust
 }
 
 // An Estimate fills in an effect by the estimator that it names.
@@ -32,10 +35,12 @@ func Run(estimate Estimate) func(context.Context, study.Fitter, study.Study) (st
 		if err != nil {
 			return a, err
 		}
+		sides := sidesOf(a)
 		for _, g := range a.Study.Groups() {
 			for outcome := range s.Outcomes {
 				for arm := range s.Treatment.Compared {
-					if err := (Target{g, outcome, arm, &a, fitted}).addEffects(ctx, estimate); err != nil {
+					t := Target{g, outcome, arm, &a, fitted, sides[arm][outcome]}
+					if err := t.addEffects(ctx, estimate); err != nil {
 						return a, err
 					}
 				}
@@ -45,6 +50,36 @@ func Run(estimate Estimate) func(context.Context, study.Fitter, study.Study) (st
 	}
 }
 
+// sidesOf returns what each arm's effect on each outcome rests on.
+func sidesOf(a study.Analysis) [][]infer.Sides {
+	s := a.Study
+	return num.Map(len(s.Treatment.Compared), func(arm int) []infer.Sides {
+		g := a.Assignments[arm]
+		weights := g.Weights(s.Weights.Values())
+		return num.Map(len(s.Outcomes), func(k int) infer.Sides { return s.Outcomes[k].Sides(g.A, weights) })
+	})
+}
+
+// sidesFor returns what the named estimator's effect rests on.
+func (t Target) sidesFor(name string) *infer.Sides {
+	s, sides := t.analysis.Study, t.sides
+	sides.Units = t.Group.Units
+	switch name {
+	case Difference:
+		sides.Weight, sides.Unbiased = s.Weights.Values(), s.Clusters == nil && s.Weights == nil
+	case Partial:
+		g := t.analysis.Assignments[t.Arm]
+		g.Estimand = estimators.ATO
+		sides.Weight = g.Weights(s.Weights.Values())
+	default:
+		slopes := s.SlopesInSample() * float64(t.Group.Size) / float64(s.Len())
+		estimand := t.analysis.Assignments[t.Arm].Estimand
+		sides.Fitted[0] = slopes * num.Indicator(estimand != estimators.ATC)
+		sides.Fitted[1] = slopes * num.Indicator(estimand != estimators.ATT)
+	}
+	return &sides
+}
+
 // addEffects adds every estimator's effect.
 func (t Target) addEffects(ctx context.Context, estimate Estimate) error {
 	a := t.analysis
@@ -52,6 +87,7 @@ func (t Target) addEffects(ctx context.Context, estimate Estimate) error {
 	tooFew := a.TooFew(t.Group, assignment.A)
 	for _, name := range s.Spec.Estimators {
 		e := t.Group.Effect(s, s.Outcomes[t.Outcome].Name, name, assignment.By)
+		e.Sides = t.sidesFor(name)
 		if tooFew {
 			e.Estimate = study.Unknown
 		} else if err := estimate(ctx, a, &e, t); err != nil {

@@ -1,0 +1,130 @@
+package study
+
+import (
+	"cmp"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// A scale says what an outcome's relative effect is, if it has one.
+type scale struct {
+	log   float64 // the natural log of its base, if it is a logarithm
+	ratio bool    // the ratio of two of its means has a meaning
+	doubt bool    // it may be a logarithm
+}
+
+// scaleOf reads the scale from the study, and then from the column's name and values.
+func (s Study) scaleOf(name string) scale {
+	k := slices.IndexFunc(s.Spec.Outcome, func(o spec.Outcome) bool { return o.Name == name })
+	if k < 0 {
+		return scale{}
+	}
+	o, t := s.Spec.Outcome[k], s.Rows().Table
+	if o.Numerator != "" {
+		return scale{ratio: isAmount(t.Column(o.Numerator)) && isAmount(t.Column(o.Denominator))}
+	}
+	c := t.Column(name)
+	base, logged := derivedLog(s.Spec, name)
+	switch {
+	case c == nil:
+		return scale{}
+	case o.Scale == spec.LogScale:
+		return scale{log: cmp.Or(base, 1)}
+	case o.Scale == spec.LinearScale || c.Kind() == table.Binary:
+		return scale{ratio: isAmount(c)}
+	case base > 0:
+		return scale{log: base}
+	case logged || namesLog(name):
+		return scale{doubt: true}
+	}
+	return scale{ratio: isAmount(c) && !isYear(c)}
+}
+
+// relative returns the relative effect, or nil where there is none.
+func (c scale) relative(p summary, level float64) *estimators.Interval {
+	switch {
+	case c.log > 0:
+		return infer.FromLog(p.effect, c.log)
+	case c.ratio:
+		return infer.Relative(p.effect, p.method, p.baseline, level)
+	}
+	return nil
+}
+
+// isAmount reports whether a column is of one sign, positive, but for a trifle such as a few refunds.
+func isAmount(c *table.Column) bool {
+	const trifle = 0.01
+	var above, below float64
+	for _, v := range c.Values() {
+		if v > 0 {
+			above += v
+		} else if v < 0 {
+			below -= v
+		}
+	}
+	return below <= trifle*above
+}
+
+func isYear(c *table.Column) bool {
+	return !slices.ContainsFunc(c.Values(), func(v float64) bool { return v < 1700 || v > 2200 })
+}
+
+// logName matches the ways in which people name a logarithm: log_wage, wage_ln, lnwage, logWage, l_wage, lwage.
+var logName = regexp.MustCompile(`(?i:(^|[^a-z])(log|ln)([^a-z]|$)|^l[_.]|^ln|` +
+	`^(l|log)(wage|earn|inc(ome|[^a-z]|$)|sal|pay|emp|gdp|pop|price|rent|rev|cost|spend|cons|exp|hours|output|prod))|` +
+	`^[lL]og[A-Z]|[a-z](Log|Ln)$`)
+
+func namesLog(name string) bool { return logName.MatchString(name) }
+
+var (
+	logCall   = regexp.MustCompile(`\b(log|log2|log10|log1p)\s*\(`)
+	plainLog  = regexp.MustCompile(`^(log|log2|log10)\s*\((.*)\)$`)
+	addsShift = regexp.MustCompile(`\+\s*[0-9.]|(^|\()\s*[0-9.e-]+\s*\+`)
+)
+
+// derivedLog reports whether `derive` took a logarithm in making a column. If the column is
+// that logarithm and no more, of a value that was not shifted, it gives the natural log of the base.
+func derivedLog(sp spec.Spec, name string) (base float64, logged bool) {
+	k := slices.IndexFunc(sp.Derive, func(d spec.Derived) bool { return d.Name == name })
+	if k < 0 {
+		return 0, false
+	}
+	formula := strings.TrimSpace(sp.Derive[k].Expression)
+	call := plainLog.FindStringSubmatch(formula)
+	if call == nil || !balanced(call[2]) || addsShift.MatchString(call[2]) {
+		sp.Derive = sp.Derive[:k]
+		return 0, logCall.MatchString(formula) || slices.ContainsFunc(sp.Derive, func(d spec.Derived) bool {
+			_, logged := derivedLog(spec.Spec{Derive: []spec.Derived{d}}, d.Name)
+			return logged && strings.Contains(formula, d.Name)
+		})
+	}
+	return cmp.Or(map[string]float64{"log2": math.Ln2, "log10": math.Ln10}[call[1]], 1), true
+}
+
+// balanced reports whether no bracket closes before it opens.
+func balanced(text string) bool {
+	depth := 0
+	for _, r := range text {
+		if r == '(' {
+			depth++
+		} else if r == ')' {
+			depth--
+		}
+		if depth < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+func (found *Findings) noteDoubt(name string) {
+	found.Note("%s may be a logarithm, so no relative effect is given. If it is a natural one, write "+
+		"`outcome: {name: %s, scale: log}`; if it is not, `scale: linear`.", name, name)
+}
