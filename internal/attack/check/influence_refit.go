@@ -123,6 +123,9 @@ func widen(r *result.Result, clean study.Findings, left string) {
 		shift := float64(e.Estimate - c.Estimate)
 		variance := float64(c.Variance) + shift*shift
 		i := infer.Around(float64(e.Estimate), variance, clean.Intervals[j].DF, clean.Study.Spec.Level)
+		if float64(e.CILow) <= i.Low && i.High <= float64(e.CIHigh) {
+			continue // The interval for a thin sample is wider already.
+		}
 		e.Interval, e.PValue, e.Variance = infer.Reported(i), result.Number(i.PValue), result.Number(variance)
 		e.VarianceMethod, e.Relative, widened = string(estimators.Approximate), nil, true
 	}
