@@ -126,5 +126,5 @@ func balanced(text string) bool {
 
 func (found *Findings) noteDoubt(name string) {
 	found.Note("%s may be a logarithm, so no relative effect is given. If it is a natural one, write "+
-		"`outcome: {name: %s, scale: log}`; if it is not, `scale: linear`.", name, name)
+		"`outcome: {name: %s, scale: log}`; if it is not, give its scale as linear.", name, name)
 }

@@ -74,8 +74,9 @@ func (r *Result) fill(p problem, all []named, returns, weights []float64) {
 
 func (r *Result) answer(p problem) {
 	if r.EffectiveSampleSize < decide.FewestEffective {
-		r.Say("The log cannot tell what the target would earn: it has too few %ss that the target would have chosen. "+
-			"Under the logging policy %s averaged %s.", p.unit(), p.Reward, num.Format(float64(r.Logging.Estimate)))
+		r.Say("The log cannot compare the two policies: it has too few %ss that the target would have chosen. "+
+			"At face value, %s would average %s under the target. Under the logging policy it averaged %s.",
+			p.unit(), p.Reward, infer.Span(r.Estimates[0].Interval, p.Level), num.Format(float64(r.Logging.Estimate)))
 	} else {
 		r.compare(p)
 	}
