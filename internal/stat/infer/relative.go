@@ -10,8 +10,13 @@ import (
 // A Baseline is the control's mean, with its variance and its covariance with the effect.
 type Baseline struct{ Mean, Variance, Covariance float64 }
 
-// NewBaseline takes both from the influence.
+// NewBaseline takes both from the influence. They are NaN if either estimate has none.
 func NewBaseline(effect, control estimators.Estimate, clusters []int32) Baseline {
+	_, ofEffect := effect.Influence()
+	_, ofControl := control.Influence()
+	if len(ofEffect) == 0 || len(ofControl) == 0 {
+		return Baseline{control.Value, math.NaN(), math.NaN()}
+	}
 	f := NewFamily([]estimators.Estimate{effect, control}, clusters)
 	return Baseline{control.Value, f.Covariance[3], f.Covariance[1]}
 }
