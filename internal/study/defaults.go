@@ -3,10 +3,12 @@ package study
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // fillDefaults gives a value to every key that the study left out. A study that
@@ -20,6 +22,9 @@ func (s *Study) fillDefaults() {
 			l.Kind = cmp.Or(l.Kind, Auto)
 		}
 		tuned = tuned && l.Kind == Auto
+	}
+	if !slices.Contains(s.Roles, CensoringRole) { // A study that loses no rows is written without the role.
+		sp.Learners.Censoring = spec.Learner{}
 	}
 	sp.Version = 1
 	sp.Missing = cmp.Or(sp.Missing, refuseGaps)

@@ -16,6 +16,9 @@ const (
 	TreatmentRole Role = "treatment"
 )
 
+// CensoringRole predicts whether a row stays in follow-up. A design adds it to [Study.Roles] where rows are lost.
+const CensoringRole Role = "censoring"
+
 // Auto is the learner that a study gets if it names none.
 const Auto = "auto"
 
@@ -42,11 +45,12 @@ func (s Study) AnySupplied() bool { return s.Supplied(allRoles...) }
 
 // Singles reports whether the study chose a learner for this role in particular.
 // Auto is no choice, and nor is one learner for all roles, which is known by its
-// standing also under roles that the design lacks.
+// standing also under roles that the design lacks. Any design may take up censoring.
 func (s Study) Singles(role Role) bool {
 	l := *role.Of(&s.Spec.Learners)
 	forAll := slices.ContainsFunc(allRoles, func(other Role) bool {
-		return !slices.Contains(s.Design.Roles, other) && reflect.DeepEqual(l, *other.Of(&s.Spec.Learners))
+		lacked := other != CensoringRole && !slices.Contains(s.Design.Roles, other)
+		return lacked && reflect.DeepEqual(l, *other.Of(&s.Spec.Learners))
 	})
 	return len(l.Columns) > 0 || l.Kind != "" && l.Kind != Auto && !forAll
 }

@@ -6,6 +6,7 @@ type Learners struct {
 	Treatment  Learner `key:"treatment" doc:"Predicts the treatment."`
 	Instrument Learner `key:"instrument" doc:"Predicts the instrument."`
 	Mediator   Learner `key:"mediator" doc:"Predicts the mediator."`
+	Censoring  Learner `key:"censoring" doc:"Predicts whether a row stays in follow-up."`
 }
 
 // A Learner is a kind of model with its options, or columns of predictions

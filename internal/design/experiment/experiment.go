@@ -79,8 +79,8 @@ func bind(s study.Study) (study.Study, error) {
 		}
 		return s, nil
 	}
-	s.Roles = []study.Role{study.OutcomeRole}
-	s.Spec.Learners = spec.Learners{Outcome: s.Spec.Learners.Outcome}
+	s.Roles = slices.DeleteFunc(slices.Clone(s.Roles), func(r study.Role) bool { return r == study.TreatmentRole })
+	s.Spec.Learners = spec.Learners{Outcome: s.Spec.Learners.Outcome, Censoring: s.Spec.Learners.Censoring}
 	if plan != nil {
 		s.Treatment.Shares = plan.shares
 	} else {

@@ -39,9 +39,9 @@ func suitLevels(s study.Study, _ spec.Spec) (study.Study, error) {
 	s.Note("The arms' shares differ between the levels of %s far beyond chance, so the propensities are fitted.",
 		num.Listed(uneven))
 	l := s.Spec.Learners.Outcome
-	s.Treatment.Shares, s.Roles = nil, s.Design.Roles
+	s.Treatment.Shares, s.Roles = nil, slices.Insert(slices.Clone(s.Roles), 1, study.TreatmentRole)
 	// One learner for all roles is no choice of a treatment learner, so the filled-in study comes this way again.
-	s.Spec.Learners = spec.Learners{Outcome: l, Treatment: l, Instrument: l, Mediator: l}
+	s.Spec.Learners.Treatment, s.Spec.Learners.Instrument, s.Spec.Learners.Mediator = l, l, l
 	return s, errors.Join(s.RefuseConstant(s.Treatment.Column), arms.RefuseSplitLevels(s))
 }
 

@@ -155,6 +155,7 @@ func TestSetReachesAnyKey(t *testing.T) {
 			Treatment:  spec.Learner{Kind: "mean"},
 			Instrument: boost,
 			Mediator:   boost,
+			Censoring:  boost,
 		},
 		Placebo: spec.Placebo{Outcomes: []string{"z"}}, Crossfit: spec.Crossfit{Repeats: 2},
 		Derive:     []spec.Derived{{Name: "a", Expression: "z"}, {Name: "b", Expression: "y + 1"}},
