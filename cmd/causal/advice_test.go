@@ -69,7 +69,7 @@ func troubled(t *testing.T) *table.Table {
 		for period := range 4 {
 			uptake := coin(0.2 + 0.6*a)
 			y := x + uptake + a*num.Indicator(period > 1) + random.NormFloat64()
-			gappy := y
+			gappy := y + x
 			if random.Float64() < 0.02+0.25*a {
 				gappy = math.NaN()
 			}
@@ -106,6 +106,7 @@ var (
 		"design=did treatment=a outcome_before=before",
 		"design=did unit=unit time=period first_treated=first",
 		"design=did time=period treatment=a start=3",
+		"design=discontinuity running=before cutoff=0 learners=null crossfit=null",
 	}
 	provocations = []string{
 		"covariates=[telling,x]", "covariates=[copy]", "covariates=[copy] propensity.clip=0", "covariates=[echo]",
