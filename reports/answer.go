@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/interpret"
@@ -28,12 +29,12 @@ const mostFindings = 3
 
 // overall returns the estimates for everyone, by every estimator.
 func (s study) overall() []result.Estimate {
-	return filter(s.Estimates, func(e result.Estimate) bool { return interpret.IsOverall(e.By) })
+	return filter(s.Estimates, func(e result.Estimate) bool { return interpret.IsForAll(e) })
 }
 
 // grouped returns the estimates for some part of the data.
 func (s study) grouped() []result.Estimate {
-	return filter(s.Estimates, func(e result.Estimate) bool { return !interpret.IsOverall(e.By) })
+	return filter(s.Estimates, func(e result.Estimate) bool { return !interpret.IsForAll(e) })
 }
 
 func (s study) headlines() []result.Estimate {
@@ -46,7 +47,7 @@ func (s study) isRate(outcome string) bool {
 
 // ruler gives all estimators of one overall effect the primary one's digits, so that they line up.
 func (s study) ruler(e result.Estimate) ruler {
-	if !e.Primary && interpret.IsOverall(e.By) {
+	if (!e.Primary || e.Label != "") && interpret.IsForAll(e) {
 		if k := slices.IndexFunc(s.Estimates, func(p result.Estimate) bool {
 			return p.Primary && p.Outcome == e.Outcome && maps.Equal(p.By, e.By) && finite(p.StdError)
 		}); k >= 0 {
@@ -95,6 +96,8 @@ func (s study) cause(e result.Estimate) string {
 	q := s.Question
 	treated := cmp.Or(e.By[interpret.ArmKey].String(), q.Treated)
 	switch {
+	case e.Cause != "":
+		return e.Cause
 	case treated == "" && q.Control == "":
 		return "one more unit of " + q.Treatment
 	case treated == "":
@@ -118,9 +121,10 @@ func (s study) forWhom() string {
 
 func (s study) finding(e result.Estimate) finding {
 	r := s.ruler(e)
-	f := finding{Subject: "Effect on " + e.Outcome, Figure: r.signed(e.Estimate), Unit: strings.TrimSpace(r.unit())}
-	if arm, isArm := e.By[interpret.ArmKey]; isArm {
-		f.Subject = fmt.Sprintf("Effect of %s on %s", arm, e.Outcome)
+	f := finding{Subject: kindOf(e) + " on " + e.Outcome, Figure: r.signed(e.Estimate)}
+	f.Unit = strings.TrimSpace(r.unit())
+	if arm, isArm := interpret.Arm(e); isArm {
+		f.Subject = fmt.Sprintf("%s of %s on %s", kindOf(e), arm, e.Outcome)
 	}
 	if set := interpret.ConfidenceSet(s.Result, e); set != nil {
 		return s.setFinding(f, e, set)
@@ -141,7 +145,28 @@ func (s study) finding(e result.Estimate) finding {
 		f.Details = append(f.Details, "This is the average effect"+s.forWhom()+".")
 	}
 	f.Details = append(f.Details, s.uncertainty(e, r)...)
+	f.Details = append(f.Details, s.asides(e)...)
 	return f
+}
+
+// kindOf names e's kind of effect, to open a heading.
+func kindOf(e result.Estimate) string {
+	label := cmp.Or(e.Label, "effect")
+	_, size := utf8.DecodeRuneInString(label)
+	return strings.ToUpper(label[:size]) + label[size:]
+}
+
+// asides tells the other named effects that stand beside a headline, except those that are only details.
+func (s study) asides(headline result.Estimate) (said []string) {
+	for _, e := range s.overall() {
+		beside := e.Primary && e.Aside && e.Outcome == headline.Outcome && maps.Equal(e.By, headline.By)
+		if beside && e.Label != "" && !e.Detail && finite(e.Estimate) {
+			r := s.ruler(e)
+			said = append(said, fmt.Sprintf("The %s is %s%s (%s).",
+				e.Label, r.signed(e.Estimate), r.unit(), r.span(e.CILow, e.CIHigh)))
+		}
+	}
+	return said
 }
 
 func excludesZero(low, high result.Number) bool { return low > 0 || high < 0 }

@@ -1,6 +1,7 @@
 package reports
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,9 +14,13 @@ import (
 type estimateField = field[result.Estimate]
 
 var (
-	outcomeField   = estimateField{"Outcome", func(e result.Estimate) string { return e.Outcome }}
-	armField       = estimateField{"Arm", func(e result.Estimate) string { return e.By[interpret.ArmKey].String() }}
-	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return e.Estimand }}
+	outcomeField = estimateField{"Outcome", func(e result.Estimate) string { return e.Outcome }}
+	armField     = estimateField{"Arm", func(e result.Estimate) string {
+		arm, _ := interpret.Arm(e)
+		return arm.String()
+	}}
+	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return cmp.Or(e.Label, e.Estimand) }}
+	labelField     = estimateField{"Kind", func(e result.Estimate) string { return e.Label }}
 	estimatorField = estimateField{"Estimator", func(e result.Estimate) string {
 		if e.Primary {
 			return e.Estimator + " (primary)"
@@ -62,11 +67,11 @@ func (s study) intervalField() estimateField {
 // tableRuler adds up to two digits where the estimators of one overall effect differ but would read alike.
 func (s study) tableRuler(e result.Estimate) ruler {
 	r := s.ruler(e)
-	if !interpret.IsOverall(e.By) {
+	if !interpret.IsForAll(e) {
 		return r
 	}
 	rivals := filter(s.Estimates, func(other result.Estimate) bool {
-		return other.Outcome == e.Outcome && maps.Equal(other.By, e.By)
+		return other.Outcome == e.Outcome && other.Label == e.Label && maps.Equal(other.By, e.By)
 	})
 	readings := func(decimals int) int {
 		return len(groupBy(rivals, func(e result.Estimate) string { return fixed(r.scaled(e.Estimate), decimals) }))
@@ -126,6 +131,7 @@ func (s study) estimatesSection() result.Section {
 		section.Blocks = append(section.Blocks, result.Block{Figure: s.outcomesFigure(estimates)})
 	} else {
 		for _, same := range byOutcome {
+			same = filter(same, isAsked)
 			if len(same) > 1 && s.leadingSet(same[0]) == nil {
 				figure := s.estimatorsFigure(same, len(byOutcome) > 1)
 				section.Blocks = append(section.Blocks, result.Block{Figure: figure})
@@ -156,6 +162,8 @@ func estimatorGlossary(estimates []result.Estimate) *result.Table {
 		estimateField{"In plain words", interpret.Gloss})
 }
 
+func isAsked(e result.Estimate) bool { return !e.Aside }
+
 func paragraph(text string) []result.Block { return []result.Block{{Text: text}} }
 
 func (s study) estimatorsFigure(estimates []result.Estimate, named bool) *result.Figure {
@@ -164,7 +172,7 @@ func (s study) estimatorsFigure(estimates []result.Estimate, named bool) *result
 		label, series = series, label
 	}
 	f := s.forest(estimates, label, series)
-	f.Name, f.Title = "estimators", "Estimates of the effect on "+estimates[0].Outcome
+	f.Name, f.Title = "estimators", "Estimates of the "+cmp.Or(estimates[0].Label, "effect")+" on "+estimates[0].Outcome
 	if s.Question == nil {
 		f.Title, f.X = "Estimates", result.Axis{Label: estimates[0].Outcome}
 	}

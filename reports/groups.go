@@ -46,7 +46,8 @@ func (s study) groupSections(details bool) []result.Section {
 		}
 		if byOutcome := groupBy(estimates, outcomeField.cell); !details && len(byOutcome) <= mostFindings {
 			for _, same := range byOutcome {
-				section.Blocks = append(section.Blocks, result.Block{Figure: s.groupFigure(same, keys)})
+				figure := s.groupFigure(filter(same, isAsked), keys)
+				section.Blocks = append(section.Blocks, result.Block{Figure: figure})
 			}
 		}
 		table := s.groupTable(estimates, keys)
@@ -72,7 +73,7 @@ func (s study) groupFigure(estimates []result.Estimate, keys []string) *result.F
 	}
 	f := s.forest(estimates, label, func(e result.Estimate) string { return cmp.Or(armField.cell(e), e.Estimator) })
 	f.Name = "by-" + strings.Join(keys, "-") + "-" + estimates[0].Outcome
-	f.Title = "Effect on " + estimates[0].Outcome + ", by " + num.Listed(keys)
+	f.Title = kindOf(estimates[0]) + " on " + estimates[0].Outcome + ", by " + num.Listed(keys)
 	return f
 }
 
@@ -81,7 +82,7 @@ func (s study) groupTable(estimates []result.Estimate, keys []string) *result.Ta
 	for _, key := range keys {
 		fields = append(fields, estimateField{key, func(e result.Estimate) string { return e.By[key].String() }})
 	}
-	fields = append(fields, ifVaried(estimates, estimatorField),
+	fields = append(fields, ifVaried(estimates, estimatorField), ifVaried(estimates, labelField),
 		s.effectField(), s.intervalField(), s.bandField(), pField, adjustedField, rowsField)
 	return tabulate(s.unitNote(estimates), estimates, fields...)
 }

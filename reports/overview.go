@@ -33,6 +33,11 @@ func (s study) tally(headlines []result.Estimate) string {
 	if s.Question.Treated == "" && s.Question.Control != "" {
 		cause += " (each arm against " + s.Question.Control + ")"
 	}
+	if e := headlines[0]; e.Compares != "" {
+		cause = "each " + e.Compares + " against the reference"
+	} else if e.Cause != "" {
+		cause = strings.TrimSuffix(e.Cause, ",")
+	}
 	count["other"] = len(headlines) - count["raises"] - count["lowers"]
 	var parts []string
 	for _, kind := range []struct{ reading, one, many string }{

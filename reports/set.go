@@ -34,7 +34,7 @@ func (r ruler) set(set *interpret.Set) string {
 
 // leadingSet returns the set that takes the place of the usual intervals of e's effect, or nil if those stand.
 func (s study) leadingSet(e result.Estimate) *interpret.Set {
-	if !interpret.IsOverall(e.By) {
+	if !interpret.IsForAll(e) {
 		return nil
 	}
 	return interpret.ConfidenceSet(s.Result, e)

@@ -68,7 +68,7 @@ func Summary(w io.Writer, r *result.Result) error {
 func (s study) briefTable(estimates []result.Estimate) *result.Table {
 	return tabulate("", estimates, ifVaried(estimates, outcomeField),
 		estimateField{"Group", func(e result.Estimate) string { return e.By.String() }},
-		ifVaried(estimates, estimatorField), s.effectField(), s.intervalField(),
+		ifVaried(estimates, estimatorField), labelField, s.effectField(), s.intervalField(),
 		s.unlessSetLeads(pField), s.unlessSetLeads(adjustedField))
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/causal/causal/internal/design/experiment"
 	"github.com/causal/causal/internal/design/frontdoor"
 	"github.com/causal/causal/internal/design/iv"
+	"github.com/causal/causal/internal/design/mediation"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/spec"
@@ -25,6 +26,7 @@ var All = []*study.Design{
 	experiment.WithDoses(adjustment.Design),
 	iv.Design,
 	did.Design,
+	mediation.Design,
 	frontdoor.Design,
 	discontinuity.Design,
 }

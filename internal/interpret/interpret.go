@@ -4,7 +4,11 @@
 // designs is in format1.go, because results of that format do not say it themselves.
 package interpret
 
-import "github.com/causal/causal/pipeline/result"
+import (
+	"cmp"
+
+	"github.com/causal/causal/pipeline/result"
+)
 
 // ArmKey is the key of By under which a treatment of many levels names the one compared.
 const ArmKey = "arm"
@@ -15,5 +19,18 @@ func IsOverall(by result.By) bool {
 	return len(by) == 0 || len(by) == 1 && isArm
 }
 
-// IsHeadline reports whether e answers the study's question: it is overall, and by the primary estimator.
-func IsHeadline(e result.Estimate) bool { return e.Primary && IsOverall(e.By) }
+// Arm returns what e compares with the control, such as an arm or a regime, if the study compares several.
+func Arm(e result.Estimate) (arm result.Value, several bool) {
+	arm, several = e.By[cmp.Or(e.Compares, ArmKey)]
+	return arm, several
+}
+
+// IsForAll is [IsOverall] for an estimate, which may name what it compares by a key of its own.
+func IsForAll(e result.Estimate) bool {
+	_, several := Arm(e)
+	return len(e.By) == 0 || len(e.By) == 1 && several
+}
+
+// IsHeadline reports whether e answers the study's question: it is the estimand
+// asked for, overall, and by the primary estimator.
+func IsHeadline(e result.Estimate) bool { return e.Primary && !e.Aside && IsForAll(e) }

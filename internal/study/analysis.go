@@ -56,7 +56,9 @@ type Effect struct {
 	// Unrelated says that its influence does not show how it is correlated with the rest of its family.
 	Unrelated bool
 	N         int
-	Detail    bool // see [result.Estimate]
+	// These are as in [result.Estimate].
+	Detail, Aside          bool
+	Label, Cause, Compares string
 
 	// Estimate, and the arms' means where the design identifies them. Once added
 	// to an Analysis, only the primary estimator's Estimate keeps its influence.

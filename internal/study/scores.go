@@ -6,6 +6,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/result"
 )
 
 // Weights returns a column for each assignment: what makes a unit's arm resemble
@@ -28,7 +29,8 @@ func (a Analysis) Scores() (columns []*table.Column) {
 	s, w := a.Study, a.Study.Weights.Values()
 	for _, e := range a.Effects {
 		units, influence := e.Influence()
-		if !interpret.IsOverall(e.By) || len(influence) == 0 {
+		named := result.Estimate{By: e.By, Compares: e.Compares}
+		if !interpret.IsForAll(named) || e.Aside || len(influence) == 0 {
 			continue
 		}
 		scores := num.Filled(s.Len(), e.Value)
@@ -39,7 +41,8 @@ func (a Analysis) Scores() (columns []*table.Column) {
 			}
 			scores[i] += v * float64(s.Len()) / math.Max(num.Weight(w, i), math.SmallestNonzeroFloat64)
 		}
-		name := Suffixed(s.PerOutcome("score", e.Outcome), e.By[interpret.ArmKey].String(), len(e.By) > 0)
+		arm, several := interpret.Arm(named)
+		name := Suffixed(s.PerOutcome("score", e.Outcome), arm.String(), several)
 		columns = append(columns, table.Numbers(name, scores))
 	}
 	return columns

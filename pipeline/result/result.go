@@ -25,6 +25,8 @@ type Result struct {
 	TrendBreaks []TrendBreak  `json:"trend_breaks,omitempty"`
 
 	Discontinuity []Discontinuity `json:"discontinuity,omitempty"`
+	// Mediation has an entry for each outcome of a mediation study.
+	Mediation []Mediation `json:"mediation,omitempty"`
 
 	Heterogeneity []Heterogeneity `json:"heterogeneity,omitempty"`
 	DoseResponse  []DoseResponse  `json:"dose_response,omitempty"`
@@ -135,6 +137,14 @@ type Estimate struct {
 	Gloss string `json:"gloss,omitempty"`
 	// Detail marks a point of a series that its design draws itself, which is then left out of the groups' table.
 	Detail bool `json:"detail,omitempty"`
+	// Aside marks another estimand than the one asked for, which stands beside the headline.
+	Aside bool `json:"aside,omitempty"`
+	// Label names the effect, as in "indirect effect", where a study has several kinds.
+	Label string `json:"label,omitempty"`
+	// Cause says what is changed, where that is more than the treatment's level. It completes "... raises the outcome".
+	Cause string `json:"cause,omitempty"`
+	// Compares is the key of By that names what is compared with the control, where that is not "arm".
+	Compares string `json:"compares,omitempty"`
 }
 
 // Nuisance is one model's out-of-fold fit.

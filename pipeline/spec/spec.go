@@ -47,7 +47,13 @@ type Spec struct {
 	Baseline      string   `key:"baseline" enum:"last,all" doc:"did: whether changes start from the last period before adoption, or the mean of all."`
 	EventWindow   []int    `key:"event_window" doc:"did: the first and last event time to estimate."`
 
-	Mediator string `key:"mediator" doc:"frontdoor: the mediator's column."`
+	// Mediator is the key `mediator` where that is one column, and Mediators where it is a list. Set only one.
+	Mediator  string   `one:"mediator"`
+	Mediators []string `key:"mediator" doc:"frontdoor, mediation: the mediator's column; for mediation, a list is taken jointly."`
+
+	Regimes   []Regime `key:"regimes" doc:"longitudinal: the ways of treating to compare, each 1, 0 or a condition on the period's covariates."`
+	Reference string   `key:"reference" doc:"longitudinal: the regime that the others are compared with."`
+	History   *int     `key:"history" min:"0" doc:"longitudinal: how many earlier periods the models see; by default all."`
 
 	Running          string  `key:"running" doc:"discontinuity: the column of the score that decides who is treated."`
 	Cutoff           string  `key:"cutoff" doc:"discontinuity: the score, or date, from which the treatment changes."`
@@ -58,7 +64,7 @@ type Spec struct {
 	BiasBandwidth    float64 `key:"bias_bandwidth" min:"0" doc:"discontinuity: how far the estimate of the fits' bias reaches."`
 	DensityBandwidth float64 `key:"density_bandwidth" min:"0" doc:"discontinuity: how far the test for manipulation reaches."`
 
-	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope,cutoff" doc:"Whose effect to estimate."`
+	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope,nie,nde,nie_control,nde_treated,cutoff" doc:"Whose effect to estimate."`
 	Estimators []string   `key:"estimators" doc:"The estimators to show; the first is primary."`
 	Level      float64    `key:"level" min:"0.5" max:"0.999999" doc:"The intervals' confidence level."`
 	Learners   Learners   `key:"learners" doc:"One learner for all roles, or a map of roles."`
@@ -79,6 +85,12 @@ type Spec struct {
 type Derived struct {
 	Name       string `form:"key"`
 	Expression string `form:"value"`
+}
+
+// A Regime says in which periods a unit is treated. In the file, a list of them is a map from name to rule.
+type Regime struct {
+	Name string `form:"key"`
+	Rule string `form:"value"`
 }
 
 // Winsorize caps one column. In the file, a list of them is a map from column to quantiles.

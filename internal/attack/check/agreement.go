@@ -18,7 +18,7 @@ func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 	var compared []result.Estimate
 	for _, e := range in.Estimates {
 		estimator, _ := in.Study.Design.Estimator(e.Estimator)
-		if interpret.IsOverall(e.By) && !estimator.Rough && e.StdError > 0 {
+		if interpret.IsForAll(e) && !estimator.Rough && e.StdError > 0 {
 			compared = append(compared, e)
 		}
 	}

@@ -80,7 +80,7 @@ func wildValues(ctx context.Context, s study.Study) ([]wild, error) {
 		add("treatment", s.Spec.Treatment)
 	}
 	add("instrument", s.Spec.Instrument...)
-	add("mediator", s.Spec.Mediator)
+	add("mediator", study.Mediators(s.Spec)...)
 	add("weight", s.Spec.Weights)
 	add("covariate", s.Spec.Covariates...)
 	err := num.For(ctx, len(all), func(_ context.Context, j int) error {

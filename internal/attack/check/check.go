@@ -18,8 +18,23 @@ import (
 )
 
 // checksOf lists every check in the order of the report, as a study of the design runs them.
+// A design's check that has a shared one's name takes its place.
 func checksOf(d *study.Design) []study.Check {
-	return slices.Concat([]study.Check{{Name: "graph", Run: checkGraph}}, ofDesigns(d), []study.Check{
+	checks := shared()
+	return slices.Concat([]study.Check{{Name: "graph", Run: checkGraph}}, ofDesigns(d, checks), replaced(checks, d))
+}
+
+func replaced(checks []study.Check, d *study.Design) []study.Check {
+	for _, own := range d.Checks {
+		if k := slices.IndexFunc(checks, func(c study.Check) bool { return c.Name == own.Name }); k >= 0 {
+			checks[k], checks[k].Applies = own, always
+		}
+	}
+	return checks
+}
+
+func shared() []study.Check {
+	return []study.Check{
 		{
 			Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never},
 			Run: sensitivity, Validate: validateGroups,
@@ -35,18 +50,18 @@ func checksOf(d *study.Design) []study.Check {
 		{Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: attrition, Applies: always},
 		{Name: "influence", Limits: study.Limits{Warn: 0.5, Fail: 3}, Run: influence, Applies: always},
 		{Name: "duplicates", Limits: study.Limits{Warn: 0, Fail: 0.1}, Run: duplicates},
-	})
+	}
 }
 
 func always(study.Case) bool { return true }
 
 // ofDesigns lists every design's checks, each name once. Those that d lacks only say why they are skipped.
-func ofDesigns(d *study.Design) (checks []study.Check) {
+func ofDesigns(d *study.Design, shared []study.Check) (checks []study.Check) {
 	for _, other := range design.All {
 		for _, c := range other.Checks {
 			named := func(candidate study.Check) bool { return candidate.Name == c.Name }
 			switch own := slices.IndexFunc(d.Checks, named); {
-			case slices.ContainsFunc(checks, named):
+			case slices.ContainsFunc(checks, named), slices.ContainsFunc(shared, named):
 			case own >= 0:
 				checks = append(checks, d.Checks[own])
 				if last := &checks[len(checks)-1]; last.Applies == nil {

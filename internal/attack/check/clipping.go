@@ -76,7 +76,8 @@ func movedByClip(ctx context.Context, in study.Case) (string, error) {
 	}
 	for _, without := range unclipped.Effects {
 		k := slices.IndexFunc(in.Effects, func(e study.Effect) bool {
-			return e.Outcome == without.Outcome && e.Estimator == without.Estimator && maps.Equal(e.By, without.By)
+			return e.Outcome == without.Outcome && e.Estimator == without.Estimator &&
+				e.Estimand == without.Estimand && maps.Equal(e.By, without.By)
 		})
 		if k < 0 || !interpret.IsHeadline(in.Estimates[k]) {
 			continue

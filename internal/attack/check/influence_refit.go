@@ -75,7 +75,7 @@ func holdsZero(e result.Estimate) bool { return e.CILow <= 0 && 0 <= e.CIHigh }
 
 func sameAs(e result.Estimate) func(result.Estimate) bool {
 	return func(other result.Estimate) bool {
-		return other.Outcome == e.Outcome && other.Estimator == e.Estimator && other.By.String() == e.By.String()
+		return sameEffect(other, e) && other.Estimator == e.Estimator && other.Estimand == e.Estimand
 	}
 }
 
@@ -116,7 +116,7 @@ func widen(r *result.Result, clean study.Findings, left string) {
 	widened := false
 	for j, c := range clean.Estimates {
 		k := slices.IndexFunc(r.Estimates, sameAs(c))
-		if k < 0 || !interpret.IsOverall(c.By) || !(r.Estimates[k].StdError < narrower*c.StdError) {
+		if k < 0 || !interpret.IsForAll(c) || !(r.Estimates[k].StdError < narrower*c.StdError) {
 			continue
 		}
 		e := &r.Estimates[k]

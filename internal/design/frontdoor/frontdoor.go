@@ -24,11 +24,9 @@ const (
 
 // Design is the frontdoor's line of the table.
 var Design = &study.Design{
-	Name: "frontdoor",
-	Keys: []study.Key{arms.Control, {
-		Name: "mediator", Flag: "the mediator's `COLUMN`", Prompt: "The column through which the whole effect passes.",
-	}},
-	Columns: func(s spec.Spec) []study.Use { return study.Uses("mediator", study.Exclusive, s.Mediator) },
+	Name:    "frontdoor",
+	Keys:    []study.Key{arms.Control, study.MediatorKey("The column through which the whole effect passes.")},
+	Columns: study.MediatorColumns,
 	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, mediatorRole},
 	Estimators: []study.Estimator{
 		{
@@ -53,7 +51,7 @@ var Design = &study.Design{
 	Narrowings:     func(study.Study) (trim, ato bool) { return true, false },
 	Suggest:        suggest,
 	Caveat: " (which finds the whole effect, where all of it passes through the mediator; " +
-		"no design splits an effect into a direct and an indirect part)",
+		"`design: mediation` splits an effect into a direct and an indirect part)",
 
 	Permute:          study.PermuteTreatment,
 	PlaceboTreatment: study.PlaceboTreatment,
@@ -61,7 +59,10 @@ var Design = &study.Design{
 
 func validate(s spec.Spec) error {
 	p := study.Problems{study.NeedTreatment(s)}
-	if s.Mediator == "" {
+	if len(s.Mediators) > 0 {
+		p.Refuse("mediator", "the frontdoor design takes one mediator, not a list",
+			"name one column; to split an effect into a direct and an indirect part, set `design: mediation`")
+	} else if s.Mediator == "" {
 		p.Add(study.Required("mediator", "the column through which the whole effect passes"))
 	}
 	if s.Estimand != "" && s.Estimand != string(estimators.ATE) {

@@ -44,7 +44,7 @@ func (m mediator) section(s study.Study, p Predictions) result.Section {
 	}
 	text := fmt.Sprintf("The effect comes in two steps: %s shifts the rows among the levels of %s, "+
 		"and each level has its own mean of %s. This is not a mediation analysis: "+
-		"it assumes that there is no direct effect, and so cannot measure one.",
+		"it assumes that there is no direct effect, and so cannot measure one. `design: mediation` does.",
 		s.Spec.Treatment, m.name, outcome)
 	blocks := []result.Block{{Text: text}, {Table: steps}}
 	return result.Section{ID: "mediator", Title: "Through the mediator", Blocks: blocks}

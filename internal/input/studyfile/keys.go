@@ -1,6 +1,7 @@
 package studyfile
 
 import (
+	"cmp"
 	"reflect"
 	"strings"
 
@@ -10,11 +11,16 @@ import (
 // Keys lists the top-level keys to which s gives a value.
 func Keys(s spec.Spec) (keys []string) {
 	for field, value := range reflect.ValueOf(s).Fields() {
-		if key := field.Tag.Get("key"); key != "" && !value.IsZero() {
+		if key := keyOf(field); key != "" && !value.IsZero() {
 			keys = append(keys, key)
 		}
 	}
 	return keys
+}
+
+// keyOf returns the key under which a top-level field is written.
+func keyOf(field reflect.StructField) string {
+	return cmp.Or(field.Tag.Get("key"), field.Tag.Get("one"))
 }
 
 // Find returns the dotted key that a name stands for: a top-level key, or else one just below.

@@ -86,10 +86,18 @@ func parse(name, text string, notes []string) (*File, error) {
 	f := &File{Notes: notes, name: name}
 	d := f.decoder(func(line int) string { return fmt.Sprintf("%s:%d", name, line) })
 	d.decode(root, f.root())
+	f.settleMediator()
 	if root.Shape != yamltree.Mapping && root.Shape != yamltree.Null {
 		f = nil
 	}
 	return f, errors.Join(d.problems...)
+}
+
+// settleMediator moves a list of one mediator to the field for a single one.
+func (f *File) settleMediator() {
+	if len(f.Spec.Mediators) == 1 {
+		f.Spec.Mediator, f.Spec.Mediators = f.Spec.Mediators[0], nil
+	}
 }
 
 func (f *File) root() slot { return slot{Value: reflect.ValueOf(&f.Spec).Elem()} }
@@ -142,7 +150,11 @@ func (f *File) SetText(place, key string, values ...string) error {
 
 func (f *File) set(place, key string, n *yamltree.Node) error {
 	d := f.decoder(func(int) string { return place })
+	if f.Spec.Mediator != "" {
+		f.Spec.Mediator, f.Spec.Mediators = "", []string{f.Spec.Mediator}
+	}
 	d.set(strings.Split(strings.TrimSpace(key), "."), n, f.root())
+	f.settleMediator()
 	return errors.Join(d.problems...)
 }
 

@@ -15,7 +15,7 @@ func Marshal(s spec.Spec) []byte {
 	var out []byte
 	for field, value := range reflect.ValueOf(s).Fields() {
 		if !value.IsZero() {
-			out = fmt.Appendf(out, "%s: %s\n", field.Tag.Get("key"), flow(value))
+			out = fmt.Appendf(out, "%s: %s\n", keyOf(field), flow(value))
 		}
 	}
 	return out
