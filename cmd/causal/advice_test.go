@@ -103,6 +103,7 @@ var (
 		"design=iv instrument=a treatment=uptake",
 		"design=iv instrument=a treatment=dose",
 		"design=frontdoor treatment=a mediator=uptake",
+		"design=mediation treatment=a mediator=uptake",
 		"design=did treatment=a outcome_before=before",
 		"design=did unit=unit time=period first_treated=first",
 		"design=did time=period treatment=a start=3",

@@ -51,7 +51,7 @@ var Design = &study.Design{
 	Narrowings:     func(study.Study) (trim, ato bool) { return true, false },
 	Suggest:        suggest,
 	Caveat: " (which finds the whole effect, where all of it passes through the mediator; " +
-		"`design: mediation` splits an effect into a direct and an indirect part)",
+		"the mediation design splits an effect into a direct and an indirect part)",
 
 	Permute:          study.PermuteTreatment,
 	PlaceboTreatment: study.PlaceboTreatment,

@@ -55,7 +55,7 @@ func finish(found *study.Findings) {
 		share, words := shareMediated(*found, o.Name)
 		found.Result.Mediation = append(found.Result.Mediation, result.Mediation{Outcome: o.Name, Share: share})
 		section.Blocks = append(section.Blocks, result.Block{Figure: partsFigure(*found, o)}, result.Block{Text: words})
-		if len(s.Outcomes) == 1 {
+		if len(s.Outcomes) == 1 && share != nil {
 			found.Result.Answer = append(found.Result.Answer, words)
 		}
 	}
