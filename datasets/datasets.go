@@ -39,6 +39,7 @@ func All() []Dataset {
 		fertiliser,
 		scholarship,
 		coaching,
+		campaign,
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/causal/causal/internal/design/frontdoor"
 	"github.com/causal/causal/internal/design/iv"
 	"github.com/causal/causal/internal/design/mediation"
+	"github.com/causal/causal/internal/design/synthetic"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/spec"
@@ -29,6 +30,7 @@ var All = []*study.Design{
 	mediation.Design,
 	frontdoor.Design,
 	discontinuity.Design,
+	synthetic.Design,
 }
 
 // Names lists the designs' names.

@@ -64,6 +64,8 @@ type Effect struct {
 	// to an Analysis, only the primary estimator's Estimate keeps its influence.
 	estimators.Estimate
 	Treated, Control *estimators.Estimate
+	// Observed says that the treated's mean is known, so that all of the effect's error is the other mean's.
+	Observed bool
 
 	// Interval is inferred from Estimate, unless the estimator brings its own.
 	Interval estimators.Interval
@@ -127,7 +129,9 @@ func (a *Analysis) Add(e Effect) {
 	}
 	e.usual = e.Interval
 	e.baseline = infer.Baseline{Mean: math.NaN()}
-	if e.Treated != nil {
+	if v := e.Interval.Variance; e.Observed {
+		e.baseline = infer.Baseline{Mean: e.Control.Value, Variance: v, Covariance: -v}
+	} else if e.Treated != nil {
 		e.baseline = infer.NewBaseline(e.Estimate, *e.Control, a.Study.Clusters)
 	}
 	if e.Sides != nil {

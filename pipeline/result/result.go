@@ -26,7 +26,9 @@ type Result struct {
 
 	Discontinuity []Discontinuity `json:"discontinuity,omitempty"`
 	// Mediation has an entry for each outcome of a mediation study.
-	Mediation []Mediation `json:"mediation,omitempty"`
+	Mediation  []Mediation  `json:"mediation,omitempty"`
+	Synthetic  *Synthetic   `json:"synthetic,omitempty"`
+	Cumulative []Cumulative `json:"cumulative,omitempty"`
 
 	Heterogeneity []Heterogeneity `json:"heterogeneity,omitempty"`
 	DoseResponse  []DoseResponse  `json:"dose_response,omitempty"`

@@ -81,6 +81,7 @@ const (
 	Bars  Mark = "bars"  // centred on X, as in a histogram
 	Above Mark = "above" // a Line with the region above it shaded; its first point's label names the region
 	Guide Mark = "guide" // a dashed grey line, such as the diagonal
+	Faint Mark = "faint" // a thin grey line, one of a crowd behind the others
 )
 
 // A Series is points that share a mark, a colour and an entry in the legend.

@@ -122,3 +122,19 @@ func thinAdvice(noun string) string {
 	return fmt.Sprintf("The intervals allow for so few, but not for anything else that befell those %ss "+
 		"at the same time. Check that nothing did.", noun)
 }
+
+// suggestSynthetic notes where a few treated units have a past long enough to choose their controls by.
+func suggestSynthetic(found *study.Findings) {
+	const longPast, manyControls, fewTreated = 8, 10, 5
+	s, p := found.Study, panelOf(found.Study)
+	if p == nil || p.crossSections() || p.RowsUsed() < s.Len()*len(p.Periods) {
+		return
+	}
+	treated, past := len(num.Where(s.Len(), func(u int) bool { return p.First[u] != p.Never() })), p.Cohorts()[0]
+	if treated <= fewTreated && past >= longPast && s.Len()-treated >= manyControls {
+		found.Note("With %s and %d periods before treatment, this study suits a synthetic control, which weights "+
+			"the controls to match that past and does not need all of them to run parallel. "+
+			"Try the synthetic design, with only the outcome and the keys that say who was treated when.",
+			num.Counted(treated, "treated unit"), past)
+	}
+}

@@ -8,28 +8,16 @@ import (
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/internal/study/long"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 var keys = []study.Key{
 	arms.Control,
-	{
-		Name: "time", Flag: "the period's `COLUMN`", Unless: []string{"outcome_before"},
-		Prompt: "The period's column. " +
-			"Data with one row for each unit has `outcome_before: COLUMN` in place of time and unit.",
-	},
-	{
-		Name: "unit", Flag: "the unit's `COLUMN`", Unless: []string{"outcome_before"},
-		Prompt: "The column that tells units apart. Leave it empty if each period samples new ones.",
-	},
-	{
-		Name: "first_treated", Flag: "the `COLUMN` of each unit's first treated period",
-		Unless: []string{"outcome_before", "treatment"}, Replaces: []string{"treatment"},
-		Prompt: "The column of each unit's first treated period, with 0 or a gap for never.\n" +
-			"Or leave it empty and give `treatment`: " +
-			"a column that is on from adoption onward, or a group's flag with `start: PERIOD`.",
-	},
-	{Name: "start", Flag: "the first treated `PERIOD`, where --treatment marks a group"},
+	unlessWide(long.Time, "Data with one row for each unit has `outcome_before: COLUMN` in place of time and unit."),
+	unlessWide(long.Unit, "Leave it empty if each period samples new ones."),
+	long.FirstTreated,
+	long.Start,
 	{
 		Name: "controls", Flag: "`WHICH` units are controls: never or not_yet (default never)",
 		Example: notYet, Why: "units that adopt later serve as controls too",
@@ -40,14 +28,15 @@ var keys = []study.Key{
 	{Name: "event_window", Example: "[-4, 6]", Why: "the first and last event time"},
 }
 
+// unlessWide adds to a key's prompt, which wide data is spared.
+func unlessWide(key study.Key, more string) study.Key {
+	key.Prompt, key.Unless = key.Prompt+" "+more, []string{"outcome_before"}
+	return key
+}
+
 func columns(s spec.Spec) []study.Use {
-	const adoption = study.Gappy | study.Exclusive | study.Groupable | study.Assigns | study.NotAdjusted
-	return slices.Concat(
-		study.Uses("outcome_before", study.Numeric|study.Baseline|study.NotAdjusted, s.OutcomeBefore...),
-		study.Uses("time", study.NotAdjusted, s.Time),
-		study.Uses("unit", study.NamesUnit|study.NotAdjusted, s.Unit),
-		study.Uses("first_treated", adoption, s.FirstTreated),
-	)
+	before := study.Uses("outcome_before", study.Numeric|study.Baseline|study.NotAdjusted, s.OutcomeBefore...)
+	return append(before, long.Columns(s)...)
 }
 
 func validate(s spec.Spec) error {
@@ -73,9 +62,9 @@ func validateWide(s spec.Spec) error {
 	if len(s.OutcomeBefore) != len(s.Outcome) {
 		p.Refuse("outcome_before", "`outcome_before` needs one column for each outcome", "list them in the same order")
 	}
-	long := []string{"time", "unit", "first_treated", "start", "anticipation", "event_window", "baseline"}
+	ofLong := []string{"time", "unit", "first_treated", "start", "anticipation", "event_window", "baseline"}
 	for _, key := range studyfile.Keys(s) {
-		if slices.Contains(long, key) {
+		if slices.Contains(ofLong, key) {
 			what := fmt.Sprintf("`%s` is for long data, but `outcome_before` says that the data is wide", key)
 			p.Refuse(key, what, "remove one of them")
 		}
@@ -84,27 +73,10 @@ func validateWide(s spec.Spec) error {
 }
 
 func validateLong(s spec.Spec) error {
-	var p study.Problems
-	if s.Treatment == "" && s.FirstTreated == "" {
-		p.Refuse("first_treated", "nothing says who was treated, and when",
-			"add `first_treated:`, or `treatment:` with a column that is on from adoption onward")
-	}
-	if s.Treatment != "" && s.FirstTreated != "" {
-		p.Refuse("treatment", "`treatment` and `first_treated` both say when units adopt", "keep one of them")
-	}
-	if s.Start != "" && s.FirstTreated != "" {
-		p.Refuse("start", "`start` and `first_treated` both say when units adopt", "keep one of them")
-	}
-	if s.FirstTreated != "" && s.Treated+s.Control != "" {
-		p.Refuse("first_treated", "`treated` and `control` name levels of a `treatment`, and this study has none",
-			"remove them")
-	}
+	p := study.Problems{long.Validate(s)}
 	if s.Baseline == allBefore && s.Unit == "" {
 		p.Refuse("baseline", "`baseline: all` averages each unit's own past, and repeated cross-sections have no units",
 			"remove `baseline`")
-	}
-	if s.Time == s.Unit {
-		p.Refuse("unit", "`time` and `unit` are the same column", "name the column that tells units apart")
 	}
 	if w := s.EventWindow; w != nil && (len(w) != 2 || w[0] > 0 || w[1] < 0) {
 		p.Refuse("event_window", "`event_window` is the first and last event time, and must hold 0",

@@ -12,9 +12,9 @@ import (
 	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/internal/study/long"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 // A longPanel says how a study's units lie in its Long rows.
@@ -42,33 +42,17 @@ func (p *longPanel) covariatesAt(x []*table.Column, rows []int32) []*table.Colum
 	return num.Map(len(x), func(j int) *table.Column { return cmp.Or(p.changing[x[j].Name()].Take(rows), x[j]) })
 }
 
-// layOut reads the periods and the adoptions from the columns that sp names.
-func layOut(t *table.Table, sp spec.Spec) (layout *panel.Layout, coded study.Treatment, err error) {
-	long := panel.Long{
-		Time: t.Column(sp.Time), Unit: t.Column(sp.Unit), FirstTreated: t.Column(sp.FirstTreated),
-		TreatmentName: sp.Treatment, Start: sp.Start, Anticipation: sp.Anticipation,
-	}
-	if sp.Treatment != "" {
-		if coded, err = arms.CodeTwo(t.Column(sp.Treatment), sp); err != nil {
-			return nil, coded, err
-		}
-		long.Treatment = coded.Column.Values()
-	}
-	layout, err = panel.New(long)
-	return layout, coded, err
-}
-
 // bindLong gathers rows into units.
 func bindLong(s study.Study) (study.Study, error) {
 	s.Spec.Controls = cmp.Or(s.Spec.Controls, "never")
-	layout, coded, err := layOut(s.Table, s.Spec)
+	layout, coded, err := long.LayOut(s.Table, s.Spec)
 	if err != nil {
-		return s, withLosses(s, err)
+		return s, long.WithLosses(s, err)
 	}
 	layout.WholeBaseline = s.Spec.Baseline == allBefore
 	cells, notes, err := layout.Cells(s.Spec.Controls == notYet, s.Spec.EventWindow)
 	if err != nil {
-		return s, withLosses(s, err)
+		return s, long.WithLosses(s, err)
 	}
 	s.Dropped = slices.Concat(s.Dropped, layout.Dropped)
 	s.Notes = slices.Concat(s.Notes, lostCohorts(s, layout), layout.Notes, notes)
@@ -206,15 +190,6 @@ func noteSlowWork(s *study.Study, cells []panel.Cell) {
 	}
 }
 
-// withLosses adds to a refusal the rows dropped before it, which may be its cause.
-func withLosses(s study.Study, err error) error {
-	losses := slices.DeleteFunc(slices.Clone(s.Dropped), func(d result.Dropped) bool { return d.Rows == 0 })
-	for _, problem := range fault.All(err) {
-		problem.What += study.DescribeLosses(losses)
-	}
-	return err
-}
-
 // lostCohorts names the cohorts that the data had before rows were filtered out or dropped.
 func lostCohorts(s study.Study, kept *panel.Layout) []string {
 	if s.Unfiltered.Len() == s.Len() {
@@ -254,6 +229,6 @@ func unfilteredLayout(s study.Study) (*panel.Layout, error) {
 			return c.Name() != s.Spec.FirstTreated && math.IsNaN(c.Values()[i])
 		})
 	})
-	layout, _, err := layOut(whole.Take(complete), s.Spec)
+	layout, _, err := long.LayOut(whole.Take(complete), s.Spec)
 	return layout, err
 }

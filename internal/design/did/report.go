@@ -29,6 +29,7 @@ func finish(found *study.Findings) {
 		sections = append(sections, e.eventStudies(found)...)
 	}
 	suggestBaseline(found)
+	suggestSynthetic(found)
 	found.Sections = append(sections, found.Sections...)
 }
 

@@ -38,8 +38,8 @@ type Calendar struct {
 	levels level.Set // the periods' first rows, if they have labels
 }
 
-// newCalendar orders the values of c, which has no gaps.
-func newCalendar(c *table.Column) (Calendar, error) {
+// NewCalendar orders the values of c, which has no gaps.
+func NewCalendar(c *table.Column) (Calendar, error) {
 	if c.Spelled() && c.Kind() == table.Number {
 		for i, v := range c.Values() {
 			if text := c.Text(i); v != math.Trunc(v) && strings.HasSuffix(text, "0") {
@@ -69,7 +69,7 @@ func newCalendar(c *table.Column) (Calendar, error) {
 	}
 	if len(first) < 2 {
 		return cal, fault.New("time %q has only the period %s in the rows used", cal.Name, cal.span()).In("time").
-			Try("difference in differences needs a period before treatment and one after")
+			Try("the design needs a period before treatment and one after")
 	}
 	if cal.kind == table.Category {
 		return cal, cal.orderTexts(c)

@@ -79,6 +79,10 @@ func Some(names []string) string {
 	return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), num.Count(len(names)-most))
 }
 
+// WithoutControls is the advice for a study in which all units adopt at once.
+const WithoutControls = "If there are none, the interrupted design compares the outcome with its own past, " +
+	"and assumes far more: it takes only the outcome, `time` and `start`"
+
 func (l *Layout) comparable(cohorts []int32, notYet bool) error {
 	lost := ""
 	for _, d := range l.Dropped {
@@ -94,7 +98,7 @@ func (l *Layout) comparable(cohorts []int32, notYet bool) error {
 	case len(cohorts) == 1:
 		return fault.New("every unit in the rows used is in %s, so there are no controls%s", l.Names(cohorts), lost).
 			In("controls").
-			Try("add units that are treated later or never")
+			Try("add units that are treated later or never. %s", WithoutControls)
 	case !notYet:
 		return fault.New("no unit in the rows used is never treated, so there are no controls%s", lost).In("controls").
 			Try("add `controls: not_yet` to compare each cohort with those treated later")

@@ -49,7 +49,7 @@ type Layout struct {
 
 // New lays long out. It leaves out, and counts, the units that no comparison can use.
 func New(long Long) (*Layout, error) {
-	calendar, err := newCalendar(long.Time)
+	calendar, err := NewCalendar(long.Time)
 	if err != nil {
 		return nil, err
 	}

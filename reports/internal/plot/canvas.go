@@ -40,6 +40,7 @@ var (
 		"m0 5l4.6-8.4h-9.2z",                // triangle, point down
 	}
 	guideStyle = style{colour: muted, dash: "4 4"}
+	faintStyle = style{colour: "#9aa0a866", dash: "none"}
 )
 
 func styleAt(i int) style { return style{colours[i%len(colours)], dashes[i%len(dashes)], i} }

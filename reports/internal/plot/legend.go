@@ -23,6 +23,8 @@ func styled(f result.Figure) []series {
 		switch {
 		case s.Mark == result.Guide:
 			look = guideStyle
+		case s.Mark == result.Faint:
+			look = faintStyle
 		case !known || s.Name == "":
 			look = styleAt(byMark[s.Mark])
 			look.colour = styleAt(count).colour
@@ -78,7 +80,7 @@ func (c *canvas) swatch(p point, s series) {
 		c.stroke([]point{{p.x - 10, p.y + 6}, {p.x + 10, p.y + 6}}, s.style, 2)
 	case result.Line:
 		c.stroke(across, s.style, 2)
-	case result.Guide:
+	case result.Guide, result.Faint:
 		c.stroke(across, s.style, 1)
 	default:
 		c.marker(p, s.style)

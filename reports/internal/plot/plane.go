@@ -35,7 +35,7 @@ func drawPlane(c *canvas, f result.Figure) {
 			switch s.Mark {
 			case result.Bars:
 				p.drawBars(i)
-			case result.Line, result.Above, result.Guide:
+			case result.Line, result.Above, result.Guide, result.Faint:
 				p.drawLine(s)
 			}
 		}
@@ -55,7 +55,7 @@ func drawPlane(c *canvas, f result.Figure) {
 }
 
 func isDots(s series) bool {
-	return !slices.Contains([]result.Mark{result.Bars, result.Line, result.Above, result.Guide}, s.Mark)
+	return !slices.Contains([]result.Mark{result.Bars, result.Line, result.Above, result.Guide, result.Faint}, s.Mark)
 }
 
 func (p *plane) setScales(f result.Figure) {
@@ -121,7 +121,7 @@ func (p *plane) drawLine(s series) {
 	}
 	p.fill(band, s.style.colour, 0.12)
 	p.fill(ribbon, s.style.colour, 0.2)
-	if s.Mark == result.Guide {
+	if s.Mark == result.Guide || s.Mark == result.Faint {
 		p.stroke(line, s.style, 1)
 		return
 	}
