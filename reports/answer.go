@@ -146,6 +146,13 @@ func (s study) finding(e result.Estimate) finding {
 	}
 	f.Details = append(f.Details, s.uncertainty(e, r)...)
 	f.Details = append(f.Details, s.asides(e)...)
+	for _, sum := range s.Cumulative {
+		if sum.Outcome == e.Outcome {
+			total := newRuler(sum.Interval, false)
+			f.Details = append(f.Details, fmt.Sprintf("Summed over all that was treated, the effect comes to %s (%s).",
+				total.signed(sum.Estimate), total.span(sum.CILow, sum.CIHigh)))
+		}
+	}
 	return f
 }
 

@@ -107,6 +107,7 @@ var (
 		"design=did treatment=a outcome_before=before",
 		"design=did unit=unit time=period first_treated=first",
 		"design=did time=period treatment=a start=3",
+		"design=synthetic unit=unit time=period treatment=rare start=4 covariates=null learners=null crossfit=null",
 		"design=discontinuity running=before cutoff=0 learners=null crossfit=null",
 	}
 	provocations = []string{

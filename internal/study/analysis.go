@@ -129,7 +129,8 @@ func (a *Analysis) Add(e Effect) {
 	}
 	e.usual = e.Interval
 	e.baseline = infer.Baseline{Mean: math.NaN()}
-	if v := e.Interval.Variance; e.Observed {
+	if e.Observed {
+		v := e.Interval.Variance
 		e.baseline = infer.Baseline{Mean: e.Control.Value, Variance: v, Covariance: -v}
 	} else if e.Treated != nil {
 		e.baseline = infer.NewBaseline(e.Estimate, *e.Control, a.Study.Clusters)

@@ -38,10 +38,10 @@ type Spec struct {
 	Instrument []string `key:"instrument" doc:"iv: the instrument's column, or a list."`
 
 	OutcomeBefore []string `key:"outcome_before" doc:"did, wide data: each outcome's column before treatment."`
-	Time          string   `key:"time" doc:"did, long data: the period's column."`
-	Unit          string   `key:"unit" doc:"did, long data: the unit's column; absent for repeated cross-sections."`
-	FirstTreated  string   `key:"first_treated" doc:"did: the column of each unit's first treated period."`
-	Start         string   `key:"start" doc:"did: the first treated period, when treatment is a group flag."`
+	Time          string   `key:"time" doc:"did, synthetic: the period's column."`
+	Unit          string   `key:"unit" doc:"did, synthetic: the unit's column; absent for repeated cross-sections."`
+	FirstTreated  string   `key:"first_treated" doc:"did, synthetic: the column of each unit's first treated period."`
+	Start         string   `key:"start" doc:"did, synthetic: the first treated period, when treatment is a group flag."`
 	Controls      string   `key:"controls" enum:"never,not_yet" doc:"did: which units serve as controls."`
 	Anticipation  int      `key:"anticipation" min:"0" doc:"did: periods before adoption in which units may already respond."`
 	Baseline      string   `key:"baseline" enum:"last,all" doc:"did: whether changes start from the last period before adoption, or the mean of all."`

@@ -95,7 +95,7 @@ func checkBalance(s study.Study) error {
 	if short == nil {
 		return nil
 	}
-	return fault.New("the panel has holes in %s of its %s, and a synthetic control needs every unit in every period: %s",
+	return fault.New("the panel has holes in %s of its %s, and the weights need every unit in every period: %s",
 		num.Count(len(short)), num.Counted(len(heads), "unit"), panel.Some(short)).In("unit").
 		Try("add the rows, with 0 if a hole means none; or leave those units or periods out with `where`; " +
 			"or set `design: did`, which allows holes")
@@ -108,7 +108,7 @@ func checkCohorts(l *panel.Layout) error {
 	case len(p.cohorts) == 0:
 		return fault.New("no unit adopts the treatment after a period in which it is seen untreated%s",
 			study.DescribeLosses(l.Dropped)).In("time").
-			Try("the periods run from %s to %s; check when units are first treated", l.Periods[0], l.Periods[l.Never()-1])
+			Try("the periods run from %s to %s; check when units adopt", l.Periods[0], l.Periods[l.Never()-1])
 	case controls == 0:
 		return fault.New("no unit in the rows used is never treated, so there are no controls").In("unit").
 			Try("add untreated units, or keep to the periods before the last ones adopt, with `where`. %s",

@@ -150,7 +150,7 @@ func gapFigure(s study.Study, outcome string, e estimation, k int, suffix string
 		series[j].Mark = result.Faint
 	}
 	return &result.Figure{
-		Name: s.PerOutcome("synthetic-gap", outcome) + suffix, Title: "The gap in " + outcome + ", and placebos" + suffix,
+		Name: s.PerOutcome("synthetic-gap", outcome) + suffix, Title: "The gap in " + outcome + suffix,
 		Caption: fmt.Sprintf("In each grey line, controls stand in for the treated, rescaled to be as noisy as they "+
 			"were before the start (%d of %d placebos). A real effect leaves the crowd.%s",
 			shown, len(e.placebos), long.Averaged(f.end)),

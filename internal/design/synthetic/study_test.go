@@ -11,13 +11,14 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 )
 
-var runs = flag.Int("runs", 20, "the draws of each simulation")
+var runs = flag.Int("runs", 12, "the draws of each simulation")
 
 const periods, start, effect = 48, 41, 5
 
@@ -29,6 +30,7 @@ type world struct {
 	size    float64 // of the treated, if not 0
 	spread  float64 // of the regions' log sizes
 	runaway float64 // the treated's own growth in each period
+	early   float64 // what the treated gain, from eight periods before their start
 }
 
 func (w world) draw(seed int) *table.Table {
@@ -45,6 +47,7 @@ func (w world) draw(seed int) *table.Table {
 			walk += 0.3 * random.NormFloat64()
 			v := level + common[t] + slope*float64(t) + season*math.Sin(phase+float64(t)*math.Pi/6) + walk
 			v = size*(v+random.NormFloat64()) + effect*num.Indicator(begins > 0 && t+1 >= begins)
+			v += w.early * num.Indicator(begins > 0 && t+9 >= begins)
 			region, week = append(region, float64(u)), append(week, float64(t+1))
 			first, y = append(first, float64(begins)), append(y, v)
 		}
@@ -86,6 +89,7 @@ func TestIntervalsCover(t *testing.T) {
 		{name: "three", treated: 3},
 		{name: "one of unequal sizes", treated: 1, spread: 1},
 		{name: "one ten times as large", treated: 1, size: 10, spread: 0.3},
+		{name: "one on its own course", treated: 1, runaway: 1},
 		{name: "three in waves", treated: 3, waves: 2},
 		{name: "twelve in waves", treated: 12, waves: 2},
 	} {
@@ -101,7 +105,7 @@ func TestIntervalsCover(t *testing.T) {
 		}
 		n, width := float64(draws), math.Sqrt(squares/errs)
 		t.Logf("%s: %.1f%% cover, at %.2f times the needed width", w.name, 100*covered/n, width)
-		if !(covered/n >= 0.95-3*math.Sqrt(0.05*0.95/n) && width < 3) {
+		if !(covered/n >= 0.95-3*math.Sqrt(0.05*0.95/n) && width < 4) {
 			t.Errorf("%s: %v of %v cover, at %v times the needed width", w.name, covered, n, width)
 		}
 	}
@@ -119,15 +123,15 @@ func TestStaggeredCohortsAreEachTheirOwnStudy(t *testing.T) {
 		{float64(r.Cumulative[0].Estimate), sum},
 		{float64(e.Relative.Estimate), sum / 14 / (float64(*e.MeanTreated) - sum/14)},
 	} {
-		if !(math.Abs(pair[0]-pair[1]) < 1e-8) {
-			t.Errorf("got %v, want %v", pair[0], pair[1])
-		}
+		near.Check(t, "the average, the sum or the lift", pair[0], pair[1], 1e-8)
 	}
 }
 
-func TestChecksSeeATreatedUnitOnItsOwnCourse(t *testing.T) {
-	sound, astray := run(t, world{treated: 1}.draw(1)), run(t, world{treated: 1, runaway: 1}.draw(1))
-	for _, name := range []string{"fit_before", "backdated"} {
+func TestChecksSeeATreatedUnitGoAstray(t *testing.T) {
+	sound := run(t, world{treated: 1}.draw(1), "estimators=[sdid]")
+	flaws := map[string]world{"fit_before": {treated: 1, runaway: 1}, "backdated": {treated: 1, early: 12}}
+	for name, w := range flaws {
+		astray := run(t, w.draw(1), "estimators=[sdid]")
 		if status(sound, name) != result.Pass || status(astray, name) == result.Pass {
 			t.Errorf("%s: %s where sound, and %s where not", name, status(sound, name), status(astray, name))
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 )
 
 func TestTiesGoToTheMostEvenWeights(t *testing.T) {
@@ -14,11 +15,7 @@ func TestTiesGoToTheMostEvenWeights(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for j, want := range []float64{4.0 / 7, 2.0 / 7, 1.0 / 7} {
-		if !(math.Abs(found.Weights[j]-want) < 1e-8) {
-			t.Errorf("the weights are %v", found.Weights)
-		}
-	}
+	near.CheckAll(t, "the weights", found.Weights, []float64{4.0 / 7, 2.0 / 7, 1.0 / 7}, 1e-8)
 }
 
 // The loss is convex, so weights are best if and only if no point's slope is below their mean slope.
@@ -44,7 +41,7 @@ func TestNoPointCouldLowerTheLoss(t *testing.T) {
 		x := problem{points: points}.mix(w)
 		slopes := num.Map(n, func(j int) float64 { return num.Dot(points[j], x) + ridge*w[j] })
 		excess := num.Dot(w, slopes) - slices.Min(slopes)
-		if !(excess < 1e-5 && slices.Min(w) >= 0 && math.Abs(num.Sum(w)-1) < 1e-12) {
+		if !(excess < 1e-5 && slices.Min(w) >= 0 && near.Equal(num.Sum(w), 1, 1e-12)) {
 			t.Errorf("seed %d: the loss could fall by %g", seed, excess)
 		}
 	}

@@ -20,7 +20,7 @@ import (
 var (
 	Time         = study.Key{Name: "time", Flag: "the period's `COLUMN`", Prompt: "The period's column."}
 	Unit         = study.Key{Name: "unit", Flag: "the unit's `COLUMN`", Prompt: "The column that tells units apart."}
-	Start        = study.Key{Name: "start", Flag: "the first treated `PERIOD`, of one series or of the --treatment group"}
+	Start        = study.Key{Name: "start", Flag: "the first treated `PERIOD`, of a series or the --treatment group"}
 	FirstTreated = study.Key{
 		Name: "first_treated", Flag: "the `COLUMN` of each unit's first treated period",
 		Unless: []string{"outcome_before", "treatment"}, Replaces: []string{"treatment"},
