@@ -38,6 +38,7 @@ func All() []Dataset {
 		coupons,
 		fertiliser,
 		scholarship,
+		diet,
 		coaching,
 		campaign,
 	}

@@ -45,7 +45,7 @@ func (a arm) rescaled() (Estimate, error) {
 	scale := count / a.total(func(i int) float64 { return a.weight(i).v })
 	mean := a.ratio(func(i int) (b, d float64) {
 		d = a.count(i).v
-		return d*a.q[i] + scale*a.weight(i).v*(a.Y[i]-a.q[i]), d
+		return d*a.q[i] + scale*a.weight(i).v*a.miss(i), d
 	})
 	if !num.Finite(mean.Value) {
 		return Estimate{}, errWeights
@@ -82,13 +82,13 @@ func floored(e Estimate, treated, control arm) Estimate {
 		return spread * spread
 	})
 	for _, a := range []arm{treated, control} {
-		inArm := func(i int) float64 { return num.Indicator(a.A[i] == a.level) }
-		squares := a.total(func(i int) float64 { return inArm(i) * (a.Y[i] - a.q[i]) * (a.Y[i] - a.q[i]) })
+		inArm := func(i int) float64 { return num.Indicator(a.shows(i)) }
+		squares := a.total(func(i int) float64 { return inArm(i) * a.miss(i) * a.miss(i) })
 		noise := squares / a.total(inArm)
 		expected += noise * squared(a, func(i int) float64 {
 			g, g0 := a.propensities(i)
 			r := a.tilt(i).v
-			return (a.level*g + (1-a.level)*g0) * r * r
+			return (a.level*g + (1-a.level)*g0) * num.Weight(a.seen, i) * r * r
 		})
 	}
 	below := treated.total(func(i int) float64 { return treated.count(i).v })

@@ -3,6 +3,7 @@ package estimators
 import (
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/causal/causal/internal/base/num"
 )
@@ -15,13 +16,15 @@ var errWeights = errors.New("a weight is infinite, or all of an arm's are zero: 
 //
 // where d says how much a unit counts in that population, and r, zero outside
 // the arm, reweights the arm to resemble it. Each estimator keeps some of this:
-// the first term alone, or the second with Q = 0, perhaps over Σ r.
+// the first term alone, or the second with Q = 0, perhaps over Σ r. Where outcomes
+// are lost, r is zero for those, and is divided by the chance of being observed.
 type arm struct {
 	Sample
 	p        Predictions
 	estimand Estimand
 	level    float64   // the arm's value of A
 	q        []float64 // nil is zero
+	seen     []float64 // the chance that Y is observed in the arm; nil is one
 }
 
 // A dual is a function of the propensities with its derivatives in G and G0.
@@ -54,7 +57,7 @@ func (a *arm) count(i int) dual {
 	}
 }
 
-// tilt returns the r that unit i would have if it were in the arm.
+// tilt returns the r that unit i would have if it were in the arm, and observed.
 func (a *arm) tilt(i int) dual {
 	own, other := a.propensities(i)
 	if a.level == 0 {
@@ -72,6 +75,9 @@ func (a *arm) tilt(i int) dual {
 	default:
 		r, dOwn, dOther = other/own, -other/(own*own), 1/own
 	}
+	if a.seen != nil {
+		r, dOwn, dOther = r/a.seen[i], dOwn/a.seen[i], dOther/a.seen[i]
+	}
 	if a.level == 0 {
 		return dual{r, dOther, dOwn}
 	}
@@ -80,10 +86,21 @@ func (a *arm) tilt(i int) dual {
 
 // weight returns r.
 func (a *arm) weight(i int) dual {
-	if a.A[i] != a.level {
+	if !a.shows(i) {
 		return dual{}
 	}
 	return a.tilt(i)
+}
+
+// shows reports whether unit i is in the arm and has its outcome.
+func (a *arm) shows(i int) bool { return a.A[i] == a.level && !math.IsNaN(a.Y[i]) }
+
+// miss returns Y-Q, or zero for a lost outcome.
+func (a *arm) miss(i int) float64 {
+	if math.IsNaN(a.Y[i]) {
+		return 0
+	}
+	return a.Y[i] - a.predicted(i)
 }
 
 func (a *arm) predicted(i int) float64 {
@@ -106,7 +123,7 @@ func (a arm) mean(how recipe) (Estimate, error) {
 		scale = a.weight
 	}
 	if how.residual {
-		residual = a.ratio(func(i int) (b, d float64) { return a.weight(i).v * (a.Y[i] - a.predicted(i)), scale(i).v })
+		residual = a.ratio(func(i int) (b, d float64) { return a.weight(i).v * a.miss(i), scale(i).v })
 	}
 	sum := model.Plus(residual)
 	if !num.Finite(sum.Value) {
@@ -130,6 +147,10 @@ func (a arm) observed() Estimate {
 func (a arm) gradient(how recipe, scale func(int) dual, model, residual float64) Predictions {
 	n := len(a.Y)
 	dQ, dG, dG0 := make([]float64, n), make([]float64, n), make([]float64, n)
+	var dSeen []float64
+	if how.residual && a.seen != nil {
+		dSeen = make([]float64, n)
+	}
 	if how.model {
 		below := a.total(func(i int) float64 { return a.count(i).v })
 		for _, i := range a.all() {
@@ -140,13 +161,19 @@ func (a arm) gradient(how recipe, scale func(int) dual, model, residual float64)
 	if how.residual {
 		below := a.total(func(i int) float64 { return scale(i).v })
 		for _, i := range a.all() {
-			w, r, d, miss := num.Weight(a.W, i)/below, a.weight(i), scale(i), a.Y[i]-a.predicted(i)
+			w, r, d, miss := num.Weight(a.W, i)/below, a.weight(i), scale(i), a.miss(i)
 			dQ[i] -= w * r.v
 			dG[i] += w * (r.dG*miss - d.dG*residual)
 			dG0[i] += w * (r.dG0*miss - d.dG0*residual)
+			if dSeen != nil {
+				dSeen[i] = -w * r.v / a.seen[i] * (miss - num.Indicator(how.normalize)*residual)
+			}
 		}
 	}
-	var gradient Predictions
+	gradient := Predictions{Seen1: dSeen}
+	if a.level == 0 {
+		gradient = Predictions{Seen0: dSeen}
+	}
 	if how.residual || a.estimand == ATO {
 		gradient.G, gradient.G0 = dG, dG0
 	}
@@ -177,9 +204,10 @@ func arms(s Sample, p Predictions, estimand Estimand, how recipe) (treated, cont
 	treated = arm{Sample: s, p: p, estimand: estimand, level: 1}
 	control = arm{Sample: s, p: p, estimand: estimand, level: 0}
 	var reads, probabilities []vector
+	gaps := p.Seen0 != nil || p.Seen1 != nil
 	if how.model {
 		treated.q, control.q = p.Q1, p.Q0
-		if p.Q1 == nil && estimand == ATT {
+		if p.Q1 == nil && estimand == ATT && !gaps {
 			treated.q = s.Y
 		}
 		reads = []vector{{"Q0", control.q}, {"Q1", treated.q}}
@@ -190,7 +218,11 @@ func arms(s Sample, p Predictions, estimand Estimand, how recipe) (treated, cont
 			probabilities = append(probabilities, vector{"G0", p.G0})
 		}
 	}
-	if err := s.validate(append(reads, probabilities...)...); err != nil {
+	if gaps {
+		treated.seen, control.seen = p.Seen1, p.Seen0
+		probabilities = append(probabilities, vector{"Seen0", p.Seen0}, vector{"Seen1", p.Seen1})
+	}
+	if err := s.validateWithGaps(gaps, append(reads, probabilities...)...); err != nil {
 		return treated, control, err
 	}
 	for _, v := range probabilities {
@@ -200,9 +232,9 @@ func arms(s Sample, p Predictions, estimand Estimand, how recipe) (treated, cont
 			}
 		}
 	}
-	for _, level := range []float64{0, 1} {
-		if s.total(func(i int) float64 { return num.Indicator(s.A[i] == level) }) == 0 {
-			return treated, control, fmt.Errorf("no unit has A = %v", level)
+	for _, a := range []*arm{&control, &treated} {
+		if s.total(func(i int) float64 { return num.Indicator(a.shows(i)) }) == 0 {
+			return treated, control, fmt.Errorf("no unit has A = %v", a.level)
 		}
 	}
 	return treated, control, nil

@@ -3,6 +3,7 @@ package estimators
 import (
 	"fmt"
 	"iter"
+	"math"
 
 	"github.com/causal/causal/internal/base/num"
 )
@@ -21,6 +22,10 @@ type Predictions struct {
 	Q0, Q1 []float64 // the outcome under control and under treatment; for the ATT, a nil Q1 is Y
 	G      []float64 // the probability of treatment
 	G0     []float64 // the probability of control, where there is a third arm; nil is 1-G
+
+	// Seen0 and Seen1 are the probabilities that the outcome is observed, under control and under treatment.
+	// If they are given, a Y of NaN is a lost outcome, and the observed ones are weighted to stand for it.
+	Seen0, Seen1 []float64
 
 	// Correction, if not nil, makes the variance count the error of the models
 	// behind the predictions. It receives the derivative of an estimate with
@@ -111,7 +116,10 @@ type vector struct {
 	values []float64
 }
 
-func (s Sample) validate(more ...vector) error {
+func (s Sample) validate(more ...vector) error { return s.validateWithGaps(false, more...) }
+
+// validateWithGaps lets Y be NaN if gaps is true.
+func (s Sample) validateWithGaps(gaps bool, more ...vector) error {
 	for k, i := range s.Units {
 		if i < 0 || int(i) >= len(s.Y) || k > 0 && i <= s.Units[k-1] {
 			return fmt.Errorf("units must increase and lie below %d, but Units[%d] is %d", len(s.Y), k, i)
@@ -126,6 +134,9 @@ func (s Sample) validate(more ...vector) error {
 			return fmt.Errorf("%s has %d values, but Y has %d", v.name, len(v.values), len(s.Y))
 		}
 		for _, i := range s.all() {
+			if gaps && v.name == "Y" && math.IsNaN(v.values[i]) {
+				continue
+			}
 			if !num.Finite(v.values[i]) || v.name == "W" && v.values[i] < 0 {
 				return fmt.Errorf("%s[%d] is %v", v.name, i, v.values[i])
 			}

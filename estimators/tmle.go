@@ -20,7 +20,9 @@ func TMLE(s Sample, p Predictions, o Options) (Effect, error) {
 	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, i := range s.all() {
-		low, high = min(low, s.Y[i]), max(high, s.Y[i])
+		if y := s.Y[i]; !math.IsNaN(y) {
+			low, high = min(low, y), max(high, y)
+		}
 	}
 	if low < high {
 		p.Q1, p.Q0 = treated.fluctuate(low, high), control.fluctuate(low, high)

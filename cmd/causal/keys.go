@@ -61,7 +61,7 @@ func designFlags() (flags []keyFlag) {
 var optionFlags = []keyFlag{
 	{"graph", "a causal graph's `FILE`, or its text", false},
 	whereKey,
-	{"missing", "the `RULE` for gaps in a role: refuse (default), drop, or complete (drops covariates' too)", false},
+	{"missing", "a `RULE` for gaps: refuse (default), drop, complete (covariates' too), adjust (outcomes')", false},
 	clusterKey,
 	{"weights", "the `COLUMN` of sampling weights", false},
 	{"id", "a `COLUMN` to copy to the output's rows", false},

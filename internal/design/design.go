@@ -83,6 +83,10 @@ func Validate(s spec.Spec) error {
 		}
 		p.Refuse(key, fmt.Sprintf("the %s design has no use for `%s`", d.Name, key), wayOut(s, owners))
 	}
+	if s.Missing == study.AdjustGaps && meant.AdjustGaps == nil {
+		p.Refuse("missing", fmt.Sprintf("the %s design cannot adjust for missing outcomes", meant.Name),
+			"use `missing: drop` to leave those rows out")
+	}
 	offered := estimatorNames(d)
 	for k, name := range s.Estimators {
 		if !slices.Contains(offered, name) && !slices.Contains(estimatorNames(meant), name) {

@@ -20,6 +20,8 @@ type Input struct {
 	Frame
 	Available []string // every column that the data has, read or not
 	Keep      []int32  // the rows that pass the study's filter; nil is all
+
+	dropGaps bool // whatever `missing` says, a gap that is not adjusted for drops its row
 }
 
 // Whole returns an Input of all of a table.
@@ -33,7 +35,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	s.FilterReads = prepare.FilterReads(sp, d.ColumnsWith(sp, Baseline))
 	covariates, err := d.checkColumns(in, sp)
 	if err == nil {
-		err = s.dropRows(in.Keep, covariates)
+		err = s.dropRows(in, covariates)
 	}
 	if err == nil {
 		err = s.settleCodes(covariates)
@@ -49,6 +51,11 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	}
 	if s, err = s.absorbLevels(sp); err != nil {
 		return Study{}, err
+	}
+	if sp.Missing == AdjustGaps && d.AdjustGaps != nil {
+		if s, err = d.AdjustGaps(s); err != nil {
+			return Study{}, err
+		}
 	}
 	s.Unfiltered = nil
 	s.fillDefaults()
@@ -66,9 +73,12 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 // Rebind binds an altered spec to the rows that s uses, leaving out any that lack a new role's value.
 func (s Study) Rebind(d *Design, sp spec.Spec) (Study, error) {
 	rows := s.Rows()
-	sp.Missing, sp.Where, sp.Exclude = dropGaps, "", nil
+	sp.Where, sp.Exclude = "", nil
+	if sp.Missing != AdjustGaps || sp.Outcome[0].Name != s.Spec.Outcome[0].Name {
+		sp.Missing = dropGaps
+	}
 	sp.Categorical = slices.DeleteFunc(rows.Table.Names(), func(name string) bool { return !s.IsCategorical(name) })
-	rebound, err := Bind(d, Input{Frame: rows, Available: rows.Table.Names()}, sp)
+	rebound, err := Bind(d, Input{Frame: rows, Available: rows.Table.Names(), dropGaps: true}, sp)
 	rebound.Rerun = true
 	return rebound, err
 }
@@ -100,6 +110,8 @@ func (s *Study) assignOutcomes() error {
 		outcome := Outcome{Name: o.Name, Y: s.Table.Column(o.Name)}
 		if o.Numerator != "" {
 			outcome.Y, outcome.Denominator = s.Table.Column(o.Numerator), s.Table.Column(o.Denominator)
+		} else if outcome.Y.Missing() > 0 && FewValues(outcome.Y, 1) {
+			problems = append(problems, refuseFewSeen(outcome.Y))
 		} else if FewValues(outcome.Y, 1) {
 			constant := fault.New("the outcome %q is %s in every row used, so nothing can have changed it",
 				o.Name, outcome.Y.Text(0))

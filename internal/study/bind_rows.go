@@ -9,13 +9,14 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/level"
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
 
 // dropRows applies the filter, then the rule for missing values, then drops rows of no weight.
-func (s *Study) dropRows(filtered []int32, covariates []string) error {
-	kept := slices.Repeat([]bool{filtered == nil}, s.Len())
-	for _, i := range filtered {
+func (s *Study) dropRows(in Input, covariates []string) error {
+	kept := slices.Repeat([]bool{in.Keep == nil}, s.Len())
+	for _, i := range in.Keep {
 		kept[i] = true
 	}
 	if s.Spec.Where != "" {
@@ -40,7 +41,7 @@ func (s *Study) dropRows(filtered []int32, covariates []string) error {
 			continue
 		}
 		lacking := num.Where(s.Len(), func(i int) bool { return kept[i] && math.IsNaN(c.Values()[i]) })
-		if s.Spec.Missing == dropGaps || s.Spec.Missing == completeRows {
+		if in.dropGaps || s.Spec.Missing == dropGaps || s.Spec.Missing == completeRows {
 			lose("missing", u.Column, lacking)
 		} else if len(lacking) > 0 {
 			problems = append(problems, s.refuseGaps(u, lacking))
@@ -64,11 +65,40 @@ func (s *Study) dropRows(filtered []int32, covariates []string) error {
 func (s Study) refuseGaps(u Use, lacking []int32) error {
 	rows, first := num.Counted(len(lacking), "row"), s.Position(int(lacking[0]))+1
 	gaps := fault.New("%s: %q is missing in %s, first in row %d", u.Key, u.Column, rows, first).In(u.Key)
-	if u.Key == "outcome" && GapsLookLikeZeros(s.Table.Column(u.Column)) {
+	adjustable := u.Key == "outcome" && s.Design.AdjustGaps != nil && !HasRatio(s.Spec)
+	switch zeros := u.Key == "outcome" && GapsLookLikeZeros(s.Table.Column(u.Column)); {
+	case zeros && adjustable:
+		return gaps.Try("it is never 0, so its gaps may mean none: if so, %s. "+
+			"Only if their values are unknown, add `missing: adjust`", FillWithZeros(u.Column))
+	case zeros:
 		return gaps.Try("it is never 0, so its gaps may mean none: if so, %s. Leave those rows out, "+
 			"by the key `missing`, only if their values are unknown", FillWithZeros(u.Column))
+	case s.Spec.Missing == AdjustGaps:
+		return gaps.Try("`missing: adjust` is only for an outcome that is one column; leave those rows out with %s",
+			wherePresent(u.Column))
+	case adjustable:
+		return gaps.Try("add `missing: adjust` to keep those rows and let similar ones stand in for them, " +
+			"or `missing: drop` to leave those rows out; the results will count them")
 	}
 	return gaps.Try("add `missing: drop` to leave those rows out; the results will count them")
+}
+
+func wherePresent(column string) string {
+	if !plainName.MatchString(column) {
+		return "`where`"
+	}
+	return fmt.Sprintf("`where: not missing(%s)`", column)
+}
+
+// refuseFewSeen refuses an outcome that has, beside its gaps, one value or none.
+func refuseFewSeen(y *table.Column) error {
+	seen := slices.IndexFunc(y.Values(), num.Finite)
+	if seen < 0 {
+		return fault.New("the outcome %q is missing in every row used", y.Name()).In("outcome").
+			Try("check the column and any `where`")
+	}
+	return fault.New("the outcome %q is %s wherever it is not missing", y.Name(), y.Text(seen)).In("outcome").
+		Try("if its gaps mean none, %s", FillWithZeros(y.Name()))
 }
 
 // DescribeLosses lists dropped rows, as clauses to end a refusal with.

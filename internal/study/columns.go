@@ -50,9 +50,13 @@ func Uses(key string, t Traits, columns ...string) (uses []Use) {
 func (d *Design) uses(s spec.Spec) (all []Use) {
 	add := func(key string, t Traits, columns ...string) { all = append(all, Uses(key, t, columns...)...) }
 	add("treatment", Exclusive|Assigns, s.Treatment)
+	outcome := Numeric | Exclusive
+	if s.Missing == AdjustGaps {
+		outcome |= Gappy
+	}
 	for _, o := range s.Outcome {
 		if o.Numerator == "" {
-			add("outcome", Numeric|Exclusive, o.Name)
+			add("outcome", outcome, o.Name)
 		}
 		add("outcome", Numeric|Exclusive, o.Numerator, o.Denominator)
 	}

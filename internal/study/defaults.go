@@ -42,7 +42,7 @@ func (s *Study) fillDefaults() {
 		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, s.defaultFolds(tuned))
 	}
 	if p := &sp.Propensity; p.Clip == nil {
-		p.Clip = new(s.defaultClip(tuned))
+		p.Clip = new(min(s.defaultClip(tuned), s.clipForGaps()))
 		if *p.Clip > 0 {
 			p.ClipSides = cmp.Or(p.ClipSides, NeededSides)
 		}
@@ -56,12 +56,23 @@ const NeededSides = "needed"
 
 func (s Study) defaultClip(tuned bool) float64 {
 	switch {
-	case s.Treatment.Shares != nil:
+	case s.Treatment.Shares != nil && !slices.Contains(s.Roles, CensoringRole):
 		return 0
 	case tuned:
 		return s.tunedClip()
 	}
 	return s.textbookClip()
+}
+
+// clipForGaps stays well below the ordinary chance of being observed, where few rows have an outcome.
+func (s Study) clipForGaps() float64 {
+	clip := 1.0
+	for _, y := range s.OutcomeColumns() {
+		if y.Missing() > 0 {
+			clip = min(clip, twoDigits(float64(y.Len()-y.Missing())/float64(y.Len())/5))
+		}
+	}
+	return clip
 }
 
 // textbookClip is 0.01, unless that is an ordinary propensity of a rare arm whose chance the estimand divides by.

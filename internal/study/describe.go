@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
@@ -37,6 +38,9 @@ func Question(s Study, a Analysis) *result.Question {
 	q := &result.Question{
 		Design: s.Design.Name, Treatment: s.Spec.Treatment, Level: result.Number(s.Spec.Level),
 		Population: words.Population, Assumptions: words.Assumptions, Methods: methods(words, a),
+	}
+	if slices.ContainsFunc(a.Outcomes, func(o OutcomeFit) bool { return o.Seen != nil }) {
+		q.Assumptions = append(q.Assumptions, a.Study.missingAtRandom())
 	}
 	if t.Column != nil {
 		q.Treatment = t.Column.Name()

@@ -49,6 +49,9 @@ type Design struct {
 	Bind func(Study) (Study, error)
 	// Absorb, optional, suits a bound study to its Absorbed covariates, given the spec as it was stated.
 	Absorb func(s Study, stated spec.Spec) (Study, error)
+	// AdjustGaps, optional, suits a bound study to `missing: adjust`, under which its outcomes may have gaps.
+	// A design without it refuses that value.
+	AdjustGaps func(Study) (Study, error)
 	// Run estimates the effects on one split. Whatever the split or the weights,
 	// it gives the same effects in the same order, the headline first.
 	Run func(context.Context, Fitter, Study) (Analysis, error)
@@ -110,6 +113,8 @@ type Estimator struct {
 	Rough bool
 	// Slope marks one that regresses residuals on residuals.
 	Slope bool
+	// Gaps marks one that takes an outcome with gaps, under `missing: adjust`.
+	Gaps bool
 }
 
 // Takes reports whether the key is among the design's own.

@@ -1,6 +1,8 @@
 package study
 
 import (
+	"math"
+
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
@@ -87,6 +89,34 @@ type OutcomeFit struct {
 	Name       string
 	Assignment Assignment
 	Y, Q0, Q1  []float64
+	// Seen is not nil if Y has gaps.
+	Seen *Seen
+}
+
+// Seen holds each unit's chance of having its outcome observed, as a control and as treated.
+type Seen struct {
+	Chance, Raw [2][]float64 // after the clip, and before
+}
+
+// Stands returns how many units of its kind and arm unit i stands for: none if its outcome is lost.
+func (o OutcomeFit) Stands(i int) float64 {
+	switch arm := o.Assignment.A[i]; {
+	case o.Seen == nil:
+		return 1
+	case arm < 0 || math.IsNaN(o.Y[i]):
+		return 0
+	default:
+		return 1 / o.Seen.Chance[int(arm)][i]
+	}
+}
+
+// Weights is [Assignment.Weights] for the units whose outcome is observed, which also stand for the lost.
+func (o OutcomeFit) Weights(w []float64) []float64 {
+	weights := o.Assignment.Weights(w)
+	for i := range weights {
+		weights[i] *= o.Stands(i)
+	}
+	return weights
 }
 
 // Scores returns unit i's doubly robust score for each arm. Its mean given the
@@ -94,11 +124,15 @@ type OutcomeFit struct {
 // estimand, the scores divide by both chances, so the clip bounds both.
 func (o OutcomeFit) Scores(i int) (control, treated float64) {
 	control, treated = o.Q0[i], o.Q1[i]
+	stands := o.Stands(i)
+	if stands == 0 {
+		return control, treated
+	}
 	switch g, g0 := o.Assignment.Propensities(i); o.Assignment.A[i] {
 	case 0:
-		control += (o.Y[i] - control) / max(g0, o.Assignment.Clip)
+		control += stands * (o.Y[i] - control) / max(g0, o.Assignment.Clip)
 	case 1:
-		treated += (o.Y[i] - treated) / max(g, o.Assignment.Clip)
+		treated += stands * (o.Y[i] - treated) / max(g, o.Assignment.Clip)
 	}
 	return control, treated
 }

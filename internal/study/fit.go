@@ -35,10 +35,13 @@ func (s Study) SlopeModel(role Role, y *table.Column) Request {
 	return r
 }
 
-// ArmModel asks for y given the covariates, under each of t's arms.
+// ArmModel asks for y given the covariates, under each of t's arms. It learns from the units that have y.
 func (s Study) ArmModel(role Role, y *table.Column, t Treatment) Request {
 	r := s.Model(role, y)
 	r.Arm, r.Arms, r.Unshrunk = t.Column, len(t.Arms), true
+	if y.Missing() > 0 {
+		r.Train = Observed(y)
+	}
 	return r
 }
 

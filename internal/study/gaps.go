@@ -15,6 +15,7 @@ const (
 	refuseGaps   = "refuse"
 	dropGaps     = "drop"     // leaves out the rows that lack a role's value
 	completeRows = "complete" // and those that lack a covariate's
+	AdjustGaps   = "adjust"   // keeps the rows that lack an outcome, and lets those like them stand in
 )
 
 // describeGaps says which covariates have gaps and what becomes of those, and counts the units that have one.
@@ -44,4 +45,19 @@ func (s *Study) noteGaps() {
 	default:
 		s.Note("%s To leave them out, set `missing: %s`.", sentence, completeRows)
 	}
+}
+
+// Observed lists the units in which c has a value.
+func Observed(c *table.Column) []int32 {
+	values := c.Values()
+	return num.Where(len(values), func(i int) bool { return !math.IsNaN(values[i]) })
+}
+
+// missingAtRandom is the assumption of a study that keeps the rows that lack an outcome.
+func (s Study) missingAtRandom() string {
+	alike := "the others in their arm"
+	if s.Adjusts() {
+		alike += " with the same covariates"
+	}
+	return "The rows that lack the outcome fared, on average, like " + alike + ". The data cannot confirm this."
 }

@@ -37,6 +37,10 @@ func (s Study) isCode(c *table.Column) bool {
 		FewValues(c, fewLevels-1) {
 		return false
 	}
+	if y.Missing() > 0 {
+		seen := Observed(y)
+		c, a, y = c.Take(seen), a.Take(seen), y.Take(seen)
+	}
 	f := absorb.FactorOf(c)
 	return 3*f.Levels < 2*c.Len() && erratic(f, a.Values()) && erratic(f, y.Values())
 }

@@ -97,3 +97,18 @@ type Bound struct {
 	// Rough says that the strengths are so noisy that another seed may give a very different range.
 	Rough bool `json:"rough,omitempty"`
 }
+
+// LostRows says how different one arm's rows without an outcome would have to be to undo an effect.
+type LostRows struct {
+	Outcome string `json:"outcome"`
+	By      By     `json:"by,omitempty"`
+	Arm     string `json:"arm"`
+	Rows    int    `json:"rows"`
+	// Share is their part of the arm, as it is weighted, and Assumed the mean outcome that the estimate gives them.
+	Share   Number `json:"share"`
+	Assumed Number `json:"assumed"`
+	// Shift, added to that mean, brings the estimate to zero, and ShiftInterval the nearer end of its interval.
+	// Each is null where no shift can, and ShiftInterval is 0 where the interval already holds zero.
+	Shift         Number `json:"shift"`
+	ShiftInterval Number `json:"shift_interval"`
+}

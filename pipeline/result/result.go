@@ -23,6 +23,7 @@ type Result struct {
 	Placebos    []Placebo     `json:"placebos"`
 	Sensitivity []Sensitivity `json:"sensitivity"`
 	TrendBreaks []TrendBreak  `json:"trend_breaks,omitempty"`
+	LostRows    []LostRows    `json:"lost_rows,omitempty"`
 
 	Discontinuity []Discontinuity `json:"discontinuity,omitempty"`
 	// Mediation has an entry for each outcome of a mediation study.

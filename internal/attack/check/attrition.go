@@ -17,7 +17,7 @@ import (
 // attrition asks whether the arms lose rows to missing values unevenly. Its
 // value is the gap between the rates of loss of the two arms that most plainly differ,
 // and its limits rise to what chance would give. It also warns of a filter that reads an outcome,
-// and of an outcome that many rows lack.
+// of an outcome that many rows lack, and of a result that the rows kept without one could easily undo.
 func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	f := unevenLoss(in.Study, l)
 	if heavy := heavyLoss(in.Study); heavy.Advice != "" && f.Status != result.Fail {
@@ -25,6 +25,9 @@ func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 		f = heavy
 	} else if heavy.Advice != "" {
 		f.Message, f.Advice = heavy.Message+" "+f.Message, heavy.Advice
+	}
+	if len(withGaps(in)) > 0 {
+		f = judgeLost(in, l)
 	}
 	for _, o := range in.Study.Spec.Outcome {
 		for _, name := range []string{o.Name, o.Numerator, o.Denominator} {
@@ -57,8 +60,20 @@ func heavyLoss(s study.Study) study.Verdict {
 		num.Counted(lost, "row"), percent(share), column)
 	advice := fmt.Sprintf("If the gaps mean zero, as in the revenue of those who bought nothing, %s. "+
 		"If they are unknown, the result holds only if the treatment does not decide whose outcome is seen.",
-		study.FillWithZeros(column))
+		study.FillWithZeros(column)) + offerAdjusting(s)
 	return study.Limits{Warn: 0.2, Fail: 0.5}.Judge(share, message, advice)
+}
+
+// offerAdjusting ends the advice on dropped outcomes, where the design could keep them.
+func offerAdjusting(s study.Study) string {
+	lacksOutcome := func(d result.Dropped) bool {
+		named := func(o spec.Outcome) bool { return o.Name == d.Detail }
+		return d.Reason == "missing" && slices.ContainsFunc(s.Spec.Outcome, named)
+	}
+	if s.Design.AdjustGaps == nil || !s.Primary().Gaps || !slices.ContainsFunc(s.Dropped, lacksOutcome) {
+		return ""
+	}
+	return " `missing: adjust` keeps those rows, and allows for what the covariates tell of who is lost."
 }
 
 // A loss is the rows that one arm had, and those of them that lacked a value.
@@ -111,7 +126,7 @@ func unevenLoss(s study.Study, l study.Limits) study.Verdict {
 	const advice = "The rows that remain may no longer be comparable. " +
 		"Find out why values are missing, " +
 		"and see how the effect moves when they are filled with high and with low values."
-	return l.Judge(most.rate()-least.rate(), message, advice)
+	return l.Judge(most.rate()-least.rate(), message, advice+offerAdjusting(s))
 }
 
 // halves pools the values of a dose, each of which may have few rows, into a lower and an upper part of

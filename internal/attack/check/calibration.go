@@ -36,10 +36,11 @@ func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdic
 	}
 	for _, o := range in.Outcomes[:min(len(in.Outcomes), mostFigures)] {
 		predicted := num.Map(len(o.Y), func(i int) float64 {
-			switch o.Assignment.A[i] {
-			case 0:
+			switch arm := o.Assignment.A[i]; {
+			case math.IsNaN(o.Y[i]):
+			case arm == 0:
 				return o.Q0[i]
-			case 1:
+			case arm == 1:
 				return o.Q1[i]
 			}
 			return math.NaN()

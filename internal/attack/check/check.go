@@ -48,6 +48,7 @@ func shared() []study.Check {
 		{Name: "leakage", Limits: study.Limits{Warn: 0.9, Fail: study.Never}, Run: leakage},
 		{Name: "clusters", Limits: study.Limits{Warn: 10, Fail: 4, Below: true}, Run: clusters},
 		{Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: attrition, Applies: always},
+		{Name: "observed", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: observed},
 		{Name: "influence", Limits: study.Limits{Warn: 0.5, Fail: 3}, Run: influence, Applies: always},
 		{Name: "duplicates", Limits: study.Limits{Warn: 0, Fail: 0.1}, Run: duplicates},
 	}

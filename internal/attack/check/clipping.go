@@ -104,6 +104,9 @@ func mayMove(in study.Case) bool {
 		return num.Map(len(raw), func(i int) float64 { return num.Clamp(raw[i], slightClip, 1-slightClip) })
 	}
 	return slices.ContainsFunc(in.Outcomes, func(o study.OutcomeFit) bool {
+		if o.Seen != nil {
+			return true
+		}
 		g := o.Assignment
 		sample := estimators.Sample{Y: o.Y, A: g.A, W: in.Study.Weights.Values()}
 		c := arms.Comparison{Study: in.Study, Assignment: g, Sample: sample, Q0: o.Q0, Q1: o.Q1}

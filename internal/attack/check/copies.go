@@ -61,7 +61,7 @@ func repeatedStretches(hashes []uint64, y []float64) (examples []study.Pair, cou
 	seen := map[uint64]int{} // the last row of every window-th window
 	changes, last, covered := 0, 0, 0
 	for i := 1; i < len(y); i++ {
-		if y[i] == y[i-1] {
+		if cmp.Compare(y[i], y[i-1]) == 0 { // Two gaps are alike too.
 			continue
 		}
 		token := mix(hashes[i] + uint64(i-last))

@@ -119,9 +119,15 @@ func (p pulls) relativeWeights() []float64 {
 		return sampling
 	}
 	weights := p.arms.Weights(sampling)
+	gappy := false
+	for _, o := range withGaps(p.in) {
+		if o.Name == p.estimate.Outcome && o.Assignment.By.String() == p.arms.By.String() {
+			weights, gappy = o.Weights(sampling), true
+		}
+	}
 	var sums, counts [2]float64
 	for i, arm := range p.arms.A {
-		if arm >= 0 {
+		if arm >= 0 && (!gappy || weights[i] > 0) {
 			sums[int(arm)] += weights[i]
 			counts[int(arm)]++
 		}
@@ -201,7 +207,7 @@ func (p pulls) thin() bool {
 	return p.count < enough || slices.ContainsFunc(s.Outcomes, func(o study.Outcome) bool {
 		y := o.Y.Values()
 		usual := roughMedian(y)
-		unusual := num.Where(len(y), func(i int) bool { return y[i] != usual })
+		unusual := num.Where(len(y), func(i int) bool { return y[i] != usual && !math.IsNaN(y[i]) })
 		return o.Name == p.estimate.Outcome && y != nil && s.CountIndependent(unusual) < enough
 	})
 }

@@ -104,6 +104,9 @@ func fitOf(a study.Analysis, k int) confound.Fit {
 		A: g.A, G: g.G, Y: o.Y, Q0: o.Q0, Q1: o.Q1, W: a.Study.Weights.Values(),
 		OnTreated: g.Estimand != estimators.ATE, Clip: g.Clip,
 	}
+	if o.Seen != nil {
+		f.Stands = num.Map(len(o.Y), o.Stands)
+	}
 	if f.Q1 == nil {
 		f.Q1 = f.Y
 	}
@@ -136,7 +139,9 @@ func refitWithout(ctx context.Context, in study.Case, groups []spec.Group) (_ []
 		a, err := quick.Without(groups[j].Covariates...).Run(ctx, in.Fitter)
 		if err == nil {
 			benchmarks[j] = num.Map(len(a.Outcomes), func(k int) confound.Benchmark {
-				return confound.Compare(fitOf(all, k), fitOf(a, k))
+				with, without := fitOf(all, k), fitOf(a, k)
+				without.Stands = with.Stands // Both are judged on the same population.
+				return confound.Compare(with, without)
 			})
 		}
 		return err

@@ -158,6 +158,9 @@ func signalsOf(a study.Analysis) (signals []signal) {
 			g, g0 := o.Assignment.Propensities(i)
 			if g*g0 > 0 { // Without a clip, a row may say nothing of the other arm.
 				control, treated := o.Scores(i)
+				if o.Seen != nil {
+					g0, g = g0*o.Seen.Chance[0][i], g*o.Seen.Chance[1][i]
+				}
 				s.score[i], s.precision[i] = treated-control, num.Weight(w, i)*g*g0/(g+g0)
 			}
 		}

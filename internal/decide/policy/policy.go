@@ -66,6 +66,7 @@ type problem struct {
 	study         study.Study
 	x             *table.Table
 	assignment    study.Assignment
+	seen          *study.Seen
 	base, gain    []float64 // the outcome if untreated, and what treating adds to it after the cost
 	choose, value []int32   // the rows for each
 }
@@ -171,7 +172,7 @@ func (p *problem) divide() (err error) {
 }
 
 func (p *problem) score(fit study.OutcomeFit) {
-	p.assignment = fit.Assignment
+	p.assignment, p.seen = fit.Assignment, fit.Seen
 	p.base, p.gain = make([]float64, len(fit.Y)), make([]float64, len(fit.Y))
 	for i := range fit.Y {
 		var treated float64
@@ -245,11 +246,12 @@ func (p problem) mean(rows []int32, f func(i int) float64) estimators.Estimate {
 	return estimators.Mean(num.Map(len(p.gain), f), p.study.Weights.Values(), rows)
 }
 
-// weights returns each row's inverse chance of its own arm, times its sampling weight.
+// weights returns each row's inverse chance of its own arm and of being observed, times its sampling weight.
 func (p problem) weights() []float64 {
 	g := p.assignment
 	g.Estimand = estimators.ATE
-	return g.Weights(p.study.Weights.Values())
+	fit := study.OutcomeFit{Assignment: g, Y: p.study.Outcomes[0].Y.Values(), Seen: p.seen}
+	return fit.Weights(p.study.Weights.Values())
 }
 
 // valueInterval is for the value of a policy, which rests on the rows that were treated as it would treat them.

@@ -32,6 +32,7 @@ var Design = &study.Design{
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
 	Absorb:         suitLevels,
+	AdjustGaps:     arms.AdjustGaps,
 	Run:            run,
 	Slow:           slowMatching,
 	Describe:       describe,

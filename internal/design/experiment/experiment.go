@@ -32,6 +32,7 @@ var Design = &study.Design{
 	Bind:           bind,
 	Run:            arms.Run(arms.Standard),
 	Absorb:         suitLevels,
+	AdjustGaps:     arms.AdjustGaps,
 	Finish:         finish,
 	Describe:       describe,
 	Reads:          arms.Reads,

@@ -15,6 +15,7 @@ type Fit struct {
 	A, G      []float64
 	Y, Q0, Q1 []float64
 	W         []float64 // nil for equal weights
+	Stands    []float64 // where outcomes are lost, the rows that each stands for: 0 if it is lost itself
 	OnTreated bool      // the att rather than the ate
 	Clip      float64   // the least G for the curve, which divides by it even for the att
 }
@@ -27,8 +28,12 @@ func (f Fit) Mirrored() Fit {
 }
 
 func (f Fit) squaredError(i int) float64 {
+	stands := num.Weight(f.Stands, i)
+	if stands == 0 {
+		return 0
+	}
 	miss := f.Y[i] - f.A[i]*f.Q1[i] - (1-f.A[i])*f.Q0[i]
-	return miss * miss
+	return stands * miss * miss
 }
 
 func (f Fit) mean(of func(i int) float64) float64 { return num.MeanOf(len(f.A), f.W, of) }

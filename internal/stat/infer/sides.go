@@ -35,8 +35,11 @@ type Events struct {
 	Binary     bool
 }
 
-// EventsOf returns nil if y is no such outcome.
+// EventsOf returns nil if y, apart from its gaps, is no such outcome.
 func EventsOf(y []float64) *Events {
+	if slices.ContainsFunc(y, math.IsNaN) {
+		y = slices.DeleteFunc(slices.Clone(y), math.IsNaN)
+	}
 	low, high, zeros := math.Inf(1), math.Inf(-1), 0
 	for _, v := range y {
 		low, high = min(low, v), max(high, v)

@@ -22,6 +22,9 @@ type Comparison struct {
 	Q0, Q1     []float64
 	// CorrectQ is the sandwich term of the outcome's models, or nil if they have none.
 	CorrectQ func(dQ0, dQ1 []float64) ([]float64, error)
+	// Seen is not nil if the outcome has gaps. CorrectSeen is the sandwich term of its models, or nil.
+	Seen        *study.Seen
+	CorrectSeen func(dSeen0, dSeen1 []float64) ([]float64, error)
 }
 
 // An estimator is one line of the table of estimators that compare two arms' means.
@@ -35,6 +38,7 @@ var all = []estimator{
 		Name:  "aiptw",
 		Words: "augmented inverse probability of treatment weighting (Robins, Rotnitzky and Zhao, 1994)",
 		Reads: study.OutcomeModel | study.Weighting | study.Normalizing | study.Flooring,
+		Gaps:  true,
 	}, func(c Comparison) (estimators.Effect, error) {
 		return estimators.AIPTW(c.Sample, c.Predictions(c.InSampleSandwich()), c.Options())
 	}},
@@ -42,6 +46,7 @@ var all = []estimator{
 		Name:  "outcome",
 		Words: "the mean difference between the outcome model's predictions",
 		Reads: study.OutcomeModel,
+		Gaps:  true,
 	}, func(c Comparison) (estimators.Effect, error) {
 		counted := c.CorrectQ != nil && (c.Assignment.Estimand != estimators.ATO || c.Assignment.Correction != nil)
 		return estimators.Outcome(c.Sample, c.Predictions(counted), c.Options())
@@ -50,31 +55,35 @@ var all = []estimator{
 		Name:  "iptw",
 		Words: "inverse probability of treatment weighting (Horvitz and Thompson, 1952)",
 		Reads: study.Weighting,
+		Gaps:  true,
 		Rough: true,
 	}, func(c Comparison) (estimators.Effect, error) {
-		return estimators.IPTW(c.Sample, c.Predictions(c.Assignment.Correction != nil), c.Options())
+		return estimators.IPTW(c.Sample, c.Predictions(c.countsWeights()), c.Options())
 	}},
 	{study.Estimator{
 		Name:  "hajek",
 		Words: "normalised inverse probability of treatment weighting (Hájek, 1971)",
 		Reads: study.Weighting,
+		Gaps:  true,
 	}, func(c Comparison) (estimators.Effect, error) {
-		return estimators.Hajek(c.Sample, c.Predictions(c.Assignment.Correction != nil), c.Options())
+		return estimators.Hajek(c.Sample, c.Predictions(c.countsWeights()), c.Options())
 	}},
 	{study.Estimator{
 		Name: "tmle",
 		Words: "targeted maximum likelihood (van der Laan and Rubin, 2006), " +
 			"with predictions held within the outcome's observed range",
 		Reads: study.OutcomeModel | study.Weighting | study.Flooring,
+		Gaps:  true,
 	}, func(c Comparison) (estimators.Effect, error) {
 		return estimators.TMLE(c.Sample, c.Predictions(false), c.Options())
 	}},
 	{study.Estimator{
 		Name:  Difference,
 		Words: "the unadjusted difference in means",
+		Gaps:  true,
 		Rough: true,
 	}, func(c Comparison) (estimators.Effect, error) {
-		return estimators.Difference(c.Sample, c.Study.Clusters == nil)
+		return estimators.Difference(observedOnly(c.Sample), c.Study.Clusters == nil)
 	}},
 }
 
@@ -99,12 +108,20 @@ func (c Comparison) Options() estimators.Options {
 // InSampleSandwich reports whether a doubly robust estimator counts the error of its fits.
 // Cross-fitting leaves no first-order trace of it; in sample, it is counted wherever it can be.
 func (c Comparison) InSampleSandwich() bool {
-	return c.Study.Folds.Count == 1 && c.CorrectQ != nil && c.Assignment.Correction != nil
+	return c.Study.Folds.Count == 1 && c.CorrectQ != nil && c.countsWeights()
+}
+
+// countsWeights reports whether the error of every model behind the weights can be counted.
+func (c Comparison) countsWeights() bool {
+	return c.Assignment.Correction != nil && (c.Seen == nil || c.CorrectSeen != nil)
 }
 
 // Predictions returns the predictions, with the sandwich correction if counted.
 func (c Comparison) Predictions(counted bool) estimators.Predictions {
 	p := estimators.Predictions{Q0: c.Q0, Q1: c.Q1, G: c.Assignment.G, G0: c.Assignment.G0}
+	if c.Seen != nil {
+		p.Seen0, p.Seen1 = c.Seen.Chance[0], c.Seen.Chance[1]
+	}
 	if counted {
 		p.Correction = c.correct
 	}
@@ -112,7 +129,7 @@ func (c Comparison) Predictions(counted bool) estimators.Predictions {
 }
 
 func (c Comparison) correct(d estimators.Predictions) (estimators.Estimate, error) {
-	var throughQ, throughG []float64
+	var throughQ, throughG, throughSeen []float64
 	var err error
 	if d.Q0 != nil || d.Q1 != nil {
 		throughQ, err = c.CorrectQ(d.Q0, d.Q1)
@@ -120,5 +137,8 @@ func (c Comparison) correct(d estimators.Predictions) (estimators.Estimate, erro
 	if d.G != nil && err == nil {
 		throughG, err = ThroughPropensity(c.Assignment, d.G, d.G0)
 	}
-	return estimators.New(0, nil, num.Added(throughQ, throughG)), err
+	if (d.Seen0 != nil || d.Seen1 != nil) && err == nil {
+		throughSeen, err = c.CorrectSeen(d.Seen0, d.Seen1)
+	}
+	return estimators.New(0, nil, num.Added(num.Added(throughQ, throughG), throughSeen)), err
 }

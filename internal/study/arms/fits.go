@@ -15,6 +15,7 @@ type fits struct {
 	byArm    map[*table.Column]nuisance.Prediction // under each arm
 	marginal map[*table.Column][]float64           // from the covariates alone, for the partial slope
 	expected []float64                             // the treatment's, for the same
+	seen     map[*table.Column]observation         // of each column with gaps
 }
 
 // fit fits the propensity and the outcomes of a treatment with arms, all at once.
@@ -42,6 +43,9 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 		} else {
 			q.marginal[r.Y] = fitted[k].Values[0]
 		}
+	}
+	if q.seen, err = fitObservation(ctx, f, a); err != nil {
+		return q, err
 	}
 	if fitted, err = Calibrate(ctx, f, a, propensities, fitted[len(outcomes):]); err != nil {
 		return q, err
@@ -91,6 +95,7 @@ func (q fits) keepEvidence(a *study.Analysis, g study.Assignment, arm int) {
 		if predicted := q.byArm[o.Y].Values; o.Denominator == nil && predicted != nil {
 			a.Outcomes = append(a.Outcomes, study.OutcomeFit{
 				Name: o.Name, Assignment: g, Y: o.Y.Values(), Q0: predicted[0], Q1: predicted[arm],
+				Seen: q.seen[o.Y].against(arm),
 			})
 		}
 	}
@@ -113,6 +118,9 @@ func (q fits) keepColumns(a *study.Analysis) {
 				name = []string{"q_control", "q_treated"}[arm]
 			}
 			a.Keep(study.Suffixed(name, y.Name(), len(columns) > 1), predicted)
+		}
+		if seen, gappy := q.seen[y]; gappy {
+			a.Keep(study.Suffixed("chance_observed", y.Name(), len(columns) > 1), seen.inOwnArm(t))
 		}
 		if predicted := q.marginal[y]; predicted != nil {
 			a.Keep(study.Suffixed("q", y.Name(), len(columns) > 1), predicted)

@@ -35,7 +35,7 @@ func Run(estimate Estimate) func(context.Context, study.Fitter, study.Study) (st
 		if err != nil {
 			return a, err
 		}
-		sides := sidesOf(a)
+		sides := sidesOf(a, fitted)
 		for _, g := range a.Study.Groups() {
 			for outcome := range s.Outcomes {
 				for arm := range s.Treatment.Compared {
@@ -51,12 +51,20 @@ func Run(estimate Estimate) func(context.Context, study.Fitter, study.Study) (st
 }
 
 // sidesOf returns what each arm's effect on each outcome rests on.
-func sidesOf(a study.Analysis) [][]infer.Sides {
+func sidesOf(a study.Analysis, q fits) [][]infer.Sides {
 	s := a.Study
 	return num.Map(len(s.Treatment.Compared), func(arm int) []infer.Sides {
 		g := a.Assignments[arm]
 		weights := g.Weights(s.Weights.Values())
-		return num.Map(len(s.Outcomes), func(k int) infer.Sides { return s.Outcomes[k].Sides(g.A, weights) })
+		return num.Map(len(s.Outcomes), func(k int) infer.Sides {
+			o := s.Outcomes[k]
+			seen := q.seen[o.Y].against(s.Treatment.Compared[arm])
+			if seen == nil {
+				return o.Sides(g.A, weights)
+			}
+			fit := study.OutcomeFit{Assignment: g, Y: o.Y.Values(), Seen: seen}
+			return o.Sides(observedArms(g.A, fit.Y), fit.Weights(s.Weights.Values()))
+		})
 	})
 }
 
@@ -84,7 +92,7 @@ func (t Target) sidesFor(name string) *infer.Sides {
 func (t Target) addEffects(ctx context.Context, estimate Estimate) error {
 	a := t.analysis
 	s, assignment := a.Study, a.Assignments[t.Arm]
-	tooFew := a.TooFew(t.Group, assignment.A)
+	tooFew := a.TooFew(t.Group, t.sides.Arm)
 	for _, name := range s.Spec.Estimators {
 		e := t.Group.Effect(s, s.Outcomes[t.Outcome].Name, name, assignment.By)
 		e.Sides = t.sidesFor(name)
@@ -132,6 +140,7 @@ func (t Target) Comparison(y *table.Column) Comparison {
 	if fitted {
 		c.Q0, c.Q1 = q.Values[0], q.Values[arm]
 	}
+	c.Seen, c.CorrectSeen = t.fits.seen[y].against(arm), t.fits.seen[y].correction(arm)
 	if q.Correction != nil {
 		c.CorrectQ = func(dQ0, dQ1 []float64) ([]float64, error) {
 			gradient := make([][]float64, len(q.Values))
