@@ -153,3 +153,32 @@ func TestAMergedCellHoldsForAllOfItsRows(t *testing.T) {
 	}
 	wantEffect(t, b.String(), "treatment: a; covariates: [region]", 1)
 }
+
+func TestALabelThatIsAnotherCodeMeansTheLabel(t *testing.T) {
+	for _, data := range []string{labeledArms(0, "1", "2"), labeledArms(0, "1", "0"), labeledArms(1, "1", "0")} {
+		wantEffect(t, data, ofArms+"treated: 1", -2)
+	}
+	wantEffect(t, labeledArms(1, "0", "1"), ofArms+"treated: 1", 2)
+	wantEffect(t, labeledArms(0, "1", "0"), ofArms+"treated: 1; read: {types: {a: number}}", 2)
+}
+
+func TestHalfPrecisionEqualsItsDecimal(t *testing.T) {
+	double := arrow.PrimitiveTypes.Float64
+	fields := []arrow.Field{
+		{Name: "share", Type: arrow.FixedWidthTypes.Float16}, {Name: "a", Type: double}, {Name: "y", Type: double},
+	}
+	halves := []float64{0.0999755859375, 0.199951171875, 0.300048828125, 0.39990234375, 0.5}
+	data := arrowOf(t, fields, 100, func(i int) []any {
+		return []any{halves[i%5], i % 2, float64(i%2*(i%5)) + wobble(i)}
+	})
+	wantEffect(t, data, ofArms+"where: share <= 0.3", 1)
+	wantEffect(t, data, ofArms+"where: share >= 0.4", 3.5)
+}
+
+func TestNumbersInTwoFormatsAreNoCodes(t *testing.T) {
+	data := linesOf("a,x,y", 200, func(i int) string {
+		dose := float64(20+i%10) / 10
+		return fmt.Sprintf("%.*f,%d,%v", 1+i/100, dose, i%3, 2*dose+wobble(i))
+	})
+	wantEffect(t, data, "treatment: a; covariates: [x]; where: a > 2.1", 2)
+}

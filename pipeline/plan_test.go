@@ -81,3 +81,29 @@ func TestSlowMatchingIsForetold(t *testing.T) {
 		t.Errorf("the run warned of %q, and ended with %v", told, err)
 	}
 }
+
+func TestASlowPanelIsForetold(t *testing.T) {
+	const units, periods = 12, 503
+	column := func(name string, value func(unit, period int) int) *table.Column {
+		return table.Numbers(name, num.Map(units*periods, func(i int) float64 {
+			return float64(value(i/periods, i%periods))
+		}))
+	}
+	data, err := table.New(
+		column("u", func(u, _ int) int { return u }), column("t", func(_, p int) int { return p + 1 }),
+		column("first", func(u, _ int) int { return u % 2 * 3 }), column("x", func(u, _ int) int { return u % 5 }),
+		column("y", func(u, p int) int { return (u + 1) * p % 7 }))
+	file, bad := studyfile.Parse("study", []byte("{design: did, unit: u, time: t, first_treated: first, outcome: y, "+
+		"covariates: [x], learners: linear, crossfit: {folds: 1}}"))
+	if err != nil || bad != nil {
+		t.Fatal(err, bad)
+	}
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	told := ""
+	warn := func(warning error) { told = warning.Error(); stop() }
+	_, err = pipeline.Run(ctx, file.Spec, pipeline.Options{Table: data, Warn: warn})
+	if err == nil || !strings.Contains(told, "`event_window`") {
+		t.Errorf("the run said %q before its work, and gave %v", told, err)
+	}
+}

@@ -23,7 +23,10 @@ import (
 // runSaved runs a study on a file. Its keys are separated by semicolons.
 func runSaved(t *testing.T, data, keys string) (*result.Result, error) {
 	t.Helper()
-	text := "outcome: y; learners: linear; placebo: false; sensitivity: false; " + keys
+	text := "outcome: y; placebo: false; sensitivity: false; " + keys
+	if !strings.Contains(keys, "discontinuity") { // which fits no learner
+		text = "learners: linear; " + text
+	}
 	name := "saved"
 	if strings.HasPrefix(data, "\x72\x02") { // The old releases of Stata's format have no mark.
 		name = "saved.dta"

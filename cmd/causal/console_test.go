@@ -47,7 +47,7 @@ func TestNoCommandLetsUsersTextSteerTheTerminal(t *testing.T) {
 		`identify "a@"->"y@";"a@"<-"x@"->"y@" --treatment a@ --outcome y@ --adjust x@ --data d.csv`,
 		"inspect d.csv", "init d.csv --out -", "plan" + study, "run" + study + " --no-cache --out o@", "report o@",
 		"compare o@ o@", "decide diagram d.yaml --out p@", "decide allocate d.csv --action a@ --reward y@",
-		"simulate training --rows 50 --out t@.csv", "inspect none@",
+		"simulate training --rows 50 --out t@.csv", "inspect none@", "inspect d.csv --json",
 	} {
 		args := strings.Fields(strings.ReplaceAll(line, "@", odd))
 		printed, err := exec.CommandContext(t.Context(), "causal", args...).CombinedOutput()

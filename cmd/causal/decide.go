@@ -228,7 +228,7 @@ func (d *decider) show(decision decide.Decision) error {
 			d.c.warn(errors.New("text that a spreadsheet would run as a formula starts with an apostrophe; " +
 				"with --out, a Parquet file has it unchanged"))
 		}
-		return sink.CSV(d.c.out, shown)
+		return printData(d.c, func(w io.Writer) error { return sink.CSV(w, shown) })
 	case d.quiet:
 		return nil
 	}

@@ -13,7 +13,7 @@ import (
 // if forced to, and then only once the new one is whole.
 func createFile(c *console, path string, force bool, write func(io.Writer) error) error {
 	if path == "-" {
-		return write(c.out)
+		return printData(c, write)
 	}
 	if _, err := os.Lstat(path); err == nil && !force {
 		return fault.New("this file exists already").At("%s", path).

@@ -85,6 +85,7 @@ var readFlags = []keyFlag{
 	{"read.encoding", "the text's `ENCODING`, such as windows-1250", false},
 	{"read.decimal", "the decimal `MARK`: point or comma", false},
 	{"read.dates", "the `ORDER` of a date such as 01/02/03: dmy, mdy or ymd", false},
+	{"read.zone", "the `ZONE`, such as Europe/Berlin, whose days are meant by times in UTC", false},
 	{"read.sheet", "the workbook's `SHEET`", false},
 	{"read.header_row", "the `ROW` that holds the columns' names", false},
 }

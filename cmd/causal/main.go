@@ -62,8 +62,15 @@ type console struct {
 	hasStudyFile bool
 }
 
-// printJSON writes v, and nothing else, to standard output.
-func printJSON[T any](c *console, v T) error { return writeJSON(c.out, v) }
+// printJSON writes v, and nothing else, to standard output. What could steer a terminal is escaped.
+func printJSON[T any](c *console, v T) error {
+	var text strings.Builder
+	if err := writeJSON(&text, v); err != nil {
+		return err
+	}
+	_, err := io.WriteString(c.out, escapedJSON(text.String()))
+	return err
+}
 
 func writeJSON[T any](w io.Writer, v T) error {
 	encoder := json.NewEncoder(w)

@@ -198,6 +198,7 @@ func arrowNumbers(a arrow.Array, v *vector) func(i int) float64 {
 		v.single = true
 		return widen(a)
 	case *array.Float16:
+		v.half = true
 		return func(i int) float64 { return halfFloat(a.Value(i).Uint16()) }
 	case *array.Int8:
 		return widen(a)

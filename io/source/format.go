@@ -149,5 +149,5 @@ func checkOptions(o spec.Read) error {
 	}
 	_, badSeparator := separatorNamed(o.Separator)
 	_, badEncoding := encodingNamed(o.Encoding)
-	return errors.Join(append(problems, badSeparator, badEncoding)...)
+	return errors.Join(append(problems, badSeparator, badEncoding, checkZone(o.Zone))...)
 }

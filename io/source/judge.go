@@ -31,7 +31,7 @@ type findings struct {
 	order        string // of day, month and year, where its own cells told
 	unclearOrder bool
 	padded       bool // some fraction ends with a zero
-	single       bool
+	single, half bool
 }
 
 // A trial judges one vector from all of its distinct words.
@@ -62,7 +62,7 @@ type term struct {
 
 func judge(fr *frame, v *vector) verdict {
 	t := &trial{vector: v, frame: fr, forced: fr.typeOf(v.name), missing: fr.missingIn(v.name)}
-	t.found = findings{padded: v.written.padded, single: v.single}
+	t.found = findings{padded: v.written.padded, single: v.single, half: v.half}
 	labeled := v.labeledRows()
 	column, err := t.decide()
 	if err != nil {
@@ -88,7 +88,7 @@ func (t *trial) decide() (*table.Column, error) {
 		if t.zone != nil {
 			return t.zoned(t.values, localTimes(t.values, t.zone)), nil
 		}
-		return table.Dates(t.name, t.values), nil
+		return t.unzoned(), nil
 	}
 	t.survey()
 	if t.forced != "text" && slices.Contains(t.frame.Onsets, t.name) {

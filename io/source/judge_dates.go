@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
@@ -155,7 +156,7 @@ func (t *trial) asDates(f fit) (*table.Column, error) {
 	}
 	if !slices.ContainsFunc(t.answers, func(a *term) bool { return a.zoned }) {
 		t.dropGapDates(t.settle())
-		return table.Dates(t.name, t.values), nil
+		return t.unzoned(), nil
 	}
 	local := slices.Repeat([]float64{gap}, len(t.values))
 	for row, value := range t.values {
@@ -165,6 +166,25 @@ func (t *trial) asDates(f fit) (*table.Column, error) {
 	}
 	t.dropGapDates(t.settle())
 	return t.zoned(t.values, local), nil
+}
+
+// unzoned returns a column of times with no zone. Midnights that move with summer time can only be in UTC.
+func (t *trial) unzoned() *table.Column {
+	if cell.MidnightsElsewhere(t.values) == 2 {
+		return t.inUTC(t.values)
+	}
+	return table.Dates(t.name, t.values)
+}
+
+// inUTC returns a column of times in UTC, in the study's zone if it names one. Midnights in UTC stay those days.
+func (t *trial) inUTC(utc []float64) *table.Column {
+	name := t.frame.Read.Zone
+	if name == "" || !slices.ContainsFunc(utc, func(day float64) bool { return day > math.Floor(day) }) {
+		return table.Zoned(t.name, utc, nil)
+	}
+	zone, _ := time.LoadLocation(name) // It was checked with the other options.
+	t.note("times in UTC are taken by the clocks of %s", name)
+	return table.Zoned(t.name, utc, localTimes(utc, zone))
 }
 
 // zoned returns a column of times with a zone. A gap by either clock is one by both.
@@ -179,7 +199,7 @@ func (t *trial) zoned(utc, local []float64) *table.Column {
 		}
 	}
 	if !shifted {
-		return table.Zoned(t.name, utc, utc)
+		return t.inUTC(utc)
 	}
 	t.note("times have a zone, and are taken by their local clock beside a date or time that has none")
 	return table.Zoned(t.name, utc, local)

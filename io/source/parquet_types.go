@@ -154,6 +154,7 @@ func bytesType(a annotation, v *vector) (content, converter) {
 	case a.decimal:
 		return numbers, eachBytes(func(b []byte) float64 { return v.bigEndianDecimal(b, a.scale) })
 	case a.half:
+		v.half = true
 		return numbers, eachBytes(func(b []byte) float64 { return halfFloat(binary.LittleEndian.Uint16(b)) })
 	}
 	convert := eachBytes(v.word)

@@ -228,6 +228,9 @@ func (r *reading) assemble(names []string, verdicts map[string]verdict) (*table.
 		if v.single {
 			r.info.Single = append(r.info.Single, name)
 		}
+		if v.half {
+			r.info.Half = append(r.info.Half, name)
+		}
 		columns = append(columns, v.column)
 		for _, text := range v.notes {
 			if i := slices.IndexFunc(notes, func(n columnNote) bool { return n.text == text }); i >= 0 {

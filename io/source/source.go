@@ -53,6 +53,7 @@ type Info struct {
 	Notes    []string // each decision that a reader of the results should know of
 	Problems []error  // see [Options.Lenient]
 	Single   []string // the columns stored in single precision, in which 0.3 is 0.30000001192092896
+	Half     []string // those in half precision, in which it is 0.300048828125
 }
 
 // The limits on what is read. Each is well above what real tables need.

@@ -142,6 +142,7 @@ func (p *stataPart) interpret(
 		return dates
 	case len(format) > 1 && format[0] == 't' && strings.ContainsAny(format[1:2], "wmqh"):
 		fr.note("%q is read as Stata stores %%%s: a count of periods since 1960.", v.name, format[:2])
+		v.labelPeriods(values, format[1], p.file)
 	case len(labels) > 0:
 		return applyLabels(fr, v, values, labels)
 	}

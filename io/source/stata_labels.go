@@ -5,17 +5,20 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
-	"golang.org/x/text/unicode/norm"
 )
 
-// applyLabels turns codes into their labels, if every code has one. A 0/1 variable stays one, and so does a
-// measurement with labels on a few values. Either way the column keeps both.
+// applyLabels turns codes into their labels, if every code has one. A 0/1 variable stays one, unless its labels
+// contradict that, and so does a measurement with labels on a few values. Either way the column keeps both.
 func applyLabels(fr *frame, v *vector, values []float64, set map[float64]string) content {
 	missing := fr.missingIn(v.name)
 	gaps := gapNumbers(missing)
@@ -38,14 +41,19 @@ func applyLabels(fr *frame, v *vector, values []float64, set map[float64]string)
 		return numbers
 	}
 	codes := slices.Sorted(maps.Keys(used))
-	if forced := fr.typeOf(v.name); forced == "number" || forced != "text" && (binary || !allLabeled) {
-		var listed []string
+	listed := strings.Join(num.Map(min(len(codes), 6), func(k int) string {
+		return fmt.Sprintf("%v is %.40q", codes[k], used[codes[k]])
+	}), ", ")
+	crossed := labelIsAnotherCode(used)
+	if forced := fr.typeOf(v.name); forced == "number" || forced != "text" && (binary && !crossed || !allLabeled) {
 		for _, code := range codes {
 			v.label(code, table.Label{Code: code, Text: used[code]}, fr.file)
-			listed = append(listed, fmt.Sprintf("%v is %.40q", code, used[code]))
 		}
-		fr.note("%q is read as its codes, where %s.", v.name, strings.Join(listed[:min(len(listed), 6)], ", "))
+		fr.note("%q is read as its codes, where %s.", v.name, listed)
 		return numbers
+	}
+	if crossed {
+		fr.note("A number means a label of %q, and not a code: the code %s.", v.name, listed)
 	}
 	for _, code := range codes {
 		v.label(v.word([]byte(used[code])), table.Label{Code: code, Text: used[code]}, fr.file)
@@ -57,6 +65,30 @@ func applyLabels(fr *frame, v *vector, values []float64, set map[float64]string)
 	}
 	fr.note("Variables with value labels are read as those labels (`read.types` with `number` keeps the codes).")
 	return texts
+}
+
+// labelIsAnotherCode reports whether a number could mean two levels, as where pandas stores 1 and 2 as 0 and 1.
+func labelIsAnotherCode(labels map[float64]string) bool {
+	for code, label := range labels {
+		if number, err := strconv.ParseFloat(label, 64); err == nil && number != code && labels[number] != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// labelPeriods labels counts of weeks, months, quarters or half-years as Stata shows them: 722 months is 2020m3.
+func (v *vector) labelPeriods(counts []float64, unit byte, f *file) {
+	const firstYear, lastYear = 1000, 9999
+	perYear := map[byte]float64{'w': 52, 'm': 12, 'q': 4, 'h': 2}[unit]
+	for _, count := range counts {
+		years := math.Floor(count / perYear)
+		_, labeled := v.labels[math.Float64bits(count)]
+		if year := 1960 + years; !labeled && count == math.Trunc(count) && year >= firstYear && year <= lastYear {
+			text := fmt.Sprintf("%.0f%c%.0f", year, unit, count-years*perYear+1)
+			v.label(count, table.Label{Code: count, Text: text}, f)
+		}
+	}
 }
 
 // distinctLabels returns a set of labels in which no two codes share one, and none is empty.

@@ -40,6 +40,7 @@ type vector struct {
 
 	written  writing
 	single   bool                   // a file stores it in single precision
+	half     bool                   // or in half
 	labels   map[uint64]table.Label // by the bits of a cell
 	zone     *time.Location         // of its times, if a file declares one
 	zoneName string

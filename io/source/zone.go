@@ -10,6 +10,7 @@ import (
 	pformat "github.com/parquet-go/parquet-go/format"
 
 	"github.com/causal/causal/internal/base/cell"
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 )
 
@@ -29,6 +30,9 @@ func (v *vector) declareZone(of arrow.DataType) {
 // declareZone gives v the zone of column j, which Parquet leaves to the Arrow schema that most writers add.
 func (p *parquetPart) declareZone(v *vector, j int) {
 	stamp, isStamp := p.schema[j].LogicalType.Value.(*pformat.TimestampType)
+	if p.schema[j].Type.V == pformat.Int96 { // Spark's times, which are in UTC.
+		v.declareZone(&arrow.TimestampType{TimeZone: "UTC"})
+	}
 	if !isStamp || !stamp.IsAdjustedToUTC {
 		return
 	}
@@ -49,6 +53,15 @@ func (p *parquetPart) declareZone(v *vector, j int) {
 		})
 	}
 	v.declareZone(of)
+}
+
+// checkZone refuses a zone that does not exist, or that differs from one machine to the next.
+func checkZone(name string) error {
+	if _, err := time.LoadLocation(name); err == nil && name != "Local" {
+		return nil
+	}
+	return fault.New("there is no time zone %q", name).In("read.zone").
+		Try("write it as in Europe/Berlin, America/New_York or UTC")
 }
 
 // localTimes returns moments as the clocks of a zone show them.

@@ -36,6 +36,7 @@ type Column struct {
 	labels  map[string]Label
 
 	utc, local []float64 // for times with a zone
+	elsewhere  bool      // the times may be the midnights of an unknown zone
 
 	hashOnce sync.Once
 	hash     [32]byte
@@ -173,6 +174,7 @@ func (c *Column) Renamed(name string) *Column {
 	return &Column{
 		name: name, kind: c.kind, rows: c.rows, missing: c.missing,
 		values: c.values, levels: c.levels, digits: c.digits, labels: c.labels, utc: c.utc, local: c.local,
+		elsewhere: c.elsewhere,
 	}
 }
 
@@ -244,7 +246,7 @@ func (c *Column) Take(rows []int32) *Column {
 		taken = Categories(c.name, values, c.levels)
 	case Date:
 		taken = Dates(c.name, values)
-		taken.utc, taken.local = num.Take(c.utc, rows), num.Take(c.local, rows)
+		taken.utc, taken.local, taken.elsewhere = num.Take(c.utc, rows), num.Take(c.local, rows), c.elsewhere
 	case Unsupported:
 		return Unreadable(c.name, len(rows))
 	default:

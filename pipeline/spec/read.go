@@ -7,6 +7,7 @@ type Read struct {
 	Encoding  string       `key:"encoding" doc:"A text file's encoding, such as utf-8, windows-1250 or shift_jis."`
 	Decimal   string       `key:"decimal" enum:"point,comma" doc:"The decimal mark; the other one separates thousands."`
 	Dates     string       `key:"dates" enum:"dmy,mdy,ymd" doc:"The order of day, month and year in a date such as 01/02/03."`
+	Zone      string       `key:"zone" doc:"The time zone, such as Europe/Berlin, whose days are meant by times that the file gives in UTC."`
 	Sheet     string       `key:"sheet" doc:"The workbook's sheet."`
 	HeaderRow int          `key:"header_row" min:"1" doc:"The line or row that holds the columns' names, counted from 1."`
 	Types     []ColumnType `key:"types" doc:"Columns to read as a number, a date or text, whatever they look like."`

@@ -139,6 +139,9 @@ func refitWithout(ctx context.Context, in study.Case, groups []spec.Group) (_ []
 		a, err := quick.Without(groups[j].Covariates...).Run(ctx, in.Fitter)
 		if err == nil {
 			benchmarks[j] = num.Map(len(a.Outcomes), func(k int) confound.Benchmark {
+				if study.Planning(ctx) {
+					return confound.Benchmark{}
+				}
 				with, without := fitOf(all, k), fitOf(a, k)
 				without.Stands = with.Stands // Both are judged on the same population.
 				return confound.Compare(with, without)

@@ -185,3 +185,19 @@ func integer(text string) int {
 	n, _ := strconv.Atoi(text)
 	return n
 }
+
+// ParseCertainTime reads a date, or a month as its first day, unless the order of day and month is unclear.
+func ParseCertainTime(text string) (Time, bool) {
+	if month, err := time.Parse("2006-01", text); err == nil {
+		return Unzoned(Days(month.Unix(), 1)), true
+	}
+	if when, ok := ParseTime(text, ""); ok {
+		return when, true
+	}
+	dayFirst, isDayFirst := ParseTime(text, "dmy")
+	monthFirst, isMonthFirst := ParseTime(text, "mdy")
+	if isDayFirst {
+		return dayFirst, !isMonthFirst || dayFirst == monthFirst
+	}
+	return monthFirst, isMonthFirst
+}

@@ -3,6 +3,7 @@ package yamltree
 import (
 	"regexp"
 	"strings"
+	"unicode"
 
 	"github.com/goccy/go-yaml/token"
 
@@ -14,7 +15,7 @@ var (
 	standardTag = regexp.MustCompile(`^!!(str|int|float|bool|null|seq|map|timestamp|merge|python/.*)$`)
 	anchorName  = regexp.MustCompile(`^[\pL\d_][-\pL\d_.]*$`)
 	// hashed matches a comment that is likelier to be the end of a name, as in Store #12, or a spreadsheet's #N/A.
-	hashed = regexp.MustCompile(`^(\d\S*|N/A|[A-Z/0]+[!?])$`)
+	hashed = regexp.MustCompile(`^(\d\S*|N/A|(DIV/0|VALUE|REF|NAME|NUM|NULL|SPILL|CALC)[!?])$`)
 )
 
 // lostText refuses a value of which YAML would silently drop a part: one that starts with ! or &, or that holds " #".
@@ -71,7 +72,8 @@ func cutsValue(comment *token.Token) bool {
 	case token.StringType:
 		inQuotation := strings.Count(before.Value, `"`)%2 == 1 && strings.Contains(text, `"`) ||
 			strings.Count(before.Value, "'")%2 == 1 && strings.Contains(text, "'")
-		return hashed.MatchString(text) || inQuotation && !strings.HasPrefix(text, " ")
+		isName := strings.ContainsFunc(before.Value, unicode.IsLetter) // A date has no such end.
+		return isName && hashed.MatchString(text) || inQuotation && !strings.HasPrefix(text, " ")
 	case token.MappingValueType, token.SequenceEntryType:
 		after := comment.Next
 		opensBlock := after != nil && before.Prev != nil &&

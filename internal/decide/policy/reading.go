@@ -18,6 +18,7 @@ type Reading struct {
 	NAValues    []string          `json:"na_values,omitempty"`
 	Categorical []string          `json:"categorical,omitempty"`
 	Dates       string            `json:"dates,omitempty"`
+	Zone        string            `json:"zone,omitempty"`
 	Decimal     string            `json:"decimal,omitempty"`
 	Types       map[string]string `json:"types,omitempty"`
 	Spellings   decide.Spellings  `json:"spellings,omitempty"`
@@ -35,7 +36,7 @@ func (r *Result) remember(log decide.Log, s spec.Spec) {
 	r.Reading = Reading{
 		Derive:   num.Map(len(s.Derive), func(k int) Derived { return Derived(s.Derive[k]) }),
 		NAValues: s.NAValues, Categorical: s.Categorical, Dates: s.Read.Dates, Decimal: s.Read.Decimal,
-		Types: map[string]string{}, Spellings: log.Spellings(read, fewestRows),
+		Zone: s.Read.Zone, Types: map[string]string{}, Spellings: log.Spellings(read, fewestRows),
 	}
 	for _, t := range s.Read.Types {
 		r.Types[t.Column] = t.Type
@@ -58,7 +59,7 @@ func (r Reading) Under(s spec.Spec) spec.Spec {
 	s.Derive = slices.Concat(s.Derive, stored)
 	s.NAValues, s.Categorical = slices.Concat(s.NAValues, r.NAValues), slices.Concat(s.Categorical, r.Categorical)
 	s.Read.Dates, s.Read.Decimal = cmp.Or(s.Read.Dates, r.Dates), cmp.Or(s.Read.Decimal, r.Decimal)
-	s.Read.Types = slices.Clone(s.Read.Types)
+	s.Read.Zone, s.Read.Types = cmp.Or(s.Read.Zone, r.Zone), slices.Clone(s.Read.Types)
 	for _, name := range slices.Sorted(maps.Keys(r.Types)) { // The reader takes the first type that it finds.
 		s.Read.Types = append(s.Read.Types, spec.ColumnType{Column: name, Type: r.Types[name]})
 	}

@@ -42,6 +42,7 @@ var Design = &study.Design{
 	Checks:         []study.Check{pretrendCheck},
 	Claim:          claim,
 	Narrowings:     narrowings,
+	Slow:           slowCells,
 
 	Permute:          permute,
 	PlaceboTreatment: placeboAdoption,

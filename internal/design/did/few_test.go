@@ -159,10 +159,8 @@ func TestTheWholeBaselineIsTheMeanOfThePeriodsBefore(t *testing.T) {
 	noted(t, run(t, daily), "`baseline: all`")
 }
 
-func TestTooManyComparisonsAreRefusedAndSlowOnesNoted(t *testing.T) {
+func TestTooManyComparisonsAreRefused(t *testing.T) {
 	refused(t, "limits are 100,000", small{treated: 320, controls: 2, before: 1, after: 330, stagger: 1}.draw(1))
-	noted(t, run(t, small{treated: 6, controls: 6, before: 2, after: 500}.draw(1),
-		"covariates: [x]", "crossfit: {folds: 1}", "estimators: [outcome]"), "Slow work")
 }
 
 func TestTwoPeriodsWarnOfFewUnits(t *testing.T) {

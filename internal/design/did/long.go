@@ -78,7 +78,6 @@ func bindLong(s study.Study) (study.Study, error) {
 	markCohorts(&s)
 	if hasCells(s) {
 		err = checkCellKeys(&s)
-		noteSlowWork(&s, cells)
 		return s, err
 	}
 	return bindChanges(s, func(k int) (before, after *table.Column) {
@@ -180,14 +179,15 @@ func checkCellKeys(s *study.Study) error {
 	return p.Err()
 }
 
-// noteSlowWork warns, in a plan too, of many comparisons that each fit models of their own.
-func noteSlowWork(s *study.Study, cells []panel.Cell) {
+// slowCells warns of many comparisons that each fit models of their own.
+func slowCells(s study.Study) string {
 	const many = 500
-	if len(cells) > many && needsFits(*s) {
-		s.Note("Slow work: each of %s fits models of its own, and again for each placebo. "+
-			"`event_window`, `learners: linear` or `estimators: [difference]` makes it quicker.",
-			num.Counted(len(cells), "comparison"))
+	if !hasCells(s) || !needsFits(s) || len(panelOf(s).cells) <= many {
+		return ""
 	}
+	return fmt.Sprintf("the panel will be slow, since each of %s fits models of its own, and again for each placebo. "+
+		"To save time, set `event_window`, `learners: linear` or `estimators: [difference]`",
+		num.Counted(len(panelOf(s).cells), "comparison"))
 }
 
 // lostCohorts names the cohorts that the data had before rows were filtered out or dropped.

@@ -5,9 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 
-	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
@@ -52,37 +50,13 @@ func bind(s study.Study) (study.Study, error) {
 	return s, errors.Join(err, checkCovariates(s))
 }
 
-// cutoffOf reads the cutoff on the scale of the running column, which for dates is days.
-func cutoffOf(s study.Study) (float64, error) {
-	name, text := s.Spec.Running, s.Spec.Cutoff
-	switch c := s.Table.Column(name); c.Kind() {
-	case table.Category:
-		return 0, fault.New("running: %q must hold numbers or dates, but holds the texts %s",
-			name, fault.List(c.Levels())).In("running").
-			Try("list what means missing in `na_values`, or name another column")
-	case table.Date:
-		if days, ok := cell.ParseDate(text, s.Spec.Read.Dates); ok {
-			return days, nil
-		}
-		return 0, fault.New("cutoff: %q is not a date, and %q holds dates", text, name).In("cutoff").
-			Try("write it as in %s", c.Text(0))
-	}
-	cutoff, err := strconv.ParseFloat(text, 64)
-	if err != nil || !num.Finite(cutoff) {
-		return 0, fault.New("cutoff: %q is not a number, and %q holds numbers", text, name).In("cutoff").
-			Try("write it plainly, with a point for decimals")
-	}
-	return cutoff, nil
-}
-
 // measure returns each row's distance from the cutoff, and refuses data that lies on one side of it.
 func measure(s study.Study) (distances, error) {
-	cutoff, err := cutoffOf(s)
+	c := s.Table.Column(s.Spec.Running)
+	x, err := distancesFrom(s.Spec, c)
 	if err != nil {
 		return nil, err
 	}
-	c := s.Table.Column(s.Spec.Running)
-	x := num.Map(s.Len(), func(i int) float64 { return c.Values()[i] - cutoff })
 	low, high := slices.Min(x), slices.Max(x)
 	span := fmt.Sprintf("%q runs from %s to %s", c.Name(), c.Text(slices.Index(x, low)), c.Text(slices.Index(x, high)))
 	if low >= 0 || high < 0 {

@@ -166,8 +166,7 @@ type Result struct {
 	Notes  []string // what its author may not have expected, each a clause
 }
 
-// Evaluate computes the expression for every row of t, as a column of the given name.
-func (e *Expression) Evaluate(ctx context.Context, name string, t *table.Table) (Result, error) {
+func (e *Expression) compute(ctx context.Context, name string, t *table.Table) (Result, error) {
 	c := &compiler{ctx: ctx, table: t}
 	o, err := c.compile(e.root)
 	if err != nil {

@@ -113,7 +113,7 @@ func Read(ctx context.Context, s spec.Spec, o Options) (Data, error) {
 	if d.Identity, err = identify(ctx, d.Table); err != nil {
 		return d, err
 	}
-	d.Table, err = asDecimals(d.Table, d.Single, needs)
+	d.Table, err = asDecimals(d.Table, d.Info, append(needs, s.Running))
 	return d, err
 }
 

@@ -6,18 +6,24 @@ import (
 	"strconv"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
 )
 
-// asDecimals gives the columns that a file stores in single precision the decimals that they were stored from, so
-// that 0.3 equals 0.3. It spares measurements of many values that no expression reads, which nothing is compared with.
-func asDecimals(t *table.Table, single, compared []string) (*table.Table, error) {
+// asDecimals gives the columns that a file stores in single or half precision the decimals that they were stored
+// from, so that 0.3 equals 0.3. It spares measurements of many values, unless the study compares them with something.
+func asDecimals(t *table.Table, stored source.Info, compared []string) (*table.Table, error) {
 	const few = 4096
 	columns := t.Columns()
 next:
 	for j, c := range columns {
-		if c.Kind() != table.Number || !slices.Contains(single, c.Name()) {
+		single, half := slices.Contains(stored.Single, c.Name()), slices.Contains(stored.Half, c.Name())
+		if c.Kind() != table.Number || !single && !half {
 			continue
+		}
+		decimalOf := decimalOfSingle
+		if !single {
+			decimalOf = decimalOfHalf
 		}
 		decimals, moved := map[float64]float64{}, false
 		for _, v := range c.Values() {
@@ -45,8 +51,23 @@ next:
 	return table.New(columns...)
 }
 
-// decimalOf returns the shortest decimal that single precision rounds to v. A whole number is exact as it stands.
-func decimalOf(v float64) float64 {
+// decimalOfHalf is [decimalOfSingle] for half precision, which has 11 bits and no step below 2^-24.
+func decimalOfHalf(v float64) float64 {
+	rounded := func(x float64) float64 {
+		_, exponent := math.Frexp(x)
+		step := math.Ldexp(1, max(exponent-11, -24))
+		return math.RoundToEven(x/step) * step
+	}
+	for places := 0; places < 5 && v != math.Trunc(v); places++ {
+		if decimal, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'e', places, 64), 64); rounded(decimal) == v {
+			return decimal
+		}
+	}
+	return v
+}
+
+// decimalOfSingle returns the shortest decimal that single precision rounds to v. A whole number is exact already.
+func decimalOfSingle(v float64) float64 {
 	if v == math.Trunc(v) || float64(float32(v)) != v {
 		return v
 	}

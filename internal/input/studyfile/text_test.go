@@ -28,6 +28,7 @@ func TestTextThatYAMLWouldDropIsRefused(t *testing.T) {
 func TestSignsWithinAValueAreText(t *testing.T) {
 	for written, want := range map[string]string{
 		"a && !b": "a && !b", "a & b": "a & b", "a * b > 1": "a * b > 1", "a != b # why": "a != b",
+		"a #TODO!": "a", "2024-03-01 #2024-04-01": "2024-03-01",
 		"a #the reason": "a", "a#1": "a#1", `"!a" #1`: "!a", "!!str a": "a", "&unused a": "a", "-a > 1": "-a > 1",
 		"a\n  && !b": "a && !b", "a &&\n  !b": "a && !b", "a\n  * b > 1": "a * b > 1", ">-\n  !a #1": "!a #1",
 		"a || b": "a || b", "a % 2 == 0": "a % 2 == 0", "a in [1, 2]": "a in [1, 2]", "a > 1 && ! b": "a > 1 && ! b",

@@ -26,10 +26,10 @@ func (b *mockBucket) set(key, data string) {
 	b.objects[key] = data
 }
 
-func (b *mockBucket) get(key string) string {
+func (b *mockBucket) lock() string {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.objects[key]
+	return b.objects[lockName]
 }
 
 func (b *mockBucket) ServeHTTP(w http.ResponseWriter, r *http.Request) {

@@ -43,7 +43,13 @@ func connect(ctx context.Context, options url.Values) (server, error) {
 		return server{}, fault.New("the AWS settings cannot be used: %v", err).
 			Try("check the profile, and the variables that start with AWS_")
 	}
-	endpoint, err := url.Parse(cmp.Or(options.Get("endpoint"), endpointOf(ctx, settings), "https://s3.amazonaws.com"))
+	address := options.Get("endpoint")
+	if address == "" {
+		if address, err = endpointOf(ctx, settings); err != nil {
+			return server{}, err
+		}
+	}
+	endpoint, err := url.Parse(cmp.Or(address, "https://s3.amazonaws.com"))
 	if err != nil || !isOrigin(endpoint) {
 		return server{}, fault.New("the S3 endpoint is not of the form https://HOST or http://HOST:PORT").
 			Try("check AWS_ENDPOINT_URL, the profile, or the URL's endpoint option")
@@ -73,10 +79,10 @@ func connect(ctx context.Context, options url.Values) (server, error) {
 
 // endpointOf returns the endpoint for S3, if any. The environment comes before the profile, and
 // in each the endpoint of S3 comes before that of all services.
-func endpointOf(ctx context.Context, settings aws.Config) string {
+func endpointOf(ctx context.Context, settings aws.Config) (string, error) {
 	ignored, _, _ := config.GetIgnoreConfiguredEndpoints(ctx, settings.ConfigSources)
 	if ignored {
-		return ""
+		return "", nil
 	}
 	endpoint := ""
 	for _, source := range settings.ConfigSources {
@@ -85,11 +91,16 @@ func endpointOf(ctx context.Context, settings aws.Config) string {
 			own, _, _ := source.GetServiceBaseEndpoint(ctx, "S3")
 			endpoint = cmp.Or(endpoint, own, source.BaseEndpoint)
 		case config.SharedConfig:
+			name := source.ServicesSectionName
+			if endpoint == "" && name != "" && source.Services.ServiceValues == nil {
+				return "", fault.New("the AWS profile has `services = %s`, but there is no such section", name).
+					Try("add [services %s] to the config file, or correct the name", name)
+			}
 			own, _, _ := source.GetServiceBaseEndpoint(ctx, "S3")
 			endpoint = cmp.Or(endpoint, own, source.BaseEndpoint)
 		}
 	}
-	return endpoint
+	return endpoint, nil
 }
 
 // isOrigin reports whether a URL is HTTP or HTTPS to a host, with no user and no path.

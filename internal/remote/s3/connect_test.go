@@ -177,6 +177,11 @@ func TestEndpointsTakeTheOrderThatAWSDocuments(t *testing.T) {
 	expect("s3://bucket", "4")
 	save(t, "config", profile)
 	expect("s3://bucket", "5")
+	save(t, "config", profile+"services = absent\n")
+	expect("s3://bucket?endpoint=http://127.0.0.1:1", "1")
+	if _, err := Open(t.Context(), "s3://bucket"); err == nil || !strings.Contains(err.Error(), "[services absent]") {
+		t.Errorf("with a section that does not exist: %v", err)
+	}
 }
 
 func TestAServerIsTrustedThroughTheBundle(t *testing.T) {

@@ -24,9 +24,9 @@ func TestAWriteOfTheLockThatLandedUnansweredIsStillOurs(t *testing.T) {
 	k := &lock{at: open(t, "s3://bucket"), key: lockName, holder: "us"}
 	must(t, k.claim(t.Context(), ""))
 	for range 2 {
-		before := bucket.get(lockName)
+		before := bucket.lock()
 		must(t, k.claim(t.Context(), k.etag))
-		if now := bucket.get(lockName); now == before || k.etag != etagOf(now) {
+		if now := bucket.lock(); now == before || k.etag != etagOf(now) {
 			t.Errorf("the lock was %q and is %q, but its holder has the ETag %s", before, now, k.etag)
 		}
 	}
@@ -50,13 +50,13 @@ func TestALeftoverLockIsTakenAndKeptWhateverConditionsTheServerRefuses(t *testin
 			bucket.ServeHTTP(w, r)
 		})
 		err := open(t, "s3://bucket").locked(t.Context(), func(ctx context.Context) error {
-			for first := bucket.get(lockName); bucket.get(lockName) == first && ctx.Err() == nil; {
+			for first := bucket.lock(); bucket.lock() == first && ctx.Err() == nil; {
 				time.Sleep(time.Millisecond) // until it is renewed
 			}
 			return ctx.Err()
 		})
-		if err != nil || bucket.get(lockName) != "" {
-			t.Errorf("%v: %v, leaving %q", refusal, err, bucket.get(lockName))
+		if err != nil || bucket.lock() != "" {
+			t.Errorf("%v: %v, leaving %q", refusal, err, bucket.lock())
 		}
 	}
 }
@@ -70,8 +70,8 @@ func TestARunStopsWhenAnotherHasItsLockAndLeavesThatLock(t *testing.T) {
 		<-ctx.Done()
 		return nil
 	})
-	if !errors.Is(err, errLockTaken) || bucket.get(lockName) != "theirs" {
-		t.Errorf("%v, leaving %q", err, bucket.get(lockName))
+	if !errors.Is(err, errLockTaken) || bucket.lock() != "theirs" {
+		t.Errorf("%v, leaving %q", err, bucket.lock())
 	}
 }
 
@@ -86,7 +86,7 @@ func TestAReleaseThatLandedUnansweredSparesTheNextLock(t *testing.T) {
 		bucket.ServeHTTP(w, r)
 	})
 	must(t, open(t, "s3://bucket").locked(t.Context(), func(context.Context) error { return nil }))
-	if bucket.get(lockName) != "theirs" {
-		t.Errorf("the lock is %q", bucket.get(lockName))
+	if bucket.lock() != "theirs" {
+		t.Errorf("the lock is %q", bucket.lock())
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
@@ -71,6 +72,7 @@ func (s Set) Find(name string) (int, error) {
 	} else if err != nil || math.Abs(number) >= 1<<53 {
 		number = math.NaN()
 	}
+	period, _ := cell.ParsePeriod(name)
 	hasCode := func(k int) bool {
 		label, ok := s.Label(k)
 		return ok && label.Code == number
@@ -85,6 +87,14 @@ func (s Set) Find(name string) (int, error) {
 		hasCode,
 		func(k int) bool { return s.Column.Kind() != table.Category && s.Value(k) == number },
 		func(k int) bool { return cell.SameWord(Name(s.Column, int(s.First[k])), name) },
+		func(k int) bool { // Mar 2020 is Stata's 2020m3.
+			label, ok := s.Label(k)
+			if !ok {
+				return false
+			}
+			named, isPeriod := cell.ParsePeriod(label.Text)
+			return isPeriod && named == period
+		},
 	} {
 		switch found := num.Where(len(s.First), means); len(found) {
 		case 0:
@@ -159,10 +169,21 @@ func CodesGiveOrder(c *table.Column) bool {
 	return !slices.IsSorted(codes)
 }
 
+// inTwoFormats reports whether most numbers have two spellings, whatever their fractions, as where two programs
+// wrote them. Among versions, only every tenth has a twin.
+func (s Set) inTwoFormats(twins []int32) bool {
+	fractions := map[string]bool{}
+	for _, k := range twins {
+		_, fraction, _ := strings.Cut(cell.NumberText(s.Value(int(k))), ".")
+		fractions[fraction] = true
+	}
+	return len(fractions) >= 5 && 2*len(twins) > len(s.First)-len(twins)
+}
+
 // LookCoded is [LooksCoded] for levels that are already known.
 func (s Set) LookCoded() (one, other string, ok bool) {
 	twins := s.Twins()
-	if len(twins) == 0 || len(s.First) > few {
+	if len(twins) == 0 || len(s.First) > few || s.inTwoFormats(twins) {
 		return "", "", false
 	}
 	return s.Text(int(twins[0]) - 1), s.Text(int(twins[0])), true

@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -39,6 +40,25 @@ func (l *Layout) adopt(long Long) error {
 	}
 	l.group(adoptions, of)
 	return l.refuseAnticipatingControls(adoptions, of)
+}
+
+// refuseUnclearZone refuses times in UTC that give other cohorts if they are the midnights of another zone.
+func (l *Layout) refuseUnclearZone(long Long) error {
+	var unclear *fault.Error
+	if days := long.FirstTreated.AsLocalDays(); days != nil {
+		unclear, long.FirstTreated = level.UnclearZone(long.FirstTreated).In("first_treated"), days
+	}
+	if days := long.Time.AsLocalDays(); days != nil {
+		unclear, long.Time = level.UnclearZone(long.Time).In("time"), days
+	}
+	if unclear == nil {
+		return nil
+	}
+	other, err := adopted(long)
+	if err != nil || !slices.Equal(other.First, l.First) {
+		return unclear
+	}
+	return nil
 }
 
 // refuseAnticipatingControls refuses units that adopt so soon after the last period
@@ -231,8 +251,8 @@ func (l *Layout) group(adoptions []adoption, of []int32) {
 			"counted as treated from the later one; those that share it form one cohort. "+
 			"If the earlier period was partly treated, add 1 to `anticipation`.", l.counted(between)))
 		if l.utc != nil && slices.Equal(l.utc, l.values) {
-			l.Notes = append(l.Notes, fmt.Sprintf("The times of %q are in UTC. If they stand for the days of "+
-				"another zone, move them there with `derive`: adding 1/24 adds an hour.", l.Name))
+			l.Notes = append(l.Notes, fmt.Sprintf("The times of %q are taken in UTC; `read.zone` names another zone.",
+				l.Name))
 		}
 	}
 }

@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
@@ -122,6 +121,10 @@ func (c Calendar) span() string {
 	case 1:
 		return c.Periods[0].String()
 	}
+	if c.levels.Column != nil {
+		names := c.levels.Names()
+		return fmt.Sprintf("%s to %s", names[0], names[len(names)-1])
+	}
 	return fmt.Sprintf("%s to %s", c.Periods[0], c.Periods[len(c.Periods)-1])
 }
 
@@ -136,7 +139,7 @@ func (c Calendar) Unit() string {
 // parse places a time written as text on the periods' line.
 func (c Calendar) parse(text string) (float64, bool) {
 	if c.kind == table.Date {
-		when, ok := parseTime(text)
+		when, ok := cell.ParseCertainTime(text)
 		return c.placeOf(when), ok
 	}
 	if c.levels.Column != nil {
@@ -150,22 +153,6 @@ func (c Calendar) parse(text string) (float64, bool) {
 	}
 	v, err := strconv.ParseFloat(text, 64)
 	return v, err == nil && !math.IsNaN(v)
-}
-
-// parseTime reads a date, or a month as its first day, unless the order of day and month is unclear.
-func parseTime(text string) (cell.Time, bool) {
-	if month, err := time.Parse("2006-01", text); err == nil {
-		return cell.Unzoned(cell.Days(month.Unix(), 1)), true
-	}
-	if when, ok := cell.ParseTime(text, ""); ok {
-		return when, true
-	}
-	dayFirst, isDayFirst := cell.ParseTime(text, "dmy")
-	monthFirst, isMonthFirst := cell.ParseTime(text, "mdy")
-	if isDayFirst {
-		return dayFirst, !isMonthFirst || dayFirst == monthFirst
-	}
-	return monthFirst, isMonthFirst
 }
 
 // placeOf places a time among periods that are dates. It goes by UTC only if both have a zone, and never for a day.

@@ -88,6 +88,10 @@ func (l *Layout) comparable(cohorts []int32, notYet bool) error {
 	for _, d := range l.Dropped {
 		lost += fmt.Sprintf(" (left out for having %s: %s)", d.Reason, d.Detail)
 	}
+	orNever := ""
+	if len(l.Dropped) > 0 {
+		orNever = "; if an early time such as -1 or 1900-01-01 means never, list it in `na_values`"
+	}
 	switch {
 	case len(cohorts) == 0 || cohorts[0] == l.Never():
 		return fault.New("no unit adopts the treatment after a period in which it is seen untreated%s", lost).
@@ -98,10 +102,10 @@ func (l *Layout) comparable(cohorts []int32, notYet bool) error {
 	case len(cohorts) == 1:
 		return fault.New("every unit in the rows used is in %s, so there are no controls%s", l.Names(cohorts), lost).
 			In("controls").
-			Try("add units that are treated later or never. %s", WithoutControls)
+			Try("add units that are treated later or never%s. %s", orNever, WithoutControls)
 	case !notYet:
 		return fault.New("no unit in the rows used is never treated, so there are no controls%s", lost).In("controls").
-			Try("add `controls: not_yet` to compare each cohort with those treated later")
+			Try("add `controls: not_yet` to compare each cohort with those treated later%s", orNever)
 	}
 	return nil
 }

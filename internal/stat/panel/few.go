@@ -8,8 +8,12 @@ import (
 	"github.com/causal/causal/internal/base/num"
 )
 
-// A group of fewer than Few series has its variance corrected. From Ample degrees of freedom, t is taken as normal.
-const Few, Ample = 20, 50
+const (
+	// Few is the number of series below which a group has its variance corrected.
+	Few = 20
+	// Ample is the degrees of freedom from which t is taken as normal.
+	Ample = 50
+)
 
 // The bases of a corrected variance.
 const (

@@ -47,8 +47,8 @@ type Layout struct {
 	unitOf []int32 // each row's unit, until some are dropped
 }
 
-// New lays long out. It leaves out, and counts, the units that no comparison can use.
-func New(long Long) (*Layout, error) {
+// adopted places every row of long in its period, and every unit in its cohort.
+func adopted(long Long) (*Layout, error) {
 	calendar, err := NewCalendar(long.Time)
 	if err != nil {
 		return nil, err
@@ -57,7 +57,16 @@ func New(long Long) (*Layout, error) {
 	if err := l.place(); err != nil {
 		return nil, err
 	}
-	if err := l.adopt(long); err != nil {
+	return l, l.adopt(long)
+}
+
+// New lays long out. It leaves out, and counts, the units that no comparison can use.
+func New(long Long) (*Layout, error) {
+	l, err := adopted(long)
+	if err != nil {
+		return nil, err
+	}
+	if err := l.refuseUnclearZone(long); err != nil {
 		return nil, err
 	}
 	l.drop("no period before treatment", func(u int) bool { return l.First[u] != l.Never() && l.Base(l.First[u]) < 0 })
