@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/stat/absorb"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -34,7 +35,9 @@ func (b bound) describe(s study.Study) result.Data {
 	if s.Long != nil {
 		data.Units = s.Len()
 	}
-	data.Clusters = len(slices.Compact(slices.Sorted(slices.Values(s.Clusters))))
+	if s.Clusters != nil {
+		data.Clusters = absorb.Numbered(s.Clusters).Seen()
+	}
 	return data
 }
 

@@ -18,16 +18,18 @@ import (
 	"github.com/causal/causal/internal/design/synthetic"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/regress"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 // All lists the designs. The first is the default.
 var All = []*study.Design{
-	adjustment.Design,
-	experiment.WithDoses(adjustment.Design),
+	regress.Offer(adjustment.Design, regress.Plain),
+	regress.Offer(experiment.WithDoses(adjustment.Design), regress.Plain),
 	iv.Design,
 	did.Design,
 	mediation.Design,
+	did.WithRegression(),
 	frontdoor.Design,
 	discontinuity.Design,
 	synthetic.Design,

@@ -29,6 +29,8 @@ type Analysis struct {
 	Evidence any
 	// Thin, if not empty, says that some comparison rests on very few units or clusters, and ThinAdvice what to do.
 	Thin, ThinAdvice string
+	// Rival, if not nil, is a sounder method's answer to the primary estimator's question.
+	Rival *Rival
 	// Among, if not empty, says that the primary estimator left rows out. It completes "among the rows that ...".
 	Among string
 	// Reweights says that the assignments' weights are those of the estimates.
@@ -42,6 +44,12 @@ type Analysis struct {
 	Sections []result.Section
 	// Steps tell the methods paragraph what else was done. A step says its sentence only if it bears on the headline.
 	Steps Sentences
+}
+
+// A Rival says how far another method's estimate is from the primary one, in standard errors.
+type Rival struct {
+	Gap                      float64
+	Message, Advice, Section string
 }
 
 // Run runs the study's design on its present split.
@@ -117,11 +125,6 @@ func (e *Effect) FromMeans(o Outcome, estimate func(*table.Column) (estimators.E
 	return nil
 }
 
-// Infer returns an estimate's interval, with the study's clusters and level.
-func (s Study) Infer(e estimators.Estimate) estimators.Interval {
-	return estimators.Infer(e, s.Clusters, s.Spec.Level)
-}
-
 // Add infers e's intervals and keeps it.
 func (a *Analysis) Add(e Effect) {
 	if e.Interval == (estimators.Interval{}) {
@@ -133,10 +136,10 @@ func (a *Analysis) Add(e Effect) {
 		v := e.Interval.Variance
 		e.baseline = infer.Baseline{Mean: e.Control.Value, Variance: v, Covariance: -v}
 	} else if e.Treated != nil {
-		e.baseline = infer.NewBaseline(e.Estimate, *e.Control, a.Study.Clusters)
+		e.baseline = a.Study.Sampling().Baseline(e.Estimate, *e.Control)
 	}
 	if e.Sides != nil {
-		e.Method, e.Sides = e.Sides.Thin(e.Estimate, a.Study.Clusters, e.usual), nil
+		e.Method, e.Sides = a.Study.Sampling().Thin(*e.Sides, e.Estimate, e.usual), nil
 		e.Interval = e.Method.Interval(e.usual, a.Study.Spec.Level)
 	}
 	if !a.IsPrimary(e) {

@@ -6,7 +6,9 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/glob"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/internal/stat/absorb"
 	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
@@ -31,7 +33,7 @@ func Whole(t *table.Table) Input { return Input{Frame: Frame{Table: t}, Availabl
 // and fills in its defaults. The study comes with the folds of its first split.
 func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	sp.Design = d.Name
-	s := Study{Spec: sp, Design: d, Roles: d.Roles, Frame: in.Frame, Unfiltered: in.Table}
+	s := Study{Spec: sp, Design: d, Roles: d.Roles, Frame: in.Frame, Unfiltered: in.Table, unfilteredSource: in.Source}
 	s.FilterReads = prepare.FilterReads(sp, d.ColumnsWith(sp, Baseline))
 	covariates, err := d.checkColumns(in, sp)
 	if err == nil {
@@ -46,6 +48,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	if err != nil {
 		return Study{}, errors.Join(err, d.checkLevels(in, sp))
 	}
+	s.AssignFixed()
 	if s, err = d.Bind(s); err != nil {
 		return Study{}, err
 	}
@@ -122,17 +125,14 @@ func (s *Study) assignOutcomes() error {
 	return errors.Join(problems...)
 }
 
-func (s *Study) assignClusters() error {
-	if s.Spec.Cluster == "" {
-		return nil
-	}
-	clusters, first := s.Table.Column(s.Spec.Cluster).Groups()
-	if len(first) < 2 {
-		return fault.New("the cluster column %q has a single value", s.Spec.Cluster).In("cluster").
-			Try("a variance needs at least two clusters, and a trustworthy one some dozens")
-	}
-	s.Clusters = clusters
-	return nil
+// AssignFixed codes the columns that the study names as its fixed effects.
+func (s *Study) AssignFixed() {
+	s.Fixed = num.Map(len(s.Spec.FixedEffects), func(k int) absorb.Factor {
+		if name := s.Spec.FixedEffects[k]; name != s.Spec.Cluster || s.Spec.Strata != "" {
+			return absorb.FactorOf(s.Table.Column(name))
+		}
+		return absorb.Numbered(s.Clusters)
+	})
 }
 
 // IsCategorical reports whether the study lists the column as categorical.

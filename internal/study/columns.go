@@ -63,7 +63,10 @@ func (d *Design) uses(s spec.Spec) (all []Use) {
 	if d.Columns != nil {
 		all = append(all, d.Columns(s)...)
 	}
+	add("fixed_effects", Exclusive|Groupable, s.FixedEffects...)
 	add("cluster", 0, s.Cluster)
+	add("second_cluster", 0, s.SecondCluster)
+	add("strata", 0, s.Strata)
 	add("weights", Numeric, s.Weights)
 	add("crossfit.fold_column", 0, s.Crossfit.FoldColumn)
 	add("id", Gappy|NotAdjusted, s.ID)

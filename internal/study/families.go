@@ -30,7 +30,7 @@ func (found Findings) families() (families [][]int) {
 func (found Findings) Joint(members []int) infer.Family {
 	n := len(members)
 	estimates := num.Map(n, func(j int) estimators.Estimate { return found.Effects[members[j]].Estimate })
-	family := infer.NewFamily(estimates, found.Study.Clusters)
+	family := found.Study.Family(estimates...)
 	for _, k := range members {
 		if df := found.Intervals[k].DF; found.Effects[k].Unrelated && (df < family.DF || family.DF == 0) {
 			family.DF = df

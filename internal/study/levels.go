@@ -34,6 +34,9 @@ func (s Study) absorbLevels(stated spec.Spec) (_ Study, err error) {
 		return s, nil
 	}
 	s.readCodes()
+	if s.LeastSquares {
+		return s, nil
+	}
 	for _, c := range s.X {
 		if c.Kind() == table.Category && !slices.Contains(s.Absorbed, c.Name()) && s.outrunsLearners(c) {
 			s.Absorbed = append(slices.Clip(s.Absorbed), c.Name())

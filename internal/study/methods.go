@@ -193,9 +193,7 @@ func (p *Sentences) sayVariance(a Analysis, own string) {
 	if sp.Bootstrap > 0 {
 		variance = fmt.Sprintf("%d bootstrap resamples with refits", sp.Bootstrap)
 	}
-	if sp.Cluster != "" {
-		variance += ", clustered by " + sp.Cluster
-	}
+	variance += a.Study.samplingWords()
 	if words := a.IntervalWords(); words != "" {
 		p.Say("The standard errors come from %s. %s", variance, words)
 	} else {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/absorb"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 )
@@ -73,8 +74,12 @@ func spread(draws []float64) float64 {
 func (s Study) Resample(draw int) Study {
 	of, first := s.independent()
 	random, copies := s.Seed().For("bootstrap").At(draw).Rand(), make([]float64, len(first))
-	for range first {
-		copies[random.IntN(len(first))]++
+	if s.sampling.Strata != nil {
+		copies = s.drawInStrata(first, random)
+	} else {
+		for range first {
+			copies[random.IntN(len(first))]++
+		}
 	}
 	w := s.Weights.Values()
 	drawn := num.Map(s.Len(), func(i int) float64 { return num.Weight(w, i) * copies[of[i]] })
@@ -131,9 +136,7 @@ func (s Study) CountIndependent(units []int32) int {
 	if s.Clusters == nil || len(units) == 0 {
 		return len(units)
 	}
-	clusters := num.Take(s.Clusters, units)
-	slices.Sort(clusters)
-	return len(slices.Compact(clusters))
+	return absorb.Numbered(num.Take(s.Clusters, units)).Seen()
 }
 
 // IndependentNoun is the word for what [Study.CountIndependent] counts.

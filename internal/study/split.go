@@ -43,7 +43,7 @@ func (s Study) checkFoldColumn() error {
 	foldOf := map[int32]int32{}
 	for i, cluster := range s.Clusters {
 		if fold, seen := foldOf[cluster]; seen && fold != s.Folds.Of[i] {
-			label := s.Table.Column(s.Spec.Cluster).Text(i)
+			label := s.ClusterColumn().Text(i)
 			return fault.New("the fold column %q splits the cluster %q, in row %d", name, label, s.Position(i)+1).
 				In(key).Try("give each cluster one fold, or remove `fold_column` to have the folds drawn by cluster")
 		}

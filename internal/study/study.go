@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/absorb"
+	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -27,13 +29,20 @@ type Study struct {
 	// Noun is the word for a unit, if that is not "row".
 	Noun string
 	// Unfiltered is the table before any row was dropped, while the design is being bound.
-	Unfiltered *table.Table
+	Unfiltered       *table.Table
+	unfilteredSource []int32
 
 	X         []*table.Column
 	Treatment Treatment
 	Outcomes  []Outcome
-	Weights   *table.Column // scaled to a mean of 1; nil for equal weights
-	Clusters  []int32       // numbered from 0; nil for none
+	Weights   *table.Column  // scaled to a mean of 1; nil for equal weights
+	Clusters  []int32        // numbered from 0; nil for none
+	sampling  infer.Sampling // all but its clusters
+
+	// Fixed holds the levels of each of the spec's fixed effects.
+	Fixed []absorb.Factor
+	// LeastSquares says that the only estimator is least squares, which sees to the covariates' levels itself.
+	LeastSquares bool
 
 	// Absorbed names the covariates whose levels get effects of their own, being too thin or many for the learners.
 	Absorbed []string
@@ -129,6 +138,8 @@ func (s Study) Take(units []int32) Study {
 	if s.Long != nil {
 		s.Long = new(s.Long.take(rows))
 	}
+	s.sampling = s.sampling.Take(units)
+	s.Fixed = num.Map(len(s.Fixed), func(k int) absorb.Factor { return s.Fixed[k].Take(units) })
 	s.Clusters, s.Strata = num.Take(s.Clusters, units), num.Take(s.Strata, units)
 	s.Folds.Of, s.Folds.Clusters = num.Take(s.Folds.Of, units), s.Clusters
 	return s

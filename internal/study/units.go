@@ -50,7 +50,7 @@ func (s Study) Members(c *table.Column) Members {
 // They are its clusters, if nearly all keep to one arm, and otherwise its IDs.
 func (s Study) Randomised() (Members, bool) {
 	if s.Clusters != nil {
-		if m := s.Members(s.Table.Column(s.Spec.Cluster)); s.assignedWhole(m) {
+		if m := s.Members(s.ClusterColumn()); s.assignedWhole(m) {
 			return m, true
 		}
 	}

@@ -181,6 +181,9 @@ func (c *Column) Renamed(name string) *Column {
 // Groups numbers the column's distinct values in increasing order. It returns
 // each row's number, or -1 where it is missing, and the first row of each group.
 func (c *Column) Groups() (codes, first []int32) {
+	if low, span, dense := c.wholeRange(); dense {
+		return c.denseGroups(low, span)
+	}
 	type key struct {
 		value  float64
 		digits string
@@ -193,13 +196,8 @@ func (c *Column) Groups() (codes, first []int32) {
 	}
 	codes = make([]int32, len(c.values))
 	index := map[key]int32{}
-	var small [256]int32 // one more than the code of each small whole number seen, which spares the map
 	for i, v := range c.values {
-		b := uint8(int32(v))
-		isSmall := float64(b) == v && c.digits == nil
 		switch {
-		case isSmall && small[b] > 0:
-			codes[i] = small[b] - 1
 		case math.IsNaN(v):
 			codes[i] = -1
 		case i > 0 && c.digits == nil && v == c.values[i-1]: // Sorted data comes in runs.
@@ -212,9 +210,6 @@ func (c *Column) Groups() (codes, first []int32) {
 				first = append(first, int32(i))
 			}
 			codes[i] = code
-			if isSmall {
-				small[b] = code + 1
-			}
 		}
 	}
 	slices.SortFunc(first, func(a, b int32) int {
@@ -228,6 +223,51 @@ func (c *Column) Groups() (codes, first []int32) {
 	for i, code := range codes {
 		if code >= 0 {
 			codes[i] = rank[code]
+		}
+	}
+	return codes, first
+}
+
+// wholeRange reports whether the values are whole numbers, close enough together to index a slice.
+func (c *Column) wholeRange() (low float64, span int, dense bool) {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, v := range c.values {
+		if v-math.Floor(v) > 0 {
+			return 0, 0, false
+		}
+		if v < low {
+			low = v
+		}
+		if v > high {
+			high = v
+		}
+	}
+	if c.digits != nil || !(low <= high && high-low <= float64(2*len(c.values)+256)) {
+		return 0, 0, false
+	}
+	return low, int(high-low) + 1, true
+}
+
+// denseGroups is [Column.Groups] without a map or a sort.
+func (c *Column) denseGroups(low float64, span int) (codes, first []int32) {
+	codes, place := make([]int32, len(c.values)), slices.Repeat([]int32{-1}, span)
+	for i, v := range slices.Backward(c.values) {
+		if codes[i] = -1; !math.IsNaN(v) {
+			codes[i] = int32(v - low)
+			place[codes[i]] = int32(i)
+		}
+	}
+	for k, row := range place {
+		if row >= 0 {
+			place[k], first = int32(len(first)), append(first, row)
+		}
+	}
+	if len(first) == span {
+		return codes, first
+	}
+	for i, code := range codes {
+		if code >= 0 {
+			codes[i] = place[code]
 		}
 	}
 	return codes, first

@@ -32,6 +32,10 @@ type Spec struct {
 	Weights     string    `key:"weights" doc:"The column of sampling weights."`
 	By          []string  `key:"by" doc:"Columns within whose levels effects are also estimated."`
 
+	Strata        string   `key:"strata" doc:"adjustment, experiment: the column of a survey's strata, within which clusters were drawn."`
+	FixedEffects  []string `key:"fixed_effects" doc:"regression, 2sls: the columns whose every level gets an effect of its own."`
+	SecondCluster string   `key:"second_cluster" doc:"regression, 2sls: a second column to cluster the errors by."`
+
 	Allocation []Share  `key:"allocation" doc:"experiment: the planned share of each arm."`
 	Minimize   []string `key:"minimize" doc:"experiment: the outcomes of which less is better."`
 

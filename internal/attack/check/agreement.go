@@ -15,6 +15,11 @@ import (
 // agreement asks whether estimators that lean on different models tell the same
 // story. Its value is the widest gap between two of them, in the larger of their standard errors.
 func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+	if r := in.Rival; r != nil {
+		f := l.Judge(r.Gap, r.Message, r.Advice)
+		f.Section = r.Section
+		return f, nil
+	}
 	var compared []result.Estimate
 	for _, e := range in.Estimates {
 		estimator, _ := in.Study.Design.Estimator(e.Estimator)

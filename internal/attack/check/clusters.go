@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/internal/stat/absorb"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -18,16 +19,14 @@ func countClusters(in study.Case, l study.Limits) study.Verdict {
 		return study.Skipped("The study names no clusters.")
 	}
 	count := func(holds func(i int) bool) int {
-		seen := map[int32]bool{}
-		for i, c := range s.Clusters {
-			if holds(i) {
-				seen[c] = true
-			}
-		}
-		return len(seen)
+		return s.CountIndependent(num.Where(s.Len(), holds))
 	}
-	fewest := count(func(int) bool { return true })
+	fewest := absorb.Numbered(s.Clusters).Seen()
 	message := fmt.Sprintf("The data has %s.", num.Counted(fewest, "cluster"))
+	if second := s.Sampling().Second; second != nil && absorb.Numbered(second).Seen() < fewest {
+		fewest = absorb.Numbered(second).Seen()
+		message = fmt.Sprintf("The data has %s by %s.", num.Counted(fewest, "cluster"), s.Spec.SecondCluster)
+	}
 	for _, g := range in.Assignments {
 		for _, arm := range []float64{1, 0} {
 			if n := count(func(i int) bool { return g.A[i] == arm }); n < fewest {

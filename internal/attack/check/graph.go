@@ -36,6 +36,9 @@ func checkGraph(ctx context.Context, in study.Case, l study.Limits) (study.Verdi
 	}
 	answer := b.Answer(graph.DefaultLimit)
 	cluster := rows.Column(cmp.Or(s.Spec.Cluster, s.Design.UseWith(s.Spec, study.NamesUnit).Column))
+	if s.Spec.Strata != "" {
+		cluster = s.ClusterColumn()
+	}
 	if err := graph.TestAll(ctx, answer.Independences, s.Column, rows.Len(), cluster); err != nil {
 		return study.Verdict{}, err
 	}

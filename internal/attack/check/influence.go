@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -215,10 +216,8 @@ func (p pulls) thin() bool {
 // name says which unit u is. A row is given by its place and not its ID, since a report is handed round.
 func (p pulls) name(u int) string {
 	s, i := p.in.Study, int(p.first[u])
-	for _, name := range []string{s.Spec.Cluster, s.Design.UseWith(s.Spec, study.NamesUnit).Column} {
-		if c := s.Table.Column(name); name != "" && c != nil {
-			return fmt.Sprintf("%s = %s (from row %d)", name, c.Text(i), s.Position(i)+1)
-		}
+	if c := cmp.Or(s.ClusterColumn(), s.Table.Column(s.Design.UseWith(s.Spec, study.NamesUnit).Column)); c != nil {
+		return fmt.Sprintf("%s = %s (from row %d)", c.Name(), c.Text(i), s.Position(i)+1)
 	}
 	return fmt.Sprint("row ", s.Position(i)+1)
 }

@@ -116,7 +116,7 @@ func (c curve) estimate(y []float64, mu [][]float64) []result.CurvePoint {
 		for i := range influence { // The mean over x is estimated too.
 			influence[i] += num.Weight(w, i) * (mu[k][i] - means[k]) / total
 		}
-		interval := estimators.Infer(estimators.New(value, nil, influence), c.study.Clusters, c.study.Spec.Level)
+		interval := c.study.Infer(estimators.New(value, nil, influence))
 		levels = append(levels, result.CurvePoint{At: result.Number(c.knots[k]), Interval: infer.Reported(interval)})
 	}
 	return levels

@@ -25,7 +25,7 @@ type evidence struct {
 }
 
 func (e evidence) infer(estimate estimators.Estimate) estimators.Interval {
-	return estimators.Infer(estimate, e.study.Clusters, e.study.Spec.Level)
+	return e.study.Infer(estimate)
 }
 
 func (e evidence) summary(x []*table.Column, column string) (result.Heterogeneity, projection) {

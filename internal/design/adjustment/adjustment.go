@@ -16,7 +16,7 @@ import (
 // Design is adjustment's line of the table.
 var Design = &study.Design{
 	Name:  "adjustment",
-	Keys:  []study.Key{arms.Control, {Name: "matching"}, {Name: "heterogeneity"}},
+	Keys:  []study.Key{arms.Control, {Name: "matching"}, {Name: "heterogeneity"}, study.SurveyStrata},
 	Roles: []study.Role{study.OutcomeRole, study.TreatmentRole},
 	Estimators: append(arms.Estimators("aiptw", "outcome", "iptw", "hajek", "tmle", arms.Difference),
 		study.Estimator{Name: matchingEstimator, Words: "matching with replacement (Abadie and Imbens, 2006)"},

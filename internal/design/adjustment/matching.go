@@ -186,10 +186,10 @@ func match(ctx context.Context, a *study.Analysis, e *study.Effect, t arms.Targe
 		return err
 	}
 	fromMatches(e, c, r)
-	if s.Clusters != nil {
+	if !s.Independent() {
 		e.Basis = estimators.Approximate
 		a.Note("Abadie and Imbens's variance takes rows to be independent, " +
-			"so for matching it was multiplied by the clusters' design effect.")
+			"so for matching it was multiplied by the design effect of the clusters or strata.")
 	}
 	if n := len(r.Unmatched); by != nil && n > 0 {
 		a.Note("Matching left out %s of the group %s, for want of a match in it.", num.Counted(n, "row"), by)

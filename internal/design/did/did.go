@@ -78,7 +78,7 @@ func (p part) Take(units []int32) (_ study.Part, rows []int32) {
 // hasCells reports whether the study is more than one comparison of the same units.
 func hasCells(s study.Study) bool {
 	p := panelOf(s)
-	return p != nil && (p.crossSections() || len(p.Periods) > 2)
+	return p != nil && (p.crossSections() || len(p.Periods) > 2 || s.LeastSquares)
 }
 
 func bind(s study.Study) (study.Study, error) {

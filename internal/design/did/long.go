@@ -45,12 +45,16 @@ func (p *longPanel) covariatesAt(x []*table.Column, rows []int32) []*table.Colum
 // bindLong gathers rows into units.
 func bindLong(s study.Study) (study.Study, error) {
 	s.Spec.Controls = cmp.Or(s.Spec.Controls, "never")
-	layout, coded, err := long.LayOut(s.Table, s.Spec)
+	layout, coded, err := long.LayOut(s.Table, s.Spec, s.LeastSquares)
 	if err != nil {
 		return s, long.WithLosses(s, err)
 	}
 	layout.WholeBaseline = s.Spec.Baseline == allBefore
-	cells, notes, err := layout.Cells(s.Spec.Controls == notYet, s.Spec.EventWindow)
+	var cells []panel.Cell
+	var notes []string
+	if !s.LeastSquares {
+		cells, notes, err = layout.Cells(s.Spec.Controls == notYet, s.Spec.EventWindow)
+	}
 	if err != nil {
 		return s, long.WithLosses(s, err)
 	}
@@ -98,7 +102,7 @@ func gather(s study.Study, p *longPanel) (study.Study, error) {
 		needConstant(s, p, "crossfit.fold_column", s.Spec.Crossfit.FoldColumn),
 	)
 	for _, name := range append([]string{s.Spec.Weights}, s.Spec.By...) {
-		if name != "" && p.Varies(s.Table.Column(name)) != "" {
+		if name != "" && (name != s.Spec.Weights || !s.LeastSquares) && p.Varies(s.Table.Column(name)) != "" {
 			s.Note("%q changes within units. Each unit keeps the value of its earliest period.", name)
 		}
 	}
@@ -109,7 +113,7 @@ func gather(s study.Study, p *longPanel) (study.Study, error) {
 			p.changing[c.Name()], changing = c, append(changing, c.Name())
 		}
 	}
-	if len(changing) > 0 {
+	if len(changing) > 0 && !s.LeastSquares {
 		when := "the earlier of each comparison's two periods, which is always before treatment"
 		if len(p.Periods) == 2 {
 			when = fmt.Sprintf("%s, the period before treatment", p.Periods[0])
@@ -229,6 +233,6 @@ func unfilteredLayout(s study.Study) (*panel.Layout, error) {
 			return c.Name() != s.Spec.FirstTreated && math.IsNaN(c.Values()[i])
 		})
 	})
-	layout, _, err := long.LayOut(whole.Take(complete), s.Spec)
+	layout, _, err := long.LayOut(whole.Take(complete), s.Spec, s.LeastSquares)
 	return layout, err
 }

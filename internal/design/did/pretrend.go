@@ -118,6 +118,9 @@ func testPretrend(found *study.Findings, t trend) pretrend {
 // judgePretrends judges the test that the groups moved in parallel before
 // treatment. With several outcomes it takes the least p-value, times their number.
 func judgePretrends(_ context.Context, c study.Case, l study.Limits) (study.Verdict, error) {
+	if cohorts, beside := c.Evidence.(*study.Findings); beside {
+		c.Findings = *cohorts
+	}
 	e, hasCells := c.Evidence.(*evidence)
 	if !hasCells {
 		return study.Skipped(noPast), nil

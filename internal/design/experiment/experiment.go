@@ -21,6 +21,7 @@ var Design = &study.Design{
 		{Name: "allocation", Example: "[0.5, 0.5]", Why: "the planned shares, the control first"},
 		{Name: "minimize"},
 		{Name: "heterogeneity"},
+		study.SurveyStrata,
 	},
 	Roles:      []study.Role{study.OutcomeRole, study.TreatmentRole},
 	Estimators: arms.Estimators("aiptw", arms.Difference, "outcome", "iptw", "hajek", "tmle"),

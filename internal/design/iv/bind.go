@@ -7,6 +7,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/internal/study/regress"
 	"github.com/causal/causal/io/table"
 )
 
@@ -34,6 +35,9 @@ func (z instruments) binary() bool { return len(z.coded) == 1 && z.coded[0].Arms
 
 func bind(s study.Study) (study.Study, error) {
 	sp := &s.Spec
+	if regress.Asked(*sp) {
+		sp.Estimators, s.LeastSquares, s.Roles = []string{twoStage}, true, nil
+	}
 	wantsLATE := slices.Contains(sp.Estimators, late) || len(sp.Estimators) == 0 && sp.Estimand == late
 	mayBeLATE := wantsLATE || len(sp.Estimators) == 0 && sp.Estimand == ""
 	z, err := codeInstruments(s, mayBeLATE)

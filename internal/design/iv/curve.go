@@ -90,7 +90,7 @@ func curveBlocks(s study.Study, outcome string, c instrument.Curve) []result.Blo
 	dose, change := s.Spec.Treatment, "Change in "+outcome
 	values := &result.Table{Columns: []string{dose, change, "Low", "High", "Band low", "Band high"}}
 	var points []result.Point
-	for k, p := range c.Points(count, s.Clusters, s.Spec.Level, s.Seed().For("curve")) {
+	for k, p := range c.Points(count, s.Sampling(), s.Spec.Level, s.Seed().For("curve")) {
 		points = append(points, study.Whiskered(p.Dose, p.Band.Estimate, p.Band.Low, p.Band.High))
 		if k%tableEvery == 0 {
 			i := p.Interval

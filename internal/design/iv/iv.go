@@ -2,6 +2,7 @@
 package iv
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/stat/graph"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/internal/study/regress"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -27,7 +29,7 @@ var Design = &study.Design{
 	Keys: []study.Key{arms.Control, {
 		Name: "instrument", Flag: "the `COLUMNS` that move the treatment and nothing else", List: true,
 		Prompt: "The column that moves the treatment, and has no other way to the outcome.",
-	}},
+	}, study.FixedEffects, study.SecondWay},
 	Columns: func(s spec.Spec) []study.Use { return study.Uses("instrument", study.Exclusive, s.Instrument...) },
 	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, instrumentRole},
 	// An estimator's words take the treatment's name and the instrument's.
@@ -69,7 +71,11 @@ var Design = &study.Design{
 }
 
 func validate(s spec.Spec) error {
-	p := study.Problems{study.NeedTreatment(s), study.RefuseRatios(s)}
+	p := study.Problems{study.NeedTreatment(s), study.RefuseRatios(s), regress.ValidateKeys(twoStage, s)}
+	if regress.Asked(s) && (s.Estimand == late || s.Propensity.Trim > 0 || s.Propensity.Calibrate) {
+		p.Refuse("estimand", "with `fixed_effects` or `second_cluster` the estimate is a slope, with no propensity",
+			"remove `estimand` and `propensity`")
+	}
 	if len(s.Instrument) == 0 {
 		p.Add(study.Required("instrument", "the column that moves the treatment and has no other way to the outcome"))
 	}
@@ -137,6 +143,9 @@ func describe(s study.Study) study.Description {
 	if len(s.X) > 0 {
 		given = ", among rows with the same covariates"
 	}
+	if len(s.Spec.FixedEffects) > 0 {
+		given = cmp.Or(given, ",") + " within the fixed effects"
+	}
 	population := fmt.Sprintf("those whose treatment responds to %s, with more weight where it responds more", z)
 	if s.Spec.Estimand == late {
 		population = fmt.Sprintf("the compliers: those whom the instrument, %s, moves into or out of treatment", z)
@@ -150,7 +159,8 @@ func describe(s study.Study) study.Description {
 			fmt.Sprintf("The instrument moves %s, and never in opposite directions for different rows.", a),
 			study.NoInterference,
 		},
-		Method: fmt.Sprintf("We estimated %s, from %s. ", fmt.Sprintf(s.Primary().Words, a, z), s.Size()) +
+		Method: fmt.Sprintf("We estimated %s, from %s%s. ",
+			fmt.Sprintf(s.Primary().Words, a, z), s.Size(), regress.WithFixed(s)) +
 			"We also report the Anderson-Rubin (1949) confidence set, which stays valid when the instrument is weak.",
 	}
 }

@@ -153,5 +153,5 @@ func (l lateFit) firstStage(units []int32) (infer.Family, float64) {
 
 func (l lateFit) moments(k int) instrument.Moments {
 	outcome, treatment := l.sure(l.outcomes[k], nil).Estimate, l.sure(l.uptake, nil).Estimate
-	return instrument.NewMoments([]estimators.Estimate{outcome}, []estimators.Estimate{treatment}, l.study.Clusters)
+	return instrument.NewMoments([]estimators.Estimate{outcome}, []estimators.Estimate{treatment}, l.study.Sampling())
 }

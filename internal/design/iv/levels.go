@@ -41,6 +41,7 @@ func dropRedundant(s *study.Study, z *instruments) error {
 		return nil
 	}
 	factors, columns := []absorb.Factor{{Of: make([]int32, s.Len()), Levels: 1}}, [][]float64{}
+	factors = append(factors, s.Fixed...)
 	var outer []string
 	for _, c := range s.X {
 		if c.Kind() != table.Category && c.Name() != s.Spec.Cluster && !nests(*s, c) {
@@ -70,7 +71,9 @@ func dropRedundant(s *study.Study, z *instruments) error {
 			s.Spec.Instrument[0]).In("covariates").Try("remove any covariate that it never varies within")
 	}
 	if dropped != nil {
-		s.Absorbed = outer
+		if !s.LeastSquares {
+			s.Absorbed = outer
+		}
 		s.Note("The covariates and the instrument's other levels already tell %s, such as %s. "+
 			"Leaving those out of the instruments changes no estimate.",
 			num.Counted(len(dropped), "level"), dropped[len(dropped)-1])

@@ -70,9 +70,13 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (a study.Analysis, 
 	first := &firstStage{moments: num.Map(len(s.Outcomes), fits[0].moments)}
 	first.coefficients, first.strength = fits[0].firstStage(nil)
 	a.Evidence = first
-	if !s.Rerun {
-		err = fits[0].explain(ctx, &a, first)
+	if s.Rerun {
+		return a, nil
 	}
+	if j := slices.Index(s.Spec.Estimators, twoStage); j >= 0 {
+		a.Sections = append(a.Sections, fits[j].(slopeFit).beside())
+	}
+	err = fits[0].explain(ctx, &a, first)
 	return a, err
 }
 
@@ -82,7 +86,7 @@ func fitInstruments(ctx context.Context, f study.Fitter, a *study.Analysis) ([]n
 	s := a.Study
 	needed := instrumentsOf(s).coded
 	several := len(needed) > 1
-	if len(s.Absorbed) > 0 && !slices.Contains(s.Spec.Estimators, late) {
+	if s.LeastSquares || len(s.Absorbed) > 0 && !slices.Contains(s.Spec.Estimators, late) {
 		return nil, nil // A slope within levels has no use for a propensity.
 	}
 	if slices.Equal(s.Spec.Estimators, []string{twoStage}) {

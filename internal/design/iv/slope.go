@@ -24,6 +24,8 @@ type slopeFit struct {
 	z        [][]float64
 	// residuals explains further columns in the same way. It is nil where the predictions were supplied.
 	residuals func(ctx context.Context, role study.Role, columns []*table.Column) ([][]float64, error)
+	// within, if not nil, fits a group of units apart from the rest.
+	within func(group []int32) withinFit
 }
 
 func residualsOf(columns []*table.Column, fitted []nuisance.Prediction) [][]float64 {
@@ -80,6 +82,9 @@ func fitPartial(ctx context.Context, f study.Fitter, a *study.Analysis, ofZ []nu
 // fitTwoStage takes the covariates out by least squares in sample, whatever the study's learners and folds.
 func fitTwoStage(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, error) {
 	s := a.Study
+	if s.LeastSquares {
+		return fitFixed(ctx, a)
+	}
 	leastSquares := func(ctx context.Context, _ study.Role, columns []*table.Column) ([][]float64, error) {
 		columns = num.Map(len(columns), func(j int) *table.Column { return notBinary(columns[j]) })
 		models := num.Map(len(columns), func(j int) nuisance.Model {
@@ -133,6 +138,9 @@ func newSlopeFit(s study.Study, residuals [][]float64) (slopeFit, error) {
 
 func (p slopeFit) of(k int, units []int32) instrument.Residuals {
 	s := p.study
+	if p.within != nil {
+		return p.within(units).of(s, k)
+	}
 	return instrument.Residuals{
 		Y: s.Recentred(units, p.outcomes[k]), A: s.Recentred(units, p.uptake),
 		Z: num.Map(len(p.z), func(j int) []float64 { return s.Recentred(units, p.z[j]) }),
@@ -150,12 +158,18 @@ func (p slopeFit) effect(e *study.Effect, k int, units []int32) (err error) {
 	if e.Estimator == twoStage {
 		e.Basis = estimators.Sandwich
 	}
+	if r.Units != nil {
+		e.N = len(r.Units)
+	}
 	return err
 }
 
 // sides says what a slope rests on: a binary instrument's arms, or else the units in which the instruments vary.
 func (p slopeFit) sides(k int, units []int32, r instrument.Residuals) *infer.Sides {
 	s, z := p.study, instrumentsOf(p.study)
+	if len(s.Fixed) > 0 {
+		return s.SlopeSides(r.Units, r.Z...)
+	}
 	if len(z.coded) > 1 || z.coded[0].Arms == nil {
 		return s.SlopeSides(units, p.z...)
 	}
@@ -170,13 +184,13 @@ func (p slopeFit) sides(k int, units []int32, r instrument.Residuals) *infer.Sid
 
 func (p slopeFit) firstStage(units []int32) (infer.Family, float64) {
 	r := p.of(0, units)
-	stage := infer.NewFamily(r.FirstStage(), p.study.Clusters)
+	stage := p.study.Family(r.FirstStage()...)
 	return stage, r.EffectiveF(stage)
 }
 
 func (p slopeFit) moments(k int) instrument.Moments {
 	outcome, treatment := p.of(k, nil).Moments()
-	return instrument.NewMoments(outcome, treatment, p.study.Clusters)
+	return instrument.NewMoments(outcome, treatment, p.study.Sampling())
 }
 
 // explain tests for overidentification, and draws the curve of a dose.
@@ -184,7 +198,7 @@ func (p slopeFit) explain(ctx context.Context, a *study.Analysis, first *firstSt
 	s := p.study
 	if len(p.z) > 1 {
 		first.overidentification = num.Map(len(s.Outcomes), func(k int) infer.Test {
-			return p.of(k, nil).Overidentification(a.Effects[k*len(s.Spec.Estimators)].Value, s.Clusters)
+			return p.of(k, nil).Overidentification(a.Effects[k*len(s.Spec.Estimators)].Value, s.Sampling())
 		})
 	}
 	if s.Treatment.Arms != nil || study.FewValues(s.Treatment.Column, 2) {

@@ -38,7 +38,7 @@ func bind(s study.Study) (study.Study, error) {
 	if err := checkBalance(s); err != nil {
 		return s, long.WithLosses(s, err)
 	}
-	l, coded, err := long.LayOut(s.Table, s.Spec)
+	l, coded, err := long.LayOut(s.Table, s.Spec, false)
 	if err == nil {
 		err = checkCohorts(l)
 	}

@@ -3,108 +3,91 @@
 package absorb
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/io/table"
 )
-
-// A Factor numbers each row's level from 0.
-type Factor struct {
-	Of     []int32
-	Levels int
-}
-
-// FactorOf returns a column's values as levels. Its gaps are one more.
-func FactorOf(c *table.Column) Factor {
-	if c.Kind() == table.Category {
-		gap := len(c.Levels())
-		return Factor{num.Map(c.Len(), func(i int) int32 {
-			if code := c.Values()[i]; !math.IsNaN(code) {
-				return int32(code)
-			}
-			return int32(gap)
-		}), gap + min(c.Missing(), 1)}
-	}
-	of, first := c.Groups()
-	for i := range of {
-		if of[i] < 0 {
-			of[i] = int32(len(first))
-		}
-	}
-	return Factor{of, len(first) + min(c.Missing(), 1)}
-}
-
-// Totals sums a value over each level's rows.
-func (f Factor) Totals(value func(i int) float64) []float64 {
-	totals := make([]float64, f.Levels)
-	for i, level := range f.Of {
-		totals[level] += value(i)
-	}
-	return totals
-}
-
-// Confined reports, for each level, whether all its rows share one value of outer.
-func (f Factor) Confined(outer []int32) []bool {
-	confined, seen := slices.Repeat([]bool{true}, f.Levels), slices.Repeat([]int{-1}, f.Levels)
-	for i, level := range f.Of {
-		if seen[level] < 0 {
-			seen[level] = i
-		} else if outer[seen[level]] != outer[i] {
-			confined[level] = false
-		}
-	}
-	return confined
-}
-
-// NestedIn reports whether every level is confined to one value of outer.
-func (f Factor) NestedIn(outer []int32) bool { return !slices.Contains(f.Confined(outer), false) }
 
 // An Absorber projects columns on a constant and the levels of its factors. It is safe for concurrent use.
 type Absorber struct {
-	factors []Factor
-	w       []float64
-	first   []int     // the place of each factor's first level among all levels
-	inverse []float64 // one over each level's weight, or 0 if it has none
+	w     []float64
+	major Factor   // the one with the most levels
+	minor []Factor // the others
+	first []int    // the place of each minor factor's first level among all of theirs
+	// One over each level's weight, or 0 if it has none.
+	majorInverse, minorInverse []float64
 }
 
 // New returns the Absorber of any number of factors. Weights may be nil. A row
 // of weight zero is predicted but not learned from, and its values may be NaN.
 func New(w []float64, factors ...Factor) *Absorber {
-	a := &Absorber{factors: factors, w: w}
-	for _, f := range factors {
-		a.first = append(a.first, len(a.inverse))
-		a.inverse = append(a.inverse, f.Totals(func(i int) float64 { return num.Weight(w, i) })...)
+	a := &Absorber{w: w}
+	if len(factors) == 0 {
+		return a
 	}
-	for level, mass := range a.inverse {
-		if mass > 0 {
-			a.inverse[level] = 1 / mass
-		}
+	factors = slices.Clone(factors)
+	slices.SortStableFunc(factors, func(f, g Factor) int { return cmp.Compare(g.Levels, f.Levels) })
+	a.major, a.minor = factors[0], factors[1:]
+	a.majorInverse = inverseMass(a.major, w)
+	for _, f := range a.minor {
+		a.first = append(a.first, len(a.minorInverse))
+		a.minorInverse = append(a.minorInverse, inverseMass(f, w)...)
 	}
 	return a
+}
+
+func inverseMass(f Factor, w []float64) []float64 {
+	inverse := make([]float64, f.Levels)
+	for i, level := range f.Of {
+		inverse[level] += num.Weight(w, i)
+	}
+	for level, mass := range inverse {
+		if mass > 0 {
+			inverse[level] = 1 / mass
+		}
+	}
+	return inverse
 }
 
 // ErrUnsettled says that the effects did not converge.
 var ErrUnsettled = errors.New("the levels' effects did not settle: too few rows link one column's levels to another's")
 
 // Fitted returns each row's least-squares prediction of y. A level without weight has no effect.
-//
-// One factor takes one step. Several take conjugate gradients on the normal equations, which need
-// about the square root of the steps of alternating means where the factors are poorly connected.
 func (a *Absorber) Fitted(ctx context.Context, y []float64) ([]float64, error) {
-	const tolerance, mostSteps = 1e-24, 20_000 // of the squared gradient, as a share of y's spread
 	mean, spread := a.moments(y)
-	rows := num.Map(len(y), func(i int) float64 { return y[i] - mean })
-	effects, gradient := make([]float64, len(a.inverse)), make([]float64, len(a.inverse))
-	direction, curved := make([]float64, len(a.inverse)), make([]float64, len(a.inverse))
-	a.gather(gradient, rows)
+	return a.fitted(ctx, y, mean, spread)
+}
+
+// fitted takes the major factor out exactly, by its levels' means. The others' effects come from conjugate gradients
+// on what that leaves, which need about the square root of the steps of alternating means.
+func (a *Absorber) fitted(ctx context.Context, y []float64, mean, spread float64) ([]float64, error) {
+	const tolerance, mostSteps = 1e-24, 20_000 // of the squared gradient, as a share of y's spread
+	if a.major.Of == nil {
+		return num.Filled(len(y), mean), nil
+	}
+	levels, means := len(a.minorInverse), make([]float64, a.major.Levels)
+	effects, gradient := make([]float64, levels), make([]float64, levels)
+	direction, curved := make([]float64, levels), make([]float64, levels)
+	centred := func(block []float64, from int) {
+		for j, v := range y[from:][:len(block)] {
+			block[j] = v - mean
+		}
+	}
+	along := func(block []float64, from int) {
+		clear(block)
+		a.addMinor(block, from, direction)
+	}
+	a.majorMeans(means, centred)
+	a.minorTotals(gradient, means, centred)
+	majorEffects := slices.Clone(means)
 	for step, before := 0, math.Inf(1); ; step++ {
 		size := 0.0
 		for level, g := range gradient {
-			size += g * g * a.inverse[level]
+			size += g * g * a.minorInverse[level]
 		}
 		if !(size > tolerance*spread) {
 			break
@@ -116,57 +99,110 @@ func (a *Absorber) Fitted(ctx context.Context, y []float64) ([]float64, error) {
 			return nil, ErrUnsettled
 		}
 		for level, g := range gradient {
-			direction[level] = g*a.inverse[level] + size/before*direction[level]
+			direction[level] = g*a.minorInverse[level] + size/before*direction[level]
 		}
-		a.scatter(rows, direction, 0)
-		a.gather(curved, rows)
+		a.majorMeans(means, along)
+		a.minorTotals(curved, means, along)
 		length := size / num.Dot(direction, curved)
 		for level := range effects {
 			effects[level] += length * direction[level]
 			gradient[level] -= length * curved[level]
 		}
+		for level, m := range means {
+			majorEffects[level] -= length * m
+		}
 		before = size
 	}
-	a.scatter(rows, effects, mean)
+	rows := num.Large(len(y))[:len(y)]
+	for i, level := range a.major.Of {
+		rows[i] = mean + majorEffects[level]
+	}
+	a.addMinor(rows, 0, effects)
 	return rows, nil
 }
 
-// moments returns y's weighted mean, and its weighted sum of squares about that.
-func (a *Absorber) moments(y []float64) (mean, spread float64) {
-	var mass float64
-	for i, v := range y {
-		if w := num.Weight(a.w, i); w > 0 {
-			mass += w
-			step := v - mean
-			mean += step * (w / mass)
-			spread += w * step * (v - mean)
+// A source writes a value for each row of a block, so that no step needs a vector as long as the data.
+type source func(block []float64, from int)
+
+const blockRows = 1024
+
+// majorMeans sets means to the source's weighted mean in each major level.
+func (a *Absorber) majorMeans(means []float64, values source) {
+	clear(means)
+	buffer := make([]float64, blockRows)
+	for from, n := 0, len(a.major.Of); from < n; from += blockRows {
+		block := buffer[:min(blockRows, n-from)]
+		values(block, from)
+		a.weigh(block, from)
+		for j, level := range a.major.Of[from:][:len(block)] {
+			means[level] += block[j]
 		}
 	}
-	return mean, spread
+	for level, inverse := range a.majorInverse {
+		means[level] *= inverse
+	}
 }
 
-// gather sets each level's entry of totals to the weighted sum of its rows.
-func (a *Absorber) gather(totals, rows []float64) {
+// minorTotals sets totals to the weighted sum, in each minor level, of the source less its major means.
+func (a *Absorber) minorTotals(totals, means []float64, values source) {
 	clear(totals)
-	for k, f := range a.factors {
-		own := totals[a.first[k]:]
-		for i, level := range f.Of {
-			if w := num.Weight(a.w, i); w > 0 {
-				own[level] += w * rows[i]
+	buffer := make([]float64, blockRows)
+	for from, n := 0, len(a.major.Of); from < n && len(totals) > 0; from += blockRows {
+		block := buffer[:min(blockRows, n-from)]
+		values(block, from)
+		for j, level := range a.major.Of[from:][:len(block)] {
+			block[j] -= means[level]
+		}
+		a.weigh(block, from)
+		for k, f := range a.minor {
+			own := totals[a.first[k]:]
+			for j, level := range f.Of[from:][:len(block)] {
+				own[level] += block[j]
 			}
 		}
 	}
 }
 
-// scatter sets each row to a constant plus its levels' effects.
-func (a *Absorber) scatter(rows, effects []float64, constant float64) {
-	for i := range rows {
-		rows[i] = constant
-	}
-	for k, f := range a.factors {
+// addMinor adds to each row of a block its minor levels' effects.
+func (a *Absorber) addMinor(block []float64, from int, effects []float64) {
+	for k, f := range a.minor {
 		own := effects[a.first[k]:]
-		for i, level := range f.Of {
-			rows[i] += own[level]
+		for j, level := range f.Of[from:][:len(block)] {
+			block[j] += own[level]
 		}
 	}
+}
+
+func (a *Absorber) weigh(block []float64, from int) {
+	if a.w == nil {
+		return
+	}
+	for j, w := range a.w[from:][:len(block)] {
+		if block[j] *= w; w == 0 {
+			block[j] = 0
+		}
+	}
+}
+
+// moments returns y's weighted mean, and its weighted sum of squares about that.
+func (a *Absorber) moments(y []float64) (mean, spread float64) {
+	var origin, mass, total float64 // Measured from one of its values, a constant has no spread at all.
+	for i, v := range y {
+		if w := num.Weight(a.w, i); w > 0 {
+			if mass == 0 {
+				origin = v
+			}
+			mass, total = mass+w, total+w*(v-origin)
+		}
+	}
+	if mass == 0 {
+		return 0, 0
+	}
+	mean = origin + total/mass
+	for i, v := range y {
+		if w := num.Weight(a.w, i); w > 0 {
+			spread += w * (v - mean) * (v - mean)
+		}
+	}
+	return mean, spread
 }

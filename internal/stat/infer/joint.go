@@ -23,38 +23,55 @@ type Family struct {
 // NewFamily finds the covariance of es by the rule of [estimators.Infer].
 func NewFamily(es []estimators.Estimate, clusters []int32) Family {
 	size := len(es)
-	f := Family{Values: make([]float64, size), Covariance: make([]float64, size*size)}
-	groups, inflation := 0, num.Filled(size, 1)
-	if clusters != nil {
-		groups = int(slices.Max(clusters)) + 1
-	}
+	f := Family{Values: make([]float64, size)}
+	count, inflation := 0, num.Filled(size, 1)
 	for k, e := range es {
 		f.Values[k] = e.Value
 		units, infl := e.Influence()
 		if clusters == nil && len(units) > 0 {
-			groups = max(groups, int(units[len(units)-1])+1)
+			count = max(count, int(units[len(units)-1])+1)
 		} else if clusters == nil {
-			groups = max(groups, len(infl))
-		} else if df := estimators.Infer(e, clusters, 0.95).DF; df > 0 {
+			count = max(count, len(infl))
+		} else if df := float64(drawnOn(e, clusters) - 1); df > 0 {
 			inflation[k], f.DF = math.Sqrt((df+1)/df), min(df, cmp.Or(f.DF, df))
 		}
 	}
-	// One estimate at a time is totalled by cluster, so memory does not grow with the family.
-	totals := make([]float64, groups)
+	f.Covariance = crossTotals(es, clusters, count, nil)
+	f.inflate(inflation)
+	return f
+}
+
+func (f Family) inflate(factors []float64) {
+	for at := range f.Covariance {
+		f.Covariance[at] *= factors[at/len(factors)] * factors[at%len(factors)]
+	}
+}
+
+// crossTotals returns, for each pair of estimates, the sum of the products of their totals in each cluster or,
+// with none, in each of count units. Adjust, if not nil, first alters the totals of one of the pair.
+func crossTotals(es []estimators.Estimate, clusters []int32, count int, adjust func(totals []float64)) []float64 {
+	if clusters != nil {
+		count = int(slices.Max(clusters)) + 1
+	}
+	// One estimate at a time is totalled, so memory does not grow with the family.
+	size, totals := len(es), make([]float64, count)
+	products := make([]float64, size*size)
 	for k, e := range es {
 		clear(totals)
 		units, infl := e.Influence()
 		for j, v := range infl {
 			totals[group(j, units, clusters)] += v
 		}
+		if adjust != nil {
+			adjust(totals)
+		}
 		for l := range k + 1 {
 			units, infl := es[l].Influence()
 			sum := against(totals, infl, units, clusters)
-			sum *= inflation[k] * inflation[l]
-			f.Covariance[k*size+l], f.Covariance[l*size+k] = sum, sum
+			products[k*size+l], products[l*size+k] = sum, sum
 		}
 	}
-	return f
+	return products
 }
 
 // Restate keeps the family's correlations, and takes its values and variances

@@ -10,14 +10,14 @@ import (
 // A Baseline is the control's mean, with its variance and its covariance with the effect.
 type Baseline struct{ Mean, Variance, Covariance float64 }
 
-// NewBaseline takes both from the influence. They are NaN if either estimate has none.
-func NewBaseline(effect, control estimators.Estimate, clusters []int32) Baseline {
+// Baseline takes both from the influence. They are NaN if either estimate has none.
+func (s Sampling) Baseline(effect, control estimators.Estimate) Baseline {
 	_, ofEffect := effect.Influence()
 	_, ofControl := control.Influence()
 	if len(ofEffect) == 0 || len(ofControl) == 0 {
 		return Baseline{control.Value, math.NaN(), math.NaN()}
 	}
-	f := NewFamily([]estimators.Estimate{effect, control}, clusters)
+	f := s.Family(effect, control)
 	return Baseline{control.Value, f.Covariance[3], f.Covariance[1]}
 }
 

@@ -27,6 +27,8 @@ type Sides struct {
 
 	Fitted   [2]float64 // the slopes fitted to each side in sample
 	Unbiased bool       // the influence already allows for each side's estimated mean
+
+	designDF float64 // a survey's degrees of freedom, for which its usual interval already allows; or 0
 }
 
 // Events describe an outcome that has two values, or is mostly zero and otherwise positive.

@@ -99,7 +99,7 @@ func (s Sides) Thin(e estimators.Estimate, clusters []int32, usual estimators.In
 			}
 			return m
 		}
-	case w.df >= fewestDF && math.Abs(w.skewness) <= mostSkewness:
+	case w.df >= min(fewestDF, cmp.Or(s.designDF, fewestDF)) && math.Abs(w.skewness) <= mostSkewness:
 		return nil
 	}
 	if s.Events != nil && s.Events.Binary && s.Per == nil && s.Uptake == nil && s.Share == 0 {

@@ -28,7 +28,7 @@ func compare(t *testing.T, treated, control []float64, rows int) (estimators.Int
 	}
 	usual := estimators.Infer(e.Estimate, clusters, 0.95)
 	sides := Sides{Arm: a, Y: y, Events: EventsOf(y), Unbiased: rows == 1}
-	return usual, sides.Thin(e.Estimate, clusters, usual), NewBaseline(e.Estimate, e.Control, clusters)
+	return usual, sides.Thin(e.Estimate, clusters, usual), Sampling{Clusters: clusters}.Baseline(e.Estimate, e.Control)
 }
 
 func events(count, n int) []float64 {

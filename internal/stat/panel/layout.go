@@ -24,6 +24,8 @@ type Long struct {
 	Start         string
 
 	Anticipation int
+	// KeepAll keeps the units that no comparison can use, as a regression does.
+	KeepAll bool
 }
 
 // A Layout places every usable row in a unit and a period, and every unit in a cohort.
@@ -68,6 +70,10 @@ func New(long Long) (*Layout, error) {
 	}
 	if err := l.refuseUnclearZone(long); err != nil {
 		return nil, err
+	}
+	if long.KeepAll {
+		l.unitOf = nil
+		return l, nil
 	}
 	l.drop("no period before treatment", func(u int) bool { return l.First[u] != l.Never() && l.Base(l.First[u]) < 0 })
 	if l.Rows != nil {

@@ -51,6 +51,14 @@ func Bind(s study.Study, defaults ...string) (study.Study, error) {
 	return s, p.Err()
 }
 
+// Key tells one arm's effects from the others'. It is nil where there is no other.
+func Key(t study.Treatment, arm int) result.By {
+	if len(t.Arms) <= 2 {
+		return nil
+	}
+	return result.By{interpret.ArmKey: t.Arms[arm]}
+}
+
 // Record fills in a spec's control level and, if one arm is compared with it, the treated level.
 func Record(sp *spec.Spec, t study.Treatment) {
 	sp.Control = t.Arms[0].String()

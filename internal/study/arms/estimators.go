@@ -83,7 +83,7 @@ var all = []estimator{
 		Gaps:  true,
 		Rough: true,
 	}, func(c Comparison) (estimators.Effect, error) {
-		return estimators.Difference(observedOnly(c.Sample), c.Study.Clusters == nil)
+		return estimators.Difference(observedOnly(c.Sample), c.Study.Independent())
 	}},
 }
 

@@ -8,11 +8,9 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
-	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -73,9 +71,7 @@ func Assign(
 		Name: t.Column.Name(), Treated: t.Arms[arm].String(), Control: t.Arms[0].String(),
 		Estimand: estimand, A: against(t, arm), Known: len(fitted) == 0,
 	}
-	if len(t.Arms) > 2 {
-		a.By = result.By{interpret.ArmKey: t.Arms[arm]}
-	}
+	a.By = Key(t, arm)
 	switch {
 	case a.Known:
 		a.Raw = num.Filled(s.Len(), t.Shares[arm])

@@ -74,7 +74,7 @@ func (t Target) sidesFor(name string) *infer.Sides {
 	sides.Units = t.Group.Units
 	switch name {
 	case Difference:
-		sides.Weight, sides.Unbiased = s.Weights.Values(), s.Clusters == nil && s.Weights == nil
+		sides.Weight, sides.Unbiased = s.Weights.Values(), s.Independent() && s.Weights == nil
 	case Partial:
 		g := t.analysis.Assignments[t.Arm]
 		g.Estimand = estimators.ATO

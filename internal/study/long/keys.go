@@ -64,10 +64,11 @@ func Validate(s spec.Spec) error {
 }
 
 // LayOut reads the periods and the adoptions from the columns that sp names.
-func LayOut(t *table.Table, sp spec.Spec) (layout *panel.Layout, coded study.Treatment, err error) {
+// With all, it keeps the units that no comparison can use.
+func LayOut(t *table.Table, sp spec.Spec, all bool) (layout *panel.Layout, coded study.Treatment, err error) {
 	long := panel.Long{
 		Time: t.Column(sp.Time), Unit: t.Column(sp.Unit), FirstTreated: t.Column(sp.FirstTreated),
-		TreatmentName: sp.Treatment, Start: sp.Start, Anticipation: sp.Anticipation,
+		TreatmentName: sp.Treatment, Start: sp.Start, Anticipation: sp.Anticipation, KeepAll: all,
 	}
 	if sp.Treatment != "" {
 		if coded, err = arms.CodeTwo(t.Column(sp.Treatment), sp); err != nil {

@@ -14,8 +14,8 @@ import (
 type Moments struct{ family infer.Family }
 
 // NewMoments pairs the associations, one of each for every instrument.
-func NewMoments(outcome, treatment []estimators.Estimate, clusters []int32) Moments {
-	return Moments{infer.NewFamily(slices.Concat(outcome, treatment), clusters)}
+func NewMoments(outcome, treatment []estimators.Estimate, sampling infer.Sampling) Moments {
+	return Moments{sampling.Family(slices.Concat(outcome, treatment)...)}
 }
 
 // PValue tests that the effect is tau.

@@ -107,8 +107,8 @@ type CurvePoint struct {
 }
 
 // Points evaluates the curve at evenly spaced doses between its outer knots.
-func (c Curve) Points(count int, clusters []int32, level float64, seed num.Seed) []CurvePoint {
-	fit, n := infer.NewFamily(c.coefficients, clusters), c.Terms()
+func (c Curve) Points(count int, sampling infer.Sampling, level float64, seed num.Seed) []CurvePoint {
+	fit, n := sampling.Family(c.coefficients...), c.Terms()
 	doses := num.Map(count, func(k int) float64 { return c.Low + (c.High-c.Low)*float64(k)/float64(count-1) })
 	rows := num.Map(count, func(k int) []float64 {
 		return num.Map(n, func(term int) float64 { return c.At(term, doses[k]) - c.At(term, c.Middle) })

@@ -136,6 +136,14 @@ func (r Residuals) Slope() (estimators.Estimate, error) {
 // FirstStage returns each instrument's coefficient in the regression of A on them all.
 func (r Residuals) FirstStage() []estimators.Estimate { return r.regress(r.A, r.Z, r.Z) }
 
+// ReducedForm returns each instrument's coefficient in the regression of Y on them all.
+func (r Residuals) ReducedForm() []estimators.Estimate { return r.regress(r.Y, r.Z, r.Z) }
+
+// LeastSquares returns the coefficient in the regression of Y on A, with no instrument.
+func (r Residuals) LeastSquares() estimators.Estimate {
+	return r.regress(r.Y, [][]float64{r.A}, [][]float64{r.A})[0]
+}
+
 // EffectiveF returns the first stage's strength by Montiel Olea and Pflueger
 // (2013). Unlike the robust F, it tracks the bias of the slope when there are
 // several instruments and the noise is uneven. With one instrument the two agree.
@@ -160,7 +168,7 @@ func (r Residuals) Moments() (outcome, treatment []estimators.Estimate) {
 
 // Overidentification tests that all the instruments point to one slope, by
 // Hansen's (1982) J at the two-step estimate. Its p-value is NaN without a spare instrument.
-func (r Residuals) Overidentification(slope float64, clusters []int32) infer.Test {
+func (r Residuals) Overidentification(slope float64, sampling infer.Sampling) infer.Test {
 	n := len(r.Z)
 	scores := num.Map(n, func(j int) estimators.Estimate {
 		return estimators.New(0, r.Units, num.Map(r.size(), func(k int) float64 {
@@ -168,7 +176,7 @@ func (r Residuals) Overidentification(slope float64, clusters []int32) infer.Tes
 			return num.Weight(r.W, i) * r.Z[j][i] * (r.Y[i] - slope*r.A[i])
 		}))
 	})
-	solver := num.NewSolver(infer.NewFamily(r.widened(scores), clusters).Covariance, n)
+	solver := num.NewSolver(sampling.Family(r.widened(scores)...).Covariance, n)
 	b, d := r.inners(r.Z, r.Y), r.inners(r.Z, r.A)
 	lever := solver.Solve(d)
 	efficient := num.Dot(lever, b) / num.Dot(lever, d)
