@@ -41,6 +41,7 @@ func All() []Dataset {
 		diet,
 		coaching,
 		campaign,
+		discounts,
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/stat/infer"
 )
 
 // draw has the effect f, confounding of correlation 0.95, and a first stage for each instrument.
@@ -31,7 +32,7 @@ func sets(t *testing.T, r Residuals) (estimators.Interval, Moments, []Piece) {
 		t.Fatal(err)
 	}
 	b, d := r.Moments()
-	usual, m := estimators.Infer(slope, nil, 0.95), NewMoments(b, d, nil)
+	usual, m := estimators.Infer(slope, nil, 0.95), NewMoments(b, d, infer.Sampling{})
 	return usual, m, AndersonRubin([]Moments{m}, usual, 0.95)
 }
 
@@ -100,7 +101,7 @@ func TestOveridentificationHoldsItsLevelAndCatchesALeak(t *testing.T) {
 			r := draw(seed, 400, double, 1, 1)
 			r.Y = mix([][]float64{r.Y, r.Z[0]}, []float64{1, leak})
 			slope, _ := r.Slope()
-			if r.Overidentification(slope.Value, nil).PValue < 0.05 {
+			if r.Overidentification(slope.Value, infer.Sampling{}).PValue < 0.05 {
 				count++
 			}
 		}
@@ -126,7 +127,7 @@ func TestTheBandCoversABentCurve(t *testing.T) {
 		basis := NewSpline(r.A, 4)
 		r.Y, r.Z = centred(r.Y), expand(NewSpline(r.Z[0], 6), r.Z[0])
 		curve, ok := r.Curve(basis, expand(basis, r.A))
-		for _, p := range curve.Points(9, nil, 0.95, seed) {
+		for _, p := range curve.Points(9, infer.Sampling{}, 0.95, seed) {
 			truth := f(p.Dose) - f(curve.Middle)
 			ok = ok && p.Band.Low <= truth && truth <= p.Band.High && p.Band.High-p.Band.Low < 1.5
 		}
