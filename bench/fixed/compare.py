@@ -24,13 +24,14 @@ covariates: [x1, x2]
 fixed_effects: [worker, firm]
 cluster: worker
 """
+UNTUNED = {name: value for name, value in os.environ.items() if name not in ("GOGC", "GOMEMLIMIT")}
 
 
 def measure(command: list[str], folder: Path) -> dict[str, float]:
     """Run a command that prints its answer as JSON, and take its times and peak memory."""
     output, start = folder / "answer.json", time.perf_counter()
     with output.open("w") as stdout:
-        child = subprocess.Popen(command, cwd=folder, stdout=stdout)
+        child = subprocess.Popen(command, cwd=folder, stdout=stdout, env=UNTUNED)
         _, status, usage = os.wait4(child.pid, 0)
     elapsed = time.perf_counter() - start
     if status != 0:
@@ -74,8 +75,8 @@ def main() -> None:
         (folder / "study.yaml").write_text(STUDY)
         rounds = [{k: measure(c, folder) for k, c in commands.items()} for _ in range(args.runs)]
     ours, peer = (summarise(k, [r[k] for r in rounds]) for k in commands)
-    print(f"{peer['elapsed'] / ours['elapsed']:.2f} times as fast ({peer['cpu'] / ours['cpu']:.2f} by CPU time)", end="")
-    print(f", in {ours['megabytes'] / peer['megabytes']:.0%} of the memory")
+    speed, thrift, memory = (peer[key] / ours[key] for key in ("elapsed", "cpu", "megabytes"))
+    print(f"{speed:.2f} times as fast ({thrift:.2f} by CPU time), in {1 / memory:.0%} of the memory")
     if not all(math.isclose(ours[key], peer[key], rel_tol=1e-6) for key in ("estimate", "std_error")):
         sys.exit("the answers differ")
 

@@ -99,6 +99,7 @@ var (
 	soundStudies = []string{
 		"treatment=a",
 		"treatment=a estimators=[matching]",
+		"treatment=a fixed_effects=[period]",
 		"design=experiment treatment=a",
 		"design=iv instrument=a treatment=uptake",
 		"design=iv instrument=a treatment=dose",
