@@ -61,7 +61,8 @@ func TestTheMethodsTellOfTheStepsThatBearOnTheEstimate(t *testing.T) {
 		d := design.Of(spec.Spec{Design: strings.TrimPrefix(base[0], "design=")})
 		for _, e := range d.Estimators {
 			matches := e.Name == "matching"
-			if strings.Contains(keys, "matching") && !matches || strings.Contains(keys, "ato") && matches {
+			lacksATO := matches || e.Name == "regression"
+			if strings.Contains(keys, "matching") && !matches || strings.Contains(keys, "ato") && lacksATO {
 				continue
 			}
 			set := append(slices.Clip(base), "estimators=["+e.Name+"]", "propensity.clip=0.35")

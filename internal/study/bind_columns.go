@@ -80,7 +80,7 @@ func checkValues(in Input, u Use, c *table.Column) error {
 		least = 0
 	}
 	isOnset := u.Has(Assigns) && u.Has(Gappy) // Any time after the last means never.
-	const tiny = 1e-140 // Its square does not round to zero.
+	const tiny = 1e-140                       // Its square does not round to zero.
 	if low, high := extent(c); u.Key != "weights" && low < high && max(-low, high) < tiny {
 		return fault.New("%s: all of %q is within %v of zero, too small to compute with", u.Key, u.Column, tiny).
 			In(u.Key).Try("rescale it, as in `derive: {scaled: %s * 1e150}`", u.Column)

@@ -109,14 +109,10 @@ func (s Study) checkResampling() error {
 // Shuffled returns c with its values permuted: among whole clusters if c is
 // constant within each, and otherwise among units. No value leaves its absorbed level.
 func (s Study) Shuffled(c *table.Column, seed num.Seed) *table.Column {
-	of, first := s.independent()
-	for i, v := range c.Values() {
-		if v != c.Values()[first[of[i]]] {
-			s.Clusters = nil
-			of, first = s.independent()
-			break
-		}
+	if s.Clusters != nil && !absorb.Numbered(s.Clusters).Fixes(c.Values()) {
+		s.Clusters = nil
 	}
+	of, first := s.independent()
 	order := s.permutation(first, seed)
 	return c.Take(num.Map(s.Len(), func(i int) int32 { return first[order[of[i]]] }))
 }

@@ -196,12 +196,24 @@ func (p pulls) judge(l study.Limits) study.Verdict {
 func (p pulls) thin() bool {
 	const enough = 20
 	s := p.in.Study
-	members := map[int32][]int32{} // of each arm, or cohort
-	for i, stratum := range s.Strata {
-		members[stratum] = append(members[stratum], int32(i))
+	// Each arm, or cohort, is counted only as far as enough.
+	members := map[int32]map[int32]bool{}
+	var full []bool
+	if s.Strata != nil {
+		full = make([]bool, slices.Max(s.Strata)+1)
 	}
-	for _, units := range members {
-		if s.CountIndependent(units) < enough {
+	for i, stratum := range s.Strata {
+		if full[stratum] {
+			continue
+		}
+		if members[stratum] == nil {
+			members[stratum] = map[int32]bool{}
+		}
+		members[stratum][independentOf(s, i)] = true
+		full[stratum] = len(members[stratum]) == enough
+	}
+	for stratum := range members {
+		if !full[stratum] {
 			return true
 		}
 	}
@@ -211,6 +223,14 @@ func (p pulls) thin() bool {
 		unusual := num.Where(len(y), func(i int) bool { return y[i] != usual && !math.IsNaN(y[i]) })
 		return o.Name == p.estimate.Outcome && y != nil && s.CountIndependent(unusual) < enough
 	})
+}
+
+// independentOf returns a unit's cluster, or its own number if there are none.
+func independentOf(s study.Study, i int) int32 {
+	if s.Clusters == nil {
+		return int32(i)
+	}
+	return s.Clusters[i]
 }
 
 // name says which unit u is. A row is given by its place and not its ID, since a report is handed round.

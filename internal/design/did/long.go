@@ -61,7 +61,7 @@ func bindLong(s study.Study) (study.Study, error) {
 	s.Dropped = slices.Concat(s.Dropped, layout.Dropped)
 	s.Notes = slices.Concat(s.Notes, lostCohorts(s, layout), layout.Notes, notes)
 	switch {
-	case len(layout.Periods) == 2:
+	case len(layout.Periods) == 2, s.LeastSquares:
 	case !layout.Even:
 		s.Note("Event time counts %s, whatever the distance between them.", layout.Unit())
 	case layout.Step != 1:

@@ -78,3 +78,11 @@ func TestAChainOfLevelsSettles(t *testing.T) {
 		}
 	}
 }
+
+func TestASingletonMayLeaveAnotherAlone(t *testing.T) {
+	// Row 0 is alone in f. That leaves row 1 alone in g, and then row 2 in f.
+	f, g := Numbered([]int32{0, 1, 1, 2, 2}), Numbered([]int32{0, 0, 1, 1, 1})
+	if got := WithoutSingletons(f, g); !slices.Equal(got, []int32{3, 4}) {
+		t.Errorf("got %v, want rows 3 and 4", got)
+	}
+}

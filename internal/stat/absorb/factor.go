@@ -158,3 +158,17 @@ func WithoutSingletons(factors ...Factor) []int32 {
 	}
 	return num.Where(len(gone), func(i int) bool { return !gone[i] })
 }
+
+// Fixes reports whether x is the same throughout each level.
+func (f Factor) Fixes(x []float64) bool {
+	first, seen := make([]float64, f.Levels), make([]bool, f.Levels)
+	for i, level := range f.Of {
+		if !seen[level] {
+			first[level], seen[level] = x[i], true
+		}
+		if x[i] != first[level] {
+			return false
+		}
+	}
+	return true
+}
