@@ -252,7 +252,8 @@ func (c *Column) wholeRange() (low float64, span int, dense bool) {
 func (c *Column) denseGroups(low float64, span int) (codes, first []int32) {
 	codes, place := make([]int32, len(c.values)), slices.Repeat([]int32{-1}, span)
 	for i, v := range slices.Backward(c.values) {
-		if codes[i] = -1; !math.IsNaN(v) {
+		codes[i] = -1
+		if !math.IsNaN(v) {
 			codes[i] = int32(v - low)
 			place[codes[i]] = int32(i)
 		}

@@ -89,7 +89,8 @@ func addComparison(a *study.Analysis, fit *regress.Fit, cohorts study.Analysis) 
 		slope := study.Effect{Outcome: o.Name}
 		fit.Slope(&study.Analysis{Study: s}, &slope, k, 1, lever)
 		add := func(method string, i estimators.Interval) {
-			both.Rows = append(both.Rows, slices.Insert(study.Row(method, i.Estimate, i.StdError), 0, result.Text(o.Name)))
+			row := study.Row(method, i.Estimate, i.StdError)
+			both.Rows = append(both.Rows, slices.Insert(row, 0, result.Text(o.Name)))
 		}
 		add("cohort by cohort ("+ours.Estimator+")", ours.Interval)
 		add("two-way fixed effects", slope.Interval)

@@ -178,7 +178,8 @@ func (a *Absorber) weigh(block []float64, from int) {
 		return
 	}
 	for j, w := range a.w[from:][:len(block)] {
-		if block[j] *= w; w == 0 {
+		block[j] *= w
+		if w == 0 {
 			block[j] = 0
 		}
 	}

@@ -62,7 +62,8 @@ func New(s study.Study, units []int32) *Model {
 	}
 	factors := slices.Clip(m.fixed)
 	for _, c := range s.X {
-		if c = c.Take(m.Units); len(c.Levels()) <= mostColumns {
+		c = c.Take(m.Units)
+		if len(c.Levels()) <= mostColumns {
 			m.terms = append(m.terms, feature.Expand(c, feature.Contrasts)...)
 			continue
 		}
@@ -154,7 +155,8 @@ func (m *Model) Absorbed(ctx context.Context, role, name string, values []float6
 		return err == nil && a.Inner(left[0], left[0]) == 0
 	}
 	for k, f := range m.fixed {
-		if fixed := m.study.Spec.FixedEffects[k]; explains(f) {
+		if explains(f) {
+			fixed := m.study.Spec.FixedEffects[k]
 			return fault.New("the %s %q never varies within a level of the fixed effect %q"+untold, role, name, fixed).
 				In(study.FixedEffects.Name).
 				Try("remove %q from the fixed effects; if whole levels were assigned together, cluster by it", fixed)

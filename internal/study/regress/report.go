@@ -64,7 +64,8 @@ func (f *Fit) describe(k int) string {
 	}
 	text.Say("The regression of %s has %s, and explains %.1f%% of the variation%s.",
 		s.Outcomes[k].Name, num.Counted(f.size, "row"), 100*(1-left/f.squares[k]), within)
-	if j := len(f.terms); len(s.Treatment.Arms) <= 2 && !s.Design.Takes("allocation") && !s.Spec.Sensitivity.Off {
+	j := len(f.terms)
+	if len(s.Treatment.Arms) <= 2 && !s.Design.Takes("allocation") && !s.Spec.Sensitivity.Off {
 		pick := make([]float64, j+1)
 		pick[j] = 1
 		cohen := f.coefficients[k][j] * f.coefficients[k][j] / f.regression.Solver.Solve(pick)[j] / left
