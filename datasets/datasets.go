@@ -42,6 +42,7 @@ func All() []Dataset {
 		coaching,
 		campaign,
 		discounts,
+		churn,
 	}
 }
 

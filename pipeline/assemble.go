@@ -18,7 +18,7 @@ func (b bound) assemble(found study.Findings) *result.Result {
 	r.Format, r.Study = result.Format, string(studyfile.Marshal(portable))
 	r.Question = study.Question(b.study, found.Analysis)
 	r.Title = cmp.Or(s.Spec.Title, study.Title(r.Question))
-	r.Data, r.Estimates, r.Nuisance = b.describe(s), found.Estimates, listed(found.Fits)
+	r.Data, r.Estimates, r.Nuisance = b.describe(s), listed(found.Estimates, r.Estimates), listed(found.Fits)
 	r.Checks, r.Placebos, r.Sensitivity = []result.Check{}, []result.Placebo{}, []result.Sensitivity{}
 	r.Notes, r.Sections = listed(b.notes, s.Notes, found.Notes), listed(found.Sections)
 	return &r

@@ -24,7 +24,7 @@ type bound struct {
 	data   result.Data // what was read
 	notes  []string
 	memory memory.Study // what it needs, within the limit
-	unread func(context.Context) []*table.Column
+	unread func(context.Context, func(string) bool) []*table.Column
 }
 
 // bind runs the stages before fitting. It reads the data even for a study that

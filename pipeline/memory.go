@@ -35,10 +35,13 @@ func demand(ctx context.Context, s spec.Spec, rows, kept, columns int) memory.St
 		Fits: num.Threads(ctx),
 	}
 	if !s.Placebo.Off || !s.Sensitivity.Off || s.Bootstrap > 0 || s.Crossfit.Repeats > 1 {
-		m.Reruns = study.RerunsAtOnce(num.Threads(ctx), kept)
+		m.Reruns = study.RerunsAtOnce(num.Threads(ctx), kept*max(1, own.Steps))
+	}
+	if own.Steps > 0 {
+		m.Records = min(kept, own.Block(columns)) * own.Steps
 	}
 	for _, role := range d.Roles {
-		m.Scratch = max(m.Scratch, memory.Size(nuisance.Bytes(*role.Of(&s.Learners), kept, columns)))
+		m.Scratch = max(m.Scratch, memory.Size(nuisance.Bytes(*role.Of(&s.Learners), max(kept, m.Records), columns)))
 	}
 	return m
 }

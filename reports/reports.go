@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports/internal/plot"
 )
@@ -25,7 +26,7 @@ func Render(r *result.Result) ([]File, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := newPage(r)
+	p := newPage(interpret.Worded(r))
 	html, err := p.html()
 	if err != nil {
 		return nil, fmt.Errorf("drawing report.html: %w", err)

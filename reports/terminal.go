@@ -28,6 +28,7 @@ func Summary(w io.Writer, r *result.Result) error {
 	if err != nil {
 		return err
 	}
+	r = interpret.Worded(r)
 	p, s := newPage(r), study{r}
 	var t terminal
 	t.wrap("", p.Title)

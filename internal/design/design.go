@@ -18,6 +18,7 @@ import (
 	"github.com/causal/causal/internal/design/synthetic"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/events"
 	"github.com/causal/causal/internal/study/regress"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -39,7 +40,13 @@ func Names() []string { return num.Map(len(All), func(k int) string { return All
 
 // Of returns the design that a study names. For a name that [Validate] refuses it
 // returns the default, so that the study's other problems can still be found.
-func Of(s spec.Spec) *study.Design { return All[max(0, slices.Index(Names(), s.Design))] }
+func Of(s spec.Spec) *study.Design {
+	d := All[max(0, slices.Index(Names(), s.Design))]
+	if study.HasTimes(s) && d.Takes(events.Horizon.Name) {
+		return events.Timed(d)
+	}
+	return d
+}
 
 // Keys lists, once each, the keys that only some designs take.
 func Keys() (keys []study.Key) {
@@ -73,6 +80,7 @@ func Validate(s spec.Spec) error {
 		return errors.Join(p.Err(), err)
 	}
 	d := Of(s)
+	p.Add(events.Refuse(s, d.Takes(events.Horizon.Name)))
 	meant := d // The default design may not be the one meant, and its own demands would then mislead.
 	for _, key := range studyfile.Keys(s) {
 		owners := Taking(key)
@@ -92,6 +100,9 @@ func Validate(s spec.Spec) error {
 	for k, name := range s.Estimators {
 		if !slices.Contains(offered, name) && !slices.Contains(estimatorNames(meant), name) {
 			what := fmt.Sprintf("the %s design has no estimator %q", d.Name, name)
+			if study.HasTimes(s) {
+				what += " for a time to an event"
+			}
 			p.Refuse("estimators", what, fault.Suggest(name, offered))
 		} else if slices.Index(s.Estimators, name) < k {
 			p.Refuse("estimators", fmt.Sprintf("the estimator %q is listed twice", name), "remove one")

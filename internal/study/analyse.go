@@ -22,6 +22,7 @@ type Findings struct {
 	// Splits holds each split's [Analysis.Evidence].
 	Splits []any
 	// Result is where the design's Finish puts its own fields of the results. The pipeline fills in the rest.
+	// Any estimates there follow the others, and no check sees them.
 	Result result.Result
 
 	methods []*infer.Thin // of the Intervals
@@ -121,7 +122,9 @@ func runSplits(ctx context.Context, f Fitter, s Study) (Findings, [][]summary, e
 }
 
 // Breadth returns how many altered studies to have under way at once.
-func (s Study) Breadth(ctx context.Context) int { return RerunsAtOnce(num.Width(ctx), s.Len()) }
+func (s Study) Breadth(ctx context.Context) int {
+	return RerunsAtOnce(num.Width(ctx), s.Len()*max(1, s.Design.Memory(s.Spec).Steps))
+}
 
 // RerunsAtOnce lowers a number of concurrent reruns to suit the data. Each holds
 // several vectors as long as the data, so large studies go one at a time.

@@ -111,7 +111,9 @@ func (s *Study) assignOutcomes() error {
 	var problems []error
 	for _, o := range s.Spec.Outcome {
 		outcome := Outcome{Name: o.Name, Y: s.Table.Column(o.Name)}
-		if o.Numerator != "" {
+		if IsTimed(o) {
+			outcome.Y = nil // The design makes it.
+		} else if o.Numerator != "" {
 			outcome.Y, outcome.Denominator = s.Table.Column(o.Numerator), s.Table.Column(o.Denominator)
 		} else if outcome.Y.Missing() > 0 && FewValues(outcome.Y, 1) {
 			problems = append(problems, refuseFewSeen(outcome.Y))

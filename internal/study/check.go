@@ -27,7 +27,8 @@ type Case struct {
 	Fitter Fitter
 	Findings
 	// Unread, if not nil, reads such other columns of the input as are cheap to read, with all its rows.
-	Unread func(context.Context) []*table.Column
+	// A filter on their names, if not nil, says which those are.
+	Unread func(ctx context.Context, wanted func(name string) bool) []*table.Column
 }
 
 // A Verdict is a check's judgement with its evidence.

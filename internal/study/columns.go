@@ -55,10 +55,12 @@ func (d *Design) uses(s spec.Spec) (all []Use) {
 		outcome |= Gappy
 	}
 	for _, o := range s.Outcome {
-		if o.Numerator == "" {
+		if o.Numerator == "" && !IsTimed(o) {
 			add("outcome", outcome, o.Name)
 		}
-		add("outcome", Numeric|Exclusive, o.Numerator, o.Denominator)
+		add("outcome", Numeric|Exclusive, o.Numerator, o.Denominator, o.Time)
+		add("outcome", 0, o.Start)
+		add("outcome", Gappy|Exclusive, o.End, o.Event) // What a gap in these means depends on what they hold.
 	}
 	if d.Columns != nil {
 		all = append(all, d.Columns(s)...)

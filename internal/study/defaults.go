@@ -79,6 +79,9 @@ func (s Study) clipForGaps() float64 {
 func (s Study) textbookClip() float64 {
 	clip, t := 0.01, s.Treatment
 	treated, control := Divisors(estimators.Estimand(s.Spec.Estimand))
+	if HasTimes(s.Spec) {
+		treated, control = Divisors(estimators.ATE)
+	}
 	for arm := range t.Arms {
 		if arm == 0 && control || arm > 0 && treated {
 			inArm := func(i int) float64 { return num.Indicator(int(t.Column.Values()[i]) == arm) }

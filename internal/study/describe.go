@@ -58,7 +58,7 @@ func Question(s Study, a Analysis) *result.Question {
 		q.Population += ", among the rows that " + a.Among
 	}
 	for _, o := range s.Spec.Outcome {
-		rate := o.Numerator == "" && s.Rows().Table.Column(o.Name).Kind() == table.Binary
+		rate := o.Numerator == "" && !IsTimed(o) && s.Rows().Table.Column(o.Name).Kind() == table.Binary
 		q.Outcomes = append(q.Outcomes, result.Outcome{Name: o.Name, Rate: rate, Log: s.scaleOf(o.Name).log > 0})
 	}
 	return q

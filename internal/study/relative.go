@@ -27,6 +27,9 @@ func (s Study) scaleOf(name string) scale {
 		return scale{}
 	}
 	o, t := s.Spec.Outcome[k], s.Rows().Table
+	if IsTimed(o) {
+		return scale{ratio: true}
+	}
 	if o.Numerator != "" {
 		return scale{ratio: isAmount(t.Column(o.Numerator)) && isAmount(t.Column(o.Denominator))}
 	}

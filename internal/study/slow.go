@@ -49,6 +49,7 @@ func (s Study) slowFits() string {
 			cost += flexibleCost
 		}
 	}
+	cost *= float64(max(1, s.Design.Memory(s.Spec).Steps))
 	folds := max(1, s.Folds.Count)
 	if cost*float64(s.Len())*float64(len(s.X)+1)*float64(len(s.Outcomes)*folds*s.Runs()) < slow {
 		return ""

@@ -3,6 +3,7 @@ package study
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
@@ -65,7 +66,7 @@ func (found *Findings) noteThin() {
 	for _, method := range []string{infer.SmallSample, infer.Exact} {
 		var which []string
 		for _, e := range found.Estimates {
-			if e.Primary && e.VarianceMethod == method {
+			if e.Primary && e.VarianceMethod == method && !slices.Contains(which, Subject(e)) {
 				which = append(which, Subject(e))
 			}
 		}

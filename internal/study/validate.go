@@ -94,6 +94,21 @@ func HasRatio(s spec.Spec) bool {
 	return slices.ContainsFunc(s.Outcome, func(o spec.Outcome) bool { return o.Numerator != "" })
 }
 
+// IsTimed reports whether an outcome is a time to an event.
+func IsTimed(o spec.Outcome) bool { return o.Time+o.Start+o.End+o.Event+o.Cause+o.Censored != "" }
+
+// HasTimes reports whether any of a study's outcomes is a time to an event.
+func HasTimes(s spec.Spec) bool { return slices.ContainsFunc(s.Outcome, IsTimed) }
+
+// ColumnsOf lists the columns behind an outcome.
+func ColumnsOf(o spec.Outcome) []string {
+	names := []string{o.Numerator, o.Denominator, o.Time, o.End, o.Event}
+	if names = slices.DeleteFunc(names, func(name string) bool { return name == "" }); len(names) > 0 {
+		return names
+	}
+	return []string{o.Name}
+}
+
 // RefuseRatios refuses an outcome that is a ratio.
 func RefuseRatios(s spec.Spec) error {
 	if HasRatio(s) {

@@ -31,6 +31,8 @@ type Result struct {
 	Synthetic  *Synthetic   `json:"synthetic,omitempty"`
 	Cumulative []Cumulative `json:"cumulative,omitempty"`
 
+	Survival []Survival `json:"survival,omitempty"`
+
 	Heterogeneity []Heterogeneity `json:"heterogeneity,omitempty"`
 	DoseResponse  []DoseResponse  `json:"dose_response,omitempty"`
 
@@ -136,6 +138,8 @@ type Estimate struct {
 	// Repeats holds the estimate of each split, where there are several.
 	Repeats []Number `json:"repeats,omitempty"`
 
+	// Subject says what the effect is on, where the outcome's name does not, as in "the risk of churn within 90 days".
+	Subject string `json:"subject,omitempty"`
 	// Gloss says what the estimator does, to follow its name, where the reports do not know it by that name.
 	Gloss string `json:"gloss,omitempty"`
 	// Detail marks a point of a series that its design draws itself, which is then left out of the groups' table.

@@ -22,7 +22,7 @@ type Spec struct {
 	Treatment   string    `key:"treatment" doc:"The treatment's column."`
 	Treated     string    `key:"treated" doc:"The treated level, where it isn't plain."`
 	Control     string    `key:"control" doc:"The level that the others are compared with."`
-	Outcome     []Outcome `key:"outcome" doc:"The outcome's column, or a list; an entry may be a ratio."`
+	Outcome     []Outcome `key:"outcome" doc:"The outcome's column, or a list; an entry may be a ratio, or a time to an event."`
 	Covariates  []string  `key:"covariates" doc:"Names or globs of the columns to adjust for; [] for none."`
 	Exclude     []string  `key:"exclude" doc:"Names or globs that no covariate glob may take."`
 	Categorical []string  `key:"categorical" doc:"Numeric columns to treat as levels."`
@@ -38,6 +38,9 @@ type Spec struct {
 
 	Allocation []Share  `key:"allocation" doc:"experiment: the planned share of each arm."`
 	Minimize   []string `key:"minimize" doc:"experiment: the outcomes of which less is better."`
+
+	Horizon float64   `key:"horizon" min:"0" doc:"A time to an event: the time by which the risks are compared; for dates, in days."`
+	Grid    []float64 `key:"grid" min:"0" doc:"A time to an event: the times at which the steps of aiptw and outcome end; by default they are chosen."`
 
 	Instrument []string `key:"instrument" doc:"iv: the instrument's column, or a list."`
 
@@ -68,7 +71,7 @@ type Spec struct {
 	BiasBandwidth    float64 `key:"bias_bandwidth" min:"0" doc:"discontinuity: how far the estimate of the fits' bias reaches."`
 	DensityBandwidth float64 `key:"density_bandwidth" min:"0" doc:"discontinuity: how far the test for manipulation reaches."`
 
-	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope,nie,nde,nie_control,nde_treated,cutoff" doc:"Whose effect to estimate."`
+	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope,nie,nde,nie_control,nde_treated,cutoff,risk_difference,rmst" doc:"Whose effect to estimate."`
 	Estimators []string   `key:"estimators" doc:"The estimators to show; the first is primary."`
 	Level      float64    `key:"level" min:"0.5" max:"0.999999" doc:"The intervals' confidence level."`
 	Learners   Learners   `key:"learners" doc:"One learner for all roles, or a map of roles."`
@@ -103,13 +106,26 @@ type Winsorize struct {
 	Quantiles []float64 `form:"value" min:"0" max:"1"`
 }
 
-// An Outcome is a column, or the ratio of two columns' means under a name of its own.
+// An Outcome is a column or, under a name of its own, the ratio of two columns' means or a time to an event.
 type Outcome struct {
-	Name        string `key:"name" form:"short" doc:"The column, or the ratio's name."`
+	Name        string `key:"name" form:"short" doc:"The column, or the name of a ratio or of a time to an event."`
 	Numerator   string `key:"numerator" doc:"The column above the line."`
 	Denominator string `key:"denominator" doc:"The column below the line."`
 	Scale       string `key:"scale" enum:"log,linear" doc:"Whether the column is a natural logarithm."`
+
+	Time     string `key:"time" doc:"A time to an event: the column of how long each row was followed."`
+	Start    string `key:"start" doc:"With end, in place of time: the column of the date on which follow-up began."`
+	End      string `key:"end" doc:"The column of the date on which follow-up ended."`
+	Event    string `key:"event" doc:"The column of how follow-up ended or, with start and end, of the event's date."`
+	Cause    string `key:"cause" doc:"The level of event that is studied; by default 1."`
+	Censored string `key:"censored" doc:"The level of event that means none; by default 0. Any other level competes with the cause."`
 }
+
+// The estimands of a time to an event.
+const (
+	RiskDifference = "risk_difference" // in the chance of the event by the horizon
+	RMST           = "rmst"            // the difference in the mean time, up to the horizon, that is free of it
+)
 
 // The scales of an outcome. The relative effect on a logarithm is exp(effect) - 1.
 const (

@@ -73,7 +73,9 @@ func wildValues(ctx context.Context, s study.Study) ([]wild, error) {
 		}
 	}
 	for _, o := range s.Spec.Outcome {
-		add("outcome", cmp.Or(o.Numerator, o.Name), o.Denominator)
+		if !study.IsTimed(o) { // The horizon bounds what any time can do.
+			add("outcome", study.ColumnsOf(o)...)
+		}
 	}
 	add("outcome", s.Spec.OutcomeBefore...)
 	if s.Treatment.Arms == nil {

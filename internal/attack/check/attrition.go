@@ -30,7 +30,7 @@ func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 		f = judgeLost(in, l)
 	}
 	for _, o := range in.Study.Spec.Outcome {
-		for _, name := range []string{o.Name, o.Numerator, o.Denominator} {
+		for _, name := range append(study.ColumnsOf(o), o.Name) {
 			if slices.Contains(in.Study.FilterReads, name) && f.Status != result.Fail {
 				f.Status = result.Warn
 				f.Message = fmt.Sprintf("The filter `where` reads the outcome %s, "+
@@ -49,7 +49,7 @@ func heavyLoss(s study.Study) study.Verdict {
 	lost, column := 0, ""
 	for _, d := range s.Dropped {
 		isOutcome := slices.ContainsFunc(s.Spec.Outcome, func(o spec.Outcome) bool {
-			return d.Detail == o.Name || d.Detail == o.Numerator || d.Detail == o.Denominator
+			return slices.Contains(study.ColumnsOf(o), d.Detail)
 		})
 		if d.Reason == "missing" && isOutcome {
 			lost, column = lost+d.Rows, cmp.Or(column, d.Detail)

@@ -34,7 +34,13 @@ type unit struct {
 }
 
 func unitOf(in study.Case, column string) unit {
-	if c := in.Study.Rows().Table.Column(column); c != nil && c.Kind() == table.Binary {
+	c := in.Study.Rows().Table.Column(column)
+	for k, o := range in.Study.Spec.Outcome {
+		if o.Name == column && study.IsTimed(o) {
+			c = in.Study.Outcomes[k].Y
+		}
+	}
+	if c != nil && c.Kind() == table.Binary {
 		return unit{100, " percentage points", " pp"}
 	}
 	return unit{factor: 1}

@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/events"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -38,7 +39,7 @@ func shared() []study.Check {
 		{
 			Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never},
 			Run: sensitivity, Validate: validateGroups,
-			Applies: func(in study.Case) bool { return len(in.Outcomes) > 0 },
+			Applies: func(in study.Case) bool { return len(in.Outcomes) > 0 || study.HasTimes(in.Study.Spec) },
 		},
 		{Name: "placebo", Limits: study.Limits{Warn: 0.05, Fail: 0.01, Below: true}, Run: placebo, Applies: always},
 		{Name: "overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: overlap},
@@ -49,6 +50,7 @@ func shared() []study.Check {
 		{Name: "clusters", Limits: study.Limits{Warn: 10, Fail: 4, Below: true}, Run: clusters},
 		{Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: attrition, Applies: always},
 		{Name: "observed", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: observed},
+		events.FollowUp,
 		{Name: "influence", Limits: study.Limits{Warn: 0.5, Fail: 3}, Run: influence, Applies: always},
 		{Name: "duplicates", Limits: study.Limits{Warn: 0, Fail: 0.1}, Run: duplicates},
 	}

@@ -30,10 +30,9 @@ func copiedRows(s study.Study) (examples []study.Pair, count int) {
 	if s.Clusters != nil { // Rows of one cluster may well be alike, and the variance allows for it.
 		return examples, count
 	}
-	outcomes := s.Spec.Outcome[0]
 	pairs, scattered := unlikelyTwins(hashes, assigned)
 	if scattered > count {
-		_, again := unlikelyTwins(hashes, s.Table.Column(cmp.Or(outcomes.Numerator, outcomes.Name)))
+		_, again := unlikelyTwins(hashes, s.Table.Column(study.ColumnsOf(s.Spec.Outcome[0])[0]))
 		if again > 0 {
 			return pairs, scattered
 		}

@@ -37,7 +37,7 @@ func fixedByCutoff(ctx context.Context, in study.Case) (message, advice string) 
 	}
 	if in.Unread != nil {
 		positions := num.Map(len(rows), func(k int) int32 { return int32(s.Position(int(rows[k]))) })
-		for _, c := range in.Unread(ctx) {
+		for _, c := range in.Unread(ctx, nil) {
 			columns = append(columns, c.Take(positions))
 		}
 	}

@@ -46,10 +46,7 @@ func leakage(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 func derivedFromCovariates(s spec.Spec) (outcome string, sources []string) {
 	read := prepare.Sources(s, s.Covariates...)
 	for _, o := range s.Outcome {
-		sources := prepare.Sources(s, o.Name)
-		if o.Numerator != "" {
-			sources = prepare.Sources(s, o.Numerator)
-		}
+		sources := prepare.Sources(s, study.ColumnsOf(o)[0])
 		if !slices.ContainsFunc(sources, func(name string) bool { return !slices.Contains(read, name) }) {
 			return o.Name, sources
 		}

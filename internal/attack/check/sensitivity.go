@@ -79,6 +79,9 @@ func whyNoSensitivity(in study.Case) string {
 	if in.Study.Spec.Sensitivity.Off {
 		return "The sensitivity analysis is turned off."
 	}
+	if study.HasTimes(in.Study.Spec) {
+		return "A time to an event has no Austen plot or robustness value."
+	}
 	if len(in.Outcomes) == 0 {
 		return "A study of this kind has no Austen plot or robustness value. " +
 			"They are for an outcome column compared between two arms by adjustment."

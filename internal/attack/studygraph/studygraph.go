@@ -72,9 +72,12 @@ func Bind(s spec.Spec, available []string) (*Bound, error) {
 		b.Treatment = g.Exposures[0] // A panel may have no column for the treatment itself.
 	}
 	for _, o := range s.Outcome {
-		if o.Numerator == "" || g.Has(o.Name) {
+		switch {
+		case study.IsTimed(o) && !g.Has(o.Name) && g.Has(o.Event):
+			b.Outcomes = append(b.Outcomes, o.Event)
+		case o.Numerator == "" || g.Has(o.Name):
 			b.Outcomes = append(b.Outcomes, o.Name)
-		} else {
+		default:
 			b.Outcomes = append(b.Outcomes, o.Numerator, o.Denominator)
 		}
 	}

@@ -9,10 +9,11 @@ import (
 const (
 	program      = 35 << 20 // the binary's pages, the runtime and the readers' buffers
 	cellBytes    = 8
-	unitBytes    = 50 // for each row: its fold, stratum, position and propensity
-	outcomeBytes = 45 // for each row and outcome: predictions and scores
-	effectBytes  = 7  // for each row and estimate: its influence
-	rerunBytes   = 35 // for each row of an altered study
+	unitBytes    = 50  // for each row: its fold, stratum, position and propensity
+	outcomeBytes = 45  // for each row and outcome: predictions and scores
+	effectBytes  = 7   // for each row and estimate: its influence
+	rerunBytes   = 35  // for each row of an altered study
+	recordBytes  = 200 // for each record, beside its covariates: its targets, steps, folds and predictions
 	// Learners state a bound on their scratch memory, and use about this share of it.
 	scratchPercent = 50
 )
@@ -21,6 +22,9 @@ const (
 type Design struct {
 	Estimators int // those that it shows by default
 	Vectors    int // numbers that it keeps beside the propensity, and each outcome's predictions and scores
+	// Steps, if not 0, is how many records it makes of a row, and Block of how many rows at once, given the columns.
+	Steps int
+	Block func(columns int) int
 }
 
 // A Study is what the memory of a run depends on.
@@ -32,6 +36,7 @@ type Study struct {
 
 	Outcomes, Estimators int
 	Vectors              int  // see Design
+	Records              int  // held at once, where rows are spread over steps of time
 	Reruns               int  // placebos, refits, repeats or resamples under way at once
 	Fits                 int  // fits under way at once
 	Scratch              Size // the learner's bound for one fit
@@ -45,6 +50,7 @@ func (s Study) Peak() Size {
 	if s.Outcomes > 0 {
 		work += rows*unitBytes + s.Scratch*Size(s.Fits)*scratchPercent/100
 	}
+	work += Size(s.Records) * Size(s.Columns*cellBytes+recordBytes) * Size(max(1, s.Reruns))
 	if s.Trimmed {
 		work += kept
 	}

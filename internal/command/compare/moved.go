@@ -43,6 +43,7 @@ func (e effect) reading() string {
 
 func (r Run) effects() []effect {
 	var all []effect
+	r.Result = interpret.Worded(r.Result)
 	for _, estimate := range r.Estimates {
 		e := effect{Estimate: estimate}
 		if r.Question != nil && slices.Contains(r.Question.Outcomes, result.Outcome{Name: e.Outcome, Rate: true}) {

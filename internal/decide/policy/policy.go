@@ -49,13 +49,13 @@ func (o Options) validate(s spec.Spec) error {
 	need(o.Depth >= 1 && o.Depth <= 4, fault.New("--depth is %d, and must be from 1 to 4", o.Depth))
 	need(o.MinLeaf >= 0, fault.New("--min-leaf is %d, and cannot be negative", o.MinLeaf))
 	need(o.Holdout >= 0.1 && o.Holdout <= 0.9, fault.New("--holdout is %v, and must be from 0.1 to 0.9", o.Holdout))
-	oneOutcome := len(s.Outcome) == 0 || len(s.Outcome) == 1 && s.Outcome[0].Numerator == ""
-	need(oneOutcome, fault.New("a rule needs one outcome, which is not a ratio").In("outcome").
+	oneOutcome := len(s.Outcome) == 0 || len(s.Outcome) == 1 && !study.HasRatio(s) && !study.HasTimes(s)
+	need(oneOutcome, fault.New("a rule needs one outcome, which is not a ratio or a time to an event").In("outcome").
 		Try("name it with --outcome"))
 	need(cmp.Or(s.Estimand, "ate") == "ate",
 		fault.New("a rule is for everyone, so the estimand cannot be %s", s.Estimand).In("estimand").
 			Try("add --estimand ate"))
-	need(design.Of(s).ByRow,
+	need(design.Of(s).ByRow || study.HasTimes(s),
 		fault.New("a rule needs the adjustment or the experiment design, not %s", s.Design).In("design"))
 	return errors.Join(problems...)
 }

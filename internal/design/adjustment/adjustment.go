@@ -9,14 +9,17 @@ import (
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/internal/study/events"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 // Design is adjustment's line of the table.
 var Design = &study.Design{
-	Name:  "adjustment",
-	Keys:  []study.Key{arms.Control, {Name: "matching"}, {Name: "heterogeneity"}, study.SurveyStrata},
+	Name: "adjustment",
+	Keys: []study.Key{
+		arms.Control, {Name: "matching"}, {Name: "heterogeneity"}, study.SurveyStrata, events.Horizon, events.Grid,
+	},
 	Roles: []study.Role{study.OutcomeRole, study.TreatmentRole},
 	Estimators: append(arms.Estimators("aiptw", "outcome", "iptw", "hajek", "tmle", arms.Difference),
 		study.Estimator{Name: matchingEstimator, Words: "matching with replacement (Abadie and Imbens, 2006)"},

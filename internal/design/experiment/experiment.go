@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
+	"github.com/causal/causal/internal/study/events"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -22,6 +23,8 @@ var Design = &study.Design{
 		{Name: "minimize"},
 		{Name: "heterogeneity"},
 		study.SurveyStrata,
+		events.Horizon,
+		events.Grid,
 	},
 	Roles:      []study.Role{study.OutcomeRole, study.TreatmentRole},
 	Estimators: arms.Estimators("aiptw", arms.Difference, "outcome", "iptw", "hajek", "tmle"),

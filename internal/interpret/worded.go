@@ -1,0 +1,27 @@
+package interpret
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/causal/causal/pipeline/result"
+)
+
+// Worded returns the result as it is shown. An estimate that has a subject of its own,
+// as do the two effects on a time to an event, takes that for its outcome.
+func Worded(r *result.Result) *result.Result {
+	if r.Question == nil || len(r.Survival) == 0 {
+		return r
+	}
+	worded, question := *r, *r.Question
+	worded.Question, worded.Estimates = &question, slices.Clone(r.Estimates)
+	question.Outcomes = nil
+	for k, e := range r.Estimates {
+		o := result.Outcome{Name: cmp.Or(e.Subject, e.Outcome), Rate: e.Estimand == "risk_difference"}
+		worded.Estimates[k].Outcome = o.Name
+		if !slices.Contains(question.Outcomes, o) {
+			question.Outcomes = append(question.Outcomes, o)
+		}
+	}
+	return &worded
+}
