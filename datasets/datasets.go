@@ -43,6 +43,7 @@ func All() []Dataset {
 		campaign,
 		discounts,
 		churn,
+		dosing,
 	}
 }
 

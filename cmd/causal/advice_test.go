@@ -105,6 +105,7 @@ var (
 		"design=iv instrument=a treatment=dose",
 		"design=frontdoor treatment=a mediator=uptake",
 		"design=mediation treatment=a mediator=uptake",
+		"design=longitudinal treatment=a unit=unit time=period",
 		"design=did treatment=a outcome_before=before",
 		"design=did unit=unit time=period first_treated=first",
 		"design=did time=period treatment=a start=3",

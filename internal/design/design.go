@@ -14,6 +14,7 @@ import (
 	"github.com/causal/causal/internal/design/experiment"
 	"github.com/causal/causal/internal/design/frontdoor"
 	"github.com/causal/causal/internal/design/iv"
+	"github.com/causal/causal/internal/design/longitudinal"
 	"github.com/causal/causal/internal/design/mediation"
 	"github.com/causal/causal/internal/design/synthetic"
 	"github.com/causal/causal/internal/input/studyfile"
@@ -33,6 +34,7 @@ var All = []*study.Design{
 	frontdoor.Design,
 	discontinuity.Design,
 	synthetic.Design,
+	longitudinal.Design,
 }
 
 // Names lists the designs' names.

@@ -81,6 +81,9 @@ type Effect struct {
 	Sides  *infer.Sides
 	Method *infer.Thin
 
+	// Weights, if no Assignment tells them, holds each unit's weight in the estimate over the mean on its side.
+	Weights []float64
+
 	usual    estimators.Interval // Interval, before Method
 	baseline infer.Baseline
 }

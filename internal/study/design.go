@@ -30,6 +30,8 @@ type Design struct {
 	Keys []Key
 	// Columns, optional, lists the columns that its keys name.
 	Columns func(spec.Spec) []Use
+	// OutcomeAtEnd says that it reads the outcomes from only some rows, and so judges their gaps itself.
+	OutcomeAtEnd bool
 	// Roles are what its learners predict.
 	Roles      []Role
 	Estimators []Estimator

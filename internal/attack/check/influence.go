@@ -90,7 +90,10 @@ func pullsOn(in study.Case, k int) (p pulls, ok bool) {
 	}
 	p.shift, p.plain, p.weight = make([]float64, size), make([]float64, size), make([]float64, size)
 	p.first = slices.Repeat([]int32{-1}, size)
-	weights := p.relativeWeights()
+	weights := in.Effects[k].Weights
+	if weights == nil {
+		weights = p.relativeWeights()
+	}
 	for j, v := range infl {
 		i := int32(j)
 		if units != nil {

@@ -177,10 +177,13 @@ func TestAutoCoversInACurvedWorld(t *testing.T) {
 			r := run(t, world(1000+seed, 1000, 1), "learners="+learners, "placebo=false", "sensitivity=false")
 			for _, e := range r.Estimates[:5] {
 				covered[e.Estimand] += num.Indicator(near.Between(truth[e.Estimand], e.CILow, e.CIHigh))
-				bias[e.Estimand] += (float64(e.Estimate) - truth[e.Estimand]) / float64(*runs)
+				bias[e.Estimand] += float64(e.Estimate) - truth[e.Estimand]
+			}
+			n := float64(seed + 1)
+			if (seed+1)%10 == 0 {
+				t.Logf("%s: of %v, %v cover; bias %.3f, %.3f", learners, n, covered, bias["nie"]/n, bias["nde"]/n)
 			}
 		}
-		t.Logf("%s: of %d, covered %v; bias %.3v", learners, *runs, covered, bias)
 		if learners == "auto" && min(covered["nie"], covered["nde"]) < 0.92*float64(*runs) {
 			t.Error("the intervals cover too seldom")
 		}
