@@ -21,10 +21,11 @@ type effect struct {
 }
 
 func (e effect) subject() string {
-	if len(e.By) == 0 {
+	which := slices.DeleteFunc([]string{e.Label, e.By.String()}, func(part string) bool { return part == "" })
+	if len(which) == 0 {
 		return e.Outcome
 	}
-	return e.Outcome + " (" + e.By.String() + ")"
+	return e.Outcome + " (" + strings.Join(which, "; ") + ")"
 }
 
 func (e effect) value() float64 { return float64(e.Interval.Estimate) }
