@@ -77,7 +77,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 func (s Study) Rebind(d *Design, sp spec.Spec) (Study, error) {
 	rows := s.Rows()
 	sp.Where, sp.Exclude = "", nil
-	if sp.Missing != AdjustGaps || sp.Outcome[0].Name != s.Spec.Outcome[0].Name {
+	if sp.Missing != AdjustGaps || sp.Outcome[0].Name != s.Spec.Outcome[0].Name && !d.OutcomeAtEnd {
 		sp.Missing = dropGaps
 	}
 	sp.Categorical = slices.DeleteFunc(rows.Table.Names(), func(name string) bool { return !s.IsCategorical(name) })

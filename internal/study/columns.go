@@ -50,7 +50,11 @@ func Uses(key string, t Traits, columns ...string) (uses []Use) {
 func (d *Design) uses(s spec.Spec) (all []Use) {
 	add := func(key string, t Traits, columns ...string) { all = append(all, Uses(key, t, columns...)...) }
 	add("treatment", Exclusive|Assigns, s.Treatment)
-	outcome := Numeric | Exclusive
+	column := Numeric | Exclusive
+	if d.OutcomeAtEnd {
+		column |= Gappy
+	}
+	outcome := column
 	if s.Missing == AdjustGaps {
 		outcome |= Gappy
 	}
@@ -61,6 +65,7 @@ func (d *Design) uses(s spec.Spec) (all []Use) {
 		add("outcome", Numeric|Exclusive, o.Numerator, o.Denominator, o.Time)
 		add("outcome", 0, o.Start)
 		add("outcome", Gappy|Exclusive, o.End, o.Event) // What a gap in these means depends on what they hold.
+		add("outcome", column, o.Numerator, o.Denominator)
 	}
 	if d.Columns != nil {
 		all = append(all, d.Columns(s)...)

@@ -195,6 +195,9 @@ func (g grid) gather(s *study.Study) (course, error) {
 	return c, nil
 }
 
+// finalOutcome is what the rows of a lost unit are dropped for lacking.
+const finalOutcome = "a final outcome for their unit"
+
 // settleLost does what the key `missing` says with the units that end without their outcomes.
 func settleLost(s study.Study, g grid) (study.Study, error) {
 	c := courseOf(s)
@@ -216,7 +219,7 @@ func settleLost(s study.Study, g grid) (study.Study, error) {
 			"or `missing: drop` to leave them out")
 	default:
 		rows := study.Study{Spec: s.Spec, Design: s.Design, Frame: *s.Long, Dropped: s.Dropped}
-		rows.CountDropped("missing", "a final outcome for their unit",
+		rows.CountDropped("missing", finalOutcome,
 			num.Where(len(c.unitOf), func(row int) bool { return c.finished()[c.unitOf[row]] == 0 }))
 		c.dropped = len(lost)
 		s.Dropped, s.Own = rows.Dropped, c

@@ -169,6 +169,19 @@ func TestDroppingCountsEveryRowOfTheLostUnitsAndWarns(t *testing.T) {
 	}
 }
 
+func TestAPeriodLostToGapsInTheTreatmentFails(t *testing.T) {
+	rows := world{}.rows(8, 400)
+	for _, r := range rows {
+		r["y"] = r["noise"]
+		if r["t"] == 3 {
+			r["a"] = math.NaN()
+		}
+	}
+	if got := status(run(t, rows, "missing=drop"), "attrition"); got != result.Fail {
+		t.Errorf("attrition: %s", got)
+	}
+}
+
 func TestFewFollowersAndAForbiddenTreatmentFail(t *testing.T) {
 	few := run(t, world{}.rows(5, 150), "regimes={zigzag: t == 2, never: 0}")
 	if got := status(few, "followers"); got != result.Fail {
