@@ -42,7 +42,7 @@ func (s *Study) dropRows(in Input, covariates []string) error {
 		}
 		lacking := num.Where(s.Len(), func(i int) bool { return kept[i] && math.IsNaN(c.Values()[i]) })
 		if in.dropGaps || s.Spec.Missing == dropGaps || s.Spec.Missing == completeRows {
-			lose("missing", u.Column, lacking)
+			lose("missing", u.Column, s.withTheirUnits(lacking, kept))
 		} else if len(lacking) > 0 {
 			problems = append(problems, s.refuseGaps(u, lacking))
 		}
@@ -60,6 +60,19 @@ func (s *Study) dropRows(in Input, covariates []string) error {
 		problems = append(problems, empty.In("where").Try("look at the data with `causal inspect`"))
 	}
 	return errors.Join(problems...)
+}
+
+// withTheirUnits adds to some rows the other kept rows of their units, in a design where each row leads to one outcome.
+func (s Study) withTheirUnits(rows []int32, kept []bool) []int32 {
+	if !s.Design.OutcomeAtEnd {
+		return rows
+	}
+	unitOf, _ := s.Table.Column(s.Design.UseWith(s.Spec, NamesUnit).Column).Groups()
+	lost := map[int32]bool{}
+	for _, i := range rows {
+		lost[unitOf[i]] = true
+	}
+	return num.Where(s.Len(), func(i int) bool { return kept[i] && lost[unitOf[i]] })
 }
 
 func (s Study) refuseGaps(u Use, lacking []int32) error {

@@ -30,7 +30,8 @@ type Design struct {
 	Keys []Key
 	// Columns, optional, lists the columns that its keys name.
 	Columns func(spec.Spec) []Use
-	// OutcomeAtEnd says that it reads the outcomes from only some rows, and so judges their gaps itself.
+	// OutcomeAtEnd says that a unit's rows lead to one outcome, in the last. The design
+	// judges that outcome's gaps itself, and a row that is dropped for a gap takes its unit along.
 	OutcomeAtEnd bool
 	// Roles are what its learners predict.
 	Roles      []Role

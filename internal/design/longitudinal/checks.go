@@ -129,16 +129,15 @@ func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 		v = l.AtLeast(0.3, 0.7).Judge(share, message+", and like units that stayed stand in for them.",
 			"With so many lost, check that the covariates hold every reason for leaving that bears on the outcome.")
 	}
-	for _, d := range s.Dropped { // A unit or a period that lost all its rows this way is not counted above.
+	for _, d := range s.Dropped { // The units dropped for other gaps are not counted above.
 		share := float64(d.Rows) / float64(d.Rows+s.Rows().Len())
 		if d.Reason == "missing" && d.Detail != finalOutcome && share > float64(v.Value) && v.Status != result.Fail {
-			v = l.Judge(share, fmt.Sprintf("%s (%.1f%%) were dropped for want of %s.",
+			v = l.Judge(share, fmt.Sprintf("%s (%.1f%%) were dropped with the units that lack %s.",
 				num.Counted(d.Rows, "row"), 100*share, d.Detail),
-				"The units that remain may differ from the rest. If a last period holds only the outcome, "+
-					"move that to the row of the last treatment.")
+				"If the treatments decide whose values are missing, that biases the effect. Find out why they are.")
 		}
 	}
-	for _, name := range slices.Concat(c.changing, []string{s.Spec.Treatment}, outcomeNames(s)) {
+	for _, name := range slices.Concat(c.changing, outcomeNames(s)) {
 		if slices.Contains(s.FilterReads, name) && v.Status != result.Fail {
 			v.Status = result.Warn
 			v.Advice = "Filter only on the time, and on what was fixed before the first treatment."

@@ -169,16 +169,14 @@ func TestDroppingCountsEveryRowOfTheLostUnitsAndWarns(t *testing.T) {
 	}
 }
 
-func TestAPeriodLostToGapsInTheTreatmentFails(t *testing.T) {
-	rows := world{}.rows(8, 400)
-	for _, r := range rows {
-		r["y"] = r["noise"]
-		if r["t"] == 3 {
-			r["a"] = math.NaN()
-		}
+func TestAGapInOneRowDropsItsWholeUnit(t *testing.T) {
+	rows := world{treat: func(l float64) float64 { return num.Indicator(math.Sin(99*l) > 0) }}.rows(8, 400)
+	for unit := range 100 {
+		rows[3*unit+1]["l"] = math.NaN()
 	}
-	if got := status(run(t, rows, "missing=drop"), "attrition"); got != result.Fail {
-		t.Errorf("attrition: %s", got)
+	r := run(t, rows, "missing=complete")
+	if got := status(r, "attrition"); got != result.Fail || r.Data.Units != 300 || r.Data.Dropped[0].Rows != 300 {
+		t.Errorf("attrition: %s, with %+v", got, r.Data)
 	}
 }
 
