@@ -62,10 +62,9 @@ func (d *Design) uses(s spec.Spec) (all []Use) {
 		if o.Numerator == "" && !IsTimed(o) {
 			add("outcome", outcome, o.Name)
 		}
-		add("outcome", Numeric|Exclusive, o.Numerator, o.Denominator, o.Time)
+		add("outcome", column, o.Numerator, o.Denominator, o.Time)
 		add("outcome", 0, o.Start)
 		add("outcome", Gappy|Exclusive, o.End, o.Event) // What a gap in these means depends on what they hold.
-		add("outcome", column, o.Numerator, o.Denominator)
 	}
 	if d.Columns != nil {
 		all = append(all, d.Columns(s)...)

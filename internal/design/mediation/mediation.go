@@ -15,10 +15,11 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
+const mediatorRole study.Role = "mediator"
+
 const (
-	mediatorRole study.Role = "mediator"
-	robust                  = "aiptw"
-	plugIn                  = "outcome"
+	robust = "aiptw"
+	plugIn = "outcome"
 )
 
 // Design is the mediation's line of the table.

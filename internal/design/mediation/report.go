@@ -65,14 +65,14 @@ func finish(found *study.Findings) {
 // shareMediated returns the indirect effect over the total, or nil where that is not stable, with a sentence.
 // Its variance is the delta method's, with the correlation of the first split.
 func shareMediated(found study.Findings, outcome string) (*result.Interval, string) {
-	const clear = 3 // standard errors; nearer to zero, a total makes the ratio's spread far from normal
+	const apart = 3 // standard errors; nearer to zero, a total makes the ratio's spread far from normal
 	s := found.Study
 	p, w := find(found, outcome, indirectOf(s).estimand), find(found, outcome, total)
 	part, whole := found.Intervals[p], found.Intervals[w]
 	share, subject := part.Estimate/whole.Estimate, "the effect on "+outcome
 	none := "No share of " + subject + " is given as mediated, since "
 	switch {
-	case !(math.Abs(whole.Estimate) > clear*whole.StdError) || whole.Low*whole.High <= 0 || !(part.StdError > 0):
+	case !(math.Abs(whole.Estimate) > apart*whole.StdError) || whole.Low*whole.High <= 0 || !(part.StdError > 0):
 		return nil, none + "the total is too near zero to divide by."
 	case share < 0 || share > 1:
 		return nil, none + "the direct and the indirect estimates have opposite signs."
