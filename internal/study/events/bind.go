@@ -196,7 +196,7 @@ func levelsOf(c *table.Column, o spec.Outcome) (cause, censored int, err error) 
 	case err != nil && o.Censored == "" && isText:
 		return 0, 0, fault.New("outcome: the event %q has the levels %s, and none is plainly no event",
 			o.Event, fault.List(names)).In("outcome").
-			Try("give that level as `censored`, or write `censored: 0` if every row had an event")
+			Try("give that level as `censored`, or give it as 0 if every row had an event")
 	case err != nil && cmp.Or(o.Censored, "0") != "0":
 		return 0, 0, err
 	case cause == censored:

@@ -76,7 +76,7 @@ func judge(in study.Case, k int, e evidence, l study.Limits) study.Verdict {
 	if o.Censored == "" && !slices.Contains(e.data.Exit, survival.Censored) &&
 		slices.Contains(e.data.Exit, survival.Competing) {
 		warn("If a level means no event, as 1 does where 2 is a death, name it as `censored` and the event as "+
-			"`cause`. If every row had an event, write `censored: 0`.",
+			"`cause`. If every row had an event, give `censored` as 0.",
 			"But %s is never 0, so every level other than the cause was taken for a competing event.", o.Event)
 	}
 	if censors && gapToRobust(in, o.Name) > 2 {
