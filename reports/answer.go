@@ -235,7 +235,7 @@ func (s study) uncertainty(e result.Estimate, r ruler) []string {
 		span := fmt.Sprintf("from a fall of %s to a rise of %s", r.word(low), r.amount(high))
 		said = append(said, "Allowing for chance, it could be anything "+span+", so this is not proof of no effect.")
 	}
-	said = append(said, s.relative(e)...)
+	said = slices.Concat(said, s.relative(e), riskSentences(e))
 	if excludesZero(e.CILow, e.CIHigh) && !settled(e) {
 		said = append(said, "Several effects were tested, and allowing for that, this one could be zero.")
 	}

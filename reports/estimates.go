@@ -140,6 +140,7 @@ func (s study) estimatesSection() result.Section {
 	}
 	section.Blocks = append(section.Blocks, result.Block{Table: s.estimatorTable(estimates)})
 	section.Blocks = append(section.Blocks, s.setBlocks()...)
+	section.Blocks = append(section.Blocks, s.riskBlocks(estimates)...)
 	if glossary := estimatorGlossary(estimates); glossary != nil {
 		section.Blocks = append(section.Blocks, result.Block{Table: glossary})
 	}

@@ -75,7 +75,11 @@ func Analyse(ctx context.Context, f Fitter, s Study) (Findings, error) {
 		p.effect = p.method.Interval(p.effect, s.Spec.Level)
 		found.dropRounding(&p, noise[outcome])
 		e := found.report(found.Effects[k], p)
-		if relative := scales[outcome].relative(p, s.Spec.Level); relative != nil {
+		relative := scales[outcome].relative(p, s.Spec.Level)
+		if effect := found.Effects[k]; effect.Treated != nil && (effect.Risk || scales[outcome].risk) {
+			e.Risks, relative = infer.Risks(p.effect, p.method, p.baseline, s.Spec.Level)
+		}
+		if relative != nil {
 			e.Relative = new(infer.Reported(*relative))
 		}
 		if len(splits) > 1 {

@@ -72,6 +72,8 @@ type Effect struct {
 	// to an Analysis, only the primary estimator's Estimate keeps its influence.
 	estimators.Estimate
 	Treated, Control *estimators.Estimate
+	// Risk says that those means are chances of an event, though the outcome is no 0/1 column.
+	Risk bool
 	// Observed says that the treated's mean is known, so that all of the effect's error is the other mean's.
 	Observed bool
 

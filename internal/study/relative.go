@@ -17,6 +17,7 @@ import (
 type scale struct {
 	log   float64 // the natural log of its base, if it is a logarithm
 	ratio bool    // the ratio of two of its means has a meaning
+	risk  bool    // its means are chances of an event
 	doubt bool    // it may be a logarithm
 }
 
@@ -41,7 +42,7 @@ func (s Study) scaleOf(name string) scale {
 	case o.Scale == spec.LogScale:
 		return scale{log: cmp.Or(base, 1)}
 	case o.Scale == spec.LinearScale || c.Kind() == table.Binary:
-		return scale{ratio: isAmount(c)}
+		return scale{ratio: isAmount(c), risk: c.Kind() == table.Binary}
 	case base > 0:
 		return scale{log: base}
 	case logged || namesLog(name):

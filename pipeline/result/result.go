@@ -128,6 +128,7 @@ type Estimate struct {
 	MeanControl *Number   `json:"mean_control,omitempty"`
 	MeanTreated *Number   `json:"mean_treated,omitempty"`
 	Relative    *Interval `json:"relative,omitempty"`
+	Risks
 
 	// Family names the estimates that share a simultaneous band and Holm's adjustment.
 	Family    string  `json:"family,omitempty"`

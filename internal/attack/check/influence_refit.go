@@ -128,6 +128,7 @@ func widen(r *result.Result, clean study.Findings, left string) {
 		}
 		e.Interval, e.PValue, e.Variance = infer.Reported(i), result.Number(i.PValue), result.Number(variance)
 		e.VarianceMethod, e.Relative, widened = string(estimators.Approximate), nil, true
+		e.Risks = result.Risks{}
 	}
 	if widened {
 		r.Notes = append(r.Notes, fmt.Sprintf("The values that the influence check names made an overall interval "+
