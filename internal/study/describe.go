@@ -32,15 +32,21 @@ func (s Study) WithCovariates() string {
 	return " with " + num.Counted(len(s.X), "covariate")
 }
 
+// Describe is the design's description, with what is assumed of any rows that were kept without their outcome.
+func (a Analysis) Describe() Description {
+	d := a.Study.Design.Describe(a.Study)
+	if slices.ContainsFunc(a.Outcomes, func(o OutcomeFit) bool { return o.Seen != nil }) {
+		d.Assumptions = append(d.Assumptions, a.Study.missingAtRandom())
+	}
+	return d
+}
+
 // Question puts an analysis of the bound study s in words.
 func Question(s Study, a Analysis) *result.Question {
-	words, t := s.Design.Describe(a.Study), a.Study.Treatment
+	words, t := a.Describe(), a.Study.Treatment
 	q := &result.Question{
 		Design: s.Design.Name, Treatment: s.Spec.Treatment, Level: result.Number(s.Spec.Level),
 		Population: words.Population, Assumptions: words.Assumptions, Methods: methods(words, a),
-	}
-	if slices.ContainsFunc(a.Outcomes, func(o OutcomeFit) bool { return o.Seen != nil }) {
-		q.Assumptions = append(q.Assumptions, a.Study.missingAtRandom())
 	}
 	if t.Column != nil {
 		q.Treatment = t.Column.Name()

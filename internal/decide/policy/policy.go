@@ -125,7 +125,7 @@ func (r *Result) inherit(ctx context.Context, in study.Case) error {
 			r.Checks = append(r.Checks, c)
 		}
 	}
-	for _, assumption := range in.Study.Design.Describe(in.Study).Assumptions {
+	for _, assumption := range in.Describe().Assumptions {
 		r.assumptions = append(r.assumptions, result.Block{Text: assumption})
 	}
 	return err

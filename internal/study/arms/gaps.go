@@ -157,6 +157,7 @@ func (o observation) refuseVanishing(s study.Study, y *table.Column) error {
 func (o observation) tell(a *study.Analysis, y *table.Column) {
 	s := a.Study
 	kept := fmt.Sprintf("We kept the %s without %s", num.Counted(y.Missing(), "row"), y.Name())
+	fate := "and observed rows like them stand in for them"
 	switch {
 	case s.Reads(study.Weighting):
 		kept += ", and weighted each of the others by the inverse of its chance of being observed, " +
@@ -164,11 +165,11 @@ func (o observation) tell(a *study.Analysis, y *table.Column) {
 	case s.Reads(study.OutcomeModel):
 		kept += ", and predicted their outcomes from the others."
 	default:
-		kept += ", but the unadjusted difference uses only the others."
+		fate = "but the unadjusted difference uses only the others"
+		kept += ", " + fate + "."
 	}
 	a.Steps.Say("%s", kept)
-	a.Note("%s lacked %s and stayed in the study. Every estimator but `difference` allows for them.",
-		num.Counted(y.Missing(), "row"), y.Name())
+	a.Note("%s lacked %s and stayed in the study, %s.", num.Counted(y.Missing(), "row"), y.Name(), fate)
 	arms, values := s.Treatment.Column.Values(), y.Values()
 	raised := num.Where(s.Len(), func(i int) bool {
 		return !math.IsNaN(values[i]) && o.chance[int(arms[i])][i] != o.raw[int(arms[i])][i]
