@@ -112,7 +112,7 @@ func (c comparison) addEffects(o *outcome, estimand string, g study.Group) {
 			if !unknown {
 				e.Sides = &infer.Sides{Arm: assignment.A, Weight: make([]float64, s.Len()), Units: g.Units, Y: y}
 				if estimand == spec.RiskDifference {
-					e.Sides.Events = infer.EventsOf(y)
+					e.Sides.Events, e.Risk = infer.EventsOf(y), true
 				}
 				control, treated := c.armMean(o, e, g, 0), c.armMean(o, e, g, k+1)
 				e.Estimate, e.Treated, e.Control = treated.Minus(control), &treated, &control
