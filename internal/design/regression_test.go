@@ -32,8 +32,8 @@ func workers() *table.Table {
 		}
 		for name, v := range map[string]float64{
 			"x": noise(3), "z": noise(5), "a": a, "dose": dose, "on": on, "first": float64(first + 1),
-			"year": float64(i%6 + 1),
-			"y":    dose + a + noise(3) + noise(17) + float64(i*7%23)/9 + on*float64(i%6-first),
+			"year": float64(i%6 + 1), "early": float64(2 + i/6%3),
+			"y": dose + a + noise(3) + noise(17) + float64(i*7%23)/9 + on*float64(i%6-first),
 		} {
 			columns[name] = append(columns[name], v)
 		}
@@ -127,6 +127,14 @@ func TestAGrowingEffectSetsTheRegressionApart(t *testing.T) {
 	found, err := analyseWorkers(t, overTime+"unit: unit", 0)
 	if err != nil || found.Rival == nil || near.AtMost(found.Rival.Gap, 2.5) {
 		t.Errorf("got %+v, %v; want a clear gap from the comparisons of cohorts", found.Rival, err)
+	}
+}
+
+func TestWithNoUnitLeftUntreatedNegativeWeightsCastDoubt(t *testing.T) {
+	found, err := analyseWorkers(t, "design: did, unit: unit, time: year, first_treated: early, "+
+		"estimators: [regression]", 0)
+	if err != nil || found.Rival == nil || !strings.Contains(found.Rival.Doubt, "negative weights") {
+		t.Errorf("got %+v, %v", found.Rival, err)
 	}
 }
 

@@ -50,6 +50,8 @@ type Analysis struct {
 type Rival struct {
 	Gap                      float64
 	Message, Advice, Section string
+	// Doubt, if not empty, is a reason to warn however small the gap is.
+	Doubt string
 }
 
 // Run runs the study's design on its present split.

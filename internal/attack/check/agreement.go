@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
@@ -18,6 +19,9 @@ func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 	if r := in.Rival; r != nil {
 		f := l.Judge(r.Gap, r.Message, r.Advice)
 		f.Section = r.Section
+		if r.Doubt != "" && f.Status == result.Pass {
+			f.Status, f.Message, f.Advice = result.Warn, strings.TrimSpace(r.Doubt+" "+r.Message), r.Advice
+		}
 		return f, nil
 	}
 	var compared []result.Estimate

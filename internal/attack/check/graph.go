@@ -30,7 +30,8 @@ func checkGraph(ctx context.Context, in study.Case, l study.Limits) (study.Verdi
 	if err != nil {
 		return study.Verdict{}, err
 	}
-	findings, err := reviewConditions(b, s.Spec.Covariates, slices.Concat(in.Study.FilterReads, s.Spec.By))
+	adjusted := slices.Concat(s.Spec.Covariates, s.Spec.FixedEffects)
+	findings, err := reviewConditions(b, adjusted, slices.Concat(in.Study.FilterReads, s.Spec.By))
 	if err != nil {
 		return study.Verdict{}, err
 	}

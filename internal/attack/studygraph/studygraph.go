@@ -204,6 +204,8 @@ func Resolve(s spec.Spec, available []string) (resolved spec.Spec, reads []strin
 	}
 	if s.Covariates == nil {
 		s.Covariates, err = b.Choose()
+		isFixed := func(name string) bool { return slices.Contains(s.FixedEffects, name) }
+		s.Covariates = slices.DeleteFunc(s.Covariates, isFixed)
 	}
 	return s, b.Graph.Observed(), err
 }

@@ -1,11 +1,13 @@
 package did
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
@@ -28,22 +30,11 @@ func isStaggered(p *longPanel) bool {
 func setBeside(ctx context.Context, f study.Fitter, a *study.Analysis) error {
 	s, cohorts := a.Study, *a
 	if regress.Leads(s.Spec) {
-		found, err := compareCohorts(ctx, f, s)
-		if problems := fault.All(err); len(problems) > 0 {
-			a.Evidence = nil
-			a.Note("The comparisons of cohorts, which would check the regression, could not be made: %s.",
-				problems[0].What)
-			return nil
-		} else if err != nil {
+		found, err := borrowEvidence(ctx, f, a)
+		if err != nil {
 			return err
 		}
-		a.Evidence, cohorts = &found, found.Analysis
-		a.Sections = slices.Concat(a.Sections, slices.DeleteFunc(found.Sections, func(section result.Section) bool {
-			return section.ID != eventSection && section.ID != "trends"
-		}))
-		if found.Study.Spec.Controls != s.Spec.Controls {
-			a.Note("The event study takes the units not yet treated as its controls, for want of others.")
-		}
+		cohorts = found.Analysis
 	}
 	if !isStaggered(panelOf(s)) {
 		return nil
@@ -55,6 +46,30 @@ func setBeside(ctx context.Context, f study.Fitter, a *study.Analysis) error {
 		addComparison(a, fit, cohorts)
 	}
 	return err
+}
+
+// borrowEvidence gives a leading regression the trends and the event study
+// of the comparisons of cohorts. Its findings are empty if those cannot be made.
+func borrowEvidence(ctx context.Context, f study.Fitter, a *study.Analysis) (study.Findings, error) {
+	a.Evidence = nil
+	a.Notes = slices.DeleteFunc(a.Notes, func(note string) bool { return strings.HasPrefix(note, overallError) })
+	found, err := compareCohorts(ctx, f, a.Study)
+	if problems := fault.All(err); len(problems) > 0 {
+		a.Note("The comparisons of cohorts, which would check the regression, could not be made: %s.", problems[0].What)
+		return study.Findings{}, nil
+	} else if err != nil {
+		return found, err
+	}
+	a.Evidence = &found
+	for _, section := range found.Sections {
+		if section.ID == eventSection || section.ID == "trends" {
+			a.Sections = append(a.Sections, section)
+		}
+	}
+	if found.Study.Spec.Controls != a.Study.Spec.Controls {
+		a.Note("The event study takes the units not yet treated as its controls, for want of others.")
+	}
+	return found, nil
 }
 
 // compareCohorts analyses the same rows by the study's next estimator, or else by plain differences.
@@ -78,14 +93,18 @@ func compareCohorts(ctx context.Context, f study.Fitter, s study.Study) (study.F
 
 // addComparison adds the section with both estimates of each outcome, and says whether they differ.
 func addComparison(a *study.Analysis, fit *regress.Fit, cohorts study.Analysis) {
-	const clear = 2.5
+	const clear, muchNegative = 2.5, -0.1
+	const advice = "If the effect varies with the cohort or over time, the regression averages it with weights " +
+		"that may be negative. Prefer the comparisons of cohorts."
 	s, lever := a.Study, fit.Lever(1)
 	both := &result.Table{Columns: []string{"Outcome", "Method", "Estimate", "Standard error"}}
 	var text study.Sentences
 	for k, o := range s.Outcomes {
-		ours := cohorts.Effects[slices.IndexFunc(cohorts.Effects, func(e study.Effect) bool {
-			return e.Outcome == o.Name
-		})]
+		place := slices.IndexFunc(cohorts.Effects, func(e study.Effect) bool { return e.Outcome == o.Name })
+		if place < 0 {
+			continue
+		}
+		ours := cohorts.Effects[place]
 		slope := study.Effect{Outcome: o.Name}
 		fit.Slope(&study.Analysis{Study: s}, &slope, k, 1, lever)
 		add := func(method string, i estimators.Interval) {
@@ -108,25 +127,31 @@ func addComparison(a *study.Analysis, fit *regress.Fit, cohorts study.Analysis) 
 			o.Name, verdict, num.Format(slope.Value), num.Format(ours.Value))
 		text.Say("%s", finding)
 		if regress.Leads(s.Spec) && num.Finite(gap) && (a.Rival == nil || gap > a.Rival.Gap) {
-			a.Rival = &study.Rival{Gap: gap, Message: finding, Section: besideSection,
-				Advice: "The effect seems to vary with the cohort or over time, and the regression then averages " +
-					"it with weights that may be negative. Prefer the comparisons of cohorts."}
+			a.Rival = &study.Rival{Gap: gap, Message: finding, Advice: advice, Section: besideSection}
 		} else if gap > clear && !regress.Leads(s.Spec) {
 			a.Note("A two-way fixed effects regression would give %s for %s. "+
 				"The report says why that differs.", num.Format(slope.Value), o.Name)
 		}
 	}
-	a.Sections = slices.Insert(a.Sections, 0, result.Section{
-		ID: besideSection, Title: "Beside two-way fixed effects",
-		Blocks: []result.Block{{Text: text.String()}, {Table: both}, {Text: explainWeights(s, fit, lever)}},
-	})
+	why, negative := explainWeights(s, fit, lever)
+	if regress.Leads(s.Spec) && negative < muchNegative {
+		a.Rival = cmp.Or(a.Rival, &study.Rival{Advice: advice, Section: besideSection})
+		a.Rival.Doubt = fmt.Sprintf("The regression gives some treated rows negative weights, which sum to %s.",
+			num.Format(negative))
+	}
+	blocks := []result.Block{{Text: why}}
+	if both.Rows != nil {
+		blocks = slices.Insert(blocks, 0, result.Block{Text: text.String()}, result.Block{Table: both})
+	}
+	section := result.Section{ID: besideSection, Title: "Beside two-way fixed effects", Blocks: blocks}
+	a.Sections = slices.Insert(a.Sections, 0, section)
 }
 
-// explainWeights says how the regression weights the treated rows' effects.
-func explainWeights(s study.Study, fit *regress.Fit, lever []float64) string {
+// explainWeights says how the regression weights the treated rows' effects, and sums the negative weights.
+func explainWeights(s study.Study, fit *regress.Fit, lever []float64) (why string, below float64) {
 	p, rows := panelOf(s), fit.Rows
 	var treated, negative int
-	var below, lag, plainLag, mass float64
+	var lag, plainLag, mass float64
 	for j, l := range lever {
 		i := int32(j)
 		if fit.Units != nil {
@@ -162,5 +187,5 @@ func explainWeights(s study.Study, fit *regress.Fit, lever []float64) string {
 	if len(s.X) > 0 {
 		text.Say("And it takes each covariate as a straight line, at its value in the same period.")
 	}
-	return text.String()
+	return text.String(), below
 }

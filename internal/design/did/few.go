@@ -56,6 +56,9 @@ func (g grid) add(a *study.Analysis, e study.Effect, mean panel.Average) {
 	a.Add(e)
 }
 
+// overallError opens the note on the headline's standard error.
+const overallError = "The overall effect's standard error"
+
 // noteMethods says how small groups were allowed for, given the headline's textbook standard error.
 func noteMethods(a *study.Analysis, textbook float64) {
 	noun := a.Study.IndependentNoun()
@@ -73,7 +76,7 @@ func noteMethods(a *study.Analysis, textbook float64) {
 			"and are Student's, with Satterthwaite's degrees of freedom.")
 	}
 	if headline := a.Effects[0]; headline.Interval.StdError > textbook && a.Study.Spec.Bootstrap == 0 {
-		a.Note("The overall effect's standard error is %s by the `%s` method. "+
+		a.Note(overallError+" is %s by the `%s` method. "+
 			"The large-sample formula, which other programs report, gives %s.",
 			num.Format(headline.Interval.StdError), headline.Basis, num.Format(textbook))
 	}
