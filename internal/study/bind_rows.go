@@ -75,10 +75,19 @@ func (s Study) withTheirUnits(rows []int32, kept []bool) []int32 {
 	return num.Where(s.Len(), func(i int) bool { return kept[i] && lost[unitOf[i]] })
 }
 
+// estimatorsTakeGaps reports whether the estimators that the study asks for could adjust for missing outcomes.
+func (s Study) estimatorsTakeGaps() bool {
+	leastSquares := len(s.Spec.FixedEffects) > 0 || s.Spec.SecondCluster != ""
+	return !leastSquares && !slices.ContainsFunc(s.Spec.Estimators, func(name string) bool {
+		e, _ := s.Design.Estimator(name)
+		return !e.Gaps
+	})
+}
+
 func (s Study) refuseGaps(u Use, lacking []int32) error {
 	rows, first := num.Counted(len(lacking), "row"), s.Position(int(lacking[0]))+1
 	gaps := fault.New("%s: %q is missing in %s, first in row %d", u.Key, u.Column, rows, first).In(u.Key)
-	adjustable := u.Key == "outcome" && s.Design.AdjustGaps != nil && !HasRatio(s.Spec)
+	adjustable := u.Key == "outcome" && s.Design.AdjustGaps != nil && !HasRatio(s.Spec) && s.estimatorsTakeGaps()
 	switch zeros := u.Key == "outcome" && GapsLookLikeZeros(s.Table.Column(u.Column)); {
 	case zeros && adjustable:
 		return gaps.Try("it is never 0, so its gaps may mean none: if so, %s. "+
