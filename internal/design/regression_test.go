@@ -15,6 +15,7 @@ import (
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // workers is a table that any program can rebuild, since its noise is whole-number arithmetic.
@@ -135,6 +136,16 @@ func TestWithNoUnitLeftUntreatedNegativeWeightsCastDoubt(t *testing.T) {
 		"estimators: [regression]", 0)
 	if err != nil || found.Rival == nil || !strings.Contains(found.Rival.Doubt, "negative weights") {
 		t.Errorf("got %+v, %v", found.Rival, err)
+	}
+}
+
+func TestATimeToAnEventTakesNoFixedEffects(t *testing.T) {
+	err := Validate(spec.Spec{
+		Treatment: "a", Outcome: []spec.Outcome{{Name: "churn", Time: "days", Event: "left"}}, Horizon: 1,
+		FixedEffects: []string{"firm"},
+	})
+	if err == nil || !strings.Contains(err.Error(), "does not take a time to an event") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -123,6 +123,10 @@ func validate(sp spec.Spec) error {
 	if !Leads(sp) && !slices.Contains(sp.Estimators, Name) {
 		return nil
 	}
+	if study.HasTimes(sp) {
+		p.Refuse("outcome", "least squares does not take a time to an event",
+			"remove `fixed_effects`, `second_cluster` and the estimator `regression`")
+	}
 	if study.HasRatio(sp) {
 		p.Refuse("outcome", "`regression` does not take an outcome that is a ratio",
 			"derive the ratio for each row, or study its two columns")
