@@ -44,6 +44,7 @@ func All() []Dataset {
 		discounts,
 		churn,
 		dosing,
+		redesign,
 	}
 }
 

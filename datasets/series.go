@@ -38,3 +38,29 @@ outcome: sales
 		return effect
 	},
 }
+
+// redesign has a series that was rising anyway, so that after less before finds several times too much.
+var redesign = Dataset{
+	Name:  "redesign",
+	About: "interrupted: did a new site, shown to everyone from one day, raise daily orders?",
+	Rows:  400,
+	Study: `title: Did the new site raise orders?
+design: interrupted
+time: day
+start: 0
+outcome: orders
+covariates: [market]
+`,
+	draw: func(w *world, n int) float64 {
+		const effect = 40
+		week, drift, market := []float64{10, 20, 15, 5, -10, -30, -10}, 0.0, 0.0
+		for i := range n {
+			day := w.put("day", float64(i-n+max(1, n/12)), 0)
+			drift, market = w.normal(0.7*drift, 6), w.normal(0.95*market, 2)
+			w.put("market", 100+market, 1)
+			expected := 600 + 150*day/float64(n) + week[i%7] + 4*market + drift
+			w.put("orders", w.normal(expected+effect*num.Indicator(day >= 0), 8), 0)
+		}
+		return effect
+	},
+}

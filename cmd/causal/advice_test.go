@@ -110,6 +110,7 @@ var (
 		"design=did unit=unit time=period first_treated=first",
 		"design=did time=period treatment=a start=3",
 		"design=synthetic unit=unit time=period treatment=rare start=4 covariates=null learners=null crossfit=null",
+		"design=interrupted time=unit start=100 learners=null crossfit=null",
 		"design=discontinuity running=before cutoff=0 learners=null crossfit=null",
 	}
 	provocations = []string{

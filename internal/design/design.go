@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/design/discontinuity"
 	"github.com/causal/causal/internal/design/experiment"
 	"github.com/causal/causal/internal/design/frontdoor"
+	"github.com/causal/causal/internal/design/interrupted"
 	"github.com/causal/causal/internal/design/iv"
 	"github.com/causal/causal/internal/design/longitudinal"
 	"github.com/causal/causal/internal/design/mediation"
@@ -35,6 +36,7 @@ var All = []*study.Design{
 	discontinuity.Design,
 	synthetic.Design,
 	longitudinal.Design,
+	interrupted.Design,
 }
 
 // Names lists the designs' names.

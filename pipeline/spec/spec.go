@@ -45,10 +45,10 @@ type Spec struct {
 	Instrument []string `key:"instrument" doc:"iv: the instrument's column, or a list."`
 
 	OutcomeBefore []string `key:"outcome_before" doc:"did, wide data: each outcome's column before treatment."`
-	Time          string   `key:"time" doc:"did, synthetic: the period's column."`
+	Time          string   `key:"time" doc:"The period's column."`
 	Unit          string   `key:"unit" doc:"did, synthetic: the unit's column; absent for repeated cross-sections."`
 	FirstTreated  string   `key:"first_treated" doc:"did, synthetic: the column of each unit's first treated period."`
-	Start         string   `key:"start" doc:"did, synthetic: the first treated period, when treatment is a group flag."`
+	Start         string   `key:"start" doc:"The first treated period, of an interrupted series or where treatment is a group flag."`
 	Controls      string   `key:"controls" enum:"never,not_yet" doc:"did: which units serve as controls."`
 	Anticipation  int      `key:"anticipation" min:"0" doc:"did: periods before adoption in which units may already respond."`
 	Baseline      string   `key:"baseline" enum:"last,all" doc:"did: whether changes start from the last period before adoption, or the mean of all."`
@@ -61,6 +61,9 @@ type Spec struct {
 	Regimes   []Regime `key:"regimes" doc:"longitudinal: the ways of treating to compare, each 1, 0 or a condition on the period's covariates."`
 	Reference string   `key:"reference" doc:"longitudinal: the regime that the others are compared with."`
 	History   *int     `key:"history" min:"0" doc:"longitudinal: how many earlier periods the models see; by default all."`
+
+	Seasons []float64 `key:"seasons" min:"2" doc:"interrupted: the cycles' lengths, in periods; [] for none. By default they are chosen."`
+	Trend   string    `key:"trend" enum:"linear,none" doc:"interrupted: whether the forecast carries on a steady rise or fall."`
 
 	Running          string  `key:"running" doc:"discontinuity: the column of the score that decides who is treated."`
 	Cutoff           string  `key:"cutoff" doc:"discontinuity: the score, or date, from which the treatment changes."`

@@ -72,8 +72,8 @@ func describeCutoff(opening, column string, dated bool) (message, advice string)
 	if dated {
 		return opening + "This compares before with after, so any trend or season is counted as the effect.",
 			fmt.Sprintf("Add units that were not treated over the same dates, and use the did design with %s as its "+
-				"`time`. Without any, this is an interrupted time series, which needs a model of the trend: "+
-				"report the number as a change, and not as an effect.", column)
+				"`time`. Without any, use the interrupted design, which forecasts the trend and seasons: "+
+				"it takes only the outcome, %[1]s as its `time`, and the first treated period as its `start`.", column)
 	}
 	return opening + "The arms do not overlap in it, so adjusting can only extrapolate.",
 		fmt.Sprintf("If %[1]s is an ID, a row number or was recorded after treatment, remove it from the covariates. "+

@@ -72,3 +72,13 @@ func (s *Solver) Correlate(out, z []float64) {
 		out[i] = Dot(s.lower[i*s.n:i*s.n+i+1], z)
 	}
 }
+
+// LogDet returns the logarithm of the determinant, over the columns kept.
+func (s *Solver) LogDet() (sum float64) {
+	for i := range s.n {
+		if pivot := s.lower[i*s.n+i]; pivot != 0 {
+			sum += 2 * math.Log(pivot)
+		}
+	}
+	return sum
+}

@@ -52,7 +52,7 @@ func validate(s spec.Spec) error {
 	p := study.Problems{long.ValidatePath(s), long.Validate(s)}
 	if s.Unit == "" {
 		p.Refuse("unit", "`unit` is missing",
-			"add `unit:` with the column that tells units apart; for one series alone, set `design: interrupted`")
+			"add `unit:` with the column that tells units apart; for one series alone, use the interrupted design")
 	}
 	if len(s.Covariates) > 0 {
 		p.Refuse("covariates", "the synthetic design matches on the outcome's own past, and takes no `covariates`",

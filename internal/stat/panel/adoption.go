@@ -158,12 +158,9 @@ func (l *Layout) adoptionAt(place float64, text string) adoption {
 
 // flags reads a group flag with a start.
 func (l *Layout) flags(long Long) ([]adoption, []int32, error) {
-	place, ok := l.parse(long.Start)
-	start := l.from(place)
-	if !ok || start == 0 || int(start) == len(l.Periods) {
-		return nil, nil, fault.New("start is %q, which is not after the first period of %q and up to its last (%s)",
-			long.Start, l.Name, l.span()).
-			In("start").Try("give the first treated period, as %q writes it", l.Name)
+	start, place, err := l.Start(long.Start)
+	if err != nil {
+		return nil, nil, err
 	}
 	// The flag may also be one that comes on at the start.
 	of, early := make([]int32, len(l.Head)), make([]bool, len(l.Head))

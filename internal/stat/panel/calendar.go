@@ -176,3 +176,22 @@ func (c Calendar) from(place float64) int32 {
 	p, _ := slices.BinarySearch(c.values, place)
 	return int32(p)
 }
+
+// Start returns the first period from a study's `start` on, which must have one before it, and the start's place.
+func (c Calendar) Start(text string) (period int32, place float64, err error) {
+	place, ok := c.parse(text)
+	period = c.from(place)
+	if !ok || period == 0 || int(period) == len(c.Periods) {
+		err = fault.New("start is %q, which is not after the first period of %q and up to its last (%s)",
+			text, c.Name, c.span()).In("start").Try("give the first treated period, as %q writes it", c.Name)
+	}
+	return period, place, err
+}
+
+// Places returns the periods as numbers whose differences are the time between them: for dates, in days.
+func (c Calendar) Places() []float64 {
+	if c.utc != nil {
+		return c.utc
+	}
+	return c.values
+}

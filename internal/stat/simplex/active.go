@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A support is the points in use, with the Cholesky factor of their inner products. Each point gains a
@@ -16,7 +18,7 @@ type support struct {
 	mass    []float64 // the members' weights, up to a factor
 }
 
-// activeSet follows Wolfe (1976): add the point that helps most, and drop those whose weights fall to zero.
+// activeSet follows Wolfe (1976): add the points that help most, and drop those whose weights fall to zero.
 func (p problem) activeSet(start []float64) ([]float64, error) {
 	s := support{problem: p, lift: cmp.Or(slices.Min(p.squares)+p.ridge, 1)}
 	for j, w := range start {
@@ -27,7 +29,7 @@ func (p problem) activeSet(start []float64) ([]float64, error) {
 	if s.members == nil {
 		s.add(slices.Index(p.squares, slices.Min(p.squares)), 1/s.lift)
 	}
-	least := math.Inf(1)
+	least, batch := math.Inf(1), 1
 	for range 100 + 20*len(p.points) {
 		s.settle()
 		w := make([]float64, len(p.points))
@@ -36,21 +38,39 @@ func (p problem) activeSet(start []float64) ([]float64, error) {
 		}
 		x := p.mix(w)
 		loss := dot(x, x) + p.ridge*dot(w, w)
-		best, gain := -1, 1e-12*math.Sqrt(s.lift)
-		for j, point := range p.points {
+		gains := num.Map(len(w), func(j int) float64 {
 			if w[j] > 0 {
-				continue
+				return 0
 			}
-			if g := (loss - dot(point, x)) / math.Sqrt(p.squares[j]+s.lift); g > gain {
-				best, gain = j, g
-			}
-		}
-		if best < 0 || loss >= least || !s.add(best, 0) {
+			return (loss - dot(p.points[j], x)) / math.Sqrt((p.squares[j]+s.lift)*s.lift)
+		})
+		// Many at once are quicker, but only the best alone is sure to help.
+		stalled := !(loss < least)
+		if stalled && batch == 1 {
 			return w, nil
 		}
-		least = loss
+		batch = 1
+		if !stalled {
+			batch += len(s.members) / 4
+		}
+		least = min(least, loss)
+		if !s.addBest(gains, batch) {
+			return w, nil
+		}
 	}
 	return nil, ErrStuck
+}
+
+// addBest adds up to so many of the points with the greatest gains, and reports whether there was any.
+func (s *support) addBest(gains []float64, most int) bool {
+	const negligible = 1e-12
+	helpful := num.Where(len(gains), func(j int) bool { return gains[j] > negligible })
+	slices.SortStableFunc(helpful, func(a, b int32) int { return cmp.Compare(gains[b], gains[a]) })
+	before := len(s.members)
+	for _, j := range helpful[:min(most, len(helpful))] {
+		s.add(int(j), 0)
+	}
+	return len(s.members) > before
 }
 
 // add makes a point a member, unless the members already span it.

@@ -4,6 +4,8 @@ package simplex
 import (
 	"errors"
 
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/causal/causal/internal/base/num"
 )
 
@@ -61,18 +63,18 @@ func (p problem) mix(w []float64) []float64 {
 // dot keeps four sums, in a fixed order, so that no addition waits for the last. y may be longer than x.
 func dot(x, y []float64) float64 {
 	var a, b, c, d float64
-	for len(x) >= 4 && len(y) >= 4 {
-		a, b, c, d = a+x[0]*y[0], b+x[1]*y[1], c+x[2]*y[2], d+x[3]*y[3]
-		x, y = x[4:], y[4:]
+	i, y := 0, y[:len(x)]
+	for ; i+8 <= len(x); i += 8 {
+		u, v := (*[8]float64)(x[i:]), (*[8]float64)(y[i:])
+		a, b = a+(u[0]*v[0]+u[4]*v[4]), b+(u[1]*v[1]+u[5]*v[5])
+		c, d = c+(u[2]*v[2]+u[6]*v[6]), d+(u[3]*v[3]+u[7]*v[7])
 	}
-	return a + b + c + d + num.Dot(x, y)
+	return a + b + c + d + num.Dot(x[i:], y[i:])
 }
 
 // addScaled adds scale·x to sum. x may be longer.
 func addScaled(sum []float64, scale float64, x []float64) {
-	for i, v := range x[:len(sum)] {
-		sum[i] += scale * v
-	}
+	floats.AddScaled(sum, scale, x[:len(sum)])
 }
 
 func normalised(w []float64) []float64 {
