@@ -132,3 +132,9 @@ func (found *Findings) noteDoubt(name string) {
 	found.Note("%s may be a logarithm, so no relative effect is given. If it is a natural one, write "+
 		"`outcome: {name: %s, scale: log}`; if it is not, give its scale as linear.", name, name)
 }
+
+// MayBeLog reports whether an outcome is, or looks like, a logarithm.
+func (s Study) MayBeLog(outcome string) bool {
+	c := s.scaleOf(outcome)
+	return c.log > 0 || c.doubt
+}

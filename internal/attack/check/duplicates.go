@@ -30,7 +30,7 @@ func duplicates(_ context.Context, in study.Case, l study.Limits) (study.Verdict
 			"If the rows are different units, name the column that tells them apart as `id`."
 		return graver(f, l.Judge(float64(count)/float64(s.Len()), message, advice)), nil
 	}
-	if s.Spec.ID != "" && s.Clusters == nil {
+	if s.Spec.ID != "" && s.Clusters == nil && !s.Design.Takes("seasons") { // A series counts periods, not rows.
 		f = graver(f, judgeRepeatedIDs(s, l))
 	}
 	return f, nil

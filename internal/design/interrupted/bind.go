@@ -43,6 +43,16 @@ func (t timeline) means(c *table.Column) []float64 {
 	return num.Map(len(sums), func(p int) float64 { return sums[p] / counts[p] })
 }
 
+// rowsAfter counts the rows from the start on, and reports whether each period has as many.
+func (t timeline) rowsAfter() (rows int, even bool) {
+	counts := make([]int, len(t.Periods))
+	for _, p := range t.Of {
+		counts[p]++
+	}
+	counts = counts[t.start:]
+	return counts[0] * len(counts), slices.Min(counts) == slices.Max(counts)
+}
+
 // past is the length of the past in periods, with any that are missing.
 func (t timeline) past() float64 { return t.places[t.start] }
 

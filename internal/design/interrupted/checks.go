@@ -30,8 +30,8 @@ func backdated(_ context.Context, c study.Case, l study.Limits) (study.Verdict, 
 		return study.Skipped("Placebos are turned off."), nil
 	}
 	section := result.Section{ID: "backdated", Title: "Backdated starts", Blocks: []result.Block{{
-		Text: "We pretended that the change came earlier, forecast from the periods before that, and stopped short of " +
-			"the real start. What these trials find is what the method finds when nothing was done.",
+		Text: "We pretended that the change came earlier, forecast from the periods before that, and stopped by " +
+			"the real start. These trials show what the method finds when nothing was done.",
 	}}}
 	var placebos []result.Placebo
 	for k, f := range findingsOf(c.Analysis) {

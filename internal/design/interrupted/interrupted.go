@@ -20,7 +20,9 @@ var Design = &study.Design{
 		long.Time,
 		{
 			Name: long.Start.Name, Flag: long.Start.Flag,
-			Prompt: "The first period after the change.", Replaces: []string{"treatment"},
+			Prompt: "The first period after the change. Leave `treatment` empty.\n" +
+				"Any `covariates` are control series, which move with the outcome and which the change did not touch.",
+			Replaces: []string{"treatment"},
 		},
 		{Name: "seasons", Example: "[7]", Why: "the lengths of the cycles, in periods"},
 		{Name: "trend", Example: noTrend, Why: "the series has no steady rise or fall"},
@@ -79,7 +81,7 @@ func describe(s study.Study) study.Description {
 		Population: "each period from the start", Method: method.String(),
 		Variance: "the forecast's variance, widened if backdated forecasts missed by more, with Student's t",
 		Assumptions: []string{
-			"Nothing else changed from the start on. With no control group, any other cause is counted as the effect, " +
+			"Nothing else changed from the start on. With no control group, other causes count as the effect, " +
 				"so this assumes far more than a design that has one. The data cannot confirm it.",
 			"Without the change, the series would have kept to the pattern of its past.",
 			"The change had no effect before it began, and was not timed by an unusual high or low.",

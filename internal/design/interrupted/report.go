@@ -15,12 +15,14 @@ func finish(found *study.Findings) {
 	if s.Rerun {
 		return
 	}
-	found.Result.Answer = []string{"There is no control group, so anything else that changed from " +
-		t.Periods[t.start].String() + " on is counted as the effect. That assumes far more than a comparison would."}
+	found.Result.Answer = []string{"There is no control group, so all that changed from " + s.Spec.Time + " " +
+		t.Periods[t.start].String() + " on counts as the effect. That assumes far more than a comparison."}
 	section := result.Section{ID: "interrupted", Title: "The series and its forecast"}
 	for k, f := range findingsOf(found.Analysis) {
 		name := s.Outcomes[k].Name
-		long.Accumulate(found, name, f.overall, len(f.periods))
+		if rows, even := t.rowsAfter(); even {
+			long.Accumulate(found, name, f.overall, rows)
+		}
 		if f.excess > 1 {
 			found.Note("Backdated forecasts of %s missed by %.2f times their standard errors, "+
 				"so its intervals were widened by as much.", name, f.excess)

@@ -2,7 +2,6 @@ package synthetic
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/causal/causal/estimators"
@@ -98,14 +97,15 @@ type estimation struct {
 	noises   [][]float64 // of each cohort, for each placebo and then for the treated
 }
 
-// estimate fits a plan. With the jackknife, placebos are only fitted if they are to be shown.
+// estimate fits a plan. With the jackknife, placebos are only fitted to be shown, or for a cohort of one.
 func estimate(ctx context.Context, s study.Study, y [][]float64, name string, p plan, show bool) (estimation, error) {
 	m, err := newModel(y, name, p)
 	e := estimation{model: m, plan: p}
 	if err == nil {
 		e.fits, err = m.fit(p, nil, nil)
 	}
-	if err != nil || p.basis(name) == jackknife && !show {
+	lone := slices.ContainsFunc(p.cohorts, func(c cohort) bool { return len(c.units) == 1 })
+	if err != nil || p.basis(name) == jackknife && !show && !lone {
 		return e, err
 	}
 	e.placebos = make([][]fit, p.placeboCount(name))
@@ -142,19 +142,20 @@ func (e estimation) steadyNoises() {
 type inference struct {
 	estimators.Interval
 	textbook float64
+	basis    estimators.Basis
 }
 
 func (e estimation) infer(s span, level float64) inference {
 	shares, _ := s.shares(e.plan)
 	effect, df := s.effect(e.fits, shares), len(e.controls)-1
-	var textbook, variance float64
 	if e.basis(e.estimator) == jackknife {
-		textbook, df = e.jackknife(s, effect)
-		variance = textbook
-	} else {
-		textbook, variance = e.placeboVariance(s, shares)
+		variance, free := e.jackknife(s, effect)
+		if free > 0 {
+			return inference{infer.Around(effect, variance, float64(free), level), variance, jackknife}
+		}
 	}
-	return inference{infer.Around(effect, variance, float64(df), level), textbook}
+	textbook, variance := e.placeboVariance(s, shares)
+	return inference{infer.Around(effect, variance, float64(df), level), textbook, panel.Placebo}
 }
 
 // placeboVariance returns the plain variance of the placebo effects, and one that suits the treated's own noise.
@@ -172,7 +173,7 @@ func (e estimation) placeboVariance(s span, shares []float64) (plain, suited flo
 	return spread(effects), max(rescaled, num.Dot(alike, alike)/float64(len(alike))) + bias*bias
 }
 
-// jackknife leaves out each unit in turn, at fixed weights. It gives NaN for the span of one treated unit.
+// jackknife leaves out each unit in turn, at fixed weights. The span of one treated unit has no df.
 func (e estimation) jackknife(s span, effect float64) (variance float64, df int) {
 	shares, _ := s.shares(e.plan)
 	var left []float64
@@ -195,9 +196,7 @@ func (e estimation) jackknife(s span, effect float64) (variance float64, df int)
 			moves[i] += shares[k] * (control - others)
 		}
 	}
-	if df = min(len(left), len(moves)) - 1; df == 0 {
-		return math.NaN(), 0
-	}
+	df = min(len(left), len(moves)) - 1
 	for _, move := range moves {
 		left = append(left, effect+move)
 	}

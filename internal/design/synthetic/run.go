@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
@@ -60,12 +59,9 @@ func addEffects(a *study.Analysis, outcome string, e estimation) (textbook []flo
 		shares, _ := cells.shares(e.plan)
 		means := num.Map(len(shares), func(k int) float64 { return cells.mean(e.cohorts[k], e.fits[k].path) })
 		i := e.infer(cells, s.Spec.Level)
-		long.Fill(&effect, i.Interval, e.basis(e.estimator), num.Dot(shares, means))
+		long.Fill(&effect, i.Interval, i.basis, num.Dot(shares, means))
 		a.Add(effect)
 		textbook = append(textbook, i.textbook)
-		if math.IsNaN(i.Variance) {
-			a.Note("The jackknife gives no interval for a cohort or period with a single treated unit.")
-		}
 	}
 	add(overall, nil)
 	if s.Rerun {

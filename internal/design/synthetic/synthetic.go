@@ -13,10 +13,15 @@ import (
 
 const sdid, sc, difference = "sdid", "sc", "difference"
 
+var unitKey = study.Key{
+	Name: long.Unit.Name, Flag: long.Unit.Flag,
+	Prompt: long.Unit.Prompt + " They are matched on the outcome's past, so write [] for `covariates`.",
+}
+
 // Design is the synthetic control's line of the table.
 var Design = &study.Design{
 	Name:    "synthetic",
-	Keys:    []study.Key{arms.Control, long.Time, long.Unit, long.FirstTreated, long.Start},
+	Keys:    []study.Key{arms.Control, long.Time, unitKey, long.FirstTreated, long.Start},
 	Columns: long.Columns,
 	Estimators: []study.Estimator{
 		{

@@ -23,6 +23,9 @@ func Fill(e *study.Effect, i estimators.Interval, basis estimators.Basis, observ
 
 // Accumulate records the sum of a mean effect over the units and periods that it averages.
 func Accumulate(found *study.Findings, outcome string, mean estimators.Interval, cells int) {
+	if found.Study.MayBeLog(outcome) { // A sum of logarithms is no total of anything.
+		return
+	}
 	n := float64(cells)
 	sum := infer.Reported(infer.Around(n*mean.Estimate, n*n*mean.Variance, mean.DF, found.Study.Spec.Level))
 	found.Result.Cumulative = append(found.Result.Cumulative, result.Cumulative{Outcome: outcome, Interval: sum})
