@@ -259,6 +259,20 @@ func TestFollowUpCheck(t *testing.T) {
 	}
 }
 
+func TestAnArmThatStartedLaterIsNoticed(t *testing.T) {
+	random := num.Seed(1).Rand()
+	data, _, _ := world(5, 900, 0, func(i int, r row) {
+		late := i % 2
+		watched, lasted := 65+random.Float64()*float64(300-120*late), 250*random.ExpFloat64()
+		clear(r)
+		r["tenure"], r["churned"], r["late"] = min(watched, lasted), num.Indicator(lasted < watched), float64(late)
+	})
+	got := followUp(run(t, "{design: experiment, treatment: late, outcome: churned, placebo: false}", data))
+	if got.Status != result.Warn {
+		t.Errorf("%s: %s", got.Status, got.Message)
+	}
+}
+
 func TestCoverageWithAuto(t *testing.T) {
 	if *runs == 0 {
 		t.Skip("it is slow: give -runs")

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/survival"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -92,7 +93,7 @@ func otherColumns(ctx context.Context, in study.Case) (columns []*table.Column) 
 
 // unevenFollowUp describes how rows with no event were followed too briefly, or returns "" if they were not.
 func unevenFollowUp(s study.Study, event, time *table.Column) string {
-	const manyShort, clear, material = 0.1, 3.5, 0.1
+	const manyShort = 0.1
 	y, t := event.Values(), time.Values()
 	if slices.ContainsFunc(t, func(v float64) bool { return v < 0 }) {
 		return ""
@@ -124,9 +125,8 @@ func unevenFollowUp(s study.Study, event, time *table.Column) string {
 	control := inArm(0)
 	for _, arm := range s.Treatment.Compared {
 		treated := inArm(arm)
-		gap, variance := math.Abs(num.Mean(treated, nil)-num.Mean(control, nil)), num.Variance(spared, nil)
-		noise := math.Sqrt(variance/float64(len(treated)) + variance/float64(len(control)))
-		if gap > clear*noise && gap > material*math.Sqrt(variance) {
+		// Brief follow-up spares rows, so the spared can look alike in arms that were watched very differently.
+		if math.Abs(lead(treated, control)) > plainly || lead(spared, events) > plainly && censoredApart(s, y, t, arm) {
 			return message + fmt.Sprintf(" Among them it averages %s with %s, and %s with %s.",
 				num.Format(num.Mean(treated, nil)), armName(s, arm), num.Format(num.Mean(control, nil)), armName(s, 0))
 		}
@@ -135,6 +135,31 @@ func unevenFollowUp(s study.Study, event, time *table.Column) string {
 		return message
 	}
 	return ""
+}
+
+// A difference counts from this many standard errors, and from this size in standard deviations or log hazards.
+const plainly, material = 3.5, 0.1
+
+// lead returns how far a's mean is above b's, in standard errors, or 0 if the gap is slight.
+func lead(a, b []float64) float64 {
+	gap, variance := num.Mean(a, nil)-num.Mean(b, nil), num.Variance(slices.Concat(a, b), nil)
+	if math.Abs(gap) < material*math.Sqrt(variance) {
+		return 0
+	}
+	return gap / math.Sqrt(variance/float64(len(a))+variance/float64(len(b)))
+}
+
+// censoredApart reports whether, if the times are follow-up, an arm's rows left it at another rate than the control's.
+func censoredApart(s study.Study, event, time []float64, arm int) bool {
+	reversed := survival.FollowUp{Time: time, Exit: make([]survival.Exit, len(time))}
+	for i, had := range event {
+		if had == 0 {
+			reversed.Exit[i] = survival.Cause
+		}
+	}
+	timed := num.Where(len(time), func(i int) bool { return !math.IsNaN(time[i]) })
+	ratio := s.Infer(reversed.LogHazardRatio(nil, membersOf(s, timed, 0), membersOf(s, timed, arm), math.Inf(1)))
+	return math.Abs(ratio.Estimate) > max(material, plainly*ratio.StdError)
 }
 
 // cutShort describes a duration that a 0/1 column may mark as unfinished, or returns "" if it marks few rows.
