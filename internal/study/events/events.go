@@ -132,7 +132,7 @@ func validate(s spec.Spec) error {
 	h, floor := s.Heterogeneity, s.Propensity.VarianceFloor
 	refuse(len(s.Learners.Outcome.Columns) > 0, "learners.outcome", eachStep)
 	refuse(len(s.Learners.Censoring.Columns) > 0, "learners.censoring", eachStep)
-	refuse(s.Missing == study.AdjustGaps, "missing", "give a row that was lost the time when it was last seen, as censored")
+	refuse(s.Missing == study.AdjustGaps, "missing", "censor a row that was lost at the time it was last seen")
 	refuse(h.Enabled != nil && *h.Enabled || h.Covariates != nil || h.Groups != 0,
 		"heterogeneity", "compare a few groups with `by`")
 	refuse(slices.Contains(studyfile.Keys(s), "matching"), "matching", "remove it")

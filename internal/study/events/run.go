@@ -105,7 +105,7 @@ func (c comparison) addEffects(o *outcome, estimand string, g study.Group) {
 		unknown := c.TooFew(g, assignment.A) || c.endsEarly(o, g, 0) || c.endsEarly(o, g, s.Treatment.Compared[k])
 		for _, name := range s.Spec.Estimators {
 			e := g.Effect(s, o.Name, name, assignment.By)
-			e.Estimand, e.Estimate = estimand, study.Unknown
+			e.Estimand, e.Estimate, e.Risk = estimand, study.Unknown, estimand == spec.RiskDifference
 			if e.Family != "" {
 				e.Family += ", " + estimand
 			}
