@@ -118,7 +118,7 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 // analyse runs the stages that fit models.
 func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Findings, *result.Result, error) {
 	o.start("estimating")
-	found, err := study.Analyse(ctx, f, b.study)
+	found, err := study.AnalyseWarily(ctx, f, b.study, check.SearchWild)
 	if err != nil {
 		return found, nil, err
 	}

@@ -24,6 +24,8 @@ type Findings struct {
 	// Result is where the design's Finish puts its own fields of the results. The pipeline fills in the rest.
 	// Any estimates there follow the others, and no check sees them.
 	Result result.Result
+	// Wild is nil unless wild values were searched for, and found.
+	Wild *Wild
 
 	methods []*infer.Thin // of the Intervals
 }
@@ -53,6 +55,11 @@ func summarise(a Analysis) []summary {
 // Analyse runs the design on every split of a bound study, pools the splits,
 // and adds the bootstrap and the simultaneous bands.
 func Analyse(ctx context.Context, f Fitter, s Study) (Findings, error) {
+	return AnalyseWarily(ctx, f, s, nil)
+}
+
+// AnalyseWarily is [Analyse] with intervals that allow for the wild values that search finds.
+func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (Findings, error) {
 	found, splits, err := runSplits(ctx, f, s)
 	if err != nil {
 		return Findings{}, err
@@ -60,6 +67,11 @@ func Analyse(ctx context.Context, f Fitter, s Study) (Findings, error) {
 	pooled := num.Map(len(found.Effects), func(k int) summary { return pool(splits, k, s.Spec.Level) })
 	if s.Spec.Bootstrap > 0 {
 		if err := found.bootstrap(ctx, f, pooled); err != nil {
+			return Findings{}, err
+		}
+	}
+	if search != nil {
+		if found.Wild, err = search(ctx, f, found.Study); err != nil {
 			return Findings{}, err
 		}
 	}
@@ -73,8 +85,12 @@ func Analyse(ctx context.Context, f Fitter, s Study) (Findings, error) {
 	for k, p := range pooled {
 		outcome := found.Effects[k].Outcome
 		p.effect = p.method.Interval(p.effect, s.Spec.Level)
+		widened := found.widen(k, &p)
 		found.dropRounding(&p, noise[outcome])
 		e := found.report(found.Effects[k], p)
+		if widened {
+			e.VarianceMethod = string(estimators.Approximate)
+		}
 		relative := scales[outcome].relative(p, s.Spec.Level)
 		if effect := found.Effects[k]; effect.Treated != nil && (effect.Risk || scales[outcome].risk) {
 			e.Risks, relative = infer.Risks(p.effect, p.method, p.baseline, s.Spec.Level)

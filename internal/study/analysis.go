@@ -29,6 +29,8 @@ type Analysis struct {
 	Evidence any
 	// Thin, if not empty, says that some comparison rests on very few units or clusters, and ThinAdvice what to do.
 	Thin, ThinAdvice string
+	// Borrows says that the headline's interval is made for few treated clusters, beside many controls.
+	Borrows bool
 	// Rival, if not nil, is a sounder method's answer to the primary estimator's question.
 	Rival *Rival
 	// Among, if not empty, says that the primary estimator left rows out. It completes "among the rows that ...".
@@ -44,6 +46,8 @@ type Analysis struct {
 	Sections []result.Section
 	// Steps tell the methods paragraph what else was done. A step says its sentence only if it bears on the headline.
 	Steps Sentences
+
+	widening string // tells it that wild values widened the headline's interval
 }
 
 // A Rival says how far another method's estimate is from the primary one, in standard errors.
@@ -65,7 +69,9 @@ type Effect struct {
 	Family string
 	// Unrelated says that its influence does not show how it is correlated with the rest of its family.
 	Unrelated bool
-	N         int
+	// Unseen is the part of its Interval's variance that its influence lacks, all of which is Control's.
+	Unseen float64
+	N      int
 	// These are as in [result.Estimate].
 	Detail, Aside          bool
 	Label, Cause, Compares string
@@ -144,6 +150,8 @@ func (a *Analysis) Add(e Effect) {
 		e.baseline = infer.Baseline{Mean: e.Control.Value, Variance: v, Covariance: -v}
 	} else if e.Treated != nil {
 		e.baseline = a.Study.Sampling().Baseline(e.Estimate, *e.Control)
+		e.baseline.Variance += e.Unseen
+		e.baseline.Covariance -= e.Unseen
 	}
 	if e.Sides != nil {
 		e.Method, e.Sides = a.Study.Sampling().Thin(*e.Sides, e.Estimate, e.usual), nil

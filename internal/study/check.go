@@ -37,7 +37,7 @@ type Verdict struct {
 	Sections    []result.Section
 	Placebos    []result.Placebo
 	Sensitivity []result.Sensitivity
-	// Revise, if not nil, corrects the result by what the check found, once all checks have run.
+	// Revise, if not nil, adds to the result what the check found, once all checks have run.
 	Revise func(*result.Result)
 }
 
@@ -83,6 +83,20 @@ func (l Limits) AtLeast(warn, fail float64) Limits {
 	}
 	return l.ordered()
 }
+
+// Unless replaces the default limits, and keeps those that the study states.
+func (l Limits) Unless(warn, fail float64) Limits {
+	if !l.warnStated {
+		l.Warn = warn
+	}
+	if !l.failStated {
+		l.Fail = fail
+	}
+	return l.ordered()
+}
+
+// Stated reports whether the study states either limit.
+func (l Limits) Stated() bool { return l.warnStated || l.failStated }
 
 // ordered moves a default limit out of the way of a stated one, so that no value fails without being past the warning.
 func (l Limits) ordered() Limits {

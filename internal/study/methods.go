@@ -80,6 +80,9 @@ func methods(d Description, a Analysis) string {
 		p.Say("Rows were weighted by %s.", s.Spec.Weights)
 	}
 	p.sayVariance(a, d.Variance)
+	if a.widening != "" {
+		p.Say("%s", a.widening)
+	}
 	return p.String()
 }
 

@@ -65,8 +65,8 @@ var briefly = map[string]string{
 func (found *Findings) noteThin() {
 	for _, method := range []string{infer.SmallSample, infer.Exact} {
 		var which []string
-		for _, e := range found.Estimates {
-			if e.Primary && e.VarianceMethod == method && !slices.Contains(which, Subject(e)) {
+		for k, e := range found.Estimates {
+			if t := found.methods[k]; e.Primary && t != nil && t.Method == method {
 				which = append(which, Subject(e))
 			}
 		}

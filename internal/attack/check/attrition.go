@@ -20,7 +20,7 @@ import (
 // of an outcome that many rows lack, and of a result that the rows kept without one could easily undo.
 func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	f := unevenLoss(in.Study, l)
-	if heavy := heavyLoss(in.Study); heavy.Advice != "" && f.Status != result.Fail {
+	if heavy := heavyLoss(in.Study, l); heavy.Advice != "" && f.Status != result.Fail {
 		heavy.Message += " " + f.Message
 		f = heavy
 	} else if heavy.Advice != "" {
@@ -44,8 +44,9 @@ func attrition(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 }
 
 // heavyLoss judges the share of rows that were dropped for want of an outcome. However evenly the arms lose
-// them, the treatment may decide which rows those are.
-func heavyLoss(s study.Study) study.Verdict {
+// them, the treatment may decide which rows those are. A study that states limits for the gap has said
+// what may stop it, so it is only warned.
+func heavyLoss(s study.Study, ofGap study.Limits) study.Verdict {
 	lost, column := 0, ""
 	for _, d := range s.Dropped {
 		isOutcome := slices.ContainsFunc(s.Spec.Outcome, func(o spec.Outcome) bool {
@@ -61,7 +62,11 @@ func heavyLoss(s study.Study) study.Verdict {
 	advice := fmt.Sprintf("If the gaps mean zero, as in the revenue of those who bought nothing, %s. "+
 		"If they are unknown, the result holds only if the treatment does not decide whose outcome is seen.",
 		study.FillWithZeros(column)) + offerAdjusting(s)
-	return study.Limits{Warn: 0.2, Fail: 0.5}.Judge(share, message, advice)
+	l := study.Limits{Warn: 0.2, Fail: 0.5}
+	if ofGap.Stated() {
+		l.Fail = study.Never
+	}
+	return l.Judge(share, message, advice)
 }
 
 // offerAdjusting ends the advice on dropped outcomes, where the design could keep them.

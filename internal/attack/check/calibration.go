@@ -3,9 +3,11 @@ package check
 import (
 	"context"
 	"fmt"
+	"maps"
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -13,24 +15,18 @@ import (
 // calibration asks whether rows given a propensity of 30% are treated 30% of
 // the time. Its value is the root mean square miss over tenths of the rows. As
 // with balance, its limits rise to what chance would leave.
-func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+func calibration(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if len(in.Study.Absorbed) > 0 {
 		return study.Skipped("The levels were fitted in sample, so the predictions match by construction."), nil
 	}
 	const introduction = "Rows are sorted by their prediction and cut into tenths. " +
 		"A well calibrated model's tenths lie on the diagonal."
 	section := result.Section{ID: "calibration", Title: "Calibration", Blocks: []result.Block{paragraph(introduction)}}
-	w, worst, judged := in.Study.Weights.Values(), reliability{}, false
+	w := in.Study.Weights.Values()
+	all := reliabilities(in.Analysis)
 	for k, g := range in.Assignments {
-		if g.Known {
-			continue
-		}
-		r := reliabilityOf(func(i int) float64 { return num.Indicator(g.A[i] == 1) }, g.Raw, w, in.Study.Clusters)
-		if !judged || r.miss-r.chance > worst.miss-worst.chance {
-			worst, judged = r, true
-		}
-		if k < mostFigures {
-			figure := r.figure(qualified("calibration "+g.Name, g.By), qualified(armName(g, 1), g.By), true)
+		if !g.Known && k < mostFigures {
+			figure := all[k].figure(qualified("calibration "+g.Name, g.By), qualified(armName(g, 1), g.By), true)
 			section.Blocks = append(section.Blocks, figure)
 		}
 	}
@@ -49,6 +45,7 @@ func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdic
 		figure := r.figure(qualified("calibration "+o.Name, o.Assignment.By), qualified(o.Name, o.Assignment.By), false)
 		section.Blocks = append(section.Blocks, figure)
 	}
+	worst, judged := worstOf(all)
 	if !judged {
 		f := study.Skipped("No propensity was fitted.")
 		if len(section.Blocks) > 1 {
@@ -59,16 +56,83 @@ func calibration(_ context.Context, in study.Case, l study.Limits) (study.Verdic
 	message := fmt.Sprintf("The predicted chances of treatment miss the shares actually treated "+
 		"by about %.1f percentage points. Sampling noise alone could give %.1f.",
 		100*worst.miss, 100*worst.chance)
-	l = l.AtLeast(l.Warn+worst.chance, l.Fail+worst.chance)
+
 	const advice = "Set `propensity: {calibrate: true}`, " +
 		"or use a treatment learner that overfits less, such as auto or ridge."
-	return l.Judge(worst.miss, message, advice, section), nil
+	f := worst.limits(l).Judge(worst.miss, message, advice, section)
+	if f.Status != result.Warn || l.Stated() || in.Study.Spec.Propensity.Calibrate {
+		return f, nil
+	}
+	mended, shift, err := recalibrate(ctx, in)
+	message += fmt.Sprintf(" Recalibrated, they miss by %.1f, and the estimate moves by only %.1f standard errors.",
+		100*mended.miss, shift)
+	again := mended.limits(l).Judge(mended.miss, message, advice, section)
+	if err == nil && mended.spread < worst.spread && shift <= materialShift && again.Status == result.Pass {
+		return again, nil
+	}
+	return f, unlessInput(err)
+}
+
+// recalibrate estimates again with the propensities recalibrated. It returns their worst miss, and the largest
+// move of a headline in its standard errors. The noise of many coefficients makes propensities too sure, which
+// this undoes, and which costs only precision. A model of the wrong shape still misses,
+// and one that was too flat spreads out.
+func recalibrate(ctx context.Context, in study.Case) (worst reliability, shift float64, err error) {
+	s := in.Study.Reduced()
+	s.Rerun = false // A rerun may keep no propensities.
+	s.Spec.Propensity.Calibrate, s.Spec.Propensity.Trim = true, 0
+	again, err := s.Run(ctx, in.Fitter)
+	if err != nil {
+		return worst, 0, err
+	}
+	for _, moved := range again.Effects {
+		if len(moved.By) > 1 { // One of a panel's many cells is no headline.
+			continue
+		}
+		for k, e := range in.Effects {
+			if interpret.IsHeadline(in.Estimates[k]) && e.Outcome == moved.Outcome && e.Estimand == moved.Estimand &&
+				e.Cause == moved.Cause && maps.Equal(e.By, moved.By) {
+				shift = max(shift, math.Abs(moved.Value-e.Value)/e.Interval.StdError)
+			}
+		}
+	}
+	worst, judged := worstOf(reliabilities(again))
+	if !judged {
+		shift = math.NaN()
+	}
+	return worst, shift, nil
+}
+
+// reliabilities has one for each assignment, with no points where the propensity is known.
+func reliabilities(a study.Analysis) []reliability {
+	return num.Map(len(a.Assignments), func(k int) reliability {
+		g := a.Assignments[k]
+		if g.Known {
+			return reliability{}
+		}
+		treated := func(i int) float64 { return num.Indicator(g.A[i] == 1) }
+		return reliabilityOf(treated, g.Raw, a.Study.Weights.Values(), a.Study.Clusters)
+	})
+}
+
+func worstOf(all []reliability) (worst reliability, found bool) {
+	for _, r := range all {
+		if r.points != nil && (!found || r.miss-r.chance > worst.miss-worst.chance) {
+			worst, found = r, true
+		}
+	}
+	return worst, found
+}
+
+func (r reliability) limits(l study.Limits) study.Limits {
+	return l.AtLeast(l.Warn+r.chance, l.Fail+r.chance)
 }
 
 // A reliability compares predictions with what happened, in bins of the predictions.
 type reliability struct {
 	points       []result.Point
 	miss, chance float64 // the root mean square gap, and about the most that chance would give
+	spread       float64 // from the lowest bin's prediction to the highest's
 }
 
 func reliabilityOf(observed func(i int) float64, predicted, w []float64, clusters []int32) reliability {
@@ -103,6 +167,7 @@ func reliabilityOf(observed func(i int) float64, predicted, w []float64, cluster
 		at := point("", p, y)
 		at.Low, at.High = number(y-2*se), number(y+2*se)
 		r.points = append(r.points, at)
+		r.spread = p - float64(r.points[0].X)
 		weight, gaps, noise = weight+b.weight, gaps+b.weight*(y-p)*(y-p), noise+b.weight*se*se
 	}
 	const spread = 1.35 // about the 95th percentile of the root mean square of ten standard normals

@@ -135,6 +135,7 @@ func Run(ctx context.Context, in study.Case, r *result.Result) error {
 	for k, v := range verdicts {
 		v.Name = all[k].Name
 		v.Inapplicable = v.Status == result.Skipped && (all[k].Applies == nil || !all[k].Applies(in))
+
 		if v.Revise != nil {
 			v.Revise(r)
 		}

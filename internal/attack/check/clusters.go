@@ -37,6 +37,9 @@ func countClusters(in study.Case, l study.Limits) study.Verdict {
 	}
 	const advice = "With so few, the effect is hard to tell from whatever else marks those clusters out. " +
 		"Gather more clusters."
+	if in.Borrows {
+		l = l.Unless(3, study.Never)
+	}
 	return l.Judge(float64(fewest), message, advice)
 }
 

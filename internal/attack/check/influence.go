@@ -18,7 +18,7 @@ import (
 //
 // It looks in two ways. Each unit's influence shows a heavy weight or a large miss. It cannot show a
 // value so wild that the fit bends to it, so the study is also run again without any such rows.
-func influence(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+func influence(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	const introduction = "An estimate is an average over the data, and should not rest on a few rows of it. " +
 		"The shifts in the table hold the fitted models fixed, so they are approximate."
 	section := result.Section{ID: "influence", Title: "Influence", Blocks: []result.Block{paragraph(introduction)}}
@@ -34,7 +34,7 @@ func influence(ctx context.Context, in study.Case, l study.Limits) (study.Verdic
 			}
 		}
 	}
-	refitted, err := judgeWildValues(ctx, in, l)
+	refitted := judgeWildValues(in, l)
 	if refitted.Advice != "" {
 		section.Blocks = slices.Insert(section.Blocks, 1, paragraph("%s", refitted.Message))
 	}
@@ -42,13 +42,11 @@ func influence(ctx context.Context, in study.Case, l study.Limits) (study.Verdic
 	if refitted.Advice != "" && (f.Status != result.Fail || refitted.Status == result.Fail) {
 		f = refitted
 	}
-	if refitted.Advice != "" {
-		f.Revise = refitted.Revise
-	}
+
 	if len(section.Blocks) > 1 {
 		f.Sections = []result.Section{section}
 	}
-	return f, err
+	return f, nil
 }
 
 var gravity = []result.Status{result.Skipped, result.Pass, result.Warn, result.Fail}

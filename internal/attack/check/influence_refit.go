@@ -2,16 +2,12 @@ package check
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/interpret"
-	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -20,30 +16,44 @@ import (
 // It swamps its column's variance, by which other checks measure.
 const absurdGap = 30
 
-// judgeWildValues runs the study again without the rows that hold a wild value, if there are any.
-func judgeWildValues(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
-	f := study.Skipped("")
-	wilds, err := wildValues(ctx, in.Study)
+// SearchWild is the [study.WildSearch]. It runs the study again without the rows that hold a wild value.
+func SearchWild(ctx context.Context, f study.Fitter, s study.Study) (*study.Wild, error) {
+	wilds, err := wildValues(ctx, s)
 	if err != nil || len(wilds) == 0 {
-		return f, err
+		return nil, err
 	}
-	s, left := withoutWilds(in.Study, wilds)
-	found := describeWilds(in.Study, wilds)
+	wildest := wilds[0]
+	w := &study.Wild{Found: describeWilds(s, wilds), Value: wildest.column.Text(wildest.rows[0].at), Gap: wildest.gap}
+	s, w.Rows = withoutWilds(s, wilds)
+	s.Rerun, s.Spec.Bootstrap = true, 0
+	s.Spec.Propensity.Trim = 0 // These rows are what trimming left.
+	if err := s.CheckTraining(); err != nil {
+		return w, unlessInput(err)
+	}
+	clean, err := study.Analyse(ctx, f, s)
+	w.Estimates, w.Intervals = clean.Estimates, clean.Intervals
+	return w, unlessInput(err)
+}
+
+// judgeWildValues compares the headlines with those of the study without its wild values, if it has any.
+func judgeWildValues(in study.Case, l study.Limits) study.Verdict {
+	f, w := study.Skipped(""), in.Wild
+	if w == nil {
+		return f
+	}
 	advice := fmt.Sprintf("Correct %s if it is wrong, or list it in `na_values` if it is a code for missing. "+
-		"If it is right, cap the column with `winsorize`, or leave the row out with `where`.",
-		wilds[0].column.Text(wilds[0].rows[0].at))
-	clean, err := analyseAgain(ctx, in.Fitter, s)
-	if err != nil && !errors.Is(err, fault.ErrInput) {
-		return f, err
-	}
-	for _, c := range clean.Estimates {
+		"If it is right, cap the column with `winsorize`, or leave the row out with `where`.", w.Value)
+	for _, c := range w.Estimates {
+		if !interpret.IsHeadline(c) || !(c.StdError > 0) {
+			continue
+		}
 		k := slices.IndexFunc(in.Estimates, sameAs(c))
-		if k < 0 || !interpret.IsHeadline(c) || !(c.StdError > 0) {
+		if k < 0 {
 			continue
 		}
 		e, u := in.Estimates[k], unitOf(in, c.Outcome)
 		message := fmt.Sprintf("%s Without %s, the effect on %s is %s (%s to %s), and not %s.",
-			found, left, qualified(e.Outcome, e.By), u.amount(c.Estimate), u.digits(c.CILow), u.digits(c.CIHigh),
+			w.Found, w.Rows, qualified(e.Outcome, e.By), u.amount(c.Estimate), u.digits(c.CILow), u.digits(c.CIHigh),
 			u.digits(e.Estimate))
 		if c.Estimate*e.Estimate < 0 {
 			message += " That changes its sign."
@@ -53,22 +63,12 @@ func judgeWildValues(ctx context.Context, in study.Case, l study.Limits) (study.
 		f = graver(f, l.Judge(math.Abs(float64((e.Estimate-c.Estimate)/c.StdError)), message, advice))
 	}
 	if f.Status == result.Skipped {
-		f.Message = fmt.Sprintf("%s Without %s, the effect cannot be estimated.", found, left)
+		f.Message = fmt.Sprintf("%s Without %s, the effect cannot be estimated.", w.Found, w.Rows)
 	}
-	if f.Advice == "" && wilds[0].gap >= absurdGap {
+	if f.Advice == "" && w.Gap >= absurdGap {
 		f.Status, f.Advice = result.Warn, advice
 	}
-	f.Revise = func(r *result.Result) { widen(r, clean, left) }
-	return f, nil
-}
-
-func analyseAgain(ctx context.Context, f study.Fitter, s study.Study) (study.Findings, error) {
-	s.Rerun, s.Spec.By, s.Spec.Bootstrap = true, nil, 0
-	s.Spec.Propensity.Trim = 0 // These rows are what trimming left.
-	if err := s.CheckTraining(); err != nil {
-		return study.Findings{}, err
-	}
-	return study.Analyse(ctx, f, s)
+	return f
 }
 
 func holdsZero(e result.Estimate) bool { return e.CILow <= 0 && 0 <= e.CIHigh }
@@ -107,31 +107,4 @@ func describeWilds(s study.Study, wilds []wild) string {
 			return fmt.Sprintf("%s in row %d", w.column.Text(w.rows[k].at), s.Rows().Position(w.rows[k].at)+1)
 		}))
 	}) + "."
-}
-
-// widen mends the intervals that wild values made narrower. A fit that bends to a row leaves it no residual,
-// so the usual variance misses it. The new one is the variance without the rows, plus the square of their shift.
-func widen(r *result.Result, clean study.Findings, left string) {
-	const narrower = 0.9
-	widened := false
-	for j, c := range clean.Estimates {
-		k := slices.IndexFunc(r.Estimates, sameAs(c))
-		if k < 0 || !interpret.IsForAll(c) || !(r.Estimates[k].StdError < narrower*c.StdError) {
-			continue
-		}
-		e := &r.Estimates[k]
-		shift := float64(e.Estimate - c.Estimate)
-		variance := float64(c.Variance) + shift*shift
-		i := infer.Around(float64(e.Estimate), variance, clean.Intervals[j].DF, clean.Study.Spec.Level)
-		if float64(e.CILow) <= i.Low && i.High <= float64(e.CIHigh) {
-			continue // The interval for a thin sample is wider already.
-		}
-		e.Interval, e.PValue, e.Variance = infer.Reported(i), result.Number(i.PValue), result.Number(variance)
-		e.VarianceMethod, e.Relative, widened = string(estimators.Approximate), nil, true
-		e.Risks = result.Risks{}
-	}
-	if widened {
-		r.Notes = append(r.Notes, fmt.Sprintf("The values that the influence check names made an overall interval "+
-			"too narrow. Its variance is now that without %s, plus the square of the shift in the estimate.", left))
-	}
 }

@@ -1,8 +1,10 @@
 package check_test
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
@@ -109,4 +111,40 @@ func TestOnlyChecksWithNoBearingAreMarkedInapplicable(t *testing.T) {
 			t.Errorf("%s is inapplicable: %v", name, got)
 		}
 	}
+}
+
+func TestAStatedLimitKeepsHeavyLossFromFailing(t *testing.T) {
+	c := confounded()
+	for i := range 600 {
+		c["y"][i] = math.NaN()
+	}
+	expect(t, c.alone(t, "missing=drop", "thresholds={attrition: {fail: 0.3}}"), "attrition", result.Warn, "600 rows")
+}
+
+func TestAllThatIsReportedFollowsAWidenedInterval(t *testing.T) {
+	c := confounded()
+	for i, dose := range c["before"] {
+		c["y"][i] += dose - 3*c["a"][i] // The true slope is 1.
+	}
+	c["x"][5] = 9999
+	r := c.alone(t, "treatment=before", "by=[coin]", "outcome={name: y, scale: log}")
+	for _, e := range r.Estimates {
+		if !(e.CILow < 1 && 1 < e.CIHigh) || e.BandLow != nil && !(*e.BandLow <= e.CILow) {
+			t.Errorf("%s has %+v", e.By, e)
+		}
+		near.Check(t, "the relative effect's upper end", e.Relative.CIHigh, math.Expm1(float64(e.CIHigh)), 1e-9)
+	}
+	if words := r.Question.Methods; !strings.Contains(words, "without that one row") ||
+		strings.Contains(words, "small-sample") {
+		t.Error(words)
+	}
+}
+
+func TestCalibrationLooksAgainAtPropensitiesThatAreOnlyTooSure(t *testing.T) {
+	c, random := confounded(), num.Seed(3).Rand()
+	for j := range 100 {
+		c[fmt.Sprint("x", j)] = num.Map(1000, func(int) float64 { return random.NormFloat64() })
+	}
+	expect(t, c.alone(t, "covariates=['x*', z]"), "calibration", result.Pass, "Recalibrated")
+	expect(t, c.alone(t, "covariates=['x*', z]", "thresholds={calibration: 0.05}"), "calibration", result.Warn)
 }

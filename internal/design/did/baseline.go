@@ -1,11 +1,13 @@
 package did
 
 import (
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/pipeline/result"
 )
 
 // allBefore is the baseline that averages every period before adoption.
@@ -27,6 +29,24 @@ func baselineWords(s study.Study) string {
 		return "the mean of all its untreated periods"
 	}
 	return "its last untreated period"
+}
+
+// otherBaseline gives the effect from the whole baseline, where the event study shows it: with one cohort,
+// no gaps and no covariates. It is then the coefficient of two-way fixed effects, which a reader may have seen.
+func otherBaseline(found *study.Findings, t trend) []result.Block {
+	s, p := found.Study, panelOf(found.Study)
+	if p.crossSections() || p.WholeBaseline || len(p.Cohorts()) > 2 || p.Anticipation > 0 || s.Adjusts() ||
+		s.Spec.EventWindow != nil || s.Rows().Len() < s.Len()*len(p.Periods) {
+		return nil
+	}
+	before := []float64{0} // at the base
+	for _, k := range t.placebos {
+		before = append(before, found.Intervals[k].Estimate)
+	}
+	effect := found.Intervals[t.overall].Estimate
+	return []result.Block{{Text: fmt.Sprintf("From the last period before treatment, the effect on %s is %s. "+
+		"From the mean of all %d, as in two-way fixed effects or with `baseline: all`, it is %s.",
+		t.outcome, num.Format(effect), len(before), num.Format(effect-num.Mean(before, nil)))}}
 }
 
 // suggestBaseline notes where the whole baseline would have made the never treated's change much less

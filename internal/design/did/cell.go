@@ -63,6 +63,7 @@ func runCells(ctx context.Context, f study.Fitter, s study.Study) (a study.Analy
 			}
 		}
 	}
+	warnThinCohorts(&a, cells, results)
 	noteMethods(&a, trends.textbook)
 	a.Evidence = trends
 	return a, ctx.Err()

@@ -28,7 +28,6 @@ func gatherEvidence(a *study.Analysis, cells []panel.Cell, results []cellResult)
 		a.Note("Some propensities were clipped to %s in %d of %s.",
 			bounds, clipped, num.Counted(len(cells), "comparison"))
 	}
-	warnThinCohorts(a, cells, results)
 }
 
 // keepAssignment spreads a cell's assignment over all the units. Those outside the cell are in a third arm.

@@ -50,6 +50,9 @@ func (g grid) add(a *study.Analysis, e study.Effect, mean panel.Average) {
 	if basis != "" {
 		e.Basis, e.Unrelated = basis, true
 	}
+	if basis != "" && e.Control != nil { // The treated's level was seen. What is unsure is what it would have been.
+		e.Unseen = max(0, interval.Variance-a.Study.Infer(e.Estimate).Variance)
+	}
 	if basis != "" || g.noise != nil && interval != a.Study.Infer(e.Estimate) {
 		e.Interval = interval
 	}
@@ -82,10 +85,16 @@ func noteMethods(a *study.Analysis, textbook float64) {
 	}
 }
 
-// warnThinCohorts says which cohorts have a comparison with very few on one side.
+// warnThinCohorts says which cohorts have a comparison with very few on one side. Three treated
+// units or more draw only a note, where many controls show the noise that their interval allows for.
 func warnThinCohorts(a *study.Analysis, cells []panel.Cell, results []cellResult) {
+	const fewestTreated = 3
 	var lone, few []int32
+	a.Borrows = a.Study.Spec.Bootstrap == 0 && a.Effects[0].Unrelated
+	doubtful := false
 	for k, r := range results {
+		a.Borrows = a.Borrows && r.census.independent[controlSide] >= thinSide
+		doubtful = doubtful || r.census.independent[treatedSide] < fewestTreated
 		if r.census.independent[treatedSide] == 1 {
 			lone = append(lone, cells[k].Cohort)
 		} else if r.census.smallerSide() < thinSide {
@@ -98,9 +107,12 @@ func warnThinCohorts(a *study.Analysis, cells []panel.Cell, results []cellResult
 		a.ThinAdvice += " The averages over several cohorts are firmer than a small cohort's own effects."
 	}
 	if few != nil {
-		a.Thin = fmt.Sprintf("Some comparisons of %s have fewer than %d treated or %[2]d control %ss.",
+		thin := fmt.Sprintf("Some comparisons of %s have fewer than %d treated or %[2]d control %ss.",
 			p.Names(slices.Compact(few)), thinSide, noun)
-		a.Note("%s", a.Thin)
+		a.Note("%s", thin)
+		if doubtful || !a.Borrows {
+			a.Thin = thin
+		}
 	}
 	if lone != nil {
 		a.Thin = fmt.Sprintf("There is a single treated %s in %s.", noun, p.Names(slices.Compact(lone)))

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
@@ -167,5 +168,36 @@ func TestTwoPeriodsWarnOfFewUnits(t *testing.T) {
 	r := run(t, slices.Concat(draw(1, 2, 2, 0, 2), draw(2, 60, 2, 0, 0)[4:]).table())
 	if c := checkOf(r, "clusters"); c.Status != result.Warn {
 		t.Errorf("the check is %+v", c)
+	}
+}
+
+func TestOnlyDoubtfullyFewUnitsDrawAWarning(t *testing.T) {
+	for _, c := range []struct {
+		treated, controls int
+		warns             bool
+	}{{3, 40, false}, {2, 40, true}, {1, 40, true}, {3, 9, true}} {
+		data := small{treated: c.treated, controls: c.controls, before: 8, after: 3}.draw(1)
+		for _, keys := range [][]string{nil, {"cluster: unit"}} {
+			got := checkOf(run(t, data, keys...), "clusters")
+			if (got.Advice != "") != c.warns || c.controls > 9 && got.Status == result.Fail {
+				t.Errorf("%+v with %v: %+v", c, keys, got)
+			}
+		}
+	}
+}
+
+// A lone unit's level is seen, so an effect d is d/(level − d) of what it would have been.
+func TestALoneUnitsRelativeEffectAgreesWithItsInterval(t *testing.T) {
+	all := slices.Concat(draw(1, 1, 8, 0, 7), draw(2, 60, 8, 0, 0)[8:])
+	e := run(t, all.table(all.column("y", func(r row) float64 { return 40 + r.y }))).Estimates[0]
+	near.Check(t, "the lower end", e.Relative.CILow, e.CILow/(*e.MeanTreated-e.CILow), 1e-6)
+	near.Check(t, "the upper end", e.Relative.CIHigh, e.CIHigh/(*e.MeanTreated-e.CIHigh), 1e-6)
+}
+
+func TestTheReportGivesTwoWayFixedEffectsForOneCohort(t *testing.T) {
+	all := draw(1, 60, 6, 0, 0, 4)
+	want := "it is " + num.Format(twoWay(all, 6)) + "."
+	if text := fmt.Sprint(run(t, all.table()).Sections); !strings.Contains(text, want) {
+		t.Errorf("%q is not in %s", want, text)
 	}
 }

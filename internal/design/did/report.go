@@ -44,6 +44,7 @@ func (e *evidence) eventStudies(found *study.Findings) []result.Section {
 		if len(t.placebos) == 0 {
 			continue
 		}
+		events.Blocks = append(events.Blocks, otherBaseline(found, t)...)
 		test := testPretrend(found, t)
 		e.pretrends = append(e.pretrends, test)
 		events.Blocks = append(events.Blocks, result.Block{Text: fmt.Sprintf(

@@ -13,7 +13,7 @@ import (
 )
 
 // WithDoses returns the design, widened to a dose that was assigned at random. The other
-// design, which offers `partial`, estimates the slope, and the dose's mean stands for its model.
+// design, which offers `partial`, estimates the slope.
 func WithDoses(other *study.Design) *study.Design {
 	d := *Design
 	partial, _ := other.Estimator(arms.Partial)
@@ -29,6 +29,12 @@ func WithDoses(other *study.Design) *study.Design {
 			}
 		}
 		return bind(s)
+	}
+	d.Absorb = func(s study.Study, stated spec.Spec) (study.Study, error) {
+		if s.Treatment.Arms == nil {
+			return other.Absorb(s, stated)
+		}
+		return Design.Absorb(s, stated)
 	}
 	d.Run = func(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, error) {
 		if s.Treatment.Arms == nil {
@@ -68,7 +74,9 @@ func bindDose(s study.Study, other *study.Design) (study.Study, error) {
 		return s, fault.New("the treatment %q is a dose, so it has no arms to allocate", sp.Treatment).
 			In("allocation").Try("remove `allocation`")
 	}
-	if !s.Singles(study.TreatmentRole) {
+	// With covariates the dose needs a model too. Whatever of it they predict, in blocks or
+	// by chance in sample, is taken out of the outcome, and would otherwise flatten the slope.
+	if len(s.X) == 0 && !s.Singles(study.TreatmentRole) {
 		sp.Learners = spec.Learners{Outcome: sp.Learners.Outcome, Treatment: spec.Learner{Kind: meanLearner}}
 	}
 	if len(s.X) == 0 && sp.Crossfit.FoldColumn == "" { // Means cannot overfit, and in sample they give least squares.

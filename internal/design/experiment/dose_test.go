@@ -37,3 +37,29 @@ func TestARandomisedDoseGivesTheSlopeOfLeastSquares(t *testing.T) {
 		s = out.Study
 	}
 }
+
+func TestADoseRandomisedWithinBlocksKeepsItsSlope(t *testing.T) {
+	for _, blocks := range []int{4, 200} {
+		random := num.Seed(blocks).Rand()
+		levels := num.Map(blocks, func(k int) float64 { return float64(k%4) + random.NormFloat64() })
+		block := num.Map(800, func(i int) float64 { return float64(i % blocks) })
+		dose := num.Map(800, func(i int) float64 { return levels[i%blocks] + random.NormFloat64() })
+		y := num.Map(800, func(i int) float64 { return 2*dose[i] + 3*levels[i%blocks] + random.NormFloat64() })
+		data, err := table.New(table.Numbers("block", block), table.Numbers("dose", dose), table.Numbers("y", y))
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := spec.Spec{
+			Design: "experiment", Treatment: "dose", Outcome: []spec.Outcome{{Name: "y"}},
+			Covariates: []string{"block"}, Categorical: []string{"block"},
+		}
+		for range 2 { // The second time with the defaults filled in.
+			out, err := pipeline.Run(t.Context(), s, pipeline.Options{Table: data})
+			if err != nil {
+				t.Fatal(err)
+			}
+			near.Check(t, "the slope", out.Result.Estimates[0].Estimate, 2, 0.06)
+			s = out.Study
+		}
+	}
+}
