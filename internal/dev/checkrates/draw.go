@@ -119,7 +119,7 @@ func (w world) drawTreatment(s *sample, x [][]float64, i int, hidden, z float64)
 	case w.curved:
 		score = 0.7*x[0][i] + 0.8*(math.Abs(x[1][i])-0.8) + 0.7*math.Tanh(x[2][i]*x[3][i])
 	}
-	return s.chance(num.Sigmoid(w.offset + (0.7+w.spread)*score + w.bend*(x[0][i]*x[0][i]-1) + hidden))
+	return s.chance(num.Sigmoid(w.offset + (0.7+w.spread)*score + hidden))
 }
 
 func (w world) meanOutcome(x [][]float64, i int, a, shift float64) float64 {

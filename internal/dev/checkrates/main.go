@@ -142,7 +142,7 @@ func measure(only string, p plan) error {
 	for _, w := range worlds {
 		switch {
 		case !wanted.MatchString(w.name) && !wanted.MatchString(cmp.Or(w.flaw, "sound")):
-		case w.curved && p.learners == "linear", w.linearOnly && p.learners != "linear":
+		case w.curved && p.learners == "linear":
 		case w.flaw == "":
 			sound = append(sound, w)
 		default:

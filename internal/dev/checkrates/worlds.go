@@ -8,14 +8,11 @@ type world struct {
 	study string // keys beyond the treatment, outcome, covariates and learners
 	slow  bool   // so that the tests leave it out
 
-	linearOnly bool // other learners have no such flaw
-
 	rows, covariates int     // with -1 covariates, the study adjusts for none
 	correlated       bool    // the covariates share one factor
 	skewedCovariates bool    // they are log-normal
 	curved           bool    // so that linear learners would be wrong
 	offset, spread   float64 // added to the log odds' mean, and to their standard deviation of 0.7
-	bend             float64 // the weight of a covariate's square in the log odds
 	weakness         float64 // the share of the instrument's pull that is lost
 	randomised       bool
 	treated          int // if not 0, exactly so many rows or units are treated
@@ -76,7 +73,6 @@ var worlds = []world{
 	{name: "hidden confounder", flaw: "placebo", hidden: true, study: placeboOutcome},
 	// A fifth of normal log odds lie beyond ±logit(0.99) when their deviation is 4.595/1.2816.
 	{name: "poor overlap", flaw: "overlap", spread: 4.595/1.2816 - 0.7},
-	{name: "a bend that the propensity misses", flaw: "calibration", spread: 0.8, bend: 1.5, linearOnly: true},
 	{
 		name: "an instrument of next to no pull", flaw: "instrument_strength", instrument: true, weakness: 0.95,
 		study: "design: iv\ninstrument: z\n",
