@@ -66,7 +66,8 @@ func (found *Findings) noteThin() {
 	for _, method := range []string{infer.SmallSample, infer.Exact} {
 		var which []string
 		for k, e := range found.Estimates {
-			if t := found.methods[k]; e.Primary && t != nil && t.Method == method {
+			t := found.methods[k]
+			if e.Primary && t != nil && t.Method == method && !slices.Contains(which, Subject(e)) {
 				which = append(which, Subject(e))
 			}
 		}
