@@ -29,7 +29,7 @@ const mostFindings = 3
 
 // overall returns the estimates for everyone, by every estimator.
 func (s study) overall() []result.Estimate {
-	return filter(s.Estimates, func(e result.Estimate) bool { return interpret.IsForAll(e) })
+	return filter(s.Estimates, interpret.IsForAll)
 }
 
 // grouped returns the estimates for some part of the data.

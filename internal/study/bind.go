@@ -111,13 +111,14 @@ func (s *Study) assignOutcomes() error {
 	var problems []error
 	for _, o := range s.Spec.Outcome {
 		outcome := Outcome{Name: o.Name, Y: s.Table.Column(o.Name)}
-		if IsTimed(o) {
+		switch {
+		case IsTimed(o):
 			outcome.Y = nil // The design makes it.
-		} else if o.Numerator != "" {
+		case o.Numerator != "":
 			outcome.Y, outcome.Denominator = s.Table.Column(o.Numerator), s.Table.Column(o.Denominator)
-		} else if outcome.Y.Missing() > 0 && FewValues(outcome.Y, 1) {
+		case outcome.Y.Missing() > 0 && FewValues(outcome.Y, 1):
 			problems = append(problems, refuseFewSeen(outcome.Y))
-		} else if FewValues(outcome.Y, 1) {
+		case FewValues(outcome.Y, 1):
 			constant := fault.New("the outcome %q is %s in every row used, so nothing can have changed it",
 				o.Name, outcome.Y.Text(0))
 			problems = append(problems, constant.In("outcome").Try("check the column and any `where`"))

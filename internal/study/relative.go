@@ -116,9 +116,10 @@ func derivedLog(sp spec.Spec, name string) (base float64, logged bool) {
 func balanced(text string) bool {
 	depth := 0
 	for _, r := range text {
-		if r == '(' {
+		switch r {
+		case '(':
 			depth++
-		} else if r == ')' {
+		case ')':
 			depth--
 		}
 		if depth < 0 {

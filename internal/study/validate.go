@@ -18,12 +18,13 @@ func ValidateCommon(s spec.Spec) error {
 		p.Add(Required("outcome", "the column that the treatment may change"))
 	}
 	for k, o := range s.Outcome {
-		if o.Name == "" || (o.Numerator == "") != (o.Denominator == "") {
+		switch {
+		case o.Name == "" || (o.Numerator == "") != (o.Denominator == ""):
 			p.Refuse("outcome", "an outcome is a column, or a ratio with a name, a numerator and a denominator",
 				"write a ratio as {name: per_visit, numerator: spend, denominator: visits}")
-		} else if slices.IndexFunc(s.Outcome, func(other spec.Outcome) bool { return other.Name == o.Name }) < k {
+		case slices.IndexFunc(s.Outcome, func(other spec.Outcome) bool { return other.Name == o.Name }) < k:
 			p.Refuse("outcome", fmt.Sprintf("the outcome %q is listed twice", o.Name), "remove one")
-		} else if o.Numerator != "" && o.Scale == spec.LogScale {
+		case o.Numerator != "" && o.Scale == spec.LogScale:
 			p.Refuse("outcome", fmt.Sprintf("the ratio %q cannot be on a log scale", o.Name), "remove `scale`")
 		}
 	}

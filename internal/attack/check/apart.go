@@ -106,7 +106,7 @@ func (w *wild) search() {
 // roughMedian is the median of a sample of the values, or NaN if the sample has only gaps.
 func roughMedian(values []float64) float64 {
 	const enough = 1001
-	sample := slices.DeleteFunc(slices.Clone(num.Take(values, sampled(len(values), enough, 0))), math.IsNaN)
+	sample := slices.DeleteFunc(slices.Clone(num.Take(values, sampled(len(values), enough))), math.IsNaN)
 	if len(sample) == 0 {
 		return math.NaN()
 	}

@@ -11,7 +11,7 @@ import (
 // of about equal size, numbered from 0, with missing values in the bin numbered count.
 func quantileBins(values []float64, count int) func(v float64) int {
 	const enough = 20_000
-	sorted := slices.DeleteFunc(slices.Clone(num.Take(values, sampled(len(values), enough, 0))), math.IsNaN)
+	sorted := slices.DeleteFunc(slices.Clone(num.Take(values, sampled(len(values), enough))), math.IsNaN)
 	slices.Sort(sorted)
 	var edges []float64
 	for b := 1; b < count && len(sorted) > 0; b++ {

@@ -85,11 +85,11 @@ func qualified(title string, by result.By) string {
 }
 
 // sampled returns about that many of n units, drawn at random and in order, or nil for all.
-func sampled(n, most int, seed num.Seed) []int32 {
+func sampled(n, most int) []int32 {
 	if n <= most {
 		return nil
 	}
-	random := seed.Rand()
+	random := num.Seed(0).Rand()
 	return num.Map(most, func(k int) int32 {
 		from, to := k*n/most, (k+1)*n/most
 		return int32(from + random.IntN(to-from))

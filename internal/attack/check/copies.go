@@ -108,11 +108,12 @@ func unlikelyTwins(hashes []uint64, c *table.Column) (examples []study.Pair, cou
 			continue
 		}
 		k, seen := kinds[h]
-		if !seen {
+		switch {
+		case !seen:
 			k.first = int32(i)
-		} else if hashes[k.first] != hashes[i] {
+		case hashes[k.first] != hashes[i]:
 			k.varied = true
-		} else if k.size == 1 && len(examples) < 2 {
+		case k.size == 1 && len(examples) < 2:
 			examples = append(examples, study.Pair{Earlier: k.first, Later: int32(i)})
 		}
 		k.size++

@@ -63,7 +63,7 @@ func leakageOfOne(ctx context.Context, in study.Case, l study.Limits) (study.Ver
 // variance that the column alone explains, by a line or by its bins' means.
 func explained(ctx context.Context, columns []*table.Column, targets [][]float64) ([][]float64, error) {
 	const enough, bins = 10_000, 64
-	rows := sampled(columns[0].Len(), enough, 0)
+	rows := sampled(columns[0].Len(), enough)
 	targets = num.Map(len(targets), func(k int) []float64 { return num.Take(targets[k], rows) })
 	shares := make([][]float64, len(columns))
 	return shares, num.For(ctx, len(columns), func(_ context.Context, j int) error {

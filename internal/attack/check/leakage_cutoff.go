@@ -25,7 +25,7 @@ func fixedByCutoff(ctx context.Context, in study.Case) (message, advice string) 
 	if s.Design.Takes("time") || len(in.Assignments) == 0 { // A comparison of changes needs no arms that are alike.
 		return "", ""
 	}
-	rows := sampled(s.Len(), 10_000, 0)
+	rows := sampled(s.Len(), 10_000)
 	if rows == nil {
 		rows = num.Every(s.Len())
 	}

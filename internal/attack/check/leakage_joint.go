@@ -18,7 +18,7 @@ func computedFrom(covariates []*table.Column, y *table.Column) (names []string, 
 	x := slices.DeleteFunc(slices.Clone(covariates), func(c *table.Column) bool {
 		return c.Kind() == table.Category || 2*c.Missing() > c.Len()
 	})
-	sample := sampled(y.Len(), enough, 0)
+	sample := sampled(y.Len(), enough)
 	if sample == nil {
 		sample = num.Every(y.Len())
 	}

@@ -45,11 +45,11 @@ func judgeLost(in study.Case, l study.Limits) study.Verdict {
 	f.Revise = func(r *result.Result) {
 		r.LostRows = num.Map(len(tippings), func(k int) result.LostRows { return tippings[k].LostRows })
 	}
-	clear := slices.DeleteFunc(slices.Clone(tippings), func(t tipping) bool { return holdsZero(t.effect) })
-	if len(clear) == 0 {
+	significant := slices.DeleteFunc(slices.Clone(tippings), func(t tipping) bool { return holdsZero(t.effect) })
+	if len(significant) == 0 {
 		return f
 	}
-	nearest := slices.MinFunc(clear, func(a, b tipping) int { return cmp.Compare(a.distance(), b.distance()) })
+	nearest := slices.MinFunc(significant, func(a, b tipping) int { return cmp.Compare(a.distance(), b.distance()) })
 	f.Message += " " + nearest.describe()
 	if nearest.distance() < slightShift && f.Status == result.Pass {
 		f.Status = result.Warn

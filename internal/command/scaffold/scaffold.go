@@ -86,7 +86,7 @@ func prompts(d *study.Design, data *table.Table) (all []prompt) {
 		}
 		for k, p := range common {
 			if slices.Contains(key.Replaces, p.key) {
-				common[k].unless = append(p.unless, key.Name)
+				common[k].unless = append(common[k].unless, key.Name)
 			}
 		}
 	}

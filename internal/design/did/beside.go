@@ -93,7 +93,7 @@ func compareCohorts(ctx context.Context, f study.Fitter, s study.Study) (study.F
 
 // addComparison adds the section with both estimates of each outcome, and says whether they differ.
 func addComparison(a *study.Analysis, fit *regress.Fit, cohorts study.Analysis) {
-	const clear, muchNegative = 2.5, -0.1
+	const clearGap, muchNegative = 2.5, -0.1
 	const advice = "If the effect varies with the cohort or over time, the regression averages it with weights " +
 		"that may be negative. Prefer the comparisons of cohorts."
 	s, lever := a.Study, fit.Lever(1)
@@ -117,10 +117,10 @@ func addComparison(a *study.Analysis, fit *regress.Fit, cohorts study.Analysis) 
 		// A gap counts if it is beyond chance, and also as large as the regression's own error.
 		noise := max(ours.Interval.StdError, slope.Interval.StdError)
 		if cohorts.Study.Len() == s.Len() {
-			noise = max(s.Infer(slope.Minus(ours.Estimate)).StdError, slope.Interval.StdError/clear)
+			noise = max(s.Infer(slope.Minus(ours.Estimate)).StdError, slope.Interval.StdError/clearGap)
 		}
 		gap, verdict := math.Abs(slope.Value-ours.Value)/noise, "do not clearly differ"
-		if gap > clear {
+		if gap > clearGap {
 			verdict = "differ"
 		}
 		finding := fmt.Sprintf("For %s the two %s: the regression gives %s, and the comparisons of cohorts give %s.",
@@ -128,7 +128,7 @@ func addComparison(a *study.Analysis, fit *regress.Fit, cohorts study.Analysis) 
 		text.Say("%s", finding)
 		if regress.Leads(s.Spec) && num.Finite(gap) && (a.Rival == nil || gap > a.Rival.Gap) {
 			a.Rival = &study.Rival{Gap: gap, Message: finding, Advice: advice, Section: besideSection}
-		} else if gap > clear && !regress.Leads(s.Spec) {
+		} else if gap > clearGap && !regress.Leads(s.Spec) {
 			a.Note("A two-way fixed effects regression would give %s for %s. "+
 				"The report says why that differs.", num.Format(slope.Value), o.Name)
 		}

@@ -16,10 +16,11 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
+const mediatorRole study.Role = "mediator"
+
 const (
-	mediatorRole      study.Role = "mediator"
-	maxMediatorLevels            = 12
-	plugIn                       = "outcome" // the estimator that is the formula alone
+	maxMediatorLevels = 12
+	plugIn            = "outcome" // the estimator that is the formula alone
 )
 
 // Design is the frontdoor's line of the table.

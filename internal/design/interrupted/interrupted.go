@@ -32,7 +32,7 @@ var Design = &study.Design{
 		Name: forecastName, Words: "an interrupted time series", Reads: study.Covariates,
 		Gloss: "is the gap between the series and what its past predicted",
 	}},
-	Memory: func(s spec.Spec) memory.Design { return memory.Design{Estimators: 1, Vectors: 2} },
+	Memory: func(spec.Spec) memory.Design { return memory.Design{Estimators: 1, Vectors: 2} },
 
 	Validate:  validate,
 	Bind:      bind,

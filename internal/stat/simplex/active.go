@@ -74,7 +74,7 @@ func (s *support) addBest(gains []float64, most int) bool {
 }
 
 // add makes a point a member, unless the members already span it.
-func (s *support) add(j int, mass float64) bool {
+func (s *support) add(j int, mass float64) {
 	row := make([]float64, len(s.members), len(s.members)+1)
 	for k, member := range s.members {
 		row[k] = (dot(s.points[j], s.points[member]) + s.lift - dot(row[:k], s.lower[k])) / s.lower[k][k]
@@ -82,11 +82,10 @@ func (s *support) add(j int, mass float64) bool {
 	whole := s.squares[j] + s.ridge + s.lift
 	rest := whole - dot(row, row)
 	if !(rest > 1e-14*whole) {
-		return false
+		return
 	}
 	s.members, s.mass = append(s.members, j), append(s.mass, mass)
 	s.lower = append(s.lower, append(row, math.Sqrt(rest)))
-	return true
 }
 
 // remove drops the k-th member, and rotates the factor back into a triangle.

@@ -13,7 +13,10 @@ import (
 )
 
 // The sides of the cutoff. Zero itself is on the right.
-const Left, Right = 0, 1
+const (
+	Left = iota
+	Right
+)
 
 // A Kernel weights a row by its distance from the cutoff, in bandwidths.
 type Kernel struct {

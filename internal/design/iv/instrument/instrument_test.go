@@ -89,7 +89,7 @@ func TestAndersonRubinCoversWhereTheUsualIntervalDoesNot(t *testing.T) {
 			}
 		}
 		t.Logf("%d instruments: Anderson-Rubin covers %.3f, the usual interval %.3f", len(first), robust, usual)
-		if !near.Rate(robust, 0.95, int(runs)) || !near.AtMost(usual, 0.85) {
+		if !near.Rate(robust, 0.95, runs) || !near.AtMost(usual, 0.85) {
 			t.Fail()
 		}
 	}
