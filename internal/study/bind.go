@@ -60,7 +60,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 			return Study{}, err
 		}
 	}
-	s.Unfiltered = nil
+	s.Unfiltered, s.GapRows = nil, nil
 	s.fillDefaults()
 	s.noteGaps()
 	for _, w := range sp.Winsorize {

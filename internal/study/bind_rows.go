@@ -42,7 +42,9 @@ func (s *Study) dropRows(in Input, covariates []string) error {
 		}
 		lacking := num.Where(s.Len(), func(i int) bool { return kept[i] && math.IsNaN(c.Values()[i]) })
 		if in.dropGaps || s.Spec.Missing == dropGaps || s.Spec.Missing == completeRows {
-			lose("missing", u.Column, s.withTheirUnits(lacking, kept))
+			lacking = s.withTheirUnits(lacking, kept)
+			s.GapRows = append(s.GapRows, lacking...)
+			lose("missing", u.Column, lacking)
 		} else if len(lacking) > 0 {
 			problems = append(problems, s.refuseGaps(u, lacking))
 		}

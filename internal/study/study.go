@@ -30,6 +30,7 @@ type Study struct {
 	Noun string
 	// Unfiltered is the table before any row was dropped, while the design is being bound.
 	Unfiltered       *table.Table
+	GapRows          []int32 // the rows of Unfiltered that were dropped for a gap
 	unfilteredSource []int32
 
 	X         []*table.Column

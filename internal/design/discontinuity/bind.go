@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
@@ -21,14 +22,27 @@ const (
 	farthest, nearest = 1e15, 1e-15
 )
 
-// distances are the design's own part of a study: each row's running value less the cutoff.
+// distances are each row's running value less the cutoff.
 type distances []float64
 
-func distancesOf(s study.Study) distances { return s.Own.(distances) }
+// places are the design's own part of a study: the distances of the rows used, and of those dropped for a gap.
+type places struct{ used, lost distances }
+
+func distancesOf(s study.Study) distances { return s.Own.(places).used }
 
 // Take implements [study.Part].
-func (x distances) Take(units []int32) (study.Part, []int32) {
-	return distances(num.Take(x, units)), nil
+func (p places) Take(units []int32) (study.Part, []int32) {
+	p.used = num.Take(p.used, units)
+	return p, nil
+}
+
+// lostDistances places those of the rows dropped for a gap that have a running value.
+func lostDistances(s study.Study) distances {
+	if len(s.GapRows) == 0 {
+		return nil
+	}
+	x, _ := distancesFrom(s.Spec, s.Unfiltered.Column(s.Spec.Running).Take(s.GapRows))
+	return slices.DeleteFunc(x, math.IsNaN)
 }
 
 func bind(s study.Study) (study.Study, error) {
@@ -41,7 +55,7 @@ func bind(s study.Study) (study.Study, error) {
 	if err != nil {
 		return s, err
 	}
-	s.Own = x
+	s.Own = places{x, lostDistances(s)}
 	if isFuzzy(*sp) {
 		err = codeUptake(&s)
 	} else {

@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design/discontinuity/local"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
@@ -20,11 +21,11 @@ import (
 
 const noCutoff = "The study has no cutoff."
 
-// A sound study faces four of these tests at once, so each warns at 1%.
+// A sound study faces four of these tests at once, so only that of the density, which has least power, warns at 5%.
 var checks = []study.Check{
 	study.StrengthCheck(judgeFirstStage),
 	{
-		Name: "manipulation", Limits: study.Limits{Warn: 0.01, Fail: 0.001, Below: true},
+		Name: "manipulation", Limits: study.Limits{Warn: 0.05, Fail: 0.001, Below: true},
 		Run: manipulation, Absent: noCutoff,
 	},
 	{
@@ -54,11 +55,24 @@ func judgeFirstStage(_ context.Context, c study.Case, l study.Limits) (study.Ver
 	v.Section = sectionID
 	if v.Status != result.Pass {
 		v.Message = jump + ", which is too little to divide by: the usual interval may be too narrow."
+		return v, nil
+	}
+	for _, fit := range evidenceOf(c.Analysis).groups {
+		if f := strengthOf(fit.FirstStage()); f < l.Warn {
+			v.Status, v.Advice = result.Warn, "Run that group alone, with `where`, and read its Anderson-Rubin set."
+			v.Message += fmt.Sprintf(" It changes too little%s (F = %s), whose interval may be far too narrow.",
+				fit.where, num.Format(f))
+			break
+		}
 	}
 	return v, nil
 }
 
-// manipulation asks whether rows crowd on one side of the cutoff. Its value is the p of a jump in their density.
+// strengthOf returns a first stage's F.
+func strengthOf(j local.Jump) float64 { return min(j.Value*j.Value/j.Variance, study.LargestF) }
+
+// manipulation asks whether rows crowd on one side of the cutoff. Its value is the p of a jump
+// in their density or, with groups, the least over all rows and each group, times their number.
 func manipulation(_ context.Context, c study.Case, l study.Limits) (study.Verdict, error) {
 	sp, sample := c.Study.Spec, evidenceOf(c.Analysis).fits[0].Sample
 	d, err := sample.Density(sp.DensityBandwidth)
@@ -75,13 +89,20 @@ func manipulation(_ context.Context, c study.Case, l study.Limits) (study.Verdic
 			num.Format(d.Limits[local.Left]), num.Format(d.Limits[local.Right]), num.Format(d.PValue))},
 		{Figure: histogram(c.Study, sample, d.Bandwidth)},
 	}}
-	message := fmt.Sprintf("Rows do not crowd on either side of the cutoff (p = %s).", num.Format(d.PValue))
-	v := l.Judge(d.PValue, message,
+	samples, where := evidenceOf(c.Analysis).ofFirstOutcome(), ""
+	for _, fit := range samples[1:] {
+		if within, err := fit.Density(sp.DensityBandwidth); err == nil && within.PValue < d.PValue {
+			d, where = within, fit.where
+		}
+	}
+	p := min(1, d.PValue*float64(len(samples)))
+	message := fmt.Sprintf("Rows do not clearly crowd on either side of the cutoff (p = %s).", num.Format(p))
+	v := l.Judge(p, message,
 		"Those on the crowded side may have chosen it, and so differ from the others. "+
 			"Find out how the score was recorded, and whether rows were lost or rounded on one side.", section)
 	if v.Status != result.Pass {
 		side := map[bool]string{true: "above", false: "below"}[d.Limits[local.Right] > d.Limits[local.Left]]
-		v.Message = fmt.Sprintf("Rows crowd just %s the cutoff (p = %s).", side, num.Format(d.PValue))
+		v.Message = fmt.Sprintf("Rows crowd just %s the cutoff%s (p = %s).", side, where, num.Format(p))
 	}
 	return v, nil
 }
@@ -102,23 +123,55 @@ func (n null) String() string {
 	return fmt.Sprintf("%s (%s to %s)", num.Format(n.Estimate), num.Format(n.Low), num.Format(n.High))
 }
 
-// continuity asks whether the covariates jump at the cutoff. Its value is their least p, times their number.
-func continuity(ctx context.Context, c study.Case, l study.Limits) (study.Verdict, error) {
-	const fewest = 10 // rows on the rarer side of an indicator, below which its test is unsound
-	s, found := c.Study, evidenceOf(c.Analysis)
-	fit := found.fits[0]
+// fewestMarked is the rows on the rarer side of an indicator below which its test is unsound.
+const fewestMarked = 10
+
+// covariateJumps returns the jump of each covariate that varies within a fit's window.
+func covariateJumps(s study.Study, fit groupFit, features []feature.Feature) (nulls []null) {
 	window := slices.Concat(fit.Window(local.Left).Rows, fit.Window(local.Right).Rows)
-	var nulls []null
-	for _, f := range found.features {
+	for _, f := range features {
 		values := num.Take(f.Values, window)
-		ones := num.Sum(values)
-		if slices.Min(values) == slices.Max(values) || f.Indicator && min(ones, float64(len(values))-ones) < fewest {
+		ones, span := num.Sum(values), slices.Max(values)-slices.Min(values)
+		if span == 0 || f.Indicator && min(ones, float64(len(values))-ones) < fewestMarked {
 			continue
 		}
 		// A covariate that the score determines jumps by rounding alone.
-		j, rounding := fit.Jump(f.Values), 1e-9*(slices.Max(values)-slices.Min(values))
+		j, rounding := fit.Jump(f.Values), 1e-9*span
 		j.Variance = max(j.Variance, rounding*rounding)
-		nulls = append(nulls, null{f.Name, intervalOf(s, j)})
+		nulls = append(nulls, null{f.Name + fit.where, intervalOf(s, j)})
+	}
+	return nulls
+}
+
+// lossJump returns the jump in the share of rows dropped for a gap, if enough were near the cutoff.
+// That share is mostly flat, so the test takes the plain local line, which has more power.
+func lossJump(s study.Study, fit local.Fit) []null {
+	p := s.Own.(places)
+	near := num.Where(len(p.lost), func(i int) bool { return math.Abs(p.lost[i]) < fit.Main })
+	if len(near) < fewestMarked {
+		return nil
+	}
+	x := slices.Concat(p.used, p.lost)
+	isLost := num.Map(len(x), func(i int) float64 { return num.Indicator(i >= len(p.used)) })
+	sample := local.Sample{Sides: local.Sides(x, nil), Kernel: fit.Kernel, Degree: 1, Y: isLost}
+	losses, err := sample.Fit(fit.Bandwidths)
+	if err != nil {
+		return nil
+	}
+	j := losses.Effect(false)
+	if !(j.Variance > 0) {
+		return nil
+	}
+	return []null{{"the share of rows lost to gaps", intervalOf(s, j)}}
+}
+
+// continuity asks whether the covariates, or the share of rows lost, jump at
+// the cutoff. Its value is their least p, times their number.
+func continuity(ctx context.Context, c study.Case, l study.Limits) (study.Verdict, error) {
+	s, found := c.Study, evidenceOf(c.Analysis)
+	nulls := lossJump(s, found.fits[0])
+	for _, fit := range found.ofFirstOutcome() {
+		nulls = append(nulls, covariateJumps(s, fit, found.features)...)
 		if ctx.Err() != nil {
 			return study.Verdict{}, ctx.Err()
 		}
@@ -129,11 +182,11 @@ func continuity(ctx context.Context, c study.Case, l study.Limits) (study.Verdic
 	section := nullSection("continuity", "Are the two sides alike?", "Covariate", nulls,
 		"What was fixed before treatment should not jump at the cutoff. "+
 			"Each covariate is estimated as an outcome would be, at the first outcome's bandwidths.")
-	v, worst := judgeNulls(nulls, l, "If it was fixed before treatment, the sides differ in more than the treatment, "+
-		"and adjusting for it does not mend that. If not, remove it from the covariates.", section)
-	v.Message = "No covariate clearly jumps at the cutoff."
+	v, worst := judgeNulls(nulls, l, "The sides differ in more than the treatment, and adjusting does not mend that. "+
+		"Find out why. A covariate that the treatment can change should be removed.", section)
+	v.Message = "Nothing that should be smooth clearly jumps at the cutoff."
 	if v.Status != result.Pass {
-		v.Message = fmt.Sprintf("The covariate %s jumps at the cutoff, by %s.", worst.label, worst)
+		v.Message = fmt.Sprintf("At the cutoff, %s jumps by %s.", worst.label, worst)
 	}
 	return v, nil
 }

@@ -49,9 +49,10 @@ func finish(found *study.Findings) {
 // reportFirstStage records how far the treatment jumps, and the set that holds however little that is.
 func reportFirstStage(found *study.Findings, fit local.Fit, d *result.Discontinuity) result.Block {
 	s := found.Study
-	first := intervalOf(s, fit.FirstStage())
+	jump := fit.FirstStage()
+	first := intervalOf(s, jump)
 	d.FirstStage, d.FirstStageStdError = new(result.Number(first.Estimate)), new(result.Number(first.StdError))
-	strength := min(first.Estimate*first.Estimate/first.Variance, study.LargestF)
+	strength := strengthOf(jump)
 	pieces := fit.AndersonRubin(num.Critical(s.Spec.Level, first.DF))
 	set := num.Map(len(pieces), func(k int) result.Range {
 		return result.Range{Low: result.Number(pieces[k][0]), High: result.Number(pieces[k][1])}

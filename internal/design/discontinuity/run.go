@@ -19,7 +19,26 @@ import (
 // evidence is each outcome's fit to all rows, and the covariates as numbers.
 type evidence struct {
 	fits     []local.Fit
+	groups   []groupFit // the same within each `by` group that could be estimated
 	features []feature.Feature
+}
+
+// A groupFit is one outcome's fit to some of the rows.
+type groupFit struct {
+	local.Fit
+	outcome int
+	where   string // " in the group ...", or empty for all rows
+}
+
+// all returns the fits to all rows, and then those to each group.
+func (e evidence) all() []groupFit {
+	whole := num.Map(len(e.fits), func(k int) groupFit { return groupFit{Fit: e.fits[k], outcome: k} })
+	return append(whole, e.groups...)
+}
+
+// ofFirstOutcome is [evidence.all] for what does not depend on the outcome.
+func (e evidence) ofFirstOutcome() []groupFit {
+	return slices.DeleteFunc(e.all(), func(f groupFit) bool { return f.outcome > 0 })
 }
 
 func evidenceOf(a study.Analysis) evidence { return a.Evidence.(evidence) }
@@ -40,7 +59,7 @@ func run(ctx context.Context, _ study.Fitter, s study.Study) (study.Analysis, er
 	}
 	for _, g := range s.Groups() {
 		sample.Sides = local.Sides(distancesOf(s), g.Units)
-		for _, o := range s.Outcomes {
+		for k, o := range s.Outcomes {
 			sample.Y = o.Y.Values()
 			fit, err := addEffects(&a, g, o, sample)
 			if err = cmp.Or(err, ctx.Err()); err != nil {
@@ -48,18 +67,20 @@ func run(ctx context.Context, _ study.Fitter, s study.Study) (study.Analysis, er
 			}
 			if g.By == nil {
 				found.fits = append(found.fits, fit)
+			} else if fit.Main > 0 {
+				found.groups = append(found.groups, groupFit{fit, k, " in the group " + g.By.String()})
 			}
 		}
 	}
 	a.Evidence = found
-	noteThinWindows(&a, found.fits)
+	noteThinWindows(&a, found.all())
 	return a, nil
 }
 
 // errNoJump is why a fuzzy design has no estimate.
 var errNoJump = errors.New("the treatment does not change at the cutoff")
 
-// addEffects adds every estimator's effect on one outcome in one group.
+// addEffects adds every estimator's effect on one outcome in one group. It returns the fit, or the zero Fit.
 func addEffects(a *study.Analysis, g study.Group, o study.Outcome, sample local.Sample) (local.Fit, error) {
 	s := a.Study
 	fit, why := fitAtCutoff(a, g, o, sample)
@@ -68,6 +89,7 @@ func addEffects(a *study.Analysis, g study.Group, o study.Outcome, sample local.
 	}
 	if why != nil {
 		a.Note("The effect on %s in the group %s cannot be estimated: %v.", o.Name, g.By, why)
+		fit = local.Fit{}
 	}
 	for _, name := range s.Spec.Estimators {
 		e := g.Effect(s, o.Name, name, nil)
@@ -159,10 +181,10 @@ func intervalOf(s study.Study, j local.Jump) estimators.Interval {
 }
 
 // noteThinWindows says so where a side's fit rests on few rows, clusters or values.
-func noteThinWindows(a *study.Analysis, fits []local.Fit) {
+func noteThinWindows(a *study.Analysis, fits []groupFit) {
 	const fewUnits, fewValues = 20, 5
 	s := a.Study
-	for k, fit := range fits {
+	for _, fit := range fits {
 		left, right := fit.Window(local.Left), fit.Window(local.Right)
 		var few string
 		if n := min(fit.Independent(left), fit.Independent(right)); n < fewUnits {
@@ -173,7 +195,7 @@ func noteThinWindows(a *study.Analysis, fits []local.Fit) {
 			continue
 		}
 		a.Thin = fmt.Sprintf("One side's fit for %s rests on only %s, so its interval may be too narrow.",
-			s.Outcomes[k].Name, few)
+			s.Outcomes[fit.outcome].Name+fit.where, few)
 		a.ThinAdvice = "See whether the estimate holds with a wider `bandwidth`."
 		a.Note("%s", a.Thin)
 	}
