@@ -51,6 +51,7 @@ covariates: [x1, x2, x3, region]
 learners: {kind: boost, rounds: %d, leaves: 15, rate: 0.01, bins: 255, min_leaf: 20, early_stop: false}
 placebo: false
 sensitivity: false
+thresholds: {calibration: 1} # Few rounds calibrate badly, and a second look at that would add fits.
 `, rounds), 0o666))
 	return s
 }
