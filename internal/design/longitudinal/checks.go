@@ -75,7 +75,8 @@ func followersSection(s study.Study, all []following) result.Section {
 }
 
 // overlap asks whether every kind of unit could have kept to each regime. Its value is the largest
-// share of everyone that, under a regime, would reach a period with next to no chance of going on.
+// share of everyone that, under a regime, would reach a period with next to no chance of going on,
+// or that is of a kind which never gets to the end.
 func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	const manyClipped = 0.25
 	c, all := courseOf(in.Study), in.Evidence.([]following)
@@ -100,6 +101,9 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 	if share > 0 {
 		message = fmt.Sprintf("%s %.1f%% of units would have under a %s chance of going on with it.",
 			where, 100*share, num.Percent(slight))
+	}
+	if size, words := unfollowed(in.Study, all); size > share {
+		share, message = size, words
 	}
 	const advice = "No unit like them shows what the regime does. " +
 		"Write it as a rule that spares them, and check that no covariate is a result or a copy of the treatment."

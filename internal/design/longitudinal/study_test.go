@@ -261,3 +261,26 @@ func TestAutoCoversInACurvedWorld(t *testing.T) {
 		}
 	}
 }
+
+func TestOverlapSeesAKindThatNeverFollowsARegime(t *testing.T) {
+	for _, c := range []struct {
+		periods int
+		chance  float64 // of treatment, for one unit in eight
+		want    result.Status
+	}{{3, 0.93, result.Fail}, {3, 0.5, result.Pass}, {7, 0.5, result.Pass}} {
+		random := num.Seed(1).Rand()
+		var rows []row
+		for unit := range 800 {
+			x := num.Indicator(unit%8 == 0)
+			for period := range c.periods {
+				rows = append(rows, row{
+					"unit": float64(unit), "t": float64(period), "x": x, "l": random.NormFloat64(),
+					"a": num.Indicator(random.Float64() < 0.5+x*(c.chance-0.5)), "y": random.NormFloat64(),
+				})
+			}
+		}
+		if got := status(run(t, rows), "overlap"); got != c.want {
+			t.Errorf("%+v: overlap is %v", c, got)
+		}
+	}
+}

@@ -86,6 +86,7 @@ type following struct {
 	// ratios holds ρ by period and unit: the inverse chance of keeping to the regime and staying, or 0 if it did not.
 	ratios [][]float64
 	weight []float64 // their product
+	first  []float64 // each unit's chance of treatment in the first period
 	steps  []step
 }
 
@@ -104,7 +105,7 @@ const slight = 0.01
 func follow(s study.Study, r regime, all []chances) (following, error) {
 	const vanishing = 1e-8
 	c, clip, w := courseOf(s), *s.Spec.Propensity.Clip, s.Weights.Values()
-	f := following{regime: r, weight: num.Filled(s.Len(), 1)}
+	f := following{regime: r, weight: num.Filled(s.Len(), 1), first: all[0].treated}
 	for t, p := range c.periods {
 		ratio := make([]float64, s.Len())
 		standing := num.Map(s.Len(), func(i int) float64 { return f.weight[i] * num.Weight(w, i) })
