@@ -3,6 +3,7 @@
 package survival
 
 import (
+	"math"
 	"slices"
 	"sort"
 
@@ -155,9 +156,8 @@ func (c Curve) Redistribute(shares []float64) {
 	}
 }
 
-// EndsEarly returns the last of the units to leave, if it is censored before the horizon, and otherwise -1.
-// Nothing is then known of the time that remains.
-func (f FollowUp) EndsEarly(w []float64, units []int32, horizon float64) int {
+// Last returns the last of the units to leave, or -1 if none has weight.
+func (f FollowUp) Last(w []float64, units []int32) int {
 	last := -1
 	for _, i := range units {
 		later := last < 0 || f.Time[i] > f.Time[last] || f.Time[i] == f.Time[last] && f.Exit[i] == Censored
@@ -165,8 +165,25 @@ func (f FollowUp) EndsEarly(w []float64, units []int32, horizon float64) int {
 			last = int(i)
 		}
 	}
+	return last
+}
+
+// EndsEarly returns the last of the units to leave, if it is censored before the horizon, and otherwise -1.
+// Nothing is then known of the time that remains.
+func (f FollowUp) EndsEarly(w []float64, units []int32, horizon float64) int {
+	last := f.Last(w, units)
 	if last < 0 || f.Time[last] >= horizon || f.Exit[last] != Censored {
 		return -1
 	}
 	return last
+}
+
+// Spent returns the time by which the units' risk is 1, if that is before the horizon, and otherwise infinity.
+func (f FollowUp) Spent(w []float64, units []int32, horizon float64) float64 {
+	last := f.Last(w, units)
+	competes := slices.ContainsFunc(units, func(i int32) bool { return f.Exit[i] == Competing && num.Weight(w, i) > 0 })
+	if last < 0 || competes || f.Exit[last] != Cause || f.Time[last] >= horizon {
+		return math.Inf(1)
+	}
+	return f.Time[last]
 }

@@ -100,6 +100,22 @@ func (s Steps) TimeFree(risks []float64) float64 {
 	return free
 }
 
+// Close raises the risks to 1 from a time by which all have had the cause, and returns the time that is free of it.
+func (s Steps) Close(risks []float64, spent float64) float64 {
+	k, _ := slices.BinarySearch(s.Ends, spent)
+	if k == len(s.Ends) {
+		return s.TimeFree(risks)
+	}
+	left := 1.0
+	if k > 0 {
+		left -= risks[k-1]
+	}
+	for j := k; j < len(risks); j++ {
+		risks[j] = 1
+	}
+	return s.TimeFree(risks) - left*max(0, s.typical[k]-spent)
+}
+
 // Hazards are one row's chances in each step, under one arm. Each is among those whom the ones before it spare.
 type Hazards struct{ Cause, Competing, Censoring []float64 }
 

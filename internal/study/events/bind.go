@@ -254,6 +254,13 @@ func checkHorizon(s study.Study, o spec.Outcome, f survival.FollowUp) error {
 			written(horizon), armName(s, arm), o.Name, time, s.Position(earliest)+1).In("horizon").
 			Try("choose a horizon of at most %s, and better one that many rows of each arm reach", time)
 	}
+	last := f.Last(s.Weights.Values(), num.Every(s.Len()))
+	if !s.Rerun && last >= 0 && f.Time[last] < horizon { // A rerun may lack the study's last row.
+		time := written(f.Time[last])
+		return fault.New("the horizon %s is past the data: the follow-up of %q ends at %s, in row %d",
+			written(horizon), o.Name, time, s.Position(last)+1).In("horizon").
+			Try("choose a horizon of at most %s, and better one that many rows of each arm reach", time)
+	}
 	if !slices.Contains(observed(f, horizon, spec.RiskDifference), 1) {
 		return fault.New("no row has the event of %q by the horizon, %s", o.Name, written(horizon)).In("horizon").
 			Try("give the horizon in the unit of the times, which for dates is days")

@@ -302,3 +302,22 @@ func TestCoverageWithAuto(t *testing.T) {
 		}
 	}
 }
+
+func TestNoTimeIsAddedPastTheLastRow(t *testing.T) {
+	data, _, _ := world(3, 400, 0, func(i int, r row) {
+		r["months"], r["how"] = min(r["months"], 10+30*r["a"]), num.Indicator(r["how"] == 1)
+		if i < 2 {
+			r["a"], r["months"], r["how"] = float64(i), 11+30*float64(i), 1
+		}
+	})
+	if _, err := try(t, timed, data, "horizon=42"); err == nil || !strings.Contains(err.Error(), "at 41, in row 2") {
+		t.Errorf("a horizon past the data gives %v", err)
+	}
+	r := run(t, timed, data, "horizon=40")
+	for _, name := range []string{"aiptw", "outcome"} {
+		near.Check(t, name, float64(*overall(r, name, "risk_difference").MeanControl), 1, 1e-9)
+		if free := *overall(r, name, "rmst").MeanControl; !(free <= 11) {
+			t.Errorf("%s gives the control %v months, and its last row has 11", name, free)
+		}
+	}
+}
