@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // mostTold is how many outcomes get sentences of their own; the sections have them all.
@@ -26,13 +27,15 @@ func finish(found *study.Findings) {
 	for _, o := range s.Outcomes {
 		members := headlines(found, o.Name)
 		e := result.Experiment{Outcome: o.Name, Minimize: slices.Contains(s.Spec.Minimize, o.Name)}
-		e.Arms = rank(found, members, e.Minimize)
+		// Less of an event is more time free of it.
+		byTime := len(members) > 0 && found.Estimates[members[0]].Estimand == spec.RMST
+		e.Arms = rank(found, members, e.Minimize != byTime)
 		if s.Primary().Name != arms.Difference && adjusts(s) {
 			e.VarianceReduction = compareVariances(found, o, members, e.Arms[1:], precision)
 		}
 		found.Result.Experiment = append(found.Result.Experiment, e)
 		if num.Finite(float64(e.Arms[0].ProbabilityBest)) {
-			choices = append(choices, describeChoice(found, o, e))
+			choices = append(choices, describeChoice(found, o, e, byTime))
 		}
 	}
 	if choices != nil {
@@ -90,18 +93,33 @@ func rank(found *study.Findings, members []int, minimize bool) []result.Experime
 	})
 }
 
-func describeChoice(found *study.Findings, o study.Outcome, e result.Experiment) result.Block {
-	s, direction := found.Study, "higher"
+// aimOf words which way is better, for the table's caption and for the answer.
+func aimOf(s study.Study, e result.Experiment, byTime bool) (caption, condition string) {
+	direction, aim, measure := "higher", "bring about", "its risk"
 	if e.Minimize {
-		direction = "lower"
+		direction, aim = "lower", "prevent"
 	}
+	if !study.HasTimes(s.Spec) {
+		return fmt.Sprintf("For %s, where %s is better.", e.Outcome, direction),
+			fmt.Sprintf("If %s %s is better", direction, e.Outcome)
+	}
+	if byTime {
+		measure = "the mean time free of it"
+	}
+	return fmt.Sprintf("To %s %s, going by %s.", aim, e.Outcome, measure),
+		fmt.Sprintf("If the aim is to %s %s, then going by %s", aim, e.Outcome, measure)
+}
+
+func describeChoice(found *study.Findings, o study.Outcome, e result.Experiment, byTime bool) result.Block {
+	s := found.Study
+	caption, condition := aimOf(s, e, byTime)
 	scale, unit, heading := 1.0, "", "Expected loss"
-	if o.Denominator == nil && o.Y.Kind() == table.Binary {
+	if o.Denominator == nil && o.Y.Kind() == table.Binary && !byTime {
 		scale, unit, heading = 100, " percentage points", heading+" (pp)"
 	}
 	lossOf := func(a result.ExperimentArm) float64 { return significant(scale * float64(a.ExpectedLoss)) }
 	t := &result.Table{
-		Caption: fmt.Sprintf("For %s, where %s is better.", o.Name, direction),
+		Caption: caption,
 		Columns: []string{"Arm", "Chance of being best", heading},
 	}
 	for _, a := range e.Arms {
@@ -117,9 +135,12 @@ func describeChoice(found *study.Findings, o study.Outcome, e result.Experiment)
 		if pick.ProbabilityBest > 0.9999 {
 			loss = "negligible"
 		}
-		found.Result.Answer = append(found.Result.Answer, fmt.Sprintf(
-			"If %s %s is better, choose %s = %s: its chance of being best is %s, and its expected loss is %s.",
-			direction, o.Name, s.Spec.Treatment, pick.Arm, chance(pick.ProbabilityBest), loss))
+		answer := fmt.Sprintf("%s, choose %s = %s: its chance of being best is %s, and its expected loss is %s.",
+			condition, s.Spec.Treatment, pick.Arm, chance(pick.ProbabilityBest), loss)
+		if study.HasTimes(s.Spec) && !e.Minimize {
+			answer += fmt.Sprintf(" If the aim is to prevent %s, list it in `minimize`.", o.Name)
+		}
+		found.Result.Answer = append(found.Result.Answer, answer)
 	}
 	return result.Block{Table: t}
 }

@@ -158,7 +158,7 @@ func TestOtherKeys(t *testing.T) {
 		len(r.Placebos) != 3 {
 		t.Errorf("the estimates are %+v, and the placebos %+v", r.Estimates, r.Placebos)
 	}
-	r = run(t, timed, data, "design=experiment", "treatment=coin", "control=0", "minimize=relapse", "estimand=rmst")
+	r = run(t, timed, data, "design=experiment", "treatment=coin", "control=0", "minimize=relapse")
 	ranked := r.Experiment[0].Arms
 	best := slices.MaxFunc(ranked, func(a, b result.ExperimentArm) int {
 		return cmp.Compare(b.ExpectedLoss, a.ExpectedLoss)

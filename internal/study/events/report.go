@@ -56,18 +56,18 @@ func setAside(found *study.Findings) {
 	found.Estimates = found.Estimates[:half:half]
 }
 
-// finishAsRates lets the plain design conclude from the risks, as from 0/1 outcomes that nothing adjusts.
+// finishAsRates lets the plain design conclude from the first estimand, as from outcomes that nothing adjusts.
 func finishAsRates(found *study.Findings, plain *study.Design) {
-	rates := *found
+	rates, first := *found, found.Estimates[0].Estimand
 	rates.Study.Spec.Estimand, rates.Study.X = string(estimators.ATE), nil
 	rates.Study.Outcomes = num.Map(len(found.Study.Outcomes), func(k int) study.Outcome {
 		name, data := found.Study.Outcomes[k].Name, found.Evidence.([]evidence)[k].data
-		y := observed(data, found.Study.Spec.Horizon, spec.RiskDifference)
+		y := observed(data, found.Study.Spec.Horizon, first)
 		return study.Outcome{Name: name, Y: table.Numbers(name, y)}
 	})
 	rates.Estimates = slices.Clone(found.Estimates)
 	for k, e := range rates.Estimates {
-		rates.Estimates[k].Primary = e.Primary && e.Estimand == spec.RiskDifference
+		rates.Estimates[k].Primary = e.Primary && e.Estimand == first
 	}
 	plain.Finish(&rates)
 	found.Result, found.Sections, found.Notes = rates.Result, rates.Sections, rates.Notes
