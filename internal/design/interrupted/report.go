@@ -21,7 +21,7 @@ func finish(found *study.Findings) {
 	for k, f := range findingsOf(found.Analysis) {
 		name := s.Outcomes[k].Name
 		if rows, even := t.rowsAfter(); even {
-			long.Accumulate(found, name, f.overall, rows)
+			long.Accumulate(found, name, rows)
 		}
 		if f.excess > 1 {
 			found.Note("Backdated forecasts of %s missed by %.2f times their standard errors, "+

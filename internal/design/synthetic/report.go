@@ -30,9 +30,8 @@ func finish(found *study.Findings) {
 			recordWeights(s, found.Result.Synthetic, name, each)
 		}
 		_, cells := overall.shares(e.plan)
-		i := e.infer(overall, s.Spec.Level)
-		long.Accumulate(found, name, i.Interval, int(cells))
-		noteRescaling(found, name, i)
+		long.Accumulate(found, name, int(cells))
+		noteRescaling(found, name, e.infer(overall, s.Spec.Level))
 		if k < mostDrawn {
 			section.Blocks = append(section.Blocks, draw(s, name, e)...)
 		}

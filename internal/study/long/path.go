@@ -2,6 +2,7 @@ package long
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
@@ -21,12 +22,13 @@ func Fill(e *study.Effect, i estimators.Interval, basis estimators.Basis, observ
 	e.Treated, e.Control = &estimators.Estimate{Value: observed}, &estimators.Estimate{Value: observed - i.Estimate}
 }
 
-// Accumulate records the sum of a mean effect over the units and periods that it averages.
-func Accumulate(found *study.Findings, outcome string, mean estimators.Interval, cells int) {
+// Accumulate records the sum of an outcome's first effect, as it is reported, over the cells that it averages.
+func Accumulate(found *study.Findings, outcome string, cells int) {
 	if found.Study.MayBeLog(outcome) { // A sum of logarithms is no total of anything.
 		return
 	}
-	n := float64(cells)
+	first := slices.IndexFunc(found.Effects, func(e study.Effect) bool { return e.Outcome == outcome })
+	n, mean := float64(cells), found.Intervals[first]
 	sum := infer.Reported(infer.Around(n*mean.Estimate, n*n*mean.Variance, mean.DF, found.Study.Spec.Level))
 	found.Result.Cumulative = append(found.Result.Cumulative, result.Cumulative{Outcome: outcome, Interval: sum})
 }
