@@ -41,11 +41,15 @@ func (s *Study) fillDefaults() {
 	if sp.Crossfit.FoldColumn == "" {
 		sp.Crossfit.Folds = cmp.Or(sp.Crossfit.Folds, s.defaultFolds(tuned))
 	}
+	clip := min(s.defaultClip(tuned), s.clipForGaps())
 	if p := &sp.Propensity; p.Clip == nil {
-		p.Clip = new(min(s.defaultClip(tuned), s.clipForGaps()))
+		p.Clip = &clip
 		if *p.Clip > 0 {
 			p.ClipSides = cmp.Or(p.ClipSides, NeededSides)
 		}
+	} else if slices.Equal(sp.Estimators, []string{"regression"}) && *p.Clip != clip {
+		// The default passes in silence, since the study is filled in with it.
+		s.Note("`regression` is least squares in sample, so `propensity.clip` has no part in it.")
 	}
 	sp.Propensity.Normalize = cmp.Or(sp.Propensity.Normalize, &tuned)
 	sp.Propensity.VarianceFloor = cmp.Or(sp.Propensity.VarianceFloor, &tuned)

@@ -176,6 +176,9 @@ func bind(inner *study.Design, s study.Study) (study.Study, error) {
 	if !reflect.DeepEqual(sp.Learners, spec.Learners{}) || sp.Crossfit.Folds > 1 || sp.Crossfit.FoldColumn != "" {
 		s.Note("`regression` is least squares in sample, so the learners and folds have no part in it.")
 	}
+	if sp.Crossfit.Repeats > 1 {
+		s.Note("`regression` is least squares in sample, so `crossfit.repeats` has no part in it.")
+	}
 	return s, err
 }
 
