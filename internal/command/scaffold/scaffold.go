@@ -80,6 +80,9 @@ func prompts(d *study.Design, data *table.Table) (all []prompt) {
 			"all that may affect both treatment and outcome,\n" +
 			"and none that the treatment could have changed. Write [] for none.", []string{"graph"}},
 	}
+	if d.CovariatesPrompt != "" {
+		common[len(common)-1].comment = d.CovariatesPrompt
+	}
 	for _, key := range d.Keys {
 		if key.Prompt != "" {
 			all = append(all, prompt{key.Name, key.Prompt, key.Unless})
@@ -90,7 +93,8 @@ func prompts(d *study.Design, data *table.Table) (all []prompt) {
 			}
 		}
 	}
-	return append(all, common...)
+	refused := func(p prompt) bool { return p.key != "outcome" && !accepts(d, p.key, "x") }
+	return append(all, slices.DeleteFunc(common, refused)...)
 }
 
 func designOptions(d *study.Design) (all []option) {
@@ -104,12 +108,20 @@ func designOptions(d *study.Design) (all []option) {
 
 // suits reports whether a design would accept the option as it is offered.
 func (o option) suits(d *study.Design) bool {
+	if o.key == "learners" && len(d.Roles) == 0 || o.key == "treated" && !accepts(d, "treatment", "x") {
+		return false
+	}
+	return accepts(d, o.key, o.example)
+}
+
+// accepts reports whether a design finds no fault with a key of that value.
+func accepts(d *study.Design, key, value string) bool {
 	file := studyfile.File{Spec: spec.Spec{Design: d.Name}}
-	if file.Set(o.key+"="+o.example) != nil {
+	if file.Set(key+"="+value) != nil {
 		return false
 	}
 	problems := fault.All(design.Validate(file.Spec))
-	return !slices.ContainsFunc(problems, func(problem *fault.Error) bool { return problem.Key == o.key })
+	return !slices.ContainsFunc(problems, func(problem *fault.Error) bool { return problem.Key == key })
 }
 
 func listColumns(data *table.Table) string {

@@ -13,10 +13,7 @@ import (
 
 const sdid, sc, difference = "sdid", "sc", "difference"
 
-var unitKey = study.Key{
-	Name: long.Unit.Name, Flag: long.Unit.Flag,
-	Prompt: long.Unit.Prompt + " They are matched on the outcome's past, so write [] for `covariates`.",
-}
+var unitKey = study.Key{Name: long.Unit.Name, Flag: long.Unit.Flag, Prompt: long.Unit.Prompt}
 
 // Design is the synthetic control's line of the table.
 var Design = &study.Design{
