@@ -48,6 +48,46 @@ func (w world) draw(seed int) *table.Table {
 	return data
 }
 
+// leastVariance is that of the best unbiased forecast of the mean, by one who knows the noise's law (kriging).
+// It is exact, where the errors of a dozen draws can be half their usual size by chance.
+func (w world) leastVariance(control []float64) float64 {
+	const burnIn = 100
+	n, all := w.before, w.before+w.after
+	response := []float64{1, w.rho} // to a shock, so many periods later
+	for k := 2; k < burnIn+all; k++ {
+		response = append(response, w.rho*response[k-1]+w.second*response[k-2])
+	}
+	covariance := func(i, j int) float64 {
+		shocks, lag := burnIn+min(i, j)+1, max(i-j, j-i)
+		return num.Dot(response[:shocks], response[lag:lag+shocks]) + w.white*w.white*num.Indicator(i == j)
+	}
+	ahead := func(f func(int) float64) float64 {
+		return num.MeanOf(w.after, nil, func(h int) float64 { return f(n + h) })
+	}
+	withMean := func(i int) float64 { return ahead(func(j int) float64 { return covariance(i, j) }) }
+	terms := []func(int) float64{
+		func(int) float64 { return 1 },
+		func(t int) float64 { return float64(t) },
+		func(t int) float64 { return math.Sin(float64(t) * math.Pi / 6) },
+		func(t int) float64 { return math.Cos(float64(t) * math.Pi / 6) },
+	}
+	if w.control > 0 {
+		terms = append(terms, func(t int) float64 { return control[t] })
+	}
+	past := num.NewSolver(num.Map(n*n, func(c int) float64 { return covariance(c/n, c%n) }), n)
+	weights := past.Solve(num.Map(n, withMean))
+	var gram, unmatched []float64
+	for _, term := range terms {
+		whitened := past.Solve(num.Map(n, term))
+		for _, other := range terms {
+			gram = append(gram, num.Dot(whitened, num.Map(n, other)))
+		}
+		unmatched = append(unmatched, ahead(term)-num.Dot(weights, num.Map(n, term)))
+	}
+	ofTerms := num.Dot(num.NewSolver(gram, len(terms)).Solve(unmatched), unmatched)
+	return ahead(withMean) - num.Dot(weights, num.Map(n, withMean)) + ofTerms
+}
+
 func try(t *testing.T, data *table.Table, keys ...string) (*pipeline.Output, error) {
 	t.Helper()
 	file, err := studyfile.Parse("study", []byte("design: interrupted\ntime: t\nstart: 0\noutcome: y\n"))
@@ -74,6 +114,8 @@ func status(r *result.Result, name string) result.Status {
 }
 
 func TestIntervalsCover(t *testing.T) {
+	// By hand, for a line through whole cycles of independent noise: 1/24 + 1/120 + 72² / (120 (120² - 1) / 12).
+	near.Check(t, "the least variance", world{before: 120, after: 24}.leastVariance(nil), 0.086, 0.001)
 	for _, w := range []world{
 		{name: "independent", before: 100, after: 20},
 		{name: "lingering", before: 100, after: 20, rho: 0.8},
@@ -83,15 +125,16 @@ func TestIntervalsCover(t *testing.T) {
 		{name: "random walk", before: 100, after: 20, rho: 1},
 		{name: "control series", before: 100, after: 20, rho: 0.7, control: 2},
 	} {
-		var covered, alarms, squares, errs float64
+		var covered, alarms, squares, least float64
 		for seed := range *runs {
-			r := run(t, w.draw(seed), map[bool]string{true: "covariates=[x]", false: "covariates=[]"}[w.control > 0])
+			data := w.draw(seed)
+			r := run(t, data, map[bool]string{true: "covariates=[x]", false: "covariates=[]"}[w.control > 0])
 			e := r.Estimates[0]
 			covered += num.Indicator(e.CILow <= effect && effect <= e.CIHigh)
 			alarms += num.Indicator(status(r, "backdated") != result.Pass)
-			squares, errs = squares+float64(e.Variance), errs+math.Pow(float64(e.Estimate-effect), 2)
+			squares, least = squares+float64(e.Variance), least+w.leastVariance(data.Column("x").Values())
 		}
-		n, width := float64(*runs), math.Sqrt(squares/errs)
+		n, width := float64(*runs), math.Sqrt(squares/least)
 		t.Logf("%s: %.1f%% cover, at %.2f times the needed width; %.1f%% alarm",
 			w.name, 100*covered/n, width, 100*alarms/n)
 		if !(covered/n >= 0.93-3*math.Sqrt(0.07*0.93/n) && width < 3) {

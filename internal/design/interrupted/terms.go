@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/io/table"
 )
 
 // spare is the fewest periods, beyond one for each term, from which a forecast can be made.
@@ -116,13 +117,35 @@ func seasonsOf(s study.Study, t timeline) []float64 {
 	best := 0.0
 	for _, o := range s.Outcomes {
 		y := t.means(o.Y)
+		rest := t.lessControls(y, s.X)
 		for _, length := range []float64{4, 7, 12, 24, 52} {
-			if gain := t.seasonGain(y, length); gain > best && t.repeats(length) {
+			gain := t.seasonGain(y, length)
+			if unmasked := t.seasonGain(rest, length); unmasked > gain {
+				gain = unmasked
+			}
+			if gain > best && t.repeats(length) {
 				best, seasons = gain, []float64{length}
 			}
 		}
 	}
 	return seasons
+}
+
+// lessControls takes from a series what its past steps share with the control series', which could hide a cycle.
+func (t timeline) lessControls(y []float64, controls []*table.Column) []float64 {
+	steps := func(x []float64) []float64 {
+		return num.Map(t.start-1, func(p int) float64 { return x[p+1] - x[p] })
+	}
+	rest := y
+	for _, c := range controls {
+		x := t.means(c)
+		dx := steps(x)
+		if size := num.Dot(dx, dx); size > 0 {
+			slope, last := num.Dot(dx, steps(rest))/size, rest
+			rest = num.Map(len(y), func(p int) float64 { return last[p] - slope*x[p] })
+		}
+	}
+	return rest
 }
 
 // seasonGain is how far a cycle lowers the BIC of the past's residuals from a line, or of its steps if that is more.
