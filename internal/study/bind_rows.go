@@ -142,6 +142,9 @@ func (s *Study) CountDropped(reason, detail string, lost []int32) {
 // CountArms counts the given units, where nil is all, by the treatment as the
 // data spells it. It returns nil if the treatment has too many values to be arms.
 func (s Study) CountArms(units []int32) []result.Count {
+	if s.Design.CountRows != nil {
+		return s.Design.CountRows(s, units)
+	}
 	assigns := s.Design.UseWith(s.Spec, Assigns)
 	c := s.Table.Column(assigns.Column)
 	if c == nil || assigns.Column == "" || !FewValues(c, MaxArms) {

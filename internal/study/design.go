@@ -88,6 +88,10 @@ type Design struct {
 	PlaceboTreatment func(s spec.Spec, column string) spec.Spec
 	// Narrow, optional, fits the design's keys to a study that has lost some outcomes or covariates.
 	Narrow func(spec.Spec) spec.Spec
+	// CountRows, optional, is [Study.CountArms] where no column assigns the treatment. The study may not be bound.
+	CountRows func(s Study, rows []int32) []result.Count
+	// CovariatesPrompt, optional, is how `causal init` asks for covariates that are not confounders.
+	CovariatesPrompt string
 }
 
 // A Key is a study key that only some designs take. Where several do, the first gives its words.

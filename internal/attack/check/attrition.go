@@ -128,6 +128,10 @@ func unevenLoss(s study.Study, l study.Limits) study.Verdict {
 	column := s.Design.UseWith(s.Spec, study.Assigns).Column
 	message := fmt.Sprintf("Missing values took %s of the rows with %s = %s, and %s of those with %[2]s = %[5]s.",
 		percent(most.rate()), column, most.arm, percent(least.rate()), least.arm)
+	if s.Design.CountRows != nil {
+		message = fmt.Sprintf("Missing values took %s of the rows %s, and %s of those %s.",
+			percent(most.rate()), most.arm, percent(least.rate()), least.arm)
+	}
 	const advice = "The rows that remain may no longer be comparable. " +
 		"Find out why values are missing, " +
 		"and see how the effect moves when they are filled with high and with low values."

@@ -165,7 +165,27 @@ func checkTerms(s study.Study, t timeline) error {
 	return nil
 }
 
-func countArms(s study.Study) []result.Count {
-	after := int(num.Sum(s.Treatment.Column.Values()))
-	return []result.Count{{Arm: "before", Rows: s.Len() - after}, {Arm: "from the start", Rows: after}}
+// countRows counts the given rows, where nil is all, on each side of the start. A row with no time is on neither.
+func countRows(s study.Study, rows []int32) []result.Count {
+	c := s.Table.Column(s.Spec.Time)
+	timed := num.Where(c.Len(), func(i int) bool { return !math.IsNaN(c.Values()[i]) })
+	if len(timed) == 0 {
+		return nil
+	}
+	calendar, err := panel.NewCalendar(c.Take(timed))
+	if err != nil {
+		return nil // Binding reports it, if it is a fault of the rows that are kept.
+	}
+	first, _, err := calendar.Start(s.Spec.Start)
+	if err != nil {
+		return nil
+	}
+	before, after := make([]float64, c.Len()), make([]float64, c.Len())
+	for k, i := range timed {
+		before[i], after[i] = num.Indicator(calendar.Of[k] < first), num.Indicator(calendar.Of[k] >= first)
+	}
+	return []result.Count{
+		{Arm: "before", Rows: int(num.Sum(num.Take(before, rows)))},
+		{Arm: "from the start", Rows: int(num.Sum(num.Take(after, rows)))},
+	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/long"
+	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -18,15 +19,12 @@ var Design = &study.Design{
 	Name: "interrupted",
 	Keys: []study.Key{
 		long.Time,
-		{
-			Name: long.Start.Name, Flag: long.Start.Flag,
-			Prompt: "The first period after the change. Leave `treatment` empty.\n" +
-				"Any `covariates` are control series, which move with the outcome and which the change did not touch.",
-			Replaces: []string{"treatment"},
-		},
+		{Name: long.Start.Name, Flag: long.Start.Flag, Prompt: "The first period after the change."},
 		{Name: "seasons", Example: "[7]", Why: "the lengths of the cycles, in periods"},
 		{Name: "trend", Example: noTrend, Why: "the series has no steady rise or fall"},
 	},
+	CovariatesPrompt: "Any control series, which move with the outcome and which the change did not touch.",
+
 	Columns: func(s spec.Spec) []study.Use { return study.Uses("time", study.Exclusive|study.NotAdjusted, s.Time) },
 	Estimators: []study.Estimator{{
 		Name: forecastName, Words: "an interrupted time series", Reads: study.Covariates,
@@ -39,7 +37,8 @@ var Design = &study.Design{
 	Run:       run,
 	Finish:    finish,
 	Describe:  describe,
-	CountArms: countArms,
+	CountArms: func(s study.Study) []result.Count { return countRows(s, nil) },
+	CountRows: countRows,
 	Checks:    checks,
 	Claim:     study.Backdoor,
 	Caveat:    ", if there is no control group",
