@@ -1,7 +1,6 @@
 package discontinuity_test
 
 import (
-	"errors"
 	"flag"
 	"maps"
 	"math"
@@ -13,7 +12,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
-	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -50,30 +49,9 @@ func world(seed, n int, alter func(r row, random *rand.Rand)) *table.Table {
 	return t
 }
 
-func try(t *testing.T, data *table.Table, keys ...string) (*pipeline.Output, error) {
-	t.Helper()
-	file, err := studyfile.Parse("study", []byte("design: discontinuity\nrunning: x\ncutoff: 0\noutcome: y\n"))
-	for _, key := range keys {
-		err = errors.Join(err, file.Set(key))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return pipeline.Run(t.Context(), file.Spec, pipeline.Options{Table: data})
-}
+const usual studytest.Study = "design: discontinuity\nrunning: x\ncutoff: 0\noutcome: y\n"
 
-func run(t *testing.T, data *table.Table, keys ...string) *result.Result {
-	t.Helper()
-	out, err := try(t, data, keys...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return out.Result
-}
-
-func status(r *result.Result, check string) result.Status {
-	return r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == check })].Status
-}
+var try, run, status = usual.Try, usual.Run, studytest.Status
 
 func TestIntervalsCoverACurvedDiscontinuityAndChecksStayQuiet(t *testing.T) {
 	for name, c := range map[string]struct {

@@ -4,16 +4,14 @@ import (
 	"errors"
 	"flag"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
-	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
-	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -88,30 +86,9 @@ func (w world) leastVariance(control []float64) float64 {
 	return ahead(withMean) - num.Dot(weights, num.Map(n, withMean)) + ofTerms
 }
 
-func try(t *testing.T, data *table.Table, keys ...string) (*pipeline.Output, error) {
-	t.Helper()
-	file, err := studyfile.Parse("study", []byte("design: interrupted\ntime: t\nstart: 0\noutcome: y\n"))
-	for _, key := range keys {
-		err = errors.Join(err, file.Set(key))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return pipeline.Run(t.Context(), file.Spec, pipeline.Options{Table: data})
-}
+const usual studytest.Study = "design: interrupted\ntime: t\nstart: 0\noutcome: y\n"
 
-func run(t *testing.T, data *table.Table, keys ...string) *result.Result {
-	t.Helper()
-	out, err := try(t, data, keys...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return out.Result
-}
-
-func status(r *result.Result, name string) result.Status {
-	return r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == name })].Status
-}
+var try, run, status = usual.Try, usual.Run, studytest.Status
 
 func TestIntervalsCover(t *testing.T) {
 	// By hand, for a line through whole cycles of independent noise: 1/24 + 1/120 + 72² / (120 (120² - 1) / 12).

@@ -14,7 +14,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
-	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -83,28 +83,15 @@ const base = "design: longitudinal\nunit: unit\ntime: t\ntreatment: a\noutcome: 
 
 func try(t *testing.T, rows []row, text string, keys ...string) (*pipeline.Output, error) {
 	t.Helper()
-	file, err := studyfile.Parse("study", []byte(text))
-	for _, key := range keys {
-		err = errors.Join(err, file.Set(key))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return pipeline.Run(t.Context(), file.Spec, pipeline.Options{Table: tableOf(rows)})
+	return studytest.Study(text).Try(t, tableOf(rows), keys...)
 }
 
 func run(t *testing.T, rows []row, keys ...string) *result.Result {
 	t.Helper()
-	out, err := try(t, rows, base, keys...)
-	if err != nil {
-		t.Fatal(keys, err)
-	}
-	return out.Result
+	return studytest.Study(base).Run(t, tableOf(rows), keys...)
 }
 
-func status(r *result.Result, name string) result.Status {
-	return r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == name })].Status
-}
+var status = studytest.Status
 
 func TestEveryKeyFindsTheEffectAndTheFilledInStudyRepeatsIt(t *testing.T) {
 	rows := world{}.rows(1, 1000)

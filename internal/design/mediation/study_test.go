@@ -13,7 +13,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
-	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -56,23 +56,12 @@ const base = "design: mediation\ntreatment: a\nmediator: m\noutcome: y\ncovariat
 
 func try(t *testing.T, data *table.Table, text string, keys ...string) (*pipeline.Output, error) {
 	t.Helper()
-	file, err := studyfile.Parse("study", []byte(text))
-	for _, key := range keys {
-		err = errors.Join(err, file.Set(key))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return pipeline.Run(t.Context(), file.Spec, pipeline.Options{Table: data})
+	return studytest.Study(text).Try(t, data, keys...)
 }
 
 func run(t *testing.T, data *table.Table, keys ...string) *result.Result {
 	t.Helper()
-	out, err := try(t, data, base, keys...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return out.Result
+	return studytest.Study(base).Run(t, data, keys...)
 }
 
 func check(r *result.Result, name string) result.Check {

@@ -5,16 +5,14 @@ import (
 	"errors"
 	"flag"
 	"math"
-	"slices"
 	"strings"
 	"testing"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
-	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
-	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -57,31 +55,9 @@ func (w world) draw(seed int) *table.Table {
 	return data
 }
 
-func try(t *testing.T, data *table.Table, keys ...string) (*pipeline.Output, error) {
-	t.Helper()
-	const text = "design: synthetic\nunit: region\ntime: week\nfirst_treated: first\noutcome: y\n"
-	file, err := studyfile.Parse("study", []byte(text))
-	for _, key := range keys {
-		err = errors.Join(err, file.Set(key))
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	return pipeline.Run(t.Context(), file.Spec, pipeline.Options{Table: data})
-}
+const usual studytest.Study = "design: synthetic\nunit: region\ntime: week\nfirst_treated: first\noutcome: y\n"
 
-func run(t *testing.T, data *table.Table, keys ...string) *result.Result {
-	t.Helper()
-	out, err := try(t, data, keys...)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return out.Result
-}
-
-func status(r *result.Result, name string) result.Status {
-	return r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == name })].Status
-}
+var try, run, status = usual.Try, usual.Run, studytest.Status
 
 func TestIntervalsCover(t *testing.T) {
 	for _, w := range []world{
