@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -109,9 +110,12 @@ func addReadFlags(flags *pflag.FlagSet) {
 // addKeyFlags adds a flag for each key and, if it has a usage, --set.
 func addKeyFlags(flags *pflag.FlagSet, keys []keyFlag, set string) {
 	for _, k := range keys {
-		if k.list {
+		switch {
+		case listVaries(k.key):
+			flags.StringArray(flagName(k.key), nil, k.usage)
+		case k.list:
 			flags.Var(new(nameList), flagName(k.key), k.usage)
-		} else {
+		default:
 			flags.String(flagName(k.key), "", k.usage)
 		}
 	}
@@ -132,6 +136,11 @@ func applyKeyFlags(flags *pflag.FlagSet, keys []keyFlag, file *studyfile.File) e
 		if list, isList := flag.Value.(*nameList); isList {
 			values = *list
 		}
+		if listVaries(k.key) {
+			var err error
+			values, err = valuesIn(design.Of(file.Spec), k.key, flag.Value.(pflag.SliceValue).GetSlice())
+			problems = append(problems, err)
+		}
 		problems = append(problems, file.SetText("--"+flag.Name, k.key, values...))
 	}
 	assignments, err := flags.GetStringArray("set")
@@ -139,6 +148,32 @@ func applyKeyFlags(flags *pflag.FlagSet, keys []keyFlag, file *studyfile.File) e
 		problems = append(problems, file.Set(assignment))
 	}
 	return errors.Join(append(problems, err)...)
+}
+
+func takesList(d *study.Design, key string) bool {
+	return slices.ContainsFunc(d.Keys, func(k study.Key) bool { return k.Name == key && k.List })
+}
+
+// listVaries reports whether a key is a list in some designs, and in others one name, which may hold a comma.
+func listVaries(key string) bool {
+	taking := design.Taking(key)
+	return slices.ContainsFunc(taking, func(d *study.Design) bool {
+		return takesList(d, key) != takesList(taking[0], key)
+	})
+}
+
+// valuesIn reads the texts given to such a key's flag as the design takes them.
+func valuesIn(d *study.Design, key string, texts []string) ([]string, error) {
+	if !takesList(d, key) {
+		return texts[len(texts)-1:], nil
+	}
+	var list nameList
+	for _, text := range texts {
+		if err := list.Set(text); err != nil {
+			return nil, err
+		}
+	}
+	return list, nil
 }
 
 // onlyKeys refuses a key that is neither one for reading nor among those that a command takes.

@@ -4,9 +4,9 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// MediatorKey is the key `mediator`, with a design's own prompt.
-func MediatorKey(prompt string) Key {
-	return Key{Name: "mediator", Flag: "the mediator's `COLUMNS`", List: true, Prompt: prompt}
+// MediatorKey is the key `mediator`, with a design's own prompt. Several says that the design takes a list.
+func MediatorKey(prompt string, several bool) Key {
+	return Key{Name: "mediator", Flag: "the mediator's `COLUMNS`", List: several, Prompt: prompt}
 }
 
 // Mediators lists the columns of the key `mediator`.

@@ -26,7 +26,7 @@ const (
 // Design is the frontdoor's line of the table.
 var Design = &study.Design{
 	Name:    "frontdoor",
-	Keys:    []study.Key{arms.Control, study.MediatorKey("The column through which the whole effect passes.")},
+	Keys:    []study.Key{arms.Control, study.MediatorKey("The column through which the whole effect passes.", false)},
 	Columns: study.MediatorColumns,
 	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, mediatorRole},
 	Estimators: []study.Estimator{

@@ -26,7 +26,9 @@ const (
 var Design = &study.Design{
 	Name: "mediation",
 	Keys: []study.Key{
-		arms.Control, study.MediatorKey("The column, or the list of them, through which part of the effect may pass."),
+		arms.Control,
+		study.MediatorKey("The column, or the list of them, through which part of the effect may pass.",
+			true),
 	},
 	Columns: study.MediatorColumns,
 	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, mediatorRole},
