@@ -13,11 +13,12 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/causal/causal/internal/base/neural"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/vec"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
 	"github.com/causal/causal/nuisance/internal/learn/terms"
-	"github.com/causal/causal/nuisance/internal/learn/vec"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -54,7 +55,7 @@ func (l learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed 
 	}
 	dealt := d.Deal(parts, seed.For("parts"))
 	e := newExamples(encoder, &target, slices.Concat(dealt...))
-	networks := make([]weights, min(nets, len(dealt)))
+	networks := make([]neural.Weights, min(nets, len(dealt)))
 	err := num.For(ctx, len(networks), func(ctx context.Context, k int) (err error) {
 		r := seed.At(k).Rand()
 		train, heldOut := num.Every(len(d.Train)), []int32(nil)
@@ -103,7 +104,11 @@ func newExamples(encoder *dense.Encoder, target *terms.Target, rows []int32) *ex
 	return e
 }
 
-func (e *examples) newBatch(rows int) *batch { return newBatch(rows, e.inputs, e.arms) }
+func (e *examples) shape() neural.Shape {
+	return neural.Shape{Inputs: e.inputs, Units: units, Outputs: 1 + e.arms}
+}
+
+func (e *examples) newBatch(rows int) *batch { return newBatch(rows, e.shape()) }
 
 // encode writes the features of rows. Beyond three standard deviations they
 // grow as a logarithm, so that no outlier or rare level throws a step.
@@ -126,7 +131,7 @@ func (e *examples) encode(x vec.Matrix, rows []int32, at []learn.Setting) {
 
 // predict writes the networks' mean prediction for each of rows.
 func (e *examples) predict(
-	ctx context.Context, out []float64, networks []weights, rows []int32, at []learn.Setting,
+	ctx context.Context, out []float64, networks []neural.Weights, rows []int32, at []learn.Setting,
 ) error {
 	const step = 64
 	b, x := e.newBatch(step), vec.New(step, e.x.Cols)
@@ -139,7 +144,7 @@ func (e *examples) predict(
 			b.load(k, x.Row(k))
 		}
 		for _, w := range networks {
-			b.forward(w)
+			b.Forward(w)
 			for k := range part {
 				out[k] += e.target.Value(b.score(k)) / float64(len(networks))
 			}

@@ -6,7 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/causal/causal/nuisance/internal/learn/vec"
+	"github.com/causal/causal/internal/base/neural"
+	"github.com/causal/causal/internal/base/vec"
 )
 
 const (
@@ -30,14 +31,12 @@ const (
 // A trainer fits one network by Adam, and keeps a running average of its weights.
 type trainer struct {
 	*examples
+	*neural.Trainer
 	train, heldOut []int32 // places among the examples
 	random         *rand.Rand
 	batch          *batch
 	rate           float64
-	step, next     int // the steps taken, and the place in train of the next batch
-
-	w, gradient, average weights
-	first, second        []float32 // Adam's moments
+	next           int // the place in train of the next batch
 }
 
 func newTrainer(e *examples, train, heldOut []int32, rate float64, r *rand.Rand) *trainer {
@@ -48,30 +47,30 @@ func newTrainer(e *examples, train, heldOut []int32, rate float64, r *rand.Rand)
 	t := &trainer{
 		examples: e, train: train, heldOut: heldOut[:min(len(heldOut), mostHeldOut)],
 		random: r, rate: rate, next: len(train), batch: e.newBatch(size),
-		w: newWeights(e.inputs), gradient: newWeights(e.inputs), average: newWeights(e.inputs),
+		Trainer: neural.NewTrainer(e.shape().Zero()),
 	}
-	t.first, t.second = make([]float32, len(t.w.all)), make([]float32, len(t.w.all))
-	t.w.randomise(r, e.target.Start)
+	t.W.Randomise(r, firstSpread, 1) // Every effect starts at zero.
+	t.W.Biases()[0] = float32(e.target.Start)
 	return t
 }
 
 // run returns the averaged weights that did best on the held-out rows or, if there are none, the last.
-func (t *trainer) run(ctx context.Context) (weights, error) {
-	best, least, bestStep := newWeights(t.inputs), math.Inf(1), 0
-	between := max(checkEvery, len(t.heldOut)/t.batch.x.Rows*3)
-	for t.step < mostSteps && t.step-bestStep < max(patience*between, bestStep/3) {
+func (t *trainer) run(ctx context.Context) (neural.Weights, error) {
+	best, least, bestStep := t.W.Zero(), math.Inf(1), 0
+	between := max(checkEvery, len(t.heldOut)/t.batch.X.Rows*3)
+	for t.Steps < mostSteps && t.Steps-bestStep < max(patience*between, bestStep/3) {
 		if err := ctx.Err(); err != nil {
 			return best, err
 		}
-		for range min(between, mostSteps-t.step) {
+		for range min(between, mostSteps-t.Steps) {
 			t.advance()
 		}
 		if loss := t.loss(); loss <= least {
 			if loss <= least*(1-1e-3) {
-				bestStep = t.step
+				bestStep = t.Steps
 			}
 			least = loss
-			copy(best.all, t.average.all)
+			copy(best.All, t.Average.All)
 		}
 	}
 	return best, nil
@@ -81,7 +80,7 @@ func (t *trainer) run(ctx context.Context) (weights, error) {
 func (t *trainer) advance() {
 	b := t.batch
 	var rows [largeBatch]int32
-	for k := range b.x.Rows {
+	for k := range b.X.Rows {
 		if t.next == len(t.train) {
 			t.random.Shuffle(len(t.train), func(i, j int) { t.train[i], t.train[j] = t.train[j], t.train[i] })
 			t.next = 0
@@ -90,19 +89,14 @@ func (t *trainer) advance() {
 		b.load(k, t.x.Row(int(rows[k])))
 		t.next++
 	}
-	b.forward(t.w)
-	for k, i := range rows[:b.x.Rows] {
+	b.Forward(t.W)
+	for k, i := range rows[:b.X.Rows] {
 		b.blame(k, float32(t.weight[i]*(t.target.Mean(b.score(k))-t.y[i])))
 	}
-	b.backward(t.gradient, t.w)
-	t.step++
-	step := float64(t.step)
-	// The rate warms up, in place of Adam's correction of its young moments.
-	vec.Adam(t.w.all, t.gradient.all, t.first, t.second, float32(t.rate*min(1, 0.3+step/100)))
-	if t.step%shrinkEvery == 0 {
+	t.Step(b.Batch, t.rate)
+	if t.Steps%shrinkEvery == 0 {
 		t.shrink()
-		fresh := float32(min(1, shrinkEvery/(4+step/6)))
-		vec.Blend(t.average.all, t.w.all, 1-fresh, fresh)
+		t.Blend(float32(min(1, shrinkEvery/(4+float64(t.Steps)/6))))
 	}
 }
 
@@ -111,9 +105,9 @@ func (t *trainer) advance() {
 // √(batch/rows). A group lasso of that size removes such inputs, and eases off
 // for those that have grown. The later layers decay, or they would grow to undo it.
 func (t *trainer) shrink() {
-	chance := shrinkEvery * t.rate * math.Sqrt(min(1, float64(t.batch.x.Rows)/float64(len(t.train))))
+	chance := shrinkEvery * t.rate * math.Sqrt(min(1, float64(t.batch.X.Rows)/float64(len(t.train))))
 	for input := range t.inputs - 1 {
-		row, square := t.w.first.Row(input), float32(0)
+		row, square := t.W.First.Row(input), float32(0)
 		for _, v := range row {
 			square += float32(v * v)
 		}
@@ -121,10 +115,10 @@ func (t *trainer) shrink() {
 		pull := groupPenalty * chance * math.Sqrt(units) / (1 + groupEasing*norm)
 		vec.Blend(row, row, float32(max(0, 1-pull/norm)), 0)
 	}
-	later := t.w.second.Data[:(units-1)*units]
+	later := t.W.Second.Data[:(units-1)*units]
 	vec.Blend(later, later, float32(1-layerDecay*chance), 0)
 	for u := range units - 1 {
-		row := t.w.third.Row(u)
+		row := t.W.Third.Row(u)
 		row[0] *= float32(1 - layerDecay*chance)
 		for head := 1; head < t.batch.arm.Cols; head++ {
 			row[head] *= float32(max(0, 1-effectDecay*chance))
@@ -135,11 +129,11 @@ func (t *trainer) shrink() {
 // loss returns the averaged network's deviance on the held-out rows.
 func (t *trainer) loss() float64 {
 	total := 0.0
-	for rows := range slices.Chunk(t.heldOut, t.batch.x.Rows) {
+	for rows := range slices.Chunk(t.heldOut, t.batch.X.Rows) {
 		for k, i := range rows {
 			t.batch.load(k, t.x.Row(int(i)))
 		}
-		t.batch.forward(t.average)
+		t.batch.Forward(t.Average)
 		for k, i := range rows {
 			total += t.weight[i] * t.target.Deviance(t.y[i], t.batch.score(k))
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/nuisance/internal/learn/vec"
+	"github.com/causal/causal/internal/base/vec"
 )
 
 // Moments are sums of products of terms and the response over some rows, under

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/vec"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
-	"github.com/causal/causal/nuisance/internal/learn/vec"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/nuisance/internal/learn/vec"
+	"github.com/causal/causal/internal/base/vec"
 )
 
 // residual returns a sample with the same rows, whose response is what m leaves.

@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/nuisance/internal/learn/vec"
+	"github.com/causal/causal/internal/base/vec"
 )
 
 // A Shape is a function of one feature.

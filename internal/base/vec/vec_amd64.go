@@ -4,8 +4,6 @@ package vec
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C ../gen . -out ../vec/kernels_amd64.s -stubs ../vec/kernels_amd64.go -pkg vec
-
 var fast, wide = cpu.X86.HasAVX2, cpu.X86.HasAVX512F
 
 func mul(c, a, b Matrix) {
