@@ -8,11 +8,11 @@ import (
 	"strconv"
 	"testing"
 
+	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
-	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 func everyRow(n int) []int32 { return num.Where(n, func(int) bool { return true }) }

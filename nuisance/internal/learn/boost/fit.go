@@ -6,11 +6,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
-	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // A problem is everything that [Options.Fit] was given, with the columns binned.

@@ -3,8 +3,8 @@ package boost
 import (
 	"context"
 
+	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
-	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // A grower grows one tree after another on the same rows. It keeps no list of

@@ -5,10 +5,10 @@ import (
 	"context"
 	"slices"
 
+	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
-	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // histograms holds a fit's own copy of its bins, and sums gradients over them.

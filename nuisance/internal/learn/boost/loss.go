@@ -4,10 +4,10 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/nuisance/internal/learn/boost/arena"
-	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // gradients holds each training row's negative gradient and hessian as two

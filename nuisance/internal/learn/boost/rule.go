@@ -3,9 +3,9 @@ package boost
 import (
 	"slices"
 
+	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
-	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // A Rule is a node of a tree: the rows that meet all of its conditions.

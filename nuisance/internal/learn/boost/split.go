@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
-	"github.com/causal/causal/nuisance/internal/learn/boost/kernel"
 )
 
 // A cut is a way to split a leaf. One that gains nothing is no cut at all.

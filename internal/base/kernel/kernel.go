@@ -8,8 +8,6 @@ package kernel
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C ../../gen . -out ../boost/kernel/avx2_amd64.s -stubs ../boost/kernel/avx2_amd64.go -pkg kernel
-
 // AVX2 says whether the assembly is in use. Tests turn it off to compare the two paths.
 var AVX2 = assembled && cpu.X86.HasAVX2 && cpu.X86.HasBMI1 && cpu.X86.HasPOPCNT
 
