@@ -224,13 +224,25 @@ func (r *reading) findMarks(rows []record, separator byte) marking {
 func (p *csvPart) layout() *layout { return &p.shape }
 
 func (p *csvPart) decode(ctx context.Context, fr *frame) error {
+	return p.requoting(fr, func() error {
+		chunks, done, err := p.chunker(fr.reading)
+		if err != nil {
+			return err
+		}
+		defer done()
+		return decodeChunks(ctx, fr, chunks, p.line, func(b *block) { p.parse(fr, b) })
+	})
+}
+
+// requoting runs decode, and runs it again if the quotation marks prove to be escaped in another way.
+func (p *csvPart) requoting(fr *frame, decode func() error) error {
 	before := *fr
-	err := p.decodeRows(ctx, fr)
+	err := decode()
 	if better, ok := errors.AsType[requote](err); ok {
 		p.quoting = quoting(better)
 		fr.rows, fr.anchors = before.rows, before.anchors
 		fr.blankRows, fr.headerRows = before.blankRows, before.headerRows
-		return p.decode(ctx, fr)
+		return p.requoting(fr, decode)
 	}
 	if p.quoting != doubled {
 		fr.note("A backslash escapes a quotation mark within a cell.")
@@ -238,16 +250,16 @@ func (p *csvPart) decode(ctx context.Context, fr *frame) error {
 	return err
 }
 
-func (p *csvPart) decodeRows(ctx context.Context, fr *frame) error {
-	text, s, err := fr.text(p.file)
+// chunker returns the file's rows as chunks, and what to call once they are read.
+func (p *csvPart) chunker(r *reading) (_ *chunker, done func(), err error) {
+	text, s, err := r.text(p.file)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	defer s.close()
 	if _, err := io.CopyN(io.Discard, text, int64(p.offset)); err != nil {
-		return err
+		s.close()
+		return nil, nil, err
 	}
 	rowEnd := func(data []byte, limit int) int { return lastRowEnd(data, limit, p.dialect) }
-	chunks := &chunker{file: p.file, text: text, size: chunkSize, rowEnd: rowEnd}
-	return decodeChunks(ctx, fr, chunks, p.line, func(b *block) { p.parse(fr, b) })
+	return &chunker{file: p.file, text: text, size: chunkSize, rowEnd: rowEnd}, s.close, nil
 }

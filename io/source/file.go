@@ -26,6 +26,7 @@ type file struct {
 	partition []partitionKey
 	open      func() (fs.File, error)
 	listed    fs.FileInfo // nil for a pipe
+	held      bool        // it is being read block by block, and takes no rest
 
 	mu      sync.Mutex
 	data    io.ReaderAt
@@ -73,7 +74,7 @@ func (f *file) opened() (io.ReaderAt, error) {
 
 // rest gives up the descriptor until the next read.
 func (f *file) rest() {
-	if f.handle != nil {
+	if f.handle != nil && !f.held {
 		f.handle.Close()
 		f.data, f.handle = nil, nil
 	}

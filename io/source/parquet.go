@@ -70,15 +70,26 @@ type parquetChunk struct {
 	chunk   *parquet.FileColumnChunk
 	meta    *pformat.ColumnMetaData
 	convert converter
-	into    []float64
+	rows    int
+	into    []float64 // for all its rows, or for a slice's
 }
 
 func (p *parquetPart) decode(ctx context.Context, fr *frame) error {
-	first, err := fr.extend(p.shape.rows)
+	chunks, err := p.chunks(fr, 0, len(p.parquet.RowGroups()), p.shape.rows)
 	if err != nil {
 		return err
 	}
-	var chunks []parquetChunk
+	return num.For(ctx, len(chunks), func(ctx context.Context, i int) error {
+		return p.file.guard(func() error { return p.decodeChunk(ctx, chunks[i]) })
+	})
+}
+
+// chunks extends the frame by n rows, and lists the work of filling them from some row groups.
+func (p *parquetPart) chunks(fr *frame, from, to, n int) (chunks []parquetChunk, err error) {
+	first, err := fr.extend(n)
+	if err != nil {
+		return nil, err
+	}
 	for j, v := range fr.fields {
 		if v == nil {
 			continue
@@ -96,39 +107,46 @@ func (p *parquetPart) decode(ctx context.Context, fr *frame) error {
 			p.declareZone(v, j)
 		}
 		at, before := first, len(chunks)
-		for g, group := range p.parquet.RowGroups() {
+		for g, group := range p.parquet.RowGroups()[from:to] {
 			if rows := int(group.NumRows()); rows > 0 && holds != opaque {
 				chunk, _ := group.ColumnChunks()[column.Index()].(*parquet.FileColumnChunk)
-				meta := &p.parquet.Metadata().RowGroups[g].Columns[column.Index()].MetaData
-				chunks = append(chunks, parquetChunk{chunk, meta, convert, v.values[at : at+rows]})
+				meta := &p.parquet.Metadata().RowGroups[from+g].Columns[column.Index()].MetaData
+				chunks = append(chunks, parquetChunk{chunk, meta, convert, rows, v.values[at:min(at+rows, fr.rows)]})
 				at += rows
 			}
 		}
 		// Writers give a column of nothing but nulls any type, so it says nothing against the other files.
-		hasValues := func(c parquetChunk) bool { return c.chunk.NullCount() < int64(len(c.into)) }
+		hasValues := func(c parquetChunk) bool { return c.chunk.NullCount() < int64(c.rows) }
 		if holds == opaque || len(fr.parts) == 1 || slices.ContainsFunc(chunks[before:], hasValues) {
 			v.declare(holds, p.file)
 		}
 	}
-	return num.For(ctx, len(chunks), func(ctx context.Context, i int) error {
-		return p.file.guard(func() error { return p.decodeChunk(ctx, chunks[i]) })
-	})
+	return chunks, nil
 }
 
 var chunkBuffers = sync.Pool{New: func() any { return new([]byte) }}
 
-func (p *parquetPart) decodeChunk(ctx context.Context, c parquetChunk) error {
+// extent returns where a chunk lies in the file, if it can be read.
+func (p *parquetPart) extent(c parquetChunk) (start, size int64, err error) {
 	if c.meta.Codec == pformat.Lz4 || c.meta.Codec == pformat.LZO {
 		const deprecatedCodec = "column %q is compressed with the deprecated %v codec, which causal does not read"
-		return fault.New(deprecatedCodec, c.meta.PathInSchema[0], c.meta.Codec).
+		return 0, 0, fault.New(deprecatedCodec, c.meta.PathInSchema[0], c.meta.Codec).
 			At("%s", p.file.name).Try("write the file again with snappy, zstd or LZ4_RAW")
 	}
-	start, size := c.meta.DataPageOffset, c.meta.TotalCompressedSize
+	start, size = c.meta.DataPageOffset, c.meta.TotalCompressedSize
 	if c.meta.DictionaryPageOffset != 0 {
 		start = c.meta.DictionaryPageOffset
 	}
 	if start < 0 || size < 0 || size > p.file.size-start {
-		return errors.New("a column lies outside the file")
+		return 0, 0, errors.New("a column lies outside the file")
+	}
+	return start, size, nil
+}
+
+func (p *parquetPart) decodeChunk(ctx context.Context, c parquetChunk) error {
+	start, size, err := p.extent(c)
+	if err != nil {
+		return err
 	}
 	buffer := chunkBuffers.Get().(*[]byte)
 	defer chunkBuffers.Put(buffer)
@@ -165,25 +183,35 @@ func (p *parquetPart) decodeChunk(ctx context.Context, c parquetChunk) error {
 
 // checkPages walks a chunk's page headers before the library allocates what they ask for.
 func (p *parquetPart) checkPages(data []byte, c parquetChunk) error {
-	for rows := 0; rows < len(c.into); {
-		var header pformat.PageHeader
-		r := new(thrift.CompactProtocol).NewReaderFromBytes(data)
-		if err := thrift.NewDecoder(r).Decode(&header); err != nil {
-			return fmt.Errorf("a page header cannot be read: %w", err)
-		}
-		data = data[r.BytesRead():]
-		stored, size := int64(header.CompressedPageSize), int64(header.UncompressedPageSize)
-		values := int(header.DataPageHeader.V.NumValues) + int(header.DataPageHeaderV2.V.NumValues)
-		if rows += values; stored < 0 || stored > int64(len(data)) || size > max(c.meta.TotalUncompressedSize, 1<<20) ||
-			values < 0 || rows > len(c.into) || int64(header.DictionaryPageHeader.V.NumValues) > 8*size {
-			return errors.New("a page does not fit its column")
-		}
-		if err := p.file.checkExpansion(size, stored); err != nil {
+	for rows := 0; rows < c.rows; {
+		header, size, err := p.checkPage(data, int64(len(data)), c.rows-rows, c)
+		if err != nil {
 			return err
 		}
-		data = data[stored:]
+		rows, data = rows+valuesIn(header), data[size:]
 	}
 	return nil
+}
+
+func valuesIn(header pformat.PageHeader) int {
+	return int(header.DataPageHeader.V.NumValues) + int(header.DataPageHeaderV2.V.NumValues)
+}
+
+// checkPage returns the header and the length of the page that data starts with, given the bytes and rows left.
+func (p *parquetPart) checkPage(
+	data []byte, left int64, rows int, c parquetChunk,
+) (header pformat.PageHeader, length int64, err error) {
+	r := new(thrift.CompactProtocol).NewReaderFromBytes(data)
+	if err := thrift.NewDecoder(r).Decode(&header); err != nil {
+		return header, 0, fmt.Errorf("a page header cannot be read: %w", err)
+	}
+	stored, size, values := int64(header.CompressedPageSize), int64(header.UncompressedPageSize), valuesIn(header)
+	length = int64(r.BytesRead()) + stored
+	if stored < 0 || length > left || size > max(c.meta.TotalUncompressedSize, 1<<20) ||
+		values < 0 || values > rows || int64(header.DictionaryPageHeader.V.NumValues) > 8*size {
+		return header, 0, errors.New("a page does not fit its column")
+	}
+	return header, length, p.file.checkExpansion(size, stored)
 }
 
 // decodePage fills into with a page's values, and with gaps for its nulls.

@@ -183,11 +183,7 @@ func (r *reading) selected() ([]string, error) {
 // table decodes and judges the selected columns. Numbers are parsed as they
 // are decoded, so the few columns that turn out to need their spelling, such
 // as codes like 1.10 among words, are decoded a second time.
-func (r *reading) table(ctx context.Context) (*table.Table, error) {
-	names, err := r.selected()
-	if err != nil {
-		return nil, err
-	}
+func (r *reading) table(ctx context.Context, names []string) (*table.Table, error) {
 	verdicts := make(map[string]verdict, len(names))
 	consulted := false
 	for pending, verbatim := names, false; len(pending) > 0; verbatim = true {

@@ -72,32 +72,10 @@ const (
 // order of their names, and folders named KEY=VALUE add a column. It is an
 // error if a file changes, comes or goes meanwhile.
 func Read(ctx context.Context, location string, o Options) (*table.Table, Info, error) {
-	if err := checkOptions(o.Read); err != nil {
-		return nil, Info{}, err
-	}
-	r := &reading{Options: o, location: location}
-	l := newLister(r)
-	files, err := l.list(ctx)
+	p, err := Open(ctx, location, o)
 	if err != nil {
 		return nil, Info{}, err
 	}
-	defer func() {
-		for _, f := range files {
-			f.discard()
-		}
-	}()
-	l.noteSkipped()
-	before, err := snapshotOf(files)
-	if err != nil {
-		return nil, r.info, err
-	}
-	var t *table.Table
-	if err = r.open(files); err == nil {
-		t, err = r.table(ctx)
-	}
-	// A change also explains a file that seemed damaged.
-	if changed := before.verify(ctx, l); changed != nil {
-		return nil, r.info, changed
-	}
-	return t, r.info, err
+	defer p.Close()
+	return p.Read(ctx)
 }

@@ -7,7 +7,6 @@ package load
 
 import (
 	"context"
-	"errors"
 	"io"
 	"io/fs"
 	"slices"
@@ -60,19 +59,28 @@ func Columns(ctx context.Context, s spec.Spec, o Options) (*table.Table, source.
 		t, err := chosenOf(o.Table, o.Choose)
 		return t, source.Info{}, err
 	}
+	files, err := open(ctx, s, o)
+	if err != nil {
+		return nil, source.Info{}, err
+	}
+	defer files.Close()
+	return files.Read(ctx)
+}
+
+func open(ctx context.Context, s spec.Spec, o Options) (*source.Parts, error) {
 	if s.Data == "" {
-		return nil, source.Info{}, fault.New("`data` is missing").In("data").
+		return nil, fault.New("`data` is missing").In("data").
 			Try("add `data:` with the table's path, or give --data")
 	}
 	if strings.Contains(s.Data, "://") && o.FS == nil {
-		return nil, source.Info{}, fault.New("cannot read this URL").In("data").
+		return nil, fault.New("cannot read this URL").In("data").
 			Try("download the data first; the command reads s3:// URLs, and the Go library none")
 	}
 	admit := memory.AdmitTable
 	if o.Admit != nil {
 		admit = func(rows int, columns []string) error { return o.Admit(rows, len(columns)) }
 	}
-	return source.Read(ctx, s.Data, source.Options{
+	return source.Open(ctx, s.Data, source.Options{
 		FS: o.FS, Stdin: o.Stdin,
 		Names: spelled(s, o.Names), Select: o.Choose, Admit: admit, Lenient: o.Lenient,
 		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read,
@@ -83,38 +91,12 @@ func Columns(ctx context.Context, s spec.Spec, o Options) (*table.Table, source.
 // Read reads the chosen columns, and those that the study's expressions need. Choose is offered derived columns too.
 // A bad expression does not stop the reading, so that its problems and the data's are told together.
 func Read(ctx context.Context, s spec.Spec, o Options) (Data, error) {
-	var d Data
-	needs, badExpression := prepare.Needs(s)
-	choose := o.Choose
-	o.Choose = func(header []string) ([]string, error) {
-		d.Available = withDerived(header, s)
-		if choose == nil {
-			return header, nil
-		}
-		chosen, err := choose(d.Available)
-		names := among(header, slices.Concat(chosen, needs))
-		if len(names) == 0 && o.CountRows {
-			names = header[:min(1, len(header))]
-		}
-		return names, err
+	p, err := Open(ctx, s, o)
+	if err != nil {
+		return Data{}, err
 	}
-	var err error
-	d.Table, d.Info, err = Columns(ctx, s, o)
-	switch {
-	case err != nil:
-	case o.Table == nil && d.Table.Len() == 0 && len(d.Table.Names()) > 0:
-		err = fault.New("%s has a header but no rows", s.Data).In("data")
-	default:
-		err = prepare.CheckColumns(s, d.Available)
-	}
-	if err != nil || badExpression != nil {
-		return d, errors.Join(badExpression, err)
-	}
-	if d.Identity, err = identify(ctx, d.Table); err != nil {
-		return d, err
-	}
-	d.Table, err = asDecimals(d.Table, d.Info, append(needs, s.Running))
-	return d, err
+	defer p.Close()
+	return p.Whole(ctx)
 }
 
 // Prepare derives, filters and winsorizes as the study says. The notes begin with those of the reading.

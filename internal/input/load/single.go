@@ -13,42 +13,54 @@ import (
 // asDecimals gives the columns that a file stores in single or half precision the decimals that they were stored
 // from, so that 0.3 equals 0.3. It spares measurements of many values, unless the study compares them with something.
 func asDecimals(t *table.Table, stored source.Info, compared []string) (*table.Table, error) {
-	const few = 4096
 	columns := t.Columns()
-next:
 	for j, c := range columns {
-		single, half := slices.Contains(stored.Single, c.Name()), slices.Contains(stored.Half, c.Name())
-		if c.Kind() != table.Number || !single && !half {
-			continue
-		}
-		decimalOf := decimalOfSingle
-		if !single {
-			decimalOf = decimalOfHalf
-		}
-		decimals, moved := map[float64]float64{}, false
-		for _, v := range c.Values() {
-			if v == math.Trunc(v) || math.IsNaN(v) || decimals[v] != 0 {
-				continue
-			}
-			if len(decimals) == few && !slices.Contains(compared, c.Name()) {
-				continue next
-			} else if len(decimals) == few {
-				moved = true
-				break
-			}
-			decimals[v] = decimalOf(v)
-			moved = moved || decimals[v] != v
-		}
-		if moved {
-			columns[j] = table.Numbers(c.Name(), num.Map(c.Len(), func(i int) float64 {
-				if decimal, seen := decimals[c.Values()[i]]; seen {
-					return decimal
-				}
-				return decimalOf(c.Values()[i])
-			})).Labeled(c.Labels())
+		if isNarrow(c, stored) && (slices.Contains(compared, c.Name()) || !hasManyFractions(c)) {
+			columns[j] = inDecimals(c, stored)
 		}
 	}
 	return table.New(columns...)
+}
+
+// fewFractions is the most that a column can have, and not be taken for a measurement.
+const fewFractions = 4096
+
+// isNarrow reports whether a file stores the column in single or half precision.
+func isNarrow(c *table.Column, stored source.Info) bool {
+	narrow := slices.Contains(stored.Single, c.Name()) || slices.Contains(stored.Half, c.Name())
+	return narrow && c.Kind() == table.Number
+}
+
+func hasManyFractions(c *table.Column) bool {
+	seen := map[float64]bool{}
+	return slices.ContainsFunc(c.Values(), func(v float64) bool {
+		if v != math.Trunc(v) && !math.IsNaN(v) {
+			seen[v] = true
+		}
+		return len(seen) > fewFractions
+	})
+}
+
+func inDecimals(c *table.Column, stored source.Info) *table.Column {
+	decimalOf := decimalOfHalf
+	if slices.Contains(stored.Single, c.Name()) {
+		decimalOf = decimalOfSingle
+	}
+	if !slices.ContainsFunc(c.Values(), func(v float64) bool { return !math.IsNaN(v) && decimalOf(v) != v }) {
+		return c
+	}
+	decimals := map[float64]float64{}
+	return table.Numbers(c.Name(), num.Map(c.Len(), func(i int) float64 {
+		v := c.Values()[i]
+		decimal, seen := decimals[v]
+		if seen {
+			return decimal
+		}
+		if decimal = decimalOf(v); len(decimals) < fewFractions && !math.IsNaN(v) {
+			decimals[v] = decimal
+		}
+		return decimal
+	})).Labeled(c.Labels())
 }
 
 // decimalOfHalf is [decimalOfSingle] for half precision, which has 11 bits and no step below 2^-24.

@@ -21,6 +21,8 @@ type Prepared struct {
 	Table *table.Table // all rows, with the derived and the capped columns
 	Keep  []int32      // the rows that pass the filter; nil is all
 	Notes []string
+
+	inPart bool // the table is one block of many
 }
 
 // A step is one expression of the study. The filter has no name.
@@ -111,11 +113,34 @@ func CheckColumns(s spec.Spec, available []string) error {
 
 // Apply prepares t, which must hold the columns of [Needs].
 func Apply(ctx context.Context, t *table.Table, s spec.Spec) (Prepared, error) {
+	return apply(ctx, Prepared{Table: t}, s)
+}
+
+// ApplyToBlock is [Apply] for some of a table's rows, of which none need pass the filter. See [Pooled].
+func ApplyToBlock(ctx context.Context, t *table.Table, s spec.Spec) (Prepared, error) {
+	return apply(ctx, Prepared{Table: t, inPart: true}, s)
+}
+
+// Pooled returns the first key under which a row's value depends on the other rows, or "".
+func Pooled(s spec.Spec) string {
+	steps, _ := parse(s) // Needs reports what cannot be parsed.
+	for _, st := range steps {
+		if st.Expression != nil && st.Pooled() {
+			return st.key
+		}
+	}
+	if len(s.Winsorize) > 0 {
+		return "winsorize"
+	}
+	return ""
+}
+
+func apply(ctx context.Context, p Prepared, s spec.Spec) (Prepared, error) {
 	steps, err := parse(s)
 	if err != nil {
 		return Prepared{}, err
 	}
-	p := Prepared{Table: t}
+	t := p.Table
 	for _, st := range steps {
 		result, err := st.Evaluate(ctx, st.name, p.Table)
 		if err != nil {
@@ -169,7 +194,7 @@ func (p *Prepared) filter(passes *table.Column, where string) error {
 	switch {
 	case len(p.Keep) == len(values):
 		p.Keep = nil
-	case len(p.Keep) == 0:
+	case len(p.Keep) == 0 && !p.inPart:
 		problem := fault.New("where: none of the %s passes %.80q", num.Counted(len(values), "row"), where).In("where")
 		if len(p.Notes) > 0 {
 			return problem.Try("%s", p.Notes[len(p.Notes)-1])
