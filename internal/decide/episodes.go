@@ -72,6 +72,7 @@ type Steps struct {
 	Action, Reward, Episode, Step, Done string
 	Discount                            float64
 	Discrete                            bool // numbers too are names of states, not features
+	Unrewarded                          bool // Reward may be empty
 }
 
 // Patterns returns the names and globs given.
@@ -140,7 +141,11 @@ func (l Log) Transitions(title string, s Steps, others ...string) (*Transitions,
 		roles = append(roles, s.Step) // The step may be part of the state, but no glob takes it.
 	}
 	state, stateErr := l.Select("--state", s.State, roles...)
-	reward, rewardErr := l.Numbers("--reward", s.Reward)
+	var reward []float64
+	var rewardErr error
+	if s.Reward != "" || !s.Unrewarded {
+		reward, rewardErr = l.Numbers("--reward", s.Reward)
+	}
 	episodes, episodeErr := l.Episodes(s.Episode, s.Step)
 	done, doneErr := l.flags("--done", s.Done)
 	if err := errors.Join(CheckDiscount(s.Discount), stateErr, nextErr, rewardErr, episodeErr, doneErr); err != nil {

@@ -58,6 +58,19 @@ func (w Weights) Randomise(r *rand.Rand, spread float64, outputs int) {
 	}
 }
 
+// ShrinkInputs is a step of a group lasso on what leaves each input. Its pull eases off for those that have grown.
+func (w Weights) ShrinkInputs(strength, easing float64) {
+	for input := range w.Inputs - 1 {
+		row, square := w.First.Row(input), float32(0)
+		for _, v := range row {
+			square += float32(v * v)
+		}
+		norm := math.Sqrt(float64(square))
+		pull := strength / (1 + easing*norm)
+		vec.Blend(row, row, float32(max(0, 1-pull/norm)), 0)
+	}
+}
+
 // A Batch is some rows on their way through a network.
 type Batch struct {
 	X   vec.Matrix // the inputs

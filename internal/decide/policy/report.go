@@ -18,7 +18,7 @@ import (
 type Result struct {
 	decide.Report
 	Rule *Node `json:"rule"`
-	Reading
+	decide.Reading
 	Minimize bool          `json:"minimize"`
 	Cost     result.Number `json:"cost"`
 	Budget   result.Number `json:"budget"`

@@ -106,15 +106,7 @@ func (t *trainer) advance() {
 // for those that have grown. The later layers decay, or they would grow to undo it.
 func (t *trainer) shrink() {
 	chance := shrinkEvery * t.rate * math.Sqrt(min(1, float64(t.batch.X.Rows)/float64(len(t.train))))
-	for input := range t.inputs - 1 {
-		row, square := t.W.First.Row(input), float32(0)
-		for _, v := range row {
-			square += float32(v * v)
-		}
-		norm := math.Sqrt(float64(square))
-		pull := groupPenalty * chance * math.Sqrt(units) / (1 + groupEasing*norm)
-		vec.Blend(row, row, float32(max(0, 1-pull/norm)), 0)
-	}
+	t.W.ShrinkInputs(groupPenalty*chance*math.Sqrt(units), groupEasing)
 	later := t.W.Second.Data[:(units-1)*units]
 	vec.Blend(later, later, float32(1-layerDecay*chance), 0)
 	for u := range units - 1 {
