@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/absorb"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 )
 
@@ -49,13 +50,16 @@ func (e *Engine) fitAbsorbed(ctx context.Context, folds Folds, m Model, kind lea
 		}
 	}
 	if m.Y.Kind() == table.Binary && !m.LeastSquares {
-		err = l.toChances(ctx, index)
+		if levels, err = l.toChances(ctx, index); err != nil {
+			return p, err
+		}
 	} else {
 		for _, vector := range index {
 			num.Added(vector, levels)
 		}
 	}
 	p.Values, p.Correction = m.asked(index), nil
+	p.scorers, err = l.scorers(ctx, folds, levels, p.scorers)
 	return p, err
 }
 
@@ -66,32 +70,42 @@ type within struct {
 	factors []absorb.Factor
 	terms   []linearTerm
 	*absorb.Regression
+	last *solution
+}
+
+// A solution is the coefficients of a within's latest fit.
+type solution struct {
+	beta  []float64 // of the terms
+	share float64   // of the learner's prediction
+	slope float64   // of the log odds on the index
 }
 
 // A linearTerm is a column's value, the mark of its gaps, or the indicator of a level or an arm.
 type linearTerm struct {
 	values []float64
+	column scorer.Column // gives the values from X, unless the term is an arm's
 	// under gives its value in all rows under an arm and a setting of At, if they fix it.
 	under func(arm int, set map[string]float64) (value float64, fixed bool)
 }
 
 func newWithin(ctx context.Context, folds Folds, m Model) (l within, err error) {
 	n := len(folds.Of)
-	l.Model, l.w = m, make([]float64, n)
+	l.Model, l.w, l.last = m, make([]float64, n), &solution{}
 	for _, i := range m.training(folds, part{arm: -1}) {
 		l.w[i] = num.Weight(m.W.Values(), i)
 	}
 	for arm := 1; arm < m.Arms; arm++ {
 		l.terms = append(l.terms, linearTerm{
 			num.Map(n, func(i int) float64 { return num.Indicator(m.armOf(int32(i)) == arm) }),
+			scorer.Column{},
 			func(under int, _ map[string]float64) (float64, bool) { return num.Indicator(under == arm), true },
 		})
 	}
-	for _, c := range m.X {
-		if m.isAbsorbed(c) || c.Kind() == table.Category && !m.isSet(c.Name()) {
+	for j, c := range m.X {
+		if m.isFactor(c) {
 			l.factors = append(l.factors, absorb.FactorOf(c))
 		} else {
-			l.terms = append(l.terms, linearTerms(c)...)
+			l.terms = append(l.terms, linearTerms(c, j)...)
 		}
 	}
 	columns := num.Map(len(l.terms), func(j int) []float64 { return l.terms[j].values })
@@ -99,30 +113,31 @@ func newWithin(ctx context.Context, folds Folds, m Model) (l within, err error) 
 	return l, err
 }
 
-func linearTerms(c *table.Column) (terms []linearTerm) {
-	add := func(of func(value float64) float64) {
+func (m Model) isFactor(c *table.Column) bool {
+	return m.isAbsorbed(c) || c.Kind() == table.Category && !m.isSet(c.Name())
+}
+
+// linearTerms returns the terms of the column at a place in X.
+func linearTerms(c *table.Column, place int) (terms []linearTerm) {
+	add := func(steps ...scorer.Step) {
+		of := func(values []float64) []float64 { scorer.Apply(steps, values); return values }
 		terms = append(terms, linearTerm{
-			num.Map(c.Len(), func(i int) float64 { return of(c.Values()[i]) }),
+			of(slices.Clone(c.Values())),
+			scorer.Column{From: place, Steps: steps},
 			func(_ int, set map[string]float64) (float64, bool) {
 				value, fixed := set[c.Name()]
-				return of(value), fixed
+				return of([]float64{value})[0], fixed
 			},
 		})
 	}
 	for level := 1; level < len(c.Levels()); level++ {
-		add(func(v float64) float64 { return num.Indicator(v == float64(level)) })
+		add(scorer.Is(float64(level), 1, 0), scorer.Fill(0))
 	}
 	if first := slices.IndexFunc(c.Values(), num.Finite); first >= 0 && c.Kind() != table.Category {
-		origin := c.Values()[first]
-		add(func(v float64) float64 {
-			if math.IsNaN(v) {
-				return 0
-			}
-			return v - origin
-		})
+		add(scorer.Scale(c.Values()[first], 1), scorer.Fill(0))
 	}
 	if c.Missing() > 0 {
-		add(func(v float64) float64 { return num.Indicator(math.IsNaN(v)) })
+		add(scorer.Gap(1, 0))
 	}
 	return terms
 }
@@ -134,6 +149,7 @@ func (l within) fit(ctx context.Context, y []float64) (levels []float64, index [
 	if err != nil {
 		return nil, nil, err
 	}
+	l.last.beta = beta
 	settings := l.observed().At
 	if len(settings) == 0 {
 		settings = []map[string]float64{nil}
@@ -189,6 +205,7 @@ func (l within) fitBeside(ctx context.Context, learned [][]float64) (levels []fl
 	if spread > 1e-12*noise {
 		share = num.Clamp(shared/spread, 0, most)
 	}
+	l.last.share = share
 	levels, index, err = l.fit(ctx, num.Map(len(y), func(i int) float64 { return y[i] - share*own[i] }))
 	for k, vector := range index {
 		for i := range vector {
@@ -198,9 +215,13 @@ func (l within) fitBeside(ctx context.Context, learned [][]float64) (levels []fl
 	return levels, index, err
 }
 
+// farthest bounds the log odds of a row as it is.
+const farthest = 14.0
+
 // toChances turns the index into probabilities, by a logistic regression on it and the levels.
-func (l within) toChances(ctx context.Context, index [][]float64) error {
-	const mostSteps, settled, longest, farthest = 50, 1e-6, 2.0, 14.0 // all but the first in log odds
+// It returns the levels' part of each row's log odds.
+func (l within) toChances(ctx context.Context, index [][]float64) (levels []float64, err error) {
+	const mostSteps, settled, longest = 50, 1e-6, 2.0 // all but the first in log odds
 	y, own := l.softened(), l.asSeen(index)
 	n, slope := len(y), 0.0
 	score := num.Filled(n, num.Clamp(num.Logit(num.Mean(y, l.w)), -farthest, farthest))
@@ -212,18 +233,18 @@ func (l within) toChances(ctx context.Context, index [][]float64) error {
 		}
 		r, err := absorb.New(w, l.factors...).Regression(ctx, own)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		beta, next, err := r.Fit(ctx, working)
 		if err != nil {
-			return err
+			return nil, err
 		}
 		moved := 0.0
 		for i, s := range score {
 			score[i] = num.Clamp(s+num.Clamp(next[i]-s, -longest, longest), -farthest, farthest)
 			moved = max(moved, math.Abs(score[i]-s))
 		}
-		slope = beta[0]
+		slope, levels = beta[0], next
 		if moved < settled {
 			break
 		}
@@ -233,7 +254,8 @@ func (l within) toChances(ctx context.Context, index [][]float64) error {
 			vector[i] = num.Sigmoid(score[i] + slope*(vector[i]-own[i]))
 		}
 	}
-	return nil
+	l.last.slope = slope
+	return num.Map(n, func(i int) float64 { return levels[i] - slope*own[i] }), nil
 }
 
 // softened returns the 0/1 target as if each level that has only one of the two

@@ -9,6 +9,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/task"
@@ -31,10 +32,8 @@ func (m Model) parts(pooled bool) []part {
 			return set
 		})
 	}
-	whole := part{
-		Task: task.Task{X: m.X, Y: m.Y, W: m.W, Learner: m.Learner, Query: learn.Query{At: settings}},
-		arm:  -1,
-	}
+	query := learn.Query{At: settings, Keep: scorer.Asked(m)}
+	whole := part{Task: task.Task{X: m.X, Y: m.Y, W: m.W, Learner: m.Learner, Query: query}, arm: -1}
 	switch {
 	case m.Arm == nil:
 		return []part{whole}
@@ -79,7 +78,7 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 	vectors := max(m.Arms, 1) * max(len(m.At), 1)
 	values := num.Map(vectors, func(int) []float64 { return num.Filled(len(folds.Of), math.NaN()) })
 	tasks := len(parts) * folds.Count
-	notes := make([][]learn.Note, tasks)
+	notes, kept := make([][]learn.Note, tasks), make([]*scorer.Formula, tasks)
 	// An arm's list is copied, since it would otherwise hold the memory of all rows.
 	train := num.Map(len(parts), func(k int) []int32 { return slices.Clone(m.training(folds, parts[k])) })
 	query := folds.deal(m.On)
@@ -102,13 +101,14 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 		if err != nil {
 			return err
 		}
-		notes[k] = out.Notes
+		notes[k], kept[k] = out.Notes, out.Scorer
 		return scatter(values[p.first:], out.Values, t.Query.Rows)
 	})
 	if err != nil {
 		return Prediction{}, err
 	}
 	prediction := Prediction{Values: values, Learner: kind.name, Refit: m.Learner, Notes: m.describe(parts[0].X, notes)}
+	prediction.scorers = scorersOf(parts, kept, query)
 	if kind.influence != nil && len(m.At) == 0 && !e.options.DryRun {
 		prediction.Correction = m.correction(ctx, folds, parts, values, kind)
 	}

@@ -75,6 +75,7 @@ func (e *Engine) Fit(ctx context.Context, folds Folds, models ...Model) ([]Predi
 		if predictions[k], err = e.fit(ctx, folds, models[k]); err != nil {
 			return fmt.Errorf("%s: %w", models[k].Label, err)
 		}
+		predictions[k].reply = predictions[k].scorers.reply(models[k].X)
 		return nil
 	})
 	return predictions, err

@@ -76,9 +76,9 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, t team) (Pre
 	p := m.blended(folds, t, fits, evidence, blend)
 	if len(t.factors) > 0 {
 		p.Chosen += describeLevels(t.factors)
-		err = m.addLevels(ctx, folds, t.factors, p.Values)
+		err = m.addLevels(ctx, folds, t.factors, &p)
 	}
-	p.Values = m.asked(p.Values)
+	p.Values, p.scorers = m.asked(p.Values), p.scorers.asked(m)
 	return p, blend, err
 }
 
@@ -102,6 +102,7 @@ func (m Model) blended(folds Folds, t team, fits []Prediction, evidence stack.Ev
 		for k := range settings {
 			predictions := num.Map(len(fits), func(j int) []float64 { return fits[j].Values[arm*settings+k] })
 			p.Values = append(p.Values, stretch.Apply(blend.Apply(predictions)))
+			p.scorers = append(p.scorers, m.blendScorers(fits, arm*settings+k, blend.Shares, stretch.Steps()))
 		}
 		for j, fit := range fits {
 			for _, note := range fit.Notes {

@@ -39,6 +39,9 @@ type Model struct {
 	// At asks for one vector of predictions for each setting of columns of X,
 	// by name, as in Q(a, m, x). Empty is one vector, for the rows as they are.
 	At []map[string]float64
+
+	whole []*table.Column // X as it was before auto took its rare levels away
+	request
 }
 
 // A Prediction is a Model's out-of-fold answer.
@@ -58,4 +61,7 @@ type Prediction struct {
 	// for a vector that it does not read, it returns each row's influence on the
 	// estimate through the fitted coefficients.
 	Correction func(gradient [][]float64) ([]float64, error)
+
+	scorers scorers
+	reply
 }

@@ -43,7 +43,10 @@ var narrow = map[string][]string{
 	"io/table":           {},
 	"reports":            {"pipeline/result", "internal/interpret"},
 	"internal/interpret": {"pipeline/result"},
-	"nuisance":           {"io/table", "io/store", "pipeline/spec", "internal/stat/absorb", "internal/stat/feature"},
+	"nuisance": {
+		"io/table", "io/store", "pipeline/spec",
+		"internal/stat/absorb", "internal/stat/feature", "internal/stat/scorer",
+	},
 }
 
 // homes keeps each heavy library in one place, so that a program which does not need it does not build it.

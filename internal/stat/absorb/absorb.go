@@ -17,6 +17,7 @@ type Absorber struct {
 	w     []float64
 	major Factor   // the one with the most levels
 	minor []Factor // the others
+	order []int32  // the place among those given of the major factor, and then of each minor
 	first []int    // the place of each minor factor's first level among all of theirs
 	// One over each level's weight, or 0 if it has none.
 	majorInverse, minorInverse []float64
@@ -29,8 +30,9 @@ func New(w []float64, factors ...Factor) *Absorber {
 	if len(factors) == 0 {
 		return a
 	}
-	factors = slices.Clone(factors)
-	slices.SortStableFunc(factors, func(f, g Factor) int { return cmp.Compare(g.Levels, f.Levels) })
+	order := num.Every(len(factors))
+	slices.SortStableFunc(order, func(f, g int32) int { return cmp.Compare(factors[g].Levels, factors[f].Levels) })
+	a.order, factors = order, num.Take(factors, order)
 	a.major, a.minor = factors[0], factors[1:]
 	a.majorInverse = inverseMass(a.major, w)
 	for _, f := range a.minor {
@@ -62,13 +64,44 @@ func (a *Absorber) Fitted(ctx context.Context, y []float64) ([]float64, error) {
 	return a.fitted(ctx, y, mean, spread)
 }
 
-// fitted takes the major factor out exactly, by its levels' means. The others' effects come from conjugate gradients
-// on what that leaves, which need about the square root of the steps of alternating means.
+// Effects returns what [Absorber.Fitted] adds up: a constant, and the effect of each level of each factor.
+func (a *Absorber) Effects(ctx context.Context, y []float64) (constant float64, effects [][]float64, err error) {
+	mean, spread := a.moments(y)
+	if a.major.Of == nil {
+		return mean, nil, nil
+	}
+	major, minor, err := a.solve(ctx, y, mean, spread)
+	if err != nil {
+		return 0, nil, err
+	}
+	effects = make([][]float64, len(a.order))
+	effects[a.order[0]] = major
+	for k, f := range a.minor {
+		effects[a.order[k+1]] = minor[a.first[k]:][:f.Levels]
+	}
+	return mean, effects, nil
+}
+
 func (a *Absorber) fitted(ctx context.Context, y []float64, mean, spread float64) ([]float64, error) {
-	const tolerance, mostSteps = 1e-24, 20_000 // of the squared gradient, as a share of y's spread
 	if a.major.Of == nil {
 		return num.Filled(len(y), mean), nil
 	}
+	major, minor, err := a.solve(ctx, y, mean, spread)
+	if err != nil {
+		return nil, err
+	}
+	rows := num.Large(len(y))[:len(y)]
+	for i, level := range a.major.Of {
+		rows[i] = mean + major[level]
+	}
+	a.addMinor(rows, 0, minor)
+	return rows, nil
+}
+
+// solve takes the major factor out exactly, by its levels' means. The others' effects come from conjugate gradients
+// on what that leaves, which need about the square root of the steps of alternating means.
+func (a *Absorber) solve(ctx context.Context, y []float64, mean, spread float64) (major, minor []float64, err error) {
+	const tolerance, mostSteps = 1e-24, 20_000 // of the squared gradient, as a share of y's spread
 	levels, means := len(a.minorInverse), make([]float64, a.major.Levels)
 	effects, gradient := make([]float64, levels), make([]float64, levels)
 	direction, curved := make([]float64, levels), make([]float64, levels)
@@ -93,10 +126,10 @@ func (a *Absorber) fitted(ctx context.Context, y []float64, mean, spread float64
 			break
 		}
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		if step == mostSteps {
-			return nil, ErrUnsettled
+			return nil, nil, ErrUnsettled
 		}
 		for level, g := range gradient {
 			direction[level] = g*a.minorInverse[level] + size/before*direction[level]
@@ -113,12 +146,7 @@ func (a *Absorber) fitted(ctx context.Context, y []float64, mean, spread float64
 		}
 		before = size
 	}
-	rows := num.Large(len(y))[:len(y)]
-	for i, level := range a.major.Of {
-		rows[i] = mean + majorEffects[level]
-	}
-	a.addMinor(rows, 0, effects)
-	return rows, nil
+	return majorEffects, effects, nil
 }
 
 // A source writes a value for each row of a block, so that no step needs a vector as long as the data.

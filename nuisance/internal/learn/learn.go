@@ -5,12 +5,12 @@ import (
 	"context"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 )
 
-// A Learner fits one regression and predicts from it in one call. No model
-// outlives the call, and a learner that knows the rows to predict can carry
-// them through its fit.
+// A Learner fits one regression and predicts from it in one call. Knowing the rows
+// to predict, it can carry them through its fit, and keeps a model only on request.
 type Learner interface {
 	// Predict learns from the training rows of d and answers q. The same
 	// arguments give the same bits at any thread count. It returns soon after ctx ends.
@@ -34,6 +34,7 @@ type Data struct {
 type Query struct {
 	Rows []int32     // increasing; may overlap the training rows
 	At   [][]Setting // one vector of predictions for each; never empty, and a nil entry is the rows as they are
+	Keep bool        // asks for a scorer as well, which must change no prediction
 }
 
 // Cut parts a vector of all the predictions, setting after setting, into one for each setting.
@@ -52,6 +53,17 @@ type Setting struct {
 type Output struct {
 	Values [][]float64 // Values[k][j] is the prediction for Rows[j] under At[k]
 	Notes  []Note
+	// Scorer, if the query keeps one, gives the same predictions from the columns of X, and any other row's.
+	Scorer *scorer.Formula
+}
+
+// Flat answers q with one value.
+func (q Query) Flat(value float64) Output {
+	out := Output{Values: num.Map(len(q.At), func(int) []float64 { return num.Filled(len(q.Rows), value) })}
+	if q.Keep {
+		out.Scorer = &scorer.Formula{Constant: value}
+	}
+	return out
 }
 
 // A Note is something the results must say about a fit, such as a column left

@@ -27,6 +27,10 @@ type Factor struct {
 	Name  string
 	Of    []int32 // each row's level from 0, or -1 for a level left to the learners
 	Count int
+
+	source *table.Column
+	place  int                       // of the source, among the columns given to Separate
+	made   map[*table.Column]float64 // the columns made for the learners, with what each gives a new level
 }
 
 // Separate returns the columns for the learners, and a factor for each category
@@ -36,12 +40,13 @@ type Factor struct {
 // of the numbers that differ by level (Mundlak, 1978), without which they would
 // take the levels' effects for those numbers' own.
 func Separate(x []*table.Column, stays func(name string) bool) (columns []*table.Column, factors []Factor) {
-	for _, c := range x {
+	for place, c := range x {
 		if len(c.Levels()) <= Many || stays(c.Name()) {
 			columns = append(columns, c)
 			continue
 		}
 		common, f := split(c)
+		f.place = place
 		if len(common.Levels()) > 1 {
 			columns = append(columns, common)
 		}
@@ -71,7 +76,9 @@ func split(c *table.Column) (common *table.Column, rare Factor) {
 		}
 	}
 	names := num.Map(gaps+2, func(level int) string { return fmt.Sprint(level) })
-	return table.Categories(c.Name(), codes, names), Factor{c.Name(), of, gaps + 1}
+	common = table.Categories(c.Name(), codes, names)
+	made := map[*table.Column]float64{common: float64(slices.Index(common.Levels(), fmt.Sprint(gaps+1)))}
+	return common, Factor{Name: c.Name(), Of: of, Count: gaps + 1, source: c, made: made}
 }
 
 // means returns, for the numbers of x that differ most plainly between levels and
@@ -100,12 +107,14 @@ func (f Factor) means(x []*table.Column) []*table.Column {
 	return num.Map(min(len(found), mostMeans), func(k int) *table.Column {
 		c := found[k]
 		name := fmt.Sprintf("mean of %s by %s", c.column.Name(), f.Name)
-		return table.Numbers(name, num.Map(len(f.Of), func(i int) float64 {
+		means := table.Numbers(name, num.Map(len(f.Of), func(i int) float64 {
 			if level := f.Of[i]; level >= 0 && c.sums[level].curvature > 0 {
 				return c.mean + c.sums[level].score/c.sums[level].curvature
 			}
 			return c.mean
 		}))
+		f.made[means] = c.mean
+		return means
 	})
 }
 

@@ -6,6 +6,9 @@ import (
 	"github.com/causal/causal/internal/base/num"
 )
 
+// edge keeps the log odds of a probability finite.
+const edge = 1e-4
+
 // mostStretch bounds the share by which a blend's spread may grow.
 const mostStretch = 0.1
 
@@ -84,7 +87,6 @@ func (t *squares) add(ev Evidence, p Part, s Stretch) (centre float64) {
 
 func (s Stretch) score(v float64) float64 {
 	if s.binary {
-		const edge = 1e-4
 		return num.Logit(num.Clamp(v, edge, 1-edge))
 	}
 	return v / s.unit

@@ -2,6 +2,7 @@ package task
 
 import (
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"slices"
 	"unsafe"
@@ -84,12 +85,16 @@ func encodeOutput(out learn.Output) []byte {
 	for _, vector := range out.Values {
 		data = appendFloats(data, vector)
 	}
-	return data
+	var kept []byte
+	if out.Scorer != nil {
+		kept, _ = json.Marshal(out.Scorer) // It fails only on numbers that are not finite, as the predictions then are.
+	}
+	return append(appendInt(data, len(kept)), kept...)
 }
 
 // sizeOf returns about how many bytes out takes, encoded or not.
 func sizeOf(out learn.Output) int64 {
-	size := int64(200)
+	size := 200 + out.Scorer.Bytes()
 	for _, vector := range out.Values {
 		size += 8 * int64(len(vector))
 	}
@@ -103,6 +108,11 @@ func decodeOutput(data []byte, t Task) (out learn.Output, err error) {
 		out.Notes = append(out.Notes, learn.Note{Column: d.int(), Text: d.text()})
 	}
 	out.Values = num.Map(d.count(1), func(int) []float64 { return d.floats() })
+	if kept := d.text(); kept != "" {
+		if json.Unmarshal([]byte(kept), &out.Scorer) != nil || out.Scorer.Check(len(t.X)) != nil {
+			return out, errDamaged
+		}
+	}
 	if len(out.Values) != len(t.Query.At) ||
 		slices.ContainsFunc(out.Values, func(vector []float64) bool { return len(vector) != len(t.Query.Rows) }) ||
 		slices.ContainsFunc(out.Notes, func(note learn.Note) bool { return note.Column >= len(t.X) }) {

@@ -23,7 +23,7 @@ type sheet struct {
 	X                    []string
 	Y, W                 string
 	Cluster, Train, Rows string
-	Pooled               bool
+	Pooled, Keep         bool
 	At                   [][]setting
 	Learner              spec.Learner
 	Seed                 num.Seed
@@ -57,7 +57,7 @@ func listKey(list []int32) string { return listPrefix + digest(bytesOf(list)) }
 
 // describe returns the encoded sheet of t.
 func describe(ctx context.Context, t Task) ([]byte, error) {
-	s := sheet{Build: build.Identity(), Pooled: t.Pooled, Learner: t.Learner, Seed: t.Seed}
+	s := sheet{Build: build.Identity(), Pooled: t.Pooled, Keep: t.Query.Keep, Learner: t.Learner, Seed: t.Seed}
 	columns, lists := t.columns(), [][]int32{t.Cluster, t.Train, t.Query.Rows}
 	keys := make([]string, len(columns)+len(lists))
 	err := num.For(ctx, len(keys), func(_ context.Context, k int) error {

@@ -69,7 +69,7 @@ func (w *Worker) Do(ctx context.Context, key string) error {
 }
 
 func (w *Worker) rebuild(ctx context.Context, s sheet) (Task, error) {
-	t := Task{Pooled: s.Pooled, Learner: s.Learner, Seed: s.Seed}
+	t := Task{Pooled: s.Pooled, Learner: s.Learner, Seed: s.Seed, Query: learn.Query{Keep: s.Keep}}
 	t.Query.At = mapSettings(s.At, func(s setting) learn.Setting {
 		return learn.Setting{Column: s.Column, Value: math.Float64frombits(s.Bits)}
 	})

@@ -1,7 +1,7 @@
 // Package boost is gradient boosting of histogram trees, grown best leaf first
 // (Friedman, 2001; Ke and others, 2017).
 //
-// No tree is stored or walked. The rows to predict go through each split beside
+// No tree is walked, or stored unless asked for. The rows to predict go through each split beside
 // the training rows, and every row's score moves by the value of its leaf. Start
 // at fit.go for the rounds and grow.go for one tree.
 package boost
@@ -12,6 +12,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/pipeline/spec"
@@ -80,8 +81,9 @@ func (o Options) filled() Options {
 // An Offset is where each row's score starts, in log odds for a binary target.
 // The zero Offset starts every row at the mean target.
 type Offset struct {
-	Train []float64   // by the table's row, read at the training rows
-	Query [][]float64 // laid out as [learn.Output.Values]
+	Train  []float64       // by the table's row, read at the training rows
+	Query  [][]float64     // laid out as [learn.Output.Values]
+	Scorer *scorer.Formula // what gave Query, if the query keeps a scorer
 }
 
 // A Result is the predictions of a fit, and what else it found.

@@ -33,6 +33,8 @@ type fit struct {
 	train  int       // the number of rows trained on
 	scores []float64 // of the rows after those
 	random *rand.Rand
+	base   float64 // where the scores start, without an offset
+	record *record
 }
 
 // solve boosts on the training rows, for as long as any held-back rows improve.
@@ -56,6 +58,9 @@ func (p *problem) solve(ctx context.Context, train, held []int32) (Result, error
 			r.Rounds, r.Loss = round, loss
 			copy(best, f.scores[len(held):])
 		}
+		if r.Rounds == round {
+			f.record.markBest()
+		}
 		if round == p.Rounds || round-r.Rounds >= p.Patience {
 			break
 		}
@@ -69,10 +74,11 @@ func (p *problem) solve(ctx context.Context, train, held []int32) (Result, error
 		if len(r.Rules) < p.MaxRules {
 			r.Rules = append(r.Rules, f.rules()...)
 		}
-		f.advance(f.leafOf, f.leaves, p.Rate, p.L2)
+		steps := f.advance(f.leafOf, f.leaves, p.Rate, p.L2)
+		f.record.addTree(f.splits, &steps)
 	}
 	r.Rules = r.Rules[:min(len(r.Rules), p.MaxRules)]
-	r.Values = p.predictions(best)
+	r.Values, r.Scorer = p.predictions(best), f.scorer()
 	return r, nil
 }
 
@@ -81,7 +87,7 @@ func (o Options) drawn() bool { return o.RowShare < 1 || o.ColumnShare < 1 }
 
 func (p *problem) newFit(train, held []int32) *fit {
 	t := newTarget(p, train)
-	f := &fit{problem: p, train: len(train), random: p.seed.For("draws").Rand()}
+	f := &fit{problem: p, train: len(train), random: p.seed.For("draws").Rand(), base: t.base, record: p.newRecord()}
 	f.scores = make([]float64, 0, len(held)+len(p.query.At)*len(p.query.Rows))
 	for _, row := range held {
 		f.scores = append(f.scores, t.start(row))
@@ -107,8 +113,8 @@ func (p *problem) newFit(train, held []int32) *fit {
 	return f
 }
 
-// advance moves every row's score by a share of the Newton step of its leaf.
-func (f *fit) advance(leafOf []uint8, leaves []leaf, rate, penalty float64) {
+// advance moves every row's score by a share of the Newton step of its leaf, and returns those moves.
+func (f *fit) advance(leafOf []uint8, leaves []leaf, rate, penalty float64) [MaxLeaves]float64 {
 	var steps [MaxLeaves]float64
 	for l := range leaves {
 		if g, h := f.unpack(leaves[l].sum); h > 0 {
@@ -117,6 +123,7 @@ func (f *fit) advance(leafOf []uint8, leaves []leaf, rate, penalty float64) {
 	}
 	f.loss.advance(leafOf[:f.train], steps[:len(leaves)], rate)
 	kernel.Step(f.scores, leafOf[f.train:], &steps)
+	return steps
 }
 
 // levelArms gives each arm of a pooled fit a full step, so that stopping early
@@ -134,7 +141,8 @@ func (f *fit) levelArms() {
 	if f.data.Binary {
 		penalty = 1 // An arm with one class only would run off to infinity.
 	}
-	f.advance(f.codes[arm], arms[:], 1, penalty)
+	steps := f.advance(f.codes[arm], arms[:], 1, penalty)
+	f.record.addArms(&steps)
 }
 
 // draw chooses the rows and columns of the next tree.

@@ -51,7 +51,8 @@ func (f Forest) Predict(ctx context.Context, d learn.Data, q learn.Query, seed n
 		if err != nil {
 			return learn.Output{}, err
 		}
-		for _, values := range grown[:batch] { // in the trees' order, whatever the batch
+		for t, values := range grown[:batch] { // in the trees' order, whatever the batch
+			p.Keep(growers[t], share)
 			for i, v := range values {
 				mean[i] += v / float64(f.trees)
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
@@ -64,11 +65,9 @@ func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 	if err != nil {
 		return learn.Output{}, err
 	}
-	offset := func(score float64) float64 {
-		if d.Binary {
-			return num.Clamp(score, -12, 12)
-		}
-		return s.Tame(score)
+	offset := s.Tame()
+	if d.Binary {
+		offset = []scorer.Step{scorer.Clamp(-12, 12)}
 	}
 	start, err := s.Answer(ctx, m, q, offset)
 	if err != nil {
@@ -78,11 +77,13 @@ func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 	if err != nil {
 		return learn.Output{}, err
 	}
+	scorer.Apply(offset, scores)
 	train := make([]float64, len(d.Y))
 	for k, i := range d.Train {
-		train[i] = offset(scores[k])
+		train[i] = scores[k]
 	}
-	r, err := trees(len(d.Train)).Fit(ctx, d, q, boost.Offset{Train: train, Query: start.Values}, seed.For("trees"))
+	from := boost.Offset{Train: train, Query: start.Values, Scorer: start.Scorer}
+	r, err := trees(len(d.Train)).Fit(ctx, d, q, from, seed.For("trees"))
 	return r.Output, err
 }
 

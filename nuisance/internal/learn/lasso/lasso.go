@@ -33,5 +33,5 @@ func (l plain) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 	if err != nil {
 		return learn.Output{}, err
 	}
-	return s.Answer(ctx, m, q, s.Value)
+	return s.Answer(ctx, m, q, s.Value())
 }

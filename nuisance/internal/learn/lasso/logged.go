@@ -39,7 +39,7 @@ func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num
 	if err != nil {
 		return learn.Output{}, err
 	}
-	out, err := s.Answer(ctx, m, q, s.Tame)
+	out, err := s.Answer(ctx, m, q, s.Tame())
 	out.Notes = append(out.Notes, learn.Thinned("the log-link lasso", few, d)...)
 	return out, err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
 	"github.com/causal/causal/nuisance/internal/learn/terms"
@@ -50,6 +51,10 @@ func (l screened) Predict(ctx context.Context, d learn.Data, q learn.Query, seed
 		return settings
 	})
 	out, err := l.inner.Predict(ctx, d, q, seed)
+	if out.Scorer != nil {
+		seen := num.Map(len(columns), func(k int) scorer.Column { return scorer.Column{From: int(columns[k])} })
+		out.Scorer = scorer.Viewed(seen, out.Scorer)
+	}
 	for k, note := range out.Notes {
 		if note.Column >= 0 {
 			out.Notes[k].Column = int(columns[note.Column])

@@ -18,7 +18,7 @@ type Mean struct{}
 // Predict implements [learn.Learner].
 func (Mean) Predict(_ context.Context, d learn.Data, q learn.Query, _ num.Seed) (learn.Output, error) {
 	mean, _ := meanOf(d)
-	return learn.Output{Values: num.Map(len(q.At), func(int) []float64 { return num.Filled(len(q.Rows), mean) })}, nil
+	return q.Flat(mean), nil
 }
 
 // Bytes implements [learn.Learner].
@@ -72,6 +72,9 @@ func (r regression) Predict(ctx context.Context, d learn.Data, q learn.Query, se
 		return learn.Output{}, err
 	}
 	out := learn.Output{Notes: append(m.encoder.Notes, f.notes()...)}
+	if q.Keep {
+		out.Scorer = f.scorer()
+	}
 	for _, at := range q.At {
 		values, err := m.combine(ctx, f.beta, q.Rows, at)
 		if err != nil {
@@ -79,7 +82,7 @@ func (r regression) Predict(ctx context.Context, d learn.Data, q learn.Query, se
 		}
 		if d.Binary {
 			for j, score := range values {
-				values[j] = num.Clamp(num.Sigmoid(score), 1e-15, 1-1e-15)
+				values[j] = num.Clamp(num.Sigmoid(score), leastChance, 1-leastChance)
 			}
 		}
 		out.Values = append(out.Values, values)

@@ -16,6 +16,7 @@ import (
 	"github.com/causal/causal/internal/base/neural"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/base/vec"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
 	"github.com/causal/causal/nuisance/internal/learn/terms"
@@ -66,6 +67,9 @@ func (l learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed 
 		return err
 	})
 	out := learn.Output{Notes: append(encoder.Notes, learn.Thinned("the neural network", d, all)...)}
+	if q.Keep && err == nil {
+		out.Scorer = e.scorer(networks)
+	}
 	for k := 0; k < len(q.At) && err == nil; k++ {
 		out.Values = append(out.Values, make([]float64, len(q.Rows)))
 		err = e.predict(ctx, out.Values[k], networks, q.Rows, q.At[k])
@@ -113,14 +117,14 @@ func (e *examples) newBatch(rows int) *batch { return newBatch(rows, e.shape()) 
 // encode writes the features of rows. Beyond three standard deviations they
 // grow as a logarithm, so that no outlier or rare level throws a step.
 func (e *examples) encode(x vec.Matrix, rows []int32, at []learn.Setting) {
-	const step, bend = 256, 3
+	const step = 256
 	scratch, out := make([]float64, min(step, len(rows))*x.Cols), x.Data
 	for part := range slices.Chunk(rows, step) {
 		e.encoder.Fill(scratch, part, at)
 		for f := range x.Cols {
 			for j, v := range scratch[f*len(part):][:len(part)] {
 				if size := math.Abs(v); size > bend {
-					v = math.Copysign(bend+math.Log1p(min(size, 1e6)-bend), v)
+					v = math.Copysign(bend+math.Log1p(min(size, farthest)-bend), v)
 				}
 				out[j*x.Cols+f] = float32(v)
 			}
@@ -135,6 +139,7 @@ func (e *examples) predict(
 ) error {
 	const step = 64
 	b, x := e.newBatch(step), vec.New(step, e.x.Cols)
+	scores, value := make([]float64, step), e.target.Value()
 	for part := range slices.Chunk(rows, step) {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -146,7 +151,11 @@ func (e *examples) predict(
 		for _, w := range networks {
 			b.Forward(w)
 			for k := range part {
-				out[k] += e.target.Value(b.score(k)) / float64(len(networks))
+				scores[k] = b.score(k)
+			}
+			scorer.Apply(value, scores[:len(part)])
+			for k := range part {
+				out[k] += scores[k] / float64(len(networks))
 			}
 		}
 		out = out[len(part):]

@@ -56,7 +56,7 @@ func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 		return s.Flat(q), nil
 	}
 	s.Fence()
-	return s.Answer(ctx, m, q, s.Tame)
+	return s.Answer(ctx, m, q, s.Tame())
 }
 
 // choose searches in passes. Each builds its candidates around the terms of the pass before.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/base/vec"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
 )
@@ -221,19 +222,18 @@ func (s *Sample) Scores(ctx context.Context, m Model, rows []int32, at []learn.S
 	return out, nil
 }
 
-// Answer answers q with m, turning each score into a prediction by value.
-func (s *Sample) Answer(
-	ctx context.Context, m Model, q learn.Query, value func(score float64) float64,
-) (learn.Output, error) {
+// Answer answers q with m, turning each score into a prediction by the steps.
+func (s *Sample) Answer(ctx context.Context, m Model, q learn.Query, steps []scorer.Step) (learn.Output, error) {
 	out := learn.Output{Notes: s.Encoder.Notes}
+	if q.Keep {
+		out.Scorer = s.Scorer(m, steps...)
+	}
 	for _, at := range q.At {
 		scores, err := s.Scores(ctx, m, q.Rows, at)
 		if err != nil {
 			return learn.Output{}, err
 		}
-		for j, score := range scores {
-			scores[j] = value(score)
-		}
+		scorer.Apply(steps, scores)
 		out.Values = append(out.Values, scores)
 	}
 	return out, nil

@@ -120,7 +120,7 @@ func TestAFenceHoldsFeaturesNearTheirTrainingRange(t *testing.T) {
 	m := Model{Terms: []Term{Of(0)}, Beta: []float64{0.8}}
 	for setting, want := range map[float64]float64{0.5: 12, 100: 10 + 4*1.5, -100: 10 - 4*1.5} {
 		q := learn.Query{Rows: d.Train[:1], At: [][]learn.Setting{{{Column: 0, Value: setting}}}}
-		out, err := s.Answer(t.Context(), m, q, s.Value)
+		out, err := s.Answer(t.Context(), m, q, s.Value())
 		if err != nil {
 			t.Fatal(err)
 		}

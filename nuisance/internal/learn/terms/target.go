@@ -117,16 +117,5 @@ func (t *Target) Deviance(y, score float64) float64 {
 	}
 }
 
-// Value returns what a score predicts in the target's own units.
-func (t *Target) Value(score float64) float64 { return t.origin + t.Unit*t.Mean(score) }
-
-// Tame is [Target.Value] kept within reach of the targets seen, for models that can extrapolate wildly.
-func (t *Target) Tame(score float64) float64 {
-	margin := (t.highest - t.lowest) / 2
-	return num.Clamp(t.Value(score), t.lowest-margin, t.highest+margin)
-}
-
 // Flat answers q with the target's mean.
-func (t *Target) Flat(q learn.Query) learn.Output {
-	return learn.Output{Values: num.Map(len(q.At), func(int) []float64 { return num.Filled(len(q.Rows), t.mean) })}
-}
+func (t *Target) Flat(q learn.Query) learn.Output { return q.Flat(t.mean) }

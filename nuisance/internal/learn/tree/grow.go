@@ -22,6 +22,7 @@ type Grower struct {
 	order                   []int // the features, shuffled as they are drawn
 	bins                    [256]sums
 	levels                  []uint8
+	record                  record
 }
 
 // An example is a training row, with its weight and its centred target.
@@ -39,6 +40,7 @@ type node struct {
 	asked    []question
 	total    sums
 	best     cut
+	leaf     int // its number in the record
 }
 
 // NewGrower returns a grower for one thread. A leaf of a binary target counts
@@ -60,14 +62,31 @@ func (p *Problem) NewGrower(shape Shape, prior float64) *Grower {
 func (g *Grower) Grow(ctx context.Context, keep func(row int32) bool, seed num.Seed) ([]float64, error) {
 	g.random = seed.Rand()
 	g.order = num.Map(len(g.features), func(f int) int { return f })
-	open := queue{g.newNode(g.rootExamples(keep), g.rootQuestions())}
+	g.record.reset()
+	err := g.growFrom(ctx, g.newNode(g.rootExamples(keep), g.rootQuestions()))
+	// A scorer needs the nodes that nobody asks about too. They come last, so as to take none of the others' draws.
+	g.record.finishing = true
+	for k := 0; k < len(g.record.unasked) && err == nil; k++ {
+		n := g.record.unasked[k]
+		n.best = g.search(&n)
+		err = g.growFrom(ctx, n)
+	}
+	return g.values, err
+}
+
+func (g *Grower) growFrom(ctx context.Context, root node) error {
+	open := queue{root}
 	for leaves := 1; len(open) > 0; {
 		if err := ctx.Err(); err != nil {
-			return nil, err
+			return err
 		}
 		n := open.take(g.shape.Leaves > 0)
 		if n.best.gain <= 0 || leaves == g.shape.Leaves {
-			g.answer(n)
+			if g.query.Keep && g.divisible(&n) && !g.matters(&n) {
+				g.record.unasked = append(g.record.unasked, n)
+			} else {
+				g.answer(n)
+			}
 			continue
 		}
 		leaves++
@@ -75,7 +94,7 @@ func (g *Grower) Grow(ctx context.Context, keep func(row int32) bool, seed num.S
 			open.add(child, g.shape.Leaves > 0)
 		}
 	}
-	return g.values, nil
+	return nil
 }
 
 func (g *Grower) rootExamples(keep func(row int32) bool) []example {
@@ -103,18 +122,28 @@ func (g *Grower) newNode(examples []example, asked []question) node {
 	for _, e := range examples {
 		n.total.add(e)
 	}
-	// Without a limit on leaves, a node that nobody asks about affects nothing.
-	if len(examples)/2 >= g.shape.MinLeaf && (len(asked) > 0 || g.shape.Leaves > 0) {
+	if g.divisible(&n) && g.matters(&n) {
 		n.best = g.search(&n)
 	}
 	return n
+}
+
+func (g *Grower) divisible(n *node) bool { return len(n.examples)/2 >= g.shape.MinLeaf }
+
+// matters reports whether to grow a node now. Without a limit on leaves, one that nobody asks about affects nothing.
+func (g *Grower) matters(n *node) bool {
+	return len(n.asked) > 0 || g.shape.Leaves > 0 || g.record.finishing
 }
 
 func (g *Grower) divide(n node) [2]node {
 	f, side := g.features[n.best.feature], &n.best.bins
 	e := partition(n.examples, g.spareExamples, func(e example) int { return side.has(f.Codes[e.row]) })
 	q := partition(n.asked, g.spareAsked, func(q question) int { return side.has(g.code(f, q)) })
-	return [2]node{g.newNode(n.examples[:e], n.asked[:q]), g.newNode(n.examples[e:], n.asked[q:])}
+	moved, stayed := g.newNode(n.examples[:e], n.asked[:q]), g.newNode(n.examples[e:], n.asked[q:])
+	if g.query.Keep {
+		moved.leaf, stayed.leaf = g.record.split(n.leaf, n.best.feature, *side), n.leaf
+	}
+	return [2]node{moved, stayed}
 }
 
 func (g *Grower) code(f bin.Feature, q question) uint8 {
@@ -144,18 +173,25 @@ func (g *Grower) answer(n node) {
 			arms[g.features[g.arm].Codes[e.row]].add(e)
 		}
 	}
-	for _, q := range n.asked {
+	mean := func(arm uint8) float64 {
 		s := n.total
+		if arms[arm].rows > 0 {
+			s = arms[arm]
+		}
+		if s.rows == 0 {
+			return 0
+		}
+		return s.target / (s.weight + g.prior*s.weight/float64(s.rows))
+	}
+	for _, q := range n.asked {
+		arm := uint8(0)
 		if byArm {
-			if own := arms[g.code(g.features[g.arm], q)]; own.rows > 0 {
-				s = own
-			}
+			arm = g.code(g.features[g.arm], q)
 		}
-		value := 0.0
-		if s.rows > 0 {
-			value = s.target / (s.weight + g.prior*s.weight/float64(s.rows))
-		}
-		g.values[int(q.at)*len(g.query.Rows)+int(q.row)] = value
+		g.values[int(q.at)*len(g.query.Rows)+int(q.row)] = mean(arm)
+	}
+	if g.query.Keep {
+		g.keepLeaf(n.leaf, byArm, mean)
 	}
 }
 

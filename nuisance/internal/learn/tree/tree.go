@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 	"github.com/causal/causal/pipeline/spec"
@@ -49,7 +50,9 @@ func (s Single) Predict(ctx context.Context, d learn.Data, q learn.Query, seed n
 		// The best of many chi-squared gains grows as twice the logarithm of their number.
 		shape.MinSignal = 8 + 2*math.Log(float64(max(1, len(p.features))))
 	}
-	values, err := p.NewGrower(shape, 1).Grow(ctx, func(int32) bool { return true }, seed)
+	g := p.NewGrower(shape, 1)
+	values, err := g.Grow(ctx, func(int32) bool { return true }, seed)
+	p.Keep(g, 1)
 	return p.Output(values), err
 }
 
@@ -62,12 +65,16 @@ type Problem struct {
 	arm      int // the feature that is the arm of a pooled fit, or -1
 
 	mean, meanWeight float64
+
+	writer *bin.Trees
+	kept   []scorer.Tree
 }
 
 // NewProblem bins the columns of d.
 func NewProblem(ctx context.Context, d learn.Data, q learn.Query, bins int, seed num.Seed) (*Problem, error) {
 	features, notes, err := bin.Features(ctx, d, bins, seed.For("levels"))
 	p := &Problem{data: d, query: q, features: features, notes: notes, arm: bin.Arm(d, features)}
+	p.writer = bin.NewTrees(features)
 	p.mean, p.meanWeight = bin.Center(d, d.Train)
 	return p, err
 }
@@ -83,5 +90,5 @@ func (p *Problem) Output(values []float64) learn.Output {
 	for i := range values {
 		values[i] += p.mean
 	}
-	return learn.Output{Values: p.query.Cut(values), Notes: p.notes}
+	return learn.Output{Values: p.query.Cut(values), Notes: p.notes, Scorer: p.scorer()}
 }
