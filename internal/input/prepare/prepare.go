@@ -113,12 +113,12 @@ func CheckColumns(s spec.Spec, available []string) error {
 
 // Apply prepares t, which must hold the columns of [Needs].
 func Apply(ctx context.Context, t *table.Table, s spec.Spec) (Prepared, error) {
-	return apply(ctx, Prepared{Table: t}, s)
+	return applyTo(ctx, Prepared{Table: t}, s)
 }
 
 // ApplyToBlock is [Apply] for some of a table's rows, of which none need pass the filter. See [Pooled].
 func ApplyToBlock(ctx context.Context, t *table.Table, s spec.Spec) (Prepared, error) {
-	return apply(ctx, Prepared{Table: t, inPart: true}, s)
+	return applyTo(ctx, Prepared{Table: t, inPart: true}, s)
 }
 
 // Pooled returns the first key under which a row's value depends on the other rows, or "".
@@ -135,7 +135,7 @@ func Pooled(s spec.Spec) string {
 	return ""
 }
 
-func apply(ctx context.Context, p Prepared, s spec.Spec) (Prepared, error) {
+func applyTo(ctx context.Context, p Prepared, s spec.Spec) (Prepared, error) {
 	steps, err := parse(s)
 	if err != nil {
 		return Prepared{}, err
