@@ -27,12 +27,13 @@ func main() {
 
 func run() error {
 	learner := flag.String("learner", "auto", "the kind of learner for both roles")
-	names := flag.String("designs", "", "the designs to run, with commas between; all by default")
+	names := flag.String("designs", "", "the designs to run, with commas between; all that auto is tuned on by default")
+	heldOut := flag.Bool("held-out", false, "run the designs that have no part in tuning instead")
 	seeds := flag.Int("seeds", 200, "the number of samples from each design")
 	first := flag.Int("first", 1, "the first seed; tune on seeds above 1000, and keep the rest for judging")
 	threads := flag.Int("threads", 0, "the number of threads; all by default")
 	flag.Parse()
-	designs, err := named(*names)
+	designs, err := named(*names, *heldOut)
 	if err != nil {
 		return err
 	}
@@ -55,18 +56,21 @@ func run() error {
 	}
 	fmt.Fprintln(os.Stderr)
 	fmt.Printf("Seeds %d to %d.\n\n", *first, *first+len(rounds)-1)
-	fmt.Println("| design | size | coverage | oracle's | RMSE | width | bias | gap | outcome error |")
-	fmt.Println("|---|---|---|---|---|---|---|---|---|")
+	fmt.Println("| design | size | coverage | oracle's | RMSE | width | bias | gap |")
+	fmt.Println("|---|---|---|---|---|---|---|---|")
 	scores := suite.Scores(designs, rounds)
 	for k, d := range designs {
-		printRow(d.Name, fmt.Sprintf("%s × %d", num.Count(d.Rows), d.Columns), scores[k])
+		printRow(d.Name, fmt.Sprintf("%s × %d", num.Count(d.Rows), d.Columns()), scores[k])
 	}
 	printRow("all", "", suite.Overall(scores))
 	return nil
 }
 
-func named(names string) ([]suite.Design, error) {
+func named(names string, heldOut bool) ([]suite.Design, error) {
 	all := suite.Designs()
+	if heldOut {
+		all = suite.HeldOut()
+	}
 	if names == "" {
 		return all, nil
 	}
@@ -82,6 +86,6 @@ func named(names string) ([]suite.Design, error) {
 }
 
 func printRow(name, size string, s suite.Score) {
-	fmt.Printf("| %-8s | %11s | %5.1f%% | %5.1f%% | %.2f | %.2f | %+.2f | %.3f | %.4f |\n",
-		name, size, 100*s.Coverage, 100*s.OracleCoverage, s.RMSE, s.Width, s.Bias, s.Gap, s.OutcomeError)
+	fmt.Printf("| %-10s | %11s | %5.1f%% | %5.1f%% | %.2f | %.2f | %+.2f | %.3f |\n",
+		name, size, 100*s.Coverage, 100*s.OracleCoverage, s.RMSE, s.Width, s.Bias, s.Gap)
 }

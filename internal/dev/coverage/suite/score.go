@@ -14,8 +14,7 @@ type Score struct {
 	RMSE, Width              float64 // ratios
 	// Bias is the mean difference from the oracle's estimate, and Gap its root mean
 	// square, in the oracle's standard errors. Both settle in far fewer trials than the RMSE.
-	Bias, Gap    float64
-	OutcomeError float64 // the root of the trials' mean
+	Bias, Gap float64
 }
 
 // Round runs one seed of every design.
@@ -51,7 +50,6 @@ func (d Design) score(trials []Trial) Score {
 	s.RMSE, s.Width = math.Sqrt(mse/oracleMSE), width/oracleWidth
 	s.Bias = mean(func(t Trial) float64 { return t.Fitted.Estimate - t.Oracle.Estimate }) / unit
 	s.Gap = math.Sqrt(mean(func(t Trial) float64 { return square(t.Fitted.Estimate - t.Oracle.Estimate) })) / unit
-	s.OutcomeError = math.Sqrt(mean(func(t Trial) float64 { return t.OutcomeError }))
 	return s
 }
 
@@ -70,6 +68,5 @@ func Overall(scores []Score) Score {
 		Width:          geometric(func(s Score) float64 { return s.Width }),
 		Bias:           mean(func(s Score) float64 { return math.Abs(s.Bias) }),
 		Gap:            geometric(func(s Score) float64 { return s.Gap }),
-		OutcomeError:   geometric(func(s Score) float64 { return s.OutcomeError }),
 	}
 }

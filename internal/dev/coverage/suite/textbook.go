@@ -7,24 +7,23 @@ import (
 	"github.com/causal/causal/internal/base/num"
 )
 
-// Designs returns the suite. Every propensity and outcome share confounders, so
-// that the plain difference of means is biased in each.
-func Designs() []Design {
+// textbook returns designs that each try one kind of function.
+func textbook() []Design {
 	return []Design{
 		{
-			Name: "linear", About: "linear, constant effect", Rows: 200, Columns: 5,
+			Name: "linear", About: "linear, constant effect", Rows: 200, kinds: normals(5),
 			logit: func(x row) float64 { return 0.5*x[0] - 0.4*x[1] + 0.3*x[2] },
 			mean:  func(x row, a float64) float64 { return x[0] - 0.7*x[1] + 0.5*x[2] + 0.5*x[3] + a },
 			draw:  normal,
 		},
 		{
-			Name: "dense", About: "many small linear effects", Rows: 600, Columns: 30,
+			Name: "dense", About: "many small linear effects", Rows: 600, kinds: normals(30),
 			logit: func(x row) float64 { return 0.3 * x.fading() },
 			mean:  func(x row, a float64) float64 { return 0.6*x.fading() + a*(0.5+0.2*x[0]) },
 			draw:  normal,
 		},
 		{
-			Name: "smooth", About: "waves, squares and a varying effect", Rows: 500, Columns: 8,
+			Name: "smooth", About: "waves, squares and a varying effect", Rows: 500, kinds: normals(8),
 			logit: func(x row) float64 { return 0.7*math.Sin(1.5*x[0]) + 0.3*(x[1]*x[1]-1) + 0.4*x[2] - 0.2 },
 			mean: func(x row, a float64) float64 {
 				untreated := 1.2*math.Sin(1.5*x[0]) + 0.5*x[1]*x[1] + math.Tanh(x[2]+x[3]) + 0.3*x[4]
@@ -34,7 +33,7 @@ func Designs() []Design {
 		},
 		{
 			Name: "steps", About: "steps and their products, with categories and gaps",
-			Rows: 1000, Columns: 10, mixed: true,
+			Rows: 1000, kinds: "nlbkmnlbkm",
 			logit: func(x row) float64 {
 				steps := 0.9*num.Indicator(x[0] > 0.3) - 0.8*num.Indicator(x[1] > 1)*x[2]
 				return steps + 0.7*num.Indicator(x[3] == 2) + 0.5*num.Indicator(math.IsNaN(x[4])) - 0.6
@@ -49,7 +48,7 @@ func Designs() []Design {
 			draw: normal,
 		},
 		{
-			Name: "products", About: "products of two and three columns", Rows: 1500, Columns: 10,
+			Name: "products", About: "products of two and three columns", Rows: 1500, kinds: normals(10),
 			logit: func(x row) float64 { return 0.8*math.Tanh(x[0]*x[1]) + 0.4*x[2] - 0.3*math.Abs(x[3]) },
 			mean: func(x row, a float64) float64 {
 				untreated := x[0]*x[1] + 0.8*x[2]*num.Indicator(x[4] > 0) - 0.7*math.Abs(x[3]) + 0.3*x[2]*x[5]*x[6]
@@ -59,13 +58,13 @@ func Designs() []Design {
 		},
 		{
 			Name: "index", About: "exponential in a sum, the effect on a fifth treated",
-			Rows: 750, Columns: 15, Treated: true,
+			Rows: 750, kinds: normals(15), Treated: true,
 			logit: func(x row) float64 { return 0.35*x.fading() - 1.5 },
 			mean:  func(x row, a float64) float64 { return (1-a)*2*math.Exp(0.3*x.fading()) + a*(4+0.5*x.fading()) },
 			draw:  normal,
 		},
 		{
-			Name: "binary", About: "a 0/1 outcome", Rows: 1000, Columns: 10, mixed: true,
+			Name: "binary", About: "a 0/1 outcome", Rows: 1000, kinds: "nlbkmnlbkm",
 			logit: func(x row) float64 { return 0.6*x[0] + 0.5*math.Log(x[1]) - 0.6*x[2] + 0.2 },
 			mean: func(x row, a float64) float64 {
 				untreated := x[0] + 0.7*math.Log(x[1]) - x[2] + 0.6*x[0]*x[5] + 0.5*num.Indicator(x[3] == 1) - 0.5
@@ -74,7 +73,7 @@ func Designs() []Design {
 			draw: bernoulli,
 		},
 		{
-			Name: "rare", About: "a 0/1 outcome in 3% of rows", Rows: 2500, Columns: 8,
+			Name: "rare", About: "a 0/1 outcome in 3% of rows", Rows: 2500, kinds: normals(8),
 			logit: func(x row) float64 { return 0.5*x[0] + 0.4*math.Abs(x[1]) - 0.3*x[2] - 0.7 },
 			mean: func(x row, a float64) float64 {
 				return num.Sigmoid(0.7*x[0] + 0.6*math.Abs(x[1]) - 0.4*x[2] - 4.5 + 0.5*a)
@@ -82,7 +81,7 @@ func Designs() []Design {
 			draw: bernoulli,
 		},
 		{
-			Name: "skewed", About: "a lognormal outcome", Rows: 1000, Columns: 10, mixed: true,
+			Name: "skewed", About: "a lognormal outcome", Rows: 1000, kinds: "nlbkmnlbkm",
 			logit: func(x row) float64 { return 0.5*x[0] + 0.4*math.Log(x[1]) + 0.5*x[2] - 0.5 },
 			mean: func(x row, a float64) float64 {
 				return math.Exp(0.4*x[0] + 0.3*math.Log(x[1]) + 0.4*x[2] - 0.2*x[5] + 0.3*a)
@@ -90,7 +89,7 @@ func Designs() []Design {
 			draw: lognormal,
 		},
 		{
-			Name: "zeros", About: "spending, 70% of it zero", Rows: 1000, Columns: 8,
+			Name: "zeros", About: "spending, 70% of it zero", Rows: 1000, kinds: normals(8),
 			logit: func(x row) float64 { return 0.5*x[0] + 0.5*num.Indicator(x[1] > 0) - 0.3*x[2] - 0.3 },
 			mean: func(x row, a float64) float64 {
 				return math.Exp(0.4*x[0] + 0.5*num.Indicator(x[1] > 0) - 0.2*x[2] + 0.25*a)
@@ -101,7 +100,7 @@ func Designs() []Design {
 			},
 		},
 		{
-			Name: "overlap", About: "a fifth of propensities beyond 0.05 or 0.95", Rows: 1000, Columns: 6,
+			Name: "overlap", About: "a fifth of propensities beyond 0.05 or 0.95", Rows: 1000, kinds: normals(6),
 			logit: func(x row) float64 { return 1.6*x[0] + x[1] - 0.8*x[2] + 0.8*x[3] },
 			mean: func(x row, a float64) float64 {
 				return x[0] + 0.6*x[1] + 0.3*x[1]*x[1] - math.Tanh(x[2]) + a*(1+0.3*x[0])
@@ -109,7 +108,7 @@ func Designs() []Design {
 			draw: normal,
 		},
 		{
-			Name: "wide", About: "5 columns matter", Rows: 300, Columns: 60,
+			Name: "wide", About: "5 columns matter", Rows: 300, kinds: normals(60),
 			logit: func(x row) float64 { return 0.6*x[0] - 0.5*x[10] + 0.4*x[20] },
 			mean: func(x row, a float64) float64 {
 				return x[0] - 0.8*x[10] + max(x[20], 0) + 0.6*x[30] + 0.4*x[40] + a
@@ -117,7 +116,7 @@ func Designs() []Design {
 			draw: normal,
 		},
 		{
-			Name: "large", About: "smooth terms, steps and products", Rows: 20_000, Columns: 10, mixed: true,
+			Name: "large", About: "smooth terms, steps and products", Rows: 20_000, kinds: "nlbkmnlbkm",
 			logit: func(x row) float64 {
 				additive := 0.6*math.Tanh(x[0]) + 0.3*math.Log(x[1]) + 0.4*num.Indicator(x[5] > 1)
 				return additive + 0.4*x[2]*x[6]/(1+x[6]) - 0.5
@@ -130,25 +129,4 @@ func Designs() []Design {
 			draw: normal,
 		},
 	}
-}
-
-// A row is one unit's covariates.
-type row []float64
-
-// fading sums the columns with falling weights, of which every third is negative.
-func (x row) fading() float64 {
-	total := 0.0
-	for j, v := range x {
-		total += v * (1 - 2*num.Indicator(j%3 == 2)) / math.Sqrt(float64(1+2*j))
-	}
-	return total
-}
-
-func normal(r *rand.Rand, mean float64) float64 { return mean + r.NormFloat64() }
-
-func bernoulli(r *rand.Rand, mean float64) float64 { return num.Indicator(r.Float64() < mean) }
-
-func lognormal(r *rand.Rand, mean float64) float64 {
-	const spread = 0.8
-	return mean * math.Exp(spread*r.NormFloat64()-spread*spread/2)
 }
