@@ -206,5 +206,5 @@ func memberName(l spec.Learner) string {
 	if l.Penalty > 0 {
 		return fmt.Sprintf("%s (penalty %.2g)", l.Kind, l.Penalty)
 	}
-	return cmp.Or(l.Kind, "auto")
+	return cmp.Or(l.Model, l.Kind, "auto")
 }

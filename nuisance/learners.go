@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/nuisance/internal/learn/lasso"
 	"github.com/causal/causal/nuisance/internal/learn/linear"
 	"github.com/causal/causal/nuisance/internal/learn/mlp"
+	"github.com/causal/causal/nuisance/internal/learn/python"
 	"github.com/causal/causal/nuisance/internal/learn/rules"
 	"github.com/causal/causal/nuisance/internal/learn/tree"
 	"github.com/causal/causal/pipeline/spec"
@@ -52,6 +53,9 @@ func learnerKinds() []learnerKind {
 }
 
 func kindOf(l spec.Learner) (learnerKind, error) {
+	if l.Kind == python.Kind {
+		return pythonKind(), nil
+	}
 	kinds := learnerKinds()
 	var names []string
 	for _, kind := range kinds {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/causal/causal/internal/attack/check"
 	"github.com/causal/causal/internal/attack/hetero"
+	"github.com/causal/causal/internal/base/caller"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/input/studyfile"
@@ -118,6 +119,7 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 // analyse runs the stages that fit models.
 func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Findings, *result.Result, error) {
 	o.start("estimating")
+	ctx = caller.WithCovariates(ctx, b.study.X)
 	found, err := study.AnalyseWarily(ctx, f, b.study, check.SearchWild)
 	if err != nil {
 		return found, nil, err

@@ -55,6 +55,10 @@ func (f *fitFlags) open(ctx context.Context, c *console) (options nuisance.Optio
 
 // openRemote is open for a run on workers, which cannot go on without its cache.
 func (f *fitFlags) openRemote(ctx context.Context, c *console) (options nuisance.Options, done func(), err error) {
+	if c.caller != nil && len(c.caller.Learners) > 0 {
+		return options, nil, fault.New("workers cannot fit an estimator that lives in this Python program").
+			Try("leave out temporal, or name learners of causal's own")
+	}
 	if f.noCache {
 		return options, nil, fault.New("--temporal needs a cache, through which data reaches the workers").
 			Try("give the workers' --cache in place of --no-cache")

@@ -13,11 +13,13 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/base/caller"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
@@ -60,6 +62,7 @@ type console struct {
 	jsonLog  bool
 	// hasStudyFile says that hints can speak of study keys, and need not speak of flags.
 	hasStudyFile bool
+	caller       *caller.Program // the Python program that started the command, if one did
 }
 
 // printJSON writes v, and nothing else, to standard output. What could steer a terminal is escaped.
@@ -89,7 +92,11 @@ func main() {
 	c := &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}
 	c.startLog(wantsJSONLog(os.Args[1:]))
 	ctx := untilSignal(func(cause stopped) { os.Exit(fail(c, cause)) })
-	os.Exit(execute(num.WithThreads(ctx, defaultThreads()), c, os.Args[1:]))
+	ctx = num.WithThreads(ctx, defaultThreads())
+	if slices.Equal(os.Args[1:], []string{callerArgument}) {
+		os.Exit(serveCaller(ctx, c))
+	}
+	os.Exit(execute(ctx, c, os.Args[1:]))
 }
 
 func rootCommand(c *console) *cobra.Command {
@@ -113,6 +120,9 @@ func rootCommand(c *console) *cobra.Command {
 	).Replace(root.UsageTemplate()))
 	for _, command := range commands {
 		root.AddCommand(command(c))
+	}
+	if c.caller != nil {
+		root.AddCommand(callerCommands(c)...)
 	}
 	root.SetIn(c.in)
 	root.SetOut(c.out)

@@ -48,7 +48,8 @@ func (p *progress) fits(done, asked int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.done, p.asked = done, asked
-	if since := time.Since(p.shown); since > 10*time.Second || p.terminal && since > 50*time.Millisecond {
+	redraws := p.terminal || p.c.caller != nil
+	if since := time.Since(p.shown); since > 10*time.Second || redraws && since > 50*time.Millisecond {
 		p.show()
 	}
 }

@@ -88,6 +88,9 @@ func (f *runFlags) run(
 	out, err := pipeline.Run(ctx, file.Spec, options)
 	if err == nil {
 		out.Result.Notes = append(out.Result.Notes, file.Notes...)
+		if c.caller.Holds(out.Study.Data) {
+			out.Study.Data = "" // A data frame's file ends with the command.
+		}
 		progress.stage("writing")
 		err = writeRun(ctx, destination, out, options, started, extra)
 	}

@@ -126,6 +126,9 @@ func (p *Sentences) sayGaps(s Study) {
 func (p *Sentences) sayFits(s Study, fits []result.Nuisance) {
 	var models []string
 	for _, fit := range fits {
+		if fit.Learner == "python" { // The kind says nothing of the model.
+			fit.Learner = fit.Chosen
+		}
 		switch role, model := Role(fit.Role), fit.Role+": "+fit.Learner; {
 		case !s.readsModelOf(role):
 		case s.Supplied(role):

@@ -26,4 +26,6 @@ type Learner struct {
 	Penalty float64 `key:"penalty" min:"0" doc:"ridge and lasso: the penalty; by default it is chosen from the data."`
 
 	Members []Learner `key:"members" doc:"stack: the learners to combine."`
+
+	Model string `key:"model" doc:"python: a record of the estimator that a Python program supplied. It is never run."`
 }

@@ -39,6 +39,9 @@ func find(name string, t reflect.Type) string {
 	return ""
 }
 
+// Known reports whether a study has a dotted key, other than an entry of a map of names.
+func Known(key string) bool { return fieldOf(key).Type != nil }
+
 // Choices lists the values that a dotted key is limited to, if it is.
 func Choices(key string) []string {
 	return strings.FieldsFunc(fieldOf(key).Tag.Get("enum"), func(r rune) bool { return r == ',' })

@@ -50,6 +50,24 @@ func (m manifest) names() []string {
 	return names
 }
 
+// Names lists the files of the run in dir. If the folder was copied without its manifest, they are all that it has.
+func Names(dir string) (names []string, err error) {
+	m, err := readManifest(folder(dir).join(manifestFile))
+	if err != nil {
+		return nil, err
+	}
+	if len(m) > 0 {
+		return slices.DeleteFunc(m.names(), func(name string) bool { return !exists(folder(dir).join(name)) }), nil
+	}
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && !entry.IsDir() && validName(name) {
+			m[name] = Sum{}
+		}
+		return err
+	})
+	return m.names(), err
+}
+
 // readManifest takes a missing or damaged manifest to list nothing, which can
 // only make a write more careful.
 func readManifest(file string) (manifest, error) {

@@ -21,6 +21,7 @@ import (
 type sheet struct {
 	Build                string
 	X                    []string
+	Names                []string `json:",omitempty"` // of X, for a caller's estimator, which may read them
 	Y, W                 string
 	Cluster, Train, Rows string
 	Pooled, Keep         bool
@@ -72,6 +73,9 @@ func describe(ctx context.Context, t Task) ([]byte, error) {
 		return nil, err
 	}
 	s.X, s.Y = keys[:len(t.X)], keys[len(t.X)]
+	if t.callers() {
+		s.Names = num.Map(len(t.X), func(j int) string { return t.X[j].Name() })
+	}
 	if t.W != nil {
 		s.W = keys[len(t.X)+1]
 	}

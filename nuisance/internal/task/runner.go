@@ -145,7 +145,7 @@ func (r *Runner) produce(ctx context.Context, j job) (out learn.Output, stored b
 		out, err = r.delegate(ctx, j)
 		stored = true
 	} else if out, err = r.fit(ctx, j.Task); err == nil {
-		stored = r.save(ctx, j.key, out)
+		stored = !j.callers() && r.save(ctx, j.key, out)
 	}
 	if err == nil {
 		r.run.Add(1)
@@ -193,7 +193,7 @@ func (r *Runner) load(ctx context.Context, j job) (learn.Output, error) {
 }
 
 func (r *Runner) lookUp(ctx context.Context, j job) (learn.Output, bool) {
-	if r.Cache == nil || r.unreadable.Load() {
+	if r.Cache == nil || r.unreadable.Load() || j.callers() {
 		return learn.Output{}, false
 	}
 	out, err := r.load(ctx, j)

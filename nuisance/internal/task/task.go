@@ -30,6 +30,10 @@ func (t Task) Data() learn.Data {
 	}
 }
 
+// callers reports whether the calling program supplies the learner.
+// No key covers that program's code, so such a fit is never cached.
+func (t Task) callers() bool { return t.Learner.Model != "" }
+
 // columns returns X, Y and, if there is one, W.
 func (t Task) columns() []*table.Column {
 	all := append(slices.Clip(t.X), t.Y)
