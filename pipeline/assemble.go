@@ -13,8 +13,8 @@ import (
 // assemble gathers all of a result but what the checks find.
 func (b bound) assemble(found study.Findings) *result.Result {
 	s, portable := found.Study, b.study.Spec
-	portable.Data = "" // The same data gives the same result wherever it lies.
-	r := found.Result  // It holds the design's own fields.
+	portable.Data, portable.QueryFolder = "", "" // The same data gives the same result wherever it lies.
+	r := found.Result                            // It holds the design's own fields.
 	r.Format, r.Study = result.Format, string(studyfile.Marshal(portable))
 	r.Question = study.Question(b.study, found.Analysis)
 	r.Title = cmp.Or(s.Spec.Title, study.Title(r.Question))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/causal/causal/internal/base/secret"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/output/runfolder"
@@ -40,6 +41,8 @@ func writeRun(
 		return err
 	}
 	study := out.Study
+	study.Data, _ = secret.Strip(study.Data)
+	study.QueryFolder = queryFolderFrom(destination.String(), study)
 	if studyfile.IsPath(study.Data) && options.Table == nil { // The copy lies elsewhere than the study file did.
 		if study.Data, err = filepath.Abs(study.Data); err != nil {
 			return err

@@ -163,7 +163,7 @@ func (d *decider) target(ctx context.Context, log decide.Log, patterns []string)
 		return nil, nil
 	}
 	s := d.study.Spec
-	s.Data = d.apply
+	s.Data, s.Query = d.apply, ""
 	src, err := d.source(ctx, s)
 	if err != nil {
 		return nil, err

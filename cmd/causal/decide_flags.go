@@ -20,6 +20,7 @@ func (d *decider) addKeys(cmd *cobra.Command, keys ...keyFlag) {
 	addKeyFlags(cmd.Flags(), d.keys,
 		"set a study key, such as derive.NAME, as `KEY=VALUE` with the value in YAML; repeatable")
 	addReadFlags(cmd.Flags())
+	cmd.Args = orQuery(cmd.Args)
 }
 
 func (d *decider) addApply(cmd *cobra.Command, usage string) {
@@ -39,7 +40,9 @@ func (d *decider) loadKeys(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	err := onlyKeys(cmd.CommandPath(), d.study.Spec, append([]keyFlag{{key: "derive"}}, d.keys...))
-	d.study.Spec.Data = args[len(args)-1]
+	if cmd.Args(cmd, append(args[:len(args):len(args)], "")) != nil { // With a query, the last may be left out.
+		d.study.Spec.Data = args[len(args)-1]
+	}
 	return err
 }
 

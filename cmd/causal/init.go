@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -23,10 +25,11 @@ func initCommand(c *console) *cobra.Command {
 			"whatever the flags do not say: only you know which columns came before the treatment.",
 		Example: "  causal init data.csv\n  causal init panel.csv --design did\n" +
 			"  causal init data.csv --treatment treat --outcome earnings --covariates 'age,educ' --out training.yaml",
-		Args: takes(1, 1),
+		Args: orQuery(takes(1, 1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if isStudyFile(args[0]) {
-				return fault.New("this is a study file, and `causal init` starts from the data").At("%s", args[0]).
+			source := cmp.Or(args...)
+			if isStudyFile(source) {
+				return fault.New("this is a study file, and `causal init` starts from the data").At("%s", source).
 					Try("name the table, and give the study's name as --out")
 			}
 			var file studyfile.File
@@ -34,12 +37,12 @@ func initCommand(c *console) *cobra.Command {
 				return err
 			}
 			s := file.Spec
-			s.Data = args[0]
+			s.Data = source
 			data, _, err := readColumns(cmd.Context(), c, s, load.Options{Names: design.Of(s).Named(s), Lenient: true})
 			if err != nil {
 				return file.Locate(err)
 			}
-			s.Data = pathFrom(out, args[0])
+			s.Data, s.QueryFolder = pathFrom(out, source), queryFolderFrom(filepath.Dir(out), s)
 			if !graph.IsText(s.Graph) {
 				s.Graph = pathFrom(out, s.Graph)
 			}

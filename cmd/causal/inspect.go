@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -40,9 +41,9 @@ func inspectCommand(c *console) *cobra.Command {
 		Example: "  causal inspect data.csv\n" +
 			"  causal inspect export.xlsx --sheet 2024 --na-values=-99\n" +
 			"  causal inspect 'events/*.parquet' --columns 'age,x*' --json",
-		Args: takes(1, 1),
+		Args: orQuery(takes(1, 1)),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			file, err := dataOrStudy(c, args[0])
+			file, err := dataOrStudy(c, cmp.Or(args...))
 			if err == nil {
 				err = applyKeyFlags(cmd.Flags(), nil, file)
 			}
@@ -111,6 +112,9 @@ func matching(patterns []string) load.Chooser {
 func (found inspection) print(out io.Writer) error {
 	w := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	files := num.Counted(found.Files, found.Format+" file")
+	if found.Format == "query" {
+		files = "a query"
+	}
 	fmt.Fprintf(w, "%s and %s, from %s\n\ncolumn\ttype\tmissing\tvalues\n",
 		num.Counted(found.Rows, "row"), num.Counted(len(found.Columns), "column"), files)
 	for _, c := range found.Columns {

@@ -89,6 +89,7 @@ var readFlags = []keyFlag{
 	{"read.zone", "the `ZONE`, such as Europe/Berlin, whose days are meant by times in UTC", false},
 	{"read.sheet", "the workbook's `SHEET`", false},
 	{"read.header_row", "the `ROW` that holds the columns' names", false},
+	{"query", "read the rows of this `SQL`, from the database given as the data or, with none, from files", false},
 }
 
 // What --set is for, in commands that take a study and in those that only read a table.

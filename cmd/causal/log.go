@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/secret"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -78,7 +79,7 @@ func (c *console) warnOfChecks(checks []result.Check) {
 
 // logError gives one problem of a failed command as an event.
 func (c *console) logError(err error, code int) {
-	message, hint, _ := strings.Cut(err.Error(), "\nhint: ")
+	message, hint, _ := strings.Cut(secret.Hide(err.Error()), "\nhint: ")
 	fields := []slog.Attr{slog.String("event", "error"), slog.Int("exit_code", code)}
 	add := func(key, value string) {
 		if value != "" {
@@ -86,7 +87,7 @@ func (c *console) logError(err error, code int) {
 		}
 	}
 	if problem, ok := errors.AsType[*fault.Error](err); ok {
-		add("where", problem.Where)
+		add("where", secret.Hide(problem.Where))
 		add("key", problem.Key)
 	}
 	add("hint", hint)

@@ -23,7 +23,10 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/secret"
 	"github.com/causal/causal/internal/base/waiting"
+	"github.com/causal/causal/internal/input/load"
+	"github.com/causal/causal/internal/remote/query"
 )
 
 // commands lists every command, in the order of the help.
@@ -146,7 +149,9 @@ func execute(ctx context.Context, c *console, args []string) (code int) {
 	}
 	root.SetArgs(args)
 	sayWaiting := func(message string) { c.log.Warn(message, "event", "waiting") }
-	cmd, err := root.ExecuteContextC(waiting.Listen(ctx, sayWaiting))
+	var queries query.Runner
+	defer queries.Close()
+	cmd, err := root.ExecuteContextC(load.WithQuerier(waiting.Listen(ctx, sayWaiting), queries.Answer))
 	switch {
 	case err == nil:
 		return 0
@@ -193,5 +198,5 @@ func printError(c *console, err error, code int) {
 		c.logError(err, code)
 		return
 	}
-	fmt.Fprintf(c.err, "causal: %s\n", printableLines(err.Error()))
+	fmt.Fprintf(c.err, "causal: %s\n", printableLines(secret.Hide(err.Error())))
 }

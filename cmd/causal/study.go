@@ -22,7 +22,7 @@ func loadStudy(cmd *cobra.Command, c *console, args []string) (*studyfile.File, 
 	var err error
 	switch {
 	case len(args) == 0:
-		if !flags.Changed("data") {
+		if !flags.Changed("data") && !flags.Changed("query") {
 			return nil, missingArgument(cmd)
 		}
 	case isStudyFile(args[0]) || strings.EqualFold(filepath.Ext(args[0]), ".json") && !flags.Changed("outcome"):

@@ -65,11 +65,9 @@ func (src Source) Prepare(ctx context.Context, work Work, data load.Data) (Log, 
 	}
 	log := Log{
 		Table: all.Take(prepared.Keep), Unfiltered: all, Origin: prepared.Keep,
-		Name: src.Spec.Data, Header: data.Available, Identity: data.Identity, Notes: prepared.Notes,
+		Name: load.Name(src.Spec), Header: data.Available, Identity: data.Identity, Notes: prepared.Notes,
 	}
-	if log.Name == "-" {
-		log.Name = "standard input"
-	}
+
 	if log.Len() == 0 {
 		return log, fault.New("no rows are left of the %s read", num.Count(all.Len())).At("%s", log.Name).
 			Try("look at the data with `causal inspect`")

@@ -24,6 +24,7 @@ type arrowPart struct {
 	shape  layout
 	file   *file
 	isFile bool
+	spells []string // see spelledKey
 	disguise
 }
 
@@ -53,6 +54,7 @@ func openArrow(f *file, _ *reading) (part, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.spells = spelledFields(r.Schema())
 	for _, field := range r.Schema().Fields() {
 		p.shape.names = append(p.shape.names, field.Name)
 	}
@@ -124,6 +126,11 @@ func (p *arrowPart) decodeArray(a arrow.Array, field int, v *vector, first int) 
 	fill := fillFromArrow
 	if integers, disguised := p.fields[field]; disguised {
 		fill = integers.fill
+	}
+	if _, isText := a.(*array.String); isText && p.spells[field] == "numbers" {
+		fill = fillDecimals
+	} else if isText && p.spells[field] == "any" {
+		fill = fillUntyped
 	}
 	holds := fill(into, a, v)
 	if a.NullN() < a.Len() {

@@ -79,7 +79,7 @@ var foreign = []struct{ magic, title, hint string }{
 	{"HEADER RECORD*******", "a SAS transport file", "export it as CSV or Stata"},
 	{"RDX", "an R workspace", "write the table with write.csv or arrow::write_parquet"},
 	{"X\n\x00\x00\x00", "an R object", "write the table with write.csv or arrow::write_parquet"},
-	{"SQLite format 3", "an SQLite database", "export the table as CSV"},
+
 	{"%PDF-", "a PDF document", "export the table as CSV"},
 	{"\xfd7zXZ\x00", "compressed with xz", "decompress it, or use gzip or zstd"},
 	{"version https://git-lfs", "a Git LFS pointer", "fetch the data with `git lfs pull`"},
@@ -94,6 +94,10 @@ func detect(f *file, named string) (*format, error) {
 	head, err := f.head(512)
 	if err != nil {
 		return nil, err
+	}
+	if bytes.HasPrefix(head, []byte("SQLite format 3")) || len(head) > 12 && string(head[8:13]) == "DUCK@" {
+		return nil, fault.New("this is a database, and `query` is missing").At("%s", f.name).
+			Try("say which rows to read, with `query` in a study or --query 'SELECT * FROM orders'")
 	}
 	for _, other := range foreign {
 		if bytes.HasPrefix(head, []byte(other.magic)) {

@@ -273,6 +273,7 @@ func (r *reading) decode(ctx context.Context, names []string, verbatim bool) (*f
 	}
 	for _, v := range fr.vectors {
 		v.declareFolderText()
+		v.declareUntypedText()
 	}
 	if fr.blankRows > 0 {
 		r.note("Skipped %s.", num.Counted(fr.blankRows, "empty row"))

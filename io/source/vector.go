@@ -36,6 +36,8 @@ type vector struct {
 	declaredBy  *file
 	verbatim    bool  // text must keep its spelling, even where it is a plain number
 	fromFolders bool  // the values are partition keys
+	untyped     bool  // they come from a database whose columns have no type
+	hasNumber   bool  // and one of them is a number
 	problem     error // why the column cannot be read
 
 	written  writing

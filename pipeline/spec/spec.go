@@ -10,13 +10,15 @@ type Spec struct {
 	Version int    `key:"version" min:"1" doc:"The format of the study file: 1."`
 	Title   string `key:"title" doc:"The question, as the report's heading."`
 
-	Data      string      `key:"data" doc:"A file, a folder, a glob, an s3:// URL, or - for standard input."`
-	Read      Read        `key:"read" doc:"Settles what a text file or workbook leaves ambiguous."`
-	NAValues  []string    `key:"na_values" doc:"More spellings of a missing value."`
-	Derive    []Derived   `key:"derive" doc:"New columns, made in order and before the filter."`
-	Where     string      `key:"where" doc:"An expression for the rows to keep."`
-	Winsorize []Winsorize `key:"winsorize" doc:"Columns to cap, each with its lower and upper quantile."`
-	Missing   string      `key:"missing" enum:"refuse,drop,complete,adjust" doc:"What to do with rows that lack a role's value; complete also drops those that lack a covariate's, and adjust keeps those that lack an outcome."`
+	Data        string      `key:"data" doc:"A file, a folder, a glob, an s3:// URL, or - for standard input; with a query, a postgres:// URL or a SQLite or DuckDB file."`
+	Query       string      `key:"query" doc:"One SQL statement that only reads. It runs on the database that data names or, with no data, on files by DuckDB."`
+	QueryFolder string      `key:"query_folder" doc:"The folder that the paths in a query start from; by default the study file's."`
+	Read        Read        `key:"read" doc:"Settles what a text file or workbook leaves ambiguous."`
+	NAValues    []string    `key:"na_values" doc:"More spellings of a missing value."`
+	Derive      []Derived   `key:"derive" doc:"New columns, made in order and before the filter."`
+	Where       string      `key:"where" doc:"An expression for the rows to keep."`
+	Winsorize   []Winsorize `key:"winsorize" doc:"Columns to cap, each with its lower and upper quantile."`
+	Missing     string      `key:"missing" enum:"refuse,drop,complete,adjust" doc:"What to do with rows that lack a role's value; complete also drops those that lack a covariate's, and adjust keeps those that lack an outcome."`
 
 	Design      string    `key:"design" doc:"How the treatment was given out, such as adjustment, experiment, iv or did."`
 	Treatment   string    `key:"treatment" doc:"The treatment's column."`

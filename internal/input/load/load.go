@@ -10,10 +10,7 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 
-	"github.com/causal/causal/internal/base/fault"
-	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
@@ -65,27 +62,6 @@ func Columns(ctx context.Context, s spec.Spec, o Options) (*table.Table, source.
 	}
 	defer files.Close()
 	return files.Read(ctx)
-}
-
-func open(ctx context.Context, s spec.Spec, o Options) (*source.Parts, error) {
-	if s.Data == "" {
-		return nil, fault.New("`data` is missing").In("data").
-			Try("add `data:` with the table's path, or give --data")
-	}
-	if strings.Contains(s.Data, "://") && o.FS == nil {
-		return nil, fault.New("cannot read this URL").In("data").
-			Try("download the data first; the command reads s3:// URLs, and the Go library none")
-	}
-	admit := memory.AdmitTable
-	if o.Admit != nil {
-		admit = func(rows int, columns []string) error { return o.Admit(rows, len(columns)) }
-	}
-	return source.Open(ctx, s.Data, source.Options{
-		FS: o.FS, Stdin: o.Stdin,
-		Names: spelled(s, o.Names), Select: o.Choose, Admit: admit, Lenient: o.Lenient,
-		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read,
-		Levels: namedLevels(s, o.Levels), Onsets: []string{original(s, s.FirstTreated)},
-	})
 }
 
 // Read reads the chosen columns, and those that the study's expressions need. Choose is offered derived columns too.

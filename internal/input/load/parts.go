@@ -19,8 +19,8 @@ type Parts struct {
 	Available []string // every column that could have been chosen, derived ones too
 
 	spec     spec.Spec
-	compared []string      // the columns that the study compares with something
-	files    *source.Parts // nil if the caller gave a table
+	compared []string // the columns that the study compares with something
+	files    *opened  // nil if the caller gave a table
 	table    *table.Table
 }
 
@@ -90,6 +90,9 @@ func (p *Parts) Whole(ctx context.Context) (d Data, err error) {
 
 // NoRows is the refusal of data that proves to have none.
 func (p *Parts) NoRows() error {
+	if p.spec.Query != "" {
+		return fault.New("the query gave no rows").In("query")
+	}
 	return fault.New("%s has a header but no rows", p.spec.Data).In("data")
 }
 

@@ -54,6 +54,9 @@ func Load(path string) (*File, error) {
 	if IsPath(f.Spec.Data) {
 		f.Spec.Data = beside(f.Spec.Data)
 	}
+	if f.Spec.QueryFolder != "" || QueriesFiles(f.Spec) {
+		f.Spec.QueryFolder = beside(f.Spec.QueryFolder)
+	}
 	if f.Spec.Graph != "" && !graph.IsText(f.Spec.Graph) {
 		f.Spec.Graph = beside(f.Spec.Graph)
 	}
@@ -62,6 +65,9 @@ func Load(path string) (*File, error) {
 
 // IsPath reports whether a study's data is on this machine, rather than at a URL or on standard input.
 func IsPath(data string) bool { return data != "" && data != "-" && !strings.Contains(data, "://") }
+
+// QueriesFiles reports whether a study has a query that may name files on this machine.
+func QueriesFiles(s spec.Spec) bool { return s.Query != "" && (s.Data == "" || IsPath(s.Data)) }
 
 // Parse reads a study, which name identifies in messages. If the text is YAML
 // but some keys are wrong, it returns the rest as well as the error.

@@ -7,11 +7,13 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/causal/causal/internal/base/secret"
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// Marshal writes s as YAML, one key to a line, such that Parse gives s again.
+// Marshal writes s as YAML, one key to a line, such that Parse gives s again, but for any password.
 func Marshal(s spec.Spec) []byte {
+	s.Data, _ = secret.Strip(s.Data)
 	var out []byte
 	for field, value := range reflect.ValueOf(s).Fields() {
 		if !value.IsZero() {

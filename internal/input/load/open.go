@@ -1,0 +1,54 @@
+package load
+
+import (
+	"context"
+	"slices"
+
+	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/pipeline/spec"
+)
+
+// opened is a study's files, with what was learned in finding them.
+type opened struct {
+	*source.Parts
+	fromQuery bool
+	notes     []string
+}
+
+func open(ctx context.Context, s spec.Spec, o Options) (*opened, error) {
+	at, err := locate(ctx, s, o)
+	if err != nil {
+		return nil, err
+	}
+	admit := memory.AdmitTable
+	if o.Admit != nil {
+		admit = func(rows int, columns []string) error { return o.Admit(rows, len(columns)) }
+	}
+	parts, err := source.Open(ctx, at.location, source.Options{
+		FS: at.Files, Stdin: o.Stdin,
+		Names: spelled(s, o.Names), Select: o.Choose, Admit: admit, Lenient: o.Lenient,
+		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read,
+		Levels: namedLevels(s, o.Levels), Onsets: []string{original(s, s.FirstTreated)},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &opened{Parts: parts, fromQuery: s.Query != "", notes: at.Notes}, nil
+}
+
+func (f *opened) Info() source.Info { return f.complete(f.Parts.Info()) }
+
+func (f *opened) Read(ctx context.Context) (*table.Table, source.Info, error) {
+	t, info, err := f.Parts.Read(ctx)
+	return t, f.complete(info), err
+}
+
+func (f *opened) complete(info source.Info) source.Info {
+	info.Notes = slices.Concat(info.Notes, f.notes)
+	if f.fromQuery {
+		info.Format = "query"
+	}
+	return info
+}
