@@ -135,13 +135,19 @@ func (s study) finding(e result.Estimate) finding {
 	}
 	f.Range = s.intervalName() + ": " + r.span(e.CILow, e.CIHigh)
 	size := r.amount(result.Number(math.Abs(float64(e.Estimate)))) + baseline(e, r)
-	if excludesZero(e.CILow, e.CIHigh) {
+	if e.CILow == 0 && e.CIHigh == 0 {
+		f.Sentence = fmt.Sprintf("%s %s leaves %s at %s.",
+			s.condition(), s.cause(e), e.Outcome, optional(e.MeanControl, r.level))
+	} else if excludesZero(e.CILow, e.CIHigh) {
 		f.Sentence = fmt.Sprintf("%s %s %s %s by %s.", s.condition(), s.cause(e), direction(e), e.Outcome, size)
 	} else {
 		f.Sentence = fmt.Sprintf("The data do not settle whether %s raises or lowers %s. ", s.cause(e), e.Outcome) +
 			fmt.Sprintf("%s the best estimate is %s of %s.", s.condition(), movement(e.Estimate), size)
 	}
-	if s.forWhom() != "" {
+	if interpret.IsQuantile(e) {
+		f.Details = append(f.Details,
+			"This compares two distributions"+s.forWhom()+". It is not the effect on any one row.")
+	} else if s.forWhom() != "" {
 		f.Details = append(f.Details, "This is the average effect"+s.forWhom()+".")
 	}
 	f.Details = append(f.Details, s.uncertainty(e, r)...)
@@ -225,6 +231,9 @@ func (s study) relative(e result.Estimate) []string {
 func (s study) uncertainty(e result.Estimate, r ruler) []string {
 	if !finite(e.CILow) || !finite(e.CIHigh) {
 		return []string{"It has no interval, so how far chance could have moved it is unknown."}
+	}
+	if e.CILow == e.CIHigh {
+		return append([]string{"So many rows have the same value that chance leaves no other."}, s.relative(e)...)
 	}
 	var said []string
 	low, high := result.Number(math.Abs(float64(e.CILow))), result.Number(math.Abs(float64(e.CIHigh)))

@@ -34,6 +34,8 @@ var csvFields = []estimateField{
 	{"p_adjusted", func(e result.Estimate) string { return optional(e.PAdjusted, csvNumber) }},
 	{"band_low", func(e result.Estimate) string { return optional(e.BandLow, csvNumber) }},
 	{"band_high", func(e result.Estimate) string { return optional(e.BandHigh, csvNumber) }},
+	{"quantile_control", func(e result.Estimate) string { return optional(e.QuantileControl, csvNumber) }},
+	{"quantile_treated", func(e result.Estimate) string { return optional(e.QuantileTreated, csvNumber) }},
 }
 
 func relative(part func(*result.Interval) result.Number) func(result.Estimate) string {

@@ -2,6 +2,7 @@ package reports
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
@@ -51,8 +52,12 @@ func (s study) tally(headlines []result.Estimate) string {
 			parts = append(parts, fmt.Sprintf("%d are %s", n, kind.many))
 		}
 	}
-	return fmt.Sprintf("%s of the %d effects of %s, %s%s. Each is the average effect%s.",
-		s.condition(), len(headlines), cause, num.Listed(parts), allowing, s.forWhom())
+	kind := "the average effect"
+	if slices.ContainsFunc(headlines, interpret.IsQuantile) {
+		kind = "the effect"
+	}
+	return fmt.Sprintf("%s of the %d effects of %s, %s%s. Each is %s%s.",
+		s.condition(), len(headlines), cause, num.Listed(parts), allowing, kind, s.forWhom())
 }
 
 func (s study) overview(headlines []result.Estimate) *result.Table {

@@ -67,7 +67,7 @@ var optionFlags = []keyFlag{
 	{"weights", "the `COLUMN` of sampling weights", false},
 	{"id", "a `COLUMN` to copy to the output's rows", false},
 	{"by", "also estimate within the levels of these `COLUMNS`", true},
-	{"estimand", "`WHOSE` effect: ate, att, atc or ato", false},
+	{"estimand", "`WHOSE` effect: ate, att, atc or ato; or quantile", false},
 	{"estimators", "the `ESTIMATORS`; the first is primary", true},
 	{"learners", "the `KIND` of learner for every role (default auto)", false},
 	{"crossfit.folds", "cross-fit in `N` folds; 1 fits and predicts in sample", false},

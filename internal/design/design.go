@@ -20,6 +20,7 @@ import (
 	"github.com/causal/causal/internal/design/synthetic"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/internal/study/events"
 	"github.com/causal/causal/internal/study/regress"
 	"github.com/causal/causal/pipeline/spec"
@@ -85,6 +86,7 @@ func Validate(s spec.Spec) error {
 	}
 	d := Of(s)
 	p.Add(events.Refuse(s, d.Takes(events.Horizon.Name)))
+	p.Add(arms.ValidateQuantiles(s, d.Takes(study.QuantileList.Name)))
 	meant := d // The default design may not be the one meant, and its own demands would then mislead.
 	for _, key := range studyfile.Keys(s) {
 		owners := Taking(key)

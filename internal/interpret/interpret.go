@@ -28,7 +28,8 @@ func Arm(e result.Estimate) (arm result.Value, several bool) {
 // IsForAll is [IsOverall] for an estimate, which may name what it compares by a key of its own.
 func IsForAll(e result.Estimate) bool {
 	_, several := Arm(e)
-	return len(e.By) == 0 || len(e.By) == 1 && several
+	keys := len(Keys(e))
+	return keys == 0 || keys == 1 && several
 }
 
 // IsHeadline reports whether e answers the study's question: it is the estimand

@@ -8,9 +8,9 @@ import (
 )
 
 // Worded returns the result as it is shown. An estimate that has a subject of its own,
-// as do the two effects on a time to an event, takes that for its outcome.
+// as do quantiles and the two effects on a time to an event, takes that for its outcome.
 func Worded(r *result.Result) *result.Result {
-	if r.Question == nil || len(r.Survival) == 0 {
+	if r.Question == nil || len(r.Survival) == 0 && !slices.ContainsFunc(r.Estimates, IsQuantile) {
 		return r
 	}
 	worded, question := *r, *r.Question
@@ -18,7 +18,16 @@ func Worded(r *result.Result) *result.Result {
 	question.Outcomes = nil
 	for k, e := range r.Estimates {
 		o := result.Outcome{Name: cmp.Or(e.Subject, e.Outcome), Rate: e.Estimand == "risk_difference"}
-		worded.Estimates[k].Outcome = o.Name
+		for _, stated := range r.Question.Outcomes {
+			if stated.Name == e.Outcome {
+				o.Rate, o.Log = o.Rate || stated.Rate && e.Subject == "", stated.Log
+			}
+		}
+		shown := &worded.Estimates[k]
+		shown.Outcome = o.Name
+		if IsQuantile(e) {
+			shown.By, shown.MeanControl, shown.MeanTreated = Keys(e), e.QuantileControl, e.QuantileTreated
+		}
 		if !slices.Contains(question.Outcomes, o) {
 			question.Outcomes = append(question.Outcomes, o)
 		}

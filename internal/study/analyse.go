@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -107,6 +108,7 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 		found.Intervals, found.methods = append(found.Intervals, p.effect), append(found.methods, p.method)
 	}
 	found.noteThin()
+	found.drawQuantiles()
 	found.addBands()
 	found.testGroups()
 	if s.Design.Finish != nil {
@@ -192,6 +194,9 @@ func (found *Findings) report(e Effect, p summary) result.Estimate {
 	}
 	if e.Treated != nil {
 		r.MeanTreated, r.MeanControl = new(result.Number(p.treated)), new(result.Number(p.baseline.Mean))
+	}
+	if interpret.IsQuantile(r) {
+		asQuantile(&r)
 	}
 	return r
 }

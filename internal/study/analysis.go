@@ -155,8 +155,8 @@ func (a *Analysis) Add(e Effect) {
 	}
 	if e.Sides != nil {
 		e.Method, e.Sides = a.Study.Sampling().Thin(*e.Sides, e.Estimate, e.usual), nil
-		e.Interval = e.Method.Interval(e.usual, a.Study.Spec.Level)
 	}
+	e.Interval = e.Method.Interval(e.usual, a.Study.Spec.Level)
 	if !a.IsPrimary(e) {
 		e.Estimate, e.Family = estimators.Estimate{Value: e.Value, Basis: e.Basis}, ""
 	}

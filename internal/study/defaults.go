@@ -82,7 +82,7 @@ func (s Study) clipForGaps() float64 {
 // textbookClip is 0.01, unless that is an ordinary propensity of a rare arm whose chance the estimand divides by.
 func (s Study) textbookClip() float64 {
 	clip, t := 0.01, s.Treatment
-	treated, control := Divisors(estimators.Estimand(s.Spec.Estimand))
+	treated, control := Divisors(Population(s.Spec))
 	if HasTimes(s.Spec) {
 		treated, control = Divisors(estimators.ATE)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // Inputs are what an estimator's answer depends on. The methods paragraph
@@ -200,7 +201,9 @@ func (p *Sentences) sayVariance(a Analysis, own string) {
 		variance = fmt.Sprintf("%d bootstrap resamples with refits", sp.Bootstrap)
 	}
 	variance += a.Study.samplingWords()
-	if words := a.IntervalWords(); words != "" {
+	if a.Effects[0].Estimand == spec.Quantile {
+		p.Say("The variances behind the %s intervals come from %s.", num.Percent(sp.Level), variance)
+	} else if words := a.IntervalWords(); words != "" {
 		p.Say("The standard errors come from %s. %s", variance, words)
 	} else {
 		p.Say("The %s intervals come from %s.", num.Percent(sp.Level), variance)

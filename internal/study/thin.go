@@ -1,11 +1,13 @@
 package study
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -44,7 +46,7 @@ func (s Study) SlopesInSample() (slopes float64) {
 // IntervalWords says how the headline's interval allows for a thin sample, or is empty.
 func (a Analysis) IntervalWords() string {
 	t := a.Effects[0].Method
-	if t == nil {
+	if t == nil || t.Method == infer.Inversion {
 		return ""
 	}
 	return fmt.Sprintf("%s, so the %s interval is %s.",
@@ -79,6 +81,9 @@ func (found *Findings) noteThin() {
 
 // Subject names an estimate's outcome and group.
 func Subject(e result.Estimate) string {
+	if interpret.IsQuantile(e) {
+		e.Outcome, e.By = cmp.Or(e.Subject, e.Outcome), interpret.Keys(e)
+	}
 	if len(e.By) == 0 {
 		return e.Outcome
 	}

@@ -130,6 +130,10 @@ type Estimate struct {
 	Relative    *Interval `json:"relative,omitempty"`
 	Risks
 
+	// QuantileControl and QuantileTreated take the means' place where the estimand is a quantile.
+	QuantileControl *Number `json:"quantile_control,omitempty"`
+	QuantileTreated *Number `json:"quantile_treated,omitempty"`
+
 	// Family names the estimates that share a simultaneous band and Holm's adjustment.
 	Family    string  `json:"family,omitempty"`
 	PAdjusted *Number `json:"p_adjusted,omitempty"`

@@ -76,7 +76,8 @@ type Spec struct {
 	BiasBandwidth    float64 `key:"bias_bandwidth" min:"0" doc:"discontinuity: how far the estimate of the fits' bias reaches."`
 	DensityBandwidth float64 `key:"density_bandwidth" min:"0" doc:"discontinuity: how far the test for manipulation reaches."`
 
-	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope,nie,nde,nie_control,nde_treated,cutoff,risk_difference,rmst" doc:"Whose effect to estimate."`
+	Estimand   string     `key:"estimand" enum:"ate,att,atc,ato,late,slope,nie,nde,nie_control,nde_treated,cutoff,risk_difference,rmst,quantile" doc:"Whose effect to estimate."`
+	Quantiles  []float64  `key:"quantiles" doc:"With the estimand quantile: those to compare, as shares such as 0.9; by default the median."`
 	Estimators []string   `key:"estimators" doc:"The estimators to show; the first is primary."`
 	Level      float64    `key:"level" min:"0.5" max:"0.999999" doc:"The intervals' confidence level."`
 	Learners   Learners   `key:"learners" doc:"One learner for all roles, or a map of roles."`
@@ -113,10 +114,11 @@ type Winsorize struct {
 
 // An Outcome is a column or, under a name of its own, the ratio of two columns' means or a time to an event.
 type Outcome struct {
-	Name        string `key:"name" form:"short" doc:"The column, or the name of a ratio or of a time to an event."`
-	Numerator   string `key:"numerator" doc:"The column above the line."`
-	Denominator string `key:"denominator" doc:"The column below the line."`
-	Scale       string `key:"scale" enum:"log,linear" doc:"Whether the column is a natural logarithm."`
+	Name        string  `key:"name" form:"short" doc:"The column, or the name of a ratio or of a time to an event."`
+	Numerator   string  `key:"numerator" doc:"The column above the line."`
+	Denominator string  `key:"denominator" doc:"The column below the line."`
+	Scale       string  `key:"scale" enum:"log,linear" doc:"Whether the column is a natural logarithm."`
+	Quantile    float64 `key:"quantile" doc:"Compares this quantile of the column, such as 0.9, in place of its mean."`
 
 	Time     string `key:"time" doc:"A time to an event: the column of how long each row was followed."`
 	Start    string `key:"start" doc:"With end, in place of time: the column of the date on which follow-up began."`
@@ -131,6 +133,9 @@ const (
 	RiskDifference = "risk_difference" // in the chance of the event by the horizon
 	RMST           = "rmst"            // the difference in the mean time, up to the horizon, that is free of it
 )
+
+// Quantile is the estimand of a difference between the arms' quantiles.
+const Quantile = "quantile"
 
 // The scales of an outcome. The relative effect on a logarithm is exp(effect) - 1.
 const (

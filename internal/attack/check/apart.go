@@ -73,7 +73,8 @@ func wildValues(ctx context.Context, s study.Study) ([]wild, error) {
 		}
 	}
 	for _, o := range s.Spec.Outcome {
-		if !study.IsTimed(o) { // The horizon bounds what any time can do.
+		// The horizon bounds what any time can do, and a quantile does not care how far out a value is.
+		if !study.IsTimed(o) && study.QuantilesOf(s.Spec, o.Name) == nil {
 			add("outcome", study.ColumnsOf(o)...)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/pipeline/spec"
 )
 
 // calibration asks whether rows given a propensity of 30% are treated 30% of
@@ -86,7 +87,7 @@ func recalibrate(ctx context.Context, in study.Case) (worst reliability, shift f
 		return worst, 0, err
 	}
 	for _, moved := range again.Effects {
-		if len(moved.By) > 1 { // One of a panel's many cells is no headline.
+		if len(moved.By) > 1 && moved.Estimand != spec.Quantile { // One of a panel's many cells is no headline.
 			continue
 		}
 		for k, e := range in.Effects {

@@ -39,7 +39,9 @@ func shared() []study.Check {
 		{
 			Name: "sensitivity", Limits: study.Limits{Warn: 1, Fail: study.Never},
 			Run: sensitivity, Validate: validateGroups,
-			Applies: func(in study.Case) bool { return len(in.Outcomes) > 0 || study.HasTimes(in.Study.Spec) },
+			Applies: func(in study.Case) bool {
+				return len(in.Outcomes) > 0 || study.HasTimes(in.Study.Spec) || study.HasQuantiles(in.Study.Spec)
+			},
 		},
 		{Name: "placebo", Limits: study.Limits{Warn: 0.05, Fail: 0.01, Below: true}, Run: placebo, Applies: always},
 		{Name: "overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: overlap},

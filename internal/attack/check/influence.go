@@ -78,7 +78,7 @@ func pullsOn(in study.Case, k int) (p pulls, ok bool) {
 	units, infl := in.Effects[k].Influence()
 	p = pulls{in: in, estimate: in.Estimates[k]}
 	for j, g := range in.Assignments {
-		if g.By.String() == p.estimate.By.String() {
+		if g.By.String() == interpret.Keys(p.estimate).String() {
 			p.arms = &in.Assignments[j]
 		}
 	}

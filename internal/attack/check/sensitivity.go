@@ -10,6 +10,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/stat/confound"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
@@ -82,6 +83,9 @@ func whyNoSensitivity(in study.Case) string {
 	if study.HasTimes(in.Study.Spec) {
 		return "A time to an event has no Austen plot or robustness value."
 	}
+	if len(in.Outcomes) == 0 && study.HasQuantiles(in.Study.Spec) {
+		return "A quantile has no Austen plot or robustness value."
+	}
 	if len(in.Outcomes) == 0 {
 		return "A study of this kind has no Austen plot or robustness value. " +
 			"They are for an outcome column compared between two arms by adjustment."
@@ -93,7 +97,7 @@ func whyNoSensitivity(in study.Case) string {
 		return "The sensitivity analysis is for two arms. Keep one pair with `where` to get it."
 	case g.Estimand == estimators.ATO:
 		return "The sensitivity analysis is for the ate, the att and the atc, not the ato."
-	case in.Estimates[0].Estimand != string(g.Estimand):
+	case in.Estimates[0].Estimand != string(g.Estimand) && !interpret.IsQuantile(in.Estimates[0]):
 		return "The sensitivity analysis is for the ate, the att and the atc, not a slope. " +
 			"List another estimator first to get it."
 	}

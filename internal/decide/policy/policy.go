@@ -52,6 +52,7 @@ func (o Options) validate(s spec.Spec) error {
 	oneOutcome := len(s.Outcome) == 0 || len(s.Outcome) == 1 && !study.HasRatio(s) && !study.HasTimes(s)
 	need(oneOutcome, fault.New("a rule needs one outcome, which is not a ratio or a time to an event").In("outcome").
 		Try("name it with --outcome"))
+	need(!study.HasQuantiles(s), fault.New("a rule raises a mean, and cannot aim at a quantile").In("outcome"))
 	need(cmp.Or(s.Estimand, "ate") == "ate",
 		fault.New("a rule is for everyone, so the estimand cannot be %s", s.Estimand).In("estimand").
 			Try("add --estimand ate"))

@@ -19,6 +19,7 @@ var Design = &study.Design{
 	Name: "adjustment",
 	Keys: []study.Key{
 		arms.Control, {Name: "matching"}, {Name: "heterogeneity"}, study.SurveyStrata, events.Horizon, events.Grid,
+		study.QuantileList,
 	},
 	Roles: []study.Role{study.OutcomeRole, study.TreatmentRole},
 	Estimators: append(arms.Estimators("aiptw", "outcome", "iptw", "hajek", "tmle", arms.Difference),
@@ -80,7 +81,7 @@ func bind(s study.Study) (study.Study, error) {
 // asksForArms reports whether the study has a key that a dose could not honour.
 func asksForArms(s study.Study) bool {
 	sp := s.Spec
-	return sp.Treated != "" || sp.Control != "" || s.IsCategorical(sp.Treatment) ||
+	return sp.Treated != "" || sp.Control != "" || s.IsCategorical(sp.Treatment) || study.HasQuantiles(sp) ||
 		len(sp.Estimators) > 0 && !slices.Contains(sp.Estimators, arms.Partial) ||
 		sp.Estimand != "" && sp.Estimand != study.Slope
 }

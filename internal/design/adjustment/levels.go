@@ -19,7 +19,7 @@ func suitLevels(s study.Study, stated spec.Spec) (study.Study, error) {
 	}
 	free := len(stated.Estimators) == 0 && stated.Estimand == "" && stated.Propensity.Trim == 0 &&
 		!stated.Propensity.Calibrate && checkPartial(s) == nil && !slices.Contains(s.Spec.Estimators, matchingEstimator)
-	if free && arms.TooThin(s, t, estimators.ATE) != "" {
+	if free && !study.HasQuantiles(stated) && arms.TooThin(s, t, estimators.ATE) != "" {
 		s.Spec.Estimators = []string{arms.Partial}
 	}
 	arms.NoteSlope(&s, t)

@@ -25,6 +25,9 @@ func finish(found *study.Findings) {
 	var choices []result.Block
 	precision := precisionTable()
 	for _, o := range s.Outcomes {
+		if study.QuantilesOf(s.Spec, o.Name) != nil { // An expected loss is a mean.
+			continue
+		}
 		members := headlines(found, o.Name)
 		e := result.Experiment{Outcome: o.Name, Minimize: slices.Contains(s.Spec.Minimize, o.Name)}
 		// Less of an event is more time free of it.

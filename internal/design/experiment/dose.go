@@ -56,7 +56,7 @@ func WithDoses(other *study.Design) *study.Design {
 func isDose(s study.Study) bool {
 	sp, c := s.Spec, s.Table.Column(s.Spec.Treatment)
 	switch {
-	case c.Kind() != table.Number || study.FewValues(c, 2) || s.IsCategorical(sp.Treatment):
+	case c.Kind() != table.Number || study.FewValues(c, 2) || s.IsCategorical(sp.Treatment) || study.HasQuantiles(sp):
 		return false
 	case sp.Treated != "" || sp.Control != "" || sp.Estimand != "" && sp.Estimand != study.Slope:
 		return false

@@ -25,6 +25,7 @@ var Design = &study.Design{
 		study.SurveyStrata,
 		events.Horizon,
 		events.Grid,
+		study.QuantileList,
 	},
 	Roles:      []study.Role{study.OutcomeRole, study.TreatmentRole},
 	Estimators: arms.Estimators("aiptw", arms.Difference, "outcome", "iptw", "hajek", "tmle"),

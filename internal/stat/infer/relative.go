@@ -47,7 +47,12 @@ func Relative(effect estimators.Interval, t *Thin, b Baseline, level float64) *e
 	if !(low > -1 && low <= ratio) {
 		low = -1
 	}
-	if !bounded || !(high > low) {
+	bounded = bounded && high > low
+	if t != nil && t.ratios != nil {
+		low, high = t.ratios(1 - level)
+		low, high, bounded = min(low, ratio), max(high, ratio), num.Finite(high-low)
+	}
+	if !bounded {
 		return nil
 	}
 	se := math.Sqrt(max(0, effect.Variance/c/c-2*ratio*covariance+ratio*ratio*variance))

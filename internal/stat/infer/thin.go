@@ -32,6 +32,8 @@ type Thin struct {
 	blind  bool // a side has no spread of its own, so the usual standard error leaves it out
 	// margin returns the interval that misses with probability alpha.
 	margin func(alpha float64) margin
+	// ratios, if not nil, returns the ends of the relative effect likewise.
+	ratios func(alpha float64) (low, high float64)
 }
 
 // A margin is how far an interval reaches from its estimate, and how much of each reach is the control's own.
@@ -265,7 +267,8 @@ func (t *Thin) Interval(i estimators.Interval, level float64) estimators.Interva
 // pValue finds the chance of missing at which the interval just reaches zero.
 func (t *Thin) pValue(estimate float64) float64 {
 	const smallest = 1e-30
-	reaches := func(alpha float64) bool { return t.margin(alpha).towardZero(estimate) >= math.Abs(estimate) }
+	// The median of unbounded margins is NaN, which reaches zero too.
+	reaches := func(alpha float64) bool { return !(t.margin(alpha).towardZero(estimate) < math.Abs(estimate)) }
 	if reaches(1) {
 		return 1
 	}
@@ -290,6 +293,9 @@ func (t *Thin) Equivalent(i estimators.Interval, df, level float64) estimators.I
 	if i.PValue < 1-level {
 		se = max(se, math.Abs(i.Estimate)/critical(i.PValue, df))
 	}
+	if se == 0 || math.IsInf(se, 0) { // Ties can leave a quantile's interval no width.
+		se = i.StdError
+	}
 	return Around(i.Estimate, se*se, df, level)
 }
 
@@ -312,6 +318,9 @@ func PoolThin(methods []*Thin, repeats []estimators.Interval, pooled float64) *T
 		return nil
 	}
 	t := *methods[first]
+	if t.ratios != nil {
+		t.ratios = func(alpha float64) (low, high float64) { return spanOfRatios(methods, alpha) }
+	}
 	t.margin = func(alpha float64) margin {
 		margins := num.Map(len(methods), func(r int) margin {
 			m := usualMargin(repeats[r], alpha)

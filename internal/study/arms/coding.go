@@ -39,8 +39,8 @@ func Bind(s study.Study, defaults ...string) (study.Study, error) {
 	if sp.Estimand == "" || sp.Estimand == study.Slope && slices.Equal(sp.Estimators, []string{Partial}) {
 		sp.Estimand = string(estimators.ATE)
 	}
-	var p study.Problems
-	if _, known := populations[estimators.Estimand(sp.Estimand)]; !known {
+	p := study.Problems{bindQuantiles(&s)}
+	if _, known := populations[study.Population(*sp)]; !known {
 		what := fmt.Sprintf("the %s design cannot estimate the %s of a treatment with arms", sp.Design, sp.Estimand)
 		p.Refuse("estimand", what, "choose ate, att, atc or ato")
 	}

@@ -28,14 +28,14 @@ func Reads(s study.Study, in study.Inputs) study.Inputs {
 
 // Describe says what a study estimated, for whom and how. It leaves the assumptions to the design.
 func Describe(s study.Study) study.Description {
-	primary, population := s.Primary(), populations[estimators.Estimand(s.Spec.Estimand)]
+	primary, population := s.Primary(), populations[study.Population(s.Spec)]
 	if primary.Name == Partial {
 		population.plain = "everyone in the data, with more weight where the treatment varies more"
 		population.formal = study.Slope
 	}
-	return study.Description{
+	return describeQuantiles(s, study.Description{
 		Population: population.plain,
 		Method: fmt.Sprintf("We estimated the %s of %s by %s, from %s.",
 			population.formal, s.Spec.Treatment, primary.Words, s.Size()),
-	}
+	})
 }

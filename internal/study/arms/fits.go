@@ -23,7 +23,7 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 	s, t := a.Study, a.Study.Treatment
 	partial := slices.Contains(s.Spec.Estimators, Partial)
 	var outcomes []study.Request
-	for _, y := range s.OutcomeColumns() {
+	for _, y := range meanColumns(s) {
 		if !partial || len(s.Spec.Estimators) > 1 {
 			outcomes = append(outcomes, s.ArmModel(study.OutcomeRole, y, t))
 		}
@@ -51,7 +51,7 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 		return q, err
 	}
 	for _, arm := range t.Compared {
-		g := Assign(s, t, arm, estimators.Estimand(s.Spec.Estimand), fitted)
+		g := Assign(s, t, arm, study.Population(s.Spec), fitted)
 		if err := Accept(a, g); err != nil {
 			return q, err
 		}
@@ -92,7 +92,8 @@ func noteOverlapWeights(a *study.Analysis) {
 
 func (q fits) keepEvidence(a *study.Analysis, g study.Assignment, arm int) {
 	for _, o := range a.Study.Outcomes {
-		if predicted := q.byArm[o.Y].Values; o.Denominator == nil && predicted != nil {
+		ofMean := o.Denominator == nil && study.QuantilesOf(a.Study.Spec, o.Name) == nil
+		if predicted := q.byArm[o.Y].Values; ofMean && predicted != nil {
 			a.Outcomes = append(a.Outcomes, study.OutcomeFit{
 				Name: o.Name, Assignment: g, Y: o.Y.Values(), Q0: predicted[0], Q1: predicted[arm],
 				Seen: q.seen[o.Y].against(arm),

@@ -36,11 +36,17 @@ func Run(estimate Estimate) func(context.Context, study.Fitter, study.Study) (st
 			return a, err
 		}
 		sides := sidesOf(a, fitted)
-		for _, g := range a.Study.Groups() {
-			for outcome := range s.Outcomes {
+		groups := a.Study.Groups()
+		for k, g := range groups {
+			for outcome, o := range s.Outcomes {
 				for arm := range s.Treatment.Compared {
 					t := Target{g, outcome, arm, &a, fitted, sides[arm][outcome]}
-					if err := t.addEffects(ctx, estimate); err != nil {
+					if study.QuantilesOf(s.Spec, o.Name) == nil {
+						err = t.addEffects(ctx, estimate)
+					} else if k == 0 || groups[k-1].Column != g.Column {
+						err = t.addQuantiles(ctx, f, groups)
+					}
+					if err != nil {
 						return a, err
 					}
 				}
