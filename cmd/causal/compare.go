@@ -3,32 +3,46 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/command/compare"
 	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/pipeline/result"
 )
 
+var errMovedTooFar = errors.New("past --max-move")
+
 func compareCommand(c *console) *cobra.Command {
 	var flags outputFlags
+	var maxMove float64
 	cmd := &cobra.Command{
 		Use:   "compare DIR DIR...",
 		Short: "Set runs side by side: what moved, and what changed in the study or the data",
-		Long: "Compare each run with the first, in the terminal and as a page. " +
-			"Only each run's results.json is read.",
-		Example: "  causal compare last-week causal-out",
+		Long: "Compare runs, given from the oldest to the newest, in the terminal and as a page.\n" +
+			"It leads with the move between the last two. Only each run's results.json is read.",
+		Example: "  causal compare last-week causal-out\n  causal compare monday tuesday wednesday --max-move 2",
 		Args:    takes(2, unlimited),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if maxMove < 0 || !num.Finite(maxMove) {
+				return fault.New("%v is not a number of standard errors", maxMove).At("--max-move").
+					Try("give 0 or more, as in --max-move 2")
+			}
 			runs, err := readRuns(cmd.Context(), args)
 			if err != nil {
 				return err
 			}
 			r, err := compare.Runs(runs)
+			var tooFar string
+			if err == nil && cmd.Flags().Changed("max-move") {
+				tooFar, err = compare.Gate(r, runs, maxMove)
+			}
 			if err != nil {
 				return err
 			}
@@ -39,10 +53,15 @@ func compareCommand(c *console) *cobra.Command {
 			if err := writeComparison(cmd.Context(), dir, r); err != nil {
 				return err
 			}
-			return flags.print(c, dir.String(), r)
+			if err := flags.print(c, dir.String(), r); err != nil || tooFar == "" {
+				return err
+			}
+			return fmt.Errorf("%w %g: %s", errMovedTooFar, maxMove, tooFar)
 		},
 	}
 	flags.add(cmd.Flags(), "causal-compare", "write the comparison to this `DIR`")
+	cmd.Flags().Float64Var(&maxMove, "max-move", 0,
+		"exit 3 if a primary estimate moved by more than `Z` standard errors between the last two runs")
 	return cmd
 }
 

@@ -53,6 +53,10 @@ func TestDocsRunAsWritten(t *testing.T) {
 	for path, text := range pages(t) {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
+			needsDuckDB := strings.Contains(text, "`duckdb` program") && strings.Contains(text, "```sh")
+			if _, err := exec.LookPath("duckdb"); err != nil && needsDuckDB && os.Getenv("CAUSAL_REQUIRE_TOOLS") != "1" {
+				t.Skip(err)
+			}
 			dir := t.TempDir()
 			for _, block := range fenced.FindAllStringSubmatch(text, -1) {
 				var err error

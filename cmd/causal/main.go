@@ -177,7 +177,7 @@ func fail(c *console, err error) int {
 	switch cause, signalled := errors.AsType[stopped](err); {
 	case signalled:
 		code = cause.exitCode()
-	case errors.Is(err, errCheckFailed):
+	case errors.Is(err, errCheckFailed), errors.Is(err, errMovedTooFar):
 		code = exitCheckFailed
 	case errors.Is(err, fault.ErrInput):
 		code = exitInvalid

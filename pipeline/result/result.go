@@ -36,6 +36,9 @@ type Result struct {
 	Heterogeneity []Heterogeneity `json:"heterogeneity,omitempty"`
 	DoseResponse  []DoseResponse  `json:"dose_response,omitempty"`
 
+	// Moves is filled in a comparison of runs.
+	Moves []Move `json:"moves,omitempty"`
+
 	// Notes say what was dropped, clipped, left out or changed on the way.
 	Notes    []string  `json:"notes"`
 	Sections []Section `json:"sections"`

@@ -38,11 +38,11 @@ func differences(runs []Run, facts func(i int) []fact) changes {
 	return slices.DeleteFunc(all, func(c change) bool { return len(slices.Compact(slices.Clone(c.values))) == 1 })
 }
 
-// in names the facts on which a run differs from the first.
-func (all changes) in(run int) []string {
+// between names the facts on which two runs differ.
+func (all changes) between(a, b int) []string {
 	var names []string
 	for _, c := range all {
-		if c.values[run] != c.values[0] {
+		if c.values[a] != c.values[b] {
 			names = append(names, c.name)
 		}
 	}

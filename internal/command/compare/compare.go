@@ -1,5 +1,5 @@
 // Package compare sets finished runs side by side: what moved, and what changed
-// in the study or the data. Every run is compared with the first.
+// in the study or the data. It leads with the last two runs.
 package compare
 
 import (
@@ -29,12 +29,11 @@ func Runs(runs []Run) (*result.Result, error) {
 		return nil, err
 	}
 	data, checks := dataChanges(runs), checkChanges(runs)
-	var names, answer []string
-	for i, run := range runs {
-		names = append(names, run.Name)
-		if i > 0 {
-			answer = append(answer, movement(runs[0], run), causes(runs[0], run, study.in(i), checks.in(i)))
-		}
+	names, last := num.Map(len(runs), func(i int) string { return runs[i].Name }), len(runs)-1
+	var answer []string
+	for _, i := range slices.Compact([]int{last - 1, 0}) {
+		answer = append(answer, movement(runs[i], runs[last]),
+			causes(runs[i], runs[last], study.between(i, last), checks.between(i, last)))
 	}
 	sections := []result.Section{
 		movedSection(runs),
@@ -45,7 +44,7 @@ func Runs(runs []Run) (*result.Result, error) {
 		otherEstimates(runs).section("other-estimates", "Other estimates that moved", "Estimate", names),
 	}
 	return &result.Result{
-		Format: result.Format, Title: titlePrefix + list(names), Answer: answer,
+		Format: result.Format, Title: titlePrefix + list(names), Answer: answer, Moves: movesOf(runs),
 		Estimates: []result.Estimate{}, Nuisance: []result.Nuisance{}, Checks: []result.Check{},
 		Placebos: []result.Placebo{}, Sensitivity: []result.Sensitivity{}, Notes: []string{},
 		Sections: slices.DeleteFunc(sections, func(s result.Section) bool { return len(s.Blocks) == 0 }),

@@ -17,7 +17,8 @@ const mostTold = 3
 // An effect is an estimate as it is shown: a rate's is in percentage points.
 type effect struct {
 	result.Estimate
-	unit string
+	unit   string
+	stored result.Estimate // as results.json has it
 }
 
 func (e effect) subject() string {
@@ -44,9 +45,10 @@ func (e effect) reading() string {
 
 func (r Run) effects() []effect {
 	var all []effect
+	stored := r.Estimates
 	r.Result = interpret.Worded(r.Result)
-	for _, estimate := range r.Estimates {
-		e := effect{Estimate: estimate}
+	for k, estimate := range r.Estimates {
+		e := effect{Estimate: estimate, stored: stored[k]}
 		if r.Question != nil && slices.Contains(r.Question.Outcomes, result.Outcome{Name: e.Outcome, Rate: true}) {
 			e.unit = " pp"
 			e.Interval = result.Interval{
@@ -81,14 +83,32 @@ func subjects(runs ...Run) []string {
 	return all
 }
 
-// A move is one effect in the first run and in a later one.
+// A move is one effect in one run and in a later one.
 type move struct{ from, to effect }
 
 func (m move) size() float64 { return m.to.value() - m.from.value() }
 
-// inErrors measures the move against the first run's standard error. It is a
+// inErrors measures the move against the earlier run's standard error. It is a
 // yardstick and no test, since runs that share rows are not independent.
-func (m move) inErrors() float64 { return math.Abs(m.size()) / float64(m.from.StdError) }
+func (m move) inErrors() float64 {
+	change := math.Abs(float64(m.to.stored.Estimate - m.from.stored.Estimate))
+	if change == 0 {
+		return 0
+	}
+	return change / float64(m.from.stored.StdError)
+}
+
+// cells gives the move in a table: its size with a sign, and that in standard errors.
+func (m move) cells() (size, inErrors string) {
+	size = num.Format(m.size()) + m.to.unit
+	if m.size() > 0 {
+		size = "+" + size
+	}
+	if num.Finite(m.inErrors()) {
+		inErrors = fmt.Sprintf("%.2f", m.inErrors())
+	}
+	return size, inErrors
+}
 
 func (m move) String() string {
 	words := fmt.Sprintf("the effect on %s stayed at %s%s", m.to.subject(), num.Format(m.to.value()), m.to.unit)
@@ -161,25 +181,28 @@ func caveats(first, run Run, m move) string {
 
 func movedSection(runs []Run) result.Section {
 	section := result.Section{ID: "moved", Title: "The primary estimates"}
-	table := &result.Table{Columns: []string{"Effect on", "Run", "Estimator", "Estimate", "Interval", "Change"}}
+	table := &result.Table{
+		Columns: []string{"Effect on", "Run", "Estimator", "Estimate", "Interval", "Change", "In std. errors"},
+	}
+	if len(runs) > 2 {
+		table.Caption = "Each change is from the run above it."
+	}
 	all := subjects(runs...)
 	for _, subject := range all {
-		from, inFirst := runs[0].headline(subject)
+		var previous *effect
 		series, label := result.Series{Mark: result.Dots}, "Effect on "+subject
-		for i, run := range runs {
+		for _, run := range runs {
 			e, found := run.headline(subject)
 			if !found {
 				continue
 			}
-			change := ""
-			if i > 0 && inFirst && from.unit == e.unit {
-				change = num.Format(move{from, e}.size()) + e.unit
-				if e.value() > from.value() {
-					change = "+" + change
-				}
+			var change, inErrors string
+			if previous != nil && previous.unit == e.unit {
+				change, inErrors = move{*previous, e}.cells()
 			}
+			previous = &e
 			estimator := strings.Join(slices.Compact([]string{e.Estimator, e.Estimand}), ", ")
-			row := texts(subject, run.Name, estimator, num.Format(e.value())+e.unit, e.span(), change)
+			row := texts(subject, run.Name, estimator, num.Format(e.value())+e.unit, e.span(), change, inErrors)
 			table.Rows = append(table.Rows, row)
 			point := result.Point{Label: run.Name, X: e.Interval.Estimate, Low: &e.CILow, High: &e.CIHigh}
 			series.Points = append(series.Points, point)
