@@ -25,6 +25,9 @@ type bound struct {
 	notes  []string
 	memory memory.Study // what it needs, within the limit
 	unread func(context.Context, func(string) bool) []*table.Column
+
+	labels    map[string]result.Label
+	badLabels error // no fault of a variant, which may well lack a column or a level
 }
 
 // bind runs the stages before fitting. It reads the data even for a study that
@@ -64,6 +67,7 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if b.study, err = study.Bind(d, in, s); err != nil {
 		return b, err
 	}
+	b.labels, b.badLabels = b.labelsOf(s, data, prepared.Table)
 	return b, errors.Join(check.ValidateBound(b.study), hetero.Check(b.study))
 }
 

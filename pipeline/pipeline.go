@@ -90,11 +90,11 @@ func Load(path string) (spec.Spec, error) {
 // that fails is part of the result, not an error.
 func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 	ctx = num.WithThreads(ctx, o.Threads)
-	b, err := bind(ctx, s, o)
+	b, family, err := bindFamily(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	for _, warning := range b.study.Slow() {
+	for _, warning := range family.slow {
 		if o.Warn != nil {
 			o.Warn(errors.New(warning))
 		}
@@ -104,16 +104,24 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 		ctx = num.WithWidth(ctx, remoteStudies)
 	}
 	fits := nuisance.Options{Cache: o.Cache, Remote: o.Remote, Progress: o.Progress, Warn: o.Warn}
-	fits.Memory = b.memory.ScratchLimit(num.Threads(ctx))
+	fits.Memory = family.memory.ScratchLimit(num.Threads(ctx))
 	engine := nuisance.NewEngine(fits)
 	found, r, err := b.analyse(ctx, engine, o)
 	if err != nil {
 		return nil, err
 	}
-	out := &Output{Result: r, Study: b.study.Spec}
+	if r.Characteristics, err = check.Characteristics(ctx, found.Analysis); err != nil {
+		return nil, err
+	}
+	out := &Output{Result: r, Study: family.filled}
+	if out.Rows, err = rowsOf(found); err != nil {
+		return nil, err
+	}
+	if err := family.complete(ctx, engine, r); err != nil {
+		return nil, err
+	}
 	out.FitsRun, out.FitsCached = engine.Fits()
-	out.Rows, err = rowsOf(found)
-	return out, err
+	return out, nil
 }
 
 // analyse runs the stages that fit models.
@@ -140,6 +148,6 @@ func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Fi
 
 // Validate reports everything that is wrong with a study and its data, and fits nothing.
 func Validate(ctx context.Context, s spec.Spec, o Options) error {
-	_, err := bind(num.WithThreads(ctx, o.Threads), s, o)
+	_, _, err := bindFamily(num.WithThreads(ctx, o.Threads), s, o)
 	return err
 }

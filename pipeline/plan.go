@@ -31,6 +31,16 @@ type Outline struct {
 	MemoryLimit int64 `json:"memory_limit"`
 	// Study is the study as YAML, with every default filled in.
 	Study string `json:"study"`
+	// Variants are the study's. Fits counts theirs too, and PeakMemory is that of the one that needs most.
+	Variants []PlannedVariant `json:"variants,omitempty"`
+}
+
+// A PlannedVariant is what a variant would add to a run.
+type PlannedVariant struct {
+	Name     string `json:"name"`
+	RowsUsed int    `json:"rows_used"`
+	// Fits leaves out those that it shares with the study or with an earlier variant.
+	Fits int `json:"fits"`
 }
 
 // A PlannedModel is a regression that one stage cross-fits, perhaps several times with small changes.
@@ -46,29 +56,43 @@ type PlannedModel struct {
 // It takes the same walk as [Run], and answers each fit with a mean.
 func Plan(ctx context.Context, s spec.Spec, o Options) (*Outline, error) {
 	ctx = num.WithThreads(ctx, o.Threads)
-	b, err := bind(ctx, s, o)
+	b, family, err := bindFamily(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
-	p, err := b.tally(study.WhilePlanning(ctx), o)
+	planning, engine := study.WhilePlanning(ctx), dryEngine()
+	p, err := b.tally(planning, engine, o)
 	if err != nil {
 		return nil, err
 	}
 	outline := &Outline{
 		Fits:     p.fits,
-		Warnings: listed(b.study.Slow()),
+		Warnings: listed(family.slow),
 		Data:     b.describe(b.study),
 		Models:   p.models(),
 		Notes:    listed(b.notes, b.study.Notes),
-		Study:    string(studyfile.Marshal(b.study.Spec)),
+		Study:    string(studyfile.Marshal(family.filled)),
 	}
-	outline.PeakMemory, outline.MemoryLimit = int64(b.memory.Peak()), int64(o.memoryLimit())
+	outline.PeakMemory, outline.MemoryLimit = int64(family.memory.Peak()), int64(o.memoryLimit())
+	if err := family.each(ctx, func(v spec.Variant, b bound) error {
+		earlier, _ := engine.Fits()
+		p, err := b.tally(planning, engine, o)
+		if err == nil {
+			outline.Variants = append(outline.Variants, PlannedVariant{v.Name, b.study.Rows().Len(), p.fits - earlier})
+			outline.Fits += p.fits - earlier
+		}
+		return err
+	}); err != nil {
+		return nil, err
+	}
 	return outline, nil
 }
 
+func dryEngine() *nuisance.Engine { return nuisance.NewEngine(nuisance.Options{DryRun: true}) }
+
 // tally counts the study's fits. Where it asks for many resamples, repeats or permutations,
 // a few are walked, and the rest are counted from what one more adds.
-func (b bound) tally(ctx context.Context, o Options) (*planner, error) {
+func (b bound) tally(ctx context.Context, engine *nuisance.Engine, o Options) (*planner, error) {
 	const few, quickRows = 2, 200_000
 	s := &b.study.Spec
 	reruns := []*int{&s.Bootstrap, &s.Crossfit.Repeats}
@@ -82,17 +106,23 @@ func (b bound) tally(ctx context.Context, o Options) (*planner, error) {
 			*count, rest[k] = few, *count-few
 		}
 	}
-	base, err := b.walk(ctx, o)
+	earlier, _ := engine.Fits()
+	base, err := b.walk(ctx, engine, o)
 	if err != nil {
 		return nil, err
 	}
 	all := &planner{stages: base.stages, fits: base.fits, times: maps.Clone(base.times)}
+	if earlier > 0 && slices.Max(rest) > 0 { // What one more adds is measured with no fits of other studies.
+		if base, err = b.walk(ctx, dryEngine(), o); err != nil {
+			return nil, err
+		}
+	}
 	for k, count := range reruns {
 		if rest[k] == 0 {
 			continue
 		}
 		*count++
-		more, err := b.walk(ctx, o)
+		more, err := b.walk(ctx, dryEngine(), o)
 		if err != nil {
 			return nil, err
 		}
@@ -105,8 +135,8 @@ func (b bound) tally(ctx context.Context, o Options) (*planner, error) {
 	return all, nil
 }
 
-func (b bound) walk(ctx context.Context, o Options) (*planner, error) {
-	p := &planner{engine: nuisance.NewEngine(nuisance.Options{DryRun: true}), times: map[PlannedModel]int{}}
+func (b bound) walk(ctx context.Context, engine *nuisance.Engine, o Options) (*planner, error) {
+	p := &planner{engine: engine, times: map[PlannedModel]int{}}
 	o.Stage = func(name string) { p.stages = append(p.stages, name) }
 	_, _, err := b.analyse(ctx, p, o)
 	p.fits, _ = p.engine.Fits()

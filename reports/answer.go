@@ -54,7 +54,7 @@ func (s study) ruler(e result.Estimate) ruler {
 			e = s.Estimates[k]
 		}
 	}
-	return newRuler(e.Interval, s.isRate(e.Outcome))
+	return newRuler(e.Interval, s.isRate(e.Outcome)).withDigits(s.Digits)
 }
 
 // intervalName is "95% interval", or as much of that as is known.

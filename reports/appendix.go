@@ -127,6 +127,9 @@ func (s study) studySection() result.Section {
 		section.Title = "The study and its data"
 		section.Blocks = append(paragraph("The study, with every default filled in:"), result.Block{Code: s.Study})
 	}
+	if len(s.Labels) > 0 {
+		section.Blocks = append(section.Blocks, result.Block{Table: s.labelsTable()})
+	}
 	if s.Data.Hash != "" {
 		section.Blocks = append(section.Blocks,
 			result.Block{Text: "The hash of the columns read:"},

@@ -67,7 +67,7 @@ func (s study) intervalField() estimateField {
 // tableRuler adds up to two digits where the estimators of one overall effect differ but would read alike.
 func (s study) tableRuler(e result.Estimate) ruler {
 	r := s.ruler(e)
-	if !interpret.IsForAll(e) {
+	if r.exact || !interpret.IsForAll(e) {
 		return r
 	}
 	rivals := filter(s.Estimates, func(other result.Estimate) bool {

@@ -61,6 +61,15 @@ func pValue(p result.Number) string {
 type ruler struct {
 	rate     bool // shares are written as percentages, and effects as percentage points
 	decimals int
+	exact    bool // the decimals are the study's `digits`, and no number gets more or fewer
+}
+
+// withDigits is r with the decimals that a study sets, if it does.
+func (r ruler) withDigits(digits *int) ruler {
+	if digits != nil {
+		r.decimals, r.exact = min(max(*digits, 0), 8), true
+	}
+	return r
 }
 
 // newRuler keeps two significant digits of the interval's width, and of an estimate that is not small beside it.
@@ -99,7 +108,7 @@ func (r ruler) rounded(x result.Number) result.Number {
 func (r ruler) cell(x result.Number) string {
 	side := decimalsFor(r.scaled(x), 1)
 	roundsToZero := strings.Trim(fixed(r.scaled(x), r.decimals), "0.") == ""
-	if roundsToZero && side <= r.decimals+3 {
+	if roundsToZero && !r.exact && side <= r.decimals+3 {
 		return fixed(r.scaled(x), max(side, r.decimals))
 	}
 	return fixed(r.scaled(x), r.decimals)
@@ -121,7 +130,7 @@ func (r ruler) signed(x result.Number) string {
 
 // word writes x for a sentence, in which a whole percentage has no decimals.
 func (r ruler) word(x result.Number) string {
-	if whole := trimZeros(r.cell(x)); r.rate && !strings.Contains(whole, ".") {
+	if whole := trimZeros(r.cell(x)); r.rate && !r.exact && !strings.Contains(whole, ".") {
 		return whole
 	}
 	return r.cell(x)

@@ -37,7 +37,8 @@ func newPage(r *result.Result) *page {
 		s.answer(p)
 	}
 	// The tables of a design's details are for looking things up, so they follow its own plots.
-	before := append([]result.Section{s.estimatesSection()}, s.groupSections(false)...)
+	p.Notes = append(s.variantNotes(), p.Notes...)
+	before := append([]result.Section{s.estimatesSection(), s.variantsSection()}, s.groupSections(false)...)
 	appendix := []result.Section{
 		s.rowsSection(), s.modelsSection(), s.repeatsSection(), s.methodsSection(), s.studySection(),
 	}

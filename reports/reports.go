@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/reports/internal/plot"
 )
@@ -19,14 +18,17 @@ type File struct {
 	Data []byte
 }
 
-// Render returns report.html, report.md, estimates.csv and a file under plots/
-// for each figure. The same result always gives the same bytes.
+// Render returns report.html, report.md, estimates.csv, a file under plots/ for each
+// figure, and under tables/ those for a paper. The same result always gives the same bytes.
 func Render(r *result.Result) ([]File, error) {
 	r, err := asStored(r)
 	if err != nil {
 		return nil, err
 	}
-	p := newPage(interpret.Worded(r))
+	s, p, err := shown(r)
+	if err != nil {
+		return nil, err
+	}
 	html, err := p.html()
 	if err != nil {
 		return nil, fmt.Errorf("drawing report.html: %w", err)
@@ -39,7 +41,11 @@ func Render(r *result.Result) ([]File, error) {
 	for _, f := range p.figures() {
 		files = append(files, File{plotPath(f), []byte(plot.SVG(*f, plot.Options{Width: plot.Wide, Standalone: true}))})
 	}
-	return files, nil
+	tables, err := s.tableFiles()
+	if err != nil {
+		return nil, fmt.Errorf("writing tables/: %w", err)
+	}
+	return append(files, tables...), nil
 }
 
 func plotPath(f *result.Figure) string { return "plots/" + f.Name + ".svg" }

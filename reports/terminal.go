@@ -28,8 +28,11 @@ func Summary(w io.Writer, r *result.Result) error {
 	if err != nil {
 		return err
 	}
-	r = interpret.Worded(r)
-	p, s := newPage(r), study{r}
+	s, p, err := shown(r)
+	if err != nil {
+		return err
+	}
+	r = s.Result
 	var t terminal
 	t.wrap("", p.Title)
 	t.wrap("", strings.Join(p.Facts, ", "))
@@ -48,6 +51,7 @@ func Summary(w io.Writer, r *result.Result) error {
 	} else {
 		t.table(s.briefTable(s.overall()))
 	}
+	t.table(s.variantsTable(s.entries(), onPage).brief())
 	groups := filter(s.grouped(), func(e result.Estimate) bool { return e.Primary && !interpret.IsDetail(r, e) })
 	switch {
 	case r.Question == nil:

@@ -83,8 +83,9 @@ func resultsFile[T any](results T) runfolder.File {
 	return runfolder.File{Name: runfolder.Marker, Write: func(w io.Writer) error { return writeJSON(w, results) }}
 }
 
-func reportFiles(r *result.Result) ([]runfolder.File, error) {
-	drawn, err := reports.Render(r)
+func reportFiles(r *result.Result) ([]runfolder.File, error) { return folderFiles(reports.Render(r)) }
+
+func folderFiles(drawn []reports.File, err error) ([]runfolder.File, error) {
 	files := make([]runfolder.File, len(drawn))
 	for i, f := range drawn {
 		files[i] = runfolder.Bytes(f.Name, f.Data)

@@ -21,6 +21,7 @@ var errMovedTooFar = errors.New("past --max-move")
 
 func compareCommand(c *console) *cobra.Command {
 	var flags outputFlags
+	var figures figureFlags
 	var maxMove float64
 	cmd := &cobra.Command{
 		Use:   "compare DIR DIR...",
@@ -33,6 +34,9 @@ func compareCommand(c *console) *cobra.Command {
 			if maxMove < 0 || !num.Finite(maxMove) {
 				return fault.New("%v is not a number of standard errors", maxMove).At("--max-move").
 					Try("give 0 or more, as in --max-move 2")
+			}
+			if err := figures.open(c); err != nil {
+				return err
 			}
 			runs, err := readRuns(cmd.Context(), args)
 			if err != nil {
@@ -50,7 +54,7 @@ func compareCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if err := writeComparison(cmd.Context(), dir, r); err != nil {
+			if err := writeComparison(cmd.Context(), dir, r, figures); err != nil {
 				return err
 			}
 			if err := flags.print(c, dir.String(), r); err != nil || tooFar == "" {
@@ -62,6 +66,7 @@ func compareCommand(c *console) *cobra.Command {
 	flags.add(cmd.Flags(), "causal-compare", "write the comparison to this `DIR`")
 	cmd.Flags().Float64Var(&maxMove, "max-move", 0,
 		"exit 3 if a primary estimate moved by more than `Z` standard errors between the last two runs")
+	figures.add(cmd.Flags())
 	return cmd
 }
 
@@ -90,7 +95,7 @@ func readRuns(ctx context.Context, args []string) ([]compare.Run, error) {
 }
 
 // writeComparison replaces an earlier comparison, but never a run, which took work to make.
-func writeComparison(ctx context.Context, out folder, r *result.Result) error {
+func writeComparison(ctx context.Context, out folder, r *result.Result, figures figureFlags) error {
 	if stored, err := out.Read(ctx, runfolder.Marker); err == nil {
 		var earlier result.Result
 		if json.Unmarshal(stored, &earlier) != nil || !compare.Made(&earlier) {
@@ -103,5 +108,9 @@ func writeComparison(ctx context.Context, out folder, r *result.Result) error {
 		return err
 	}
 	files = slices.DeleteFunc(files, func(f runfolder.File) bool { return f.Name == "estimates.csv" })
-	return out.Write(ctx, append(files, resultsFile(r)))
+	drawn, err := figures.files(r)
+	if err != nil {
+		return err
+	}
+	return out.Write(ctx, append(slices.Concat(files, drawn), resultsFile(r)))
 }

@@ -74,6 +74,7 @@ var optionFlags = []keyFlag{
 	levelKey,
 	seedKey,
 	{"title", "the report's heading, as `TEXT`", false},
+	{"digits", "show effects to `N` decimals", false},
 	{"fail_on", "exit 3 if one of these `CHECKS` fails", true},
 }
 

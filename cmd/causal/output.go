@@ -26,6 +26,7 @@ func (f *outputFlags) add(flags *pflag.FlagSet, out, usage string) {
 func (f *outputFlags) print(c *console, dir string, r *result.Result) error {
 	if f.json || f.quiet || c.jsonLog {
 		c.warnOfChecks(r.Checks)
+		c.warnOfChecks(variantChecks(r))
 	}
 	switch {
 	case f.json:
@@ -38,4 +39,18 @@ func (f *outputFlags) print(c *console, dir string, r *result.Result) error {
 	}
 	_, err := fmt.Fprintf(c.out, "\nReport: %s\n", printable(inFolder(dir, "report.html")))
 	return err
+}
+
+// variantChecks returns the checks of a study's variants. Those of a comparison's runs were told in their time.
+func variantChecks(r *result.Result) (checks []result.Check) {
+	if r.Question == nil {
+		return nil
+	}
+	for _, v := range r.Variants {
+		for _, c := range v.Checks {
+			c.Message = fmt.Sprintf("In the variant %q: %s", v.Name, c.Message)
+			checks = append(checks, c)
+		}
+	}
+	return checks
 }

@@ -76,6 +76,12 @@ func printOutline(out io.Writer, o *pipeline.Outline) error {
 	for _, m := range o.Models {
 		fmt.Fprintf(w, "%s\t%s\t%s\t%d\t%d\n", m.Stage, printable(m.Model), printable(m.Learner), m.Folds, m.Times)
 	}
+	if len(o.Variants) > 0 {
+		fmt.Fprint(w, "\nvariant\trows\tfurther fits\n")
+	}
+	for _, v := range o.Variants {
+		fmt.Fprintf(w, "%s\t%s\t%s\n", printable(v.Name), num.Count(v.RowsUsed), num.Count(v.Fits))
+	}
 	for _, note := range o.Notes {
 		fmt.Fprintf(w, "\nNote: %s\n", printable(note))
 	}

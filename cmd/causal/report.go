@@ -18,15 +18,24 @@ import (
 
 func reportCommand(c *console) *cobra.Command {
 	var flags outputFlags
+	var figures figureFlags
+	var digits int
 	cmd := &cobra.Command{
 		Use:   "report DIR",
 		Short: "Draw a finished run's reports again, with no data and no fitting",
-		Long: "Draw report.html, report.md, estimates.csv and plots/ again from DIR/results.json, " +
+		Long: "Draw report.html, report.md, estimates.csv, plots/ and tables/ again from DIR/results.json, " +
 			"and print the summary.\n" +
 			"A report that was edited by hand is kept, under a name such as report.old.md.",
-		Example: "  causal report causal-out\n  causal report s3://reports/orders --out orders",
-		Args:    takes(1, 1),
+		Example: "  causal report causal-out\n  causal report causal-out --figures pdf --digits 3\n" +
+			"  causal report s3://reports/orders --out orders",
+		Args: takes(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
+			if err := figures.open(c); err != nil {
+				return err
+			}
+			if digits < 0 || digits > 8 {
+				return fault.New("`digits` must be from 0 to 8, but is %d", digits).At("--digits")
+			}
 			dir, err := openFolder(cmd.Context(), runDir(args[0]))
 			if err != nil {
 				return err
@@ -35,7 +44,14 @@ func reportCommand(c *console) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if dir, err = redraw(cmd.Context(), c, dir, flags.out, r, stored); err != nil {
+			if cmd.Flags().Changed("digits") {
+				r.Digits = &digits
+			}
+			files, err := figures.files(r)
+			if err != nil {
+				return err
+			}
+			if dir, err = redraw(cmd.Context(), c, dir, flags.out, r, stored, files); err != nil {
 				return err
 			}
 			if flags.json { // A decision's results have fields of their own.
@@ -46,15 +62,20 @@ func reportCommand(c *console) *cobra.Command {
 		},
 	}
 	flags.add(cmd.Flags(), "", "write the reports and a copy of results.json to this `DIR` (default: the run's own)")
+	figures.add(cmd.Flags())
+	cmd.Flags().IntVar(&digits, "digits", 0, "show effects to `N` decimals (default: as the study says)")
 	return cmd
 }
 
 // redraw writes the reports of the run in dir, there or to out, and returns the folder that has them.
-func redraw(ctx context.Context, c *console, dir folder, out string, r *result.Result, stored []byte) (folder, error) {
+func redraw(
+	ctx context.Context, c *console, dir folder, out string, r *result.Result, stored []byte, figures []runfolder.File,
+) (folder, error) {
 	files, err := reportFiles(r)
 	if err != nil {
 		return nil, err
 	}
+	files = append(files, figures...)
 	if out != "" {
 		if dir, err = openFolder(ctx, out); err != nil {
 			return nil, err

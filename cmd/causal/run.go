@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -22,10 +23,12 @@ type runFlags struct {
 	outputFlags
 	machine machineFlags
 	fits    fitFlags
+	figures figureFlags
 }
 
 func (f *runFlags) add(cmd *cobra.Command) {
 	f.outputFlags.add(cmd.Flags(), "causal-out", "write the report and the results to this `DIR`")
+	f.figures.add(cmd.Flags())
 	f.machine.add(cmd.Flags())
 	f.fits.add(cmd.Flags())
 }
@@ -66,6 +69,9 @@ func (f *runFlags) run(
 	if err != nil {
 		return err
 	}
+	if err := f.figures.open(c); err != nil {
+		return err
+	}
 	destination, err := openFolder(ctx, f.out)
 	if err != nil {
 		return err
@@ -92,7 +98,10 @@ func (f *runFlags) run(
 			out.Study.Data = "" // A data frame's file ends with the command.
 		}
 		progress.stage("writing")
-		err = writeRun(ctx, destination, out, options, started, extra)
+		var figures []runfolder.File
+		if figures, err = f.figures.files(out.Result); err == nil {
+			err = writeRun(ctx, destination, out, options, started, append(figures, extra...))
+		}
 	}
 	progress.end()
 	if err != nil {
@@ -102,7 +111,19 @@ func (f *runFlags) run(
 	if err := f.print(c, destination.String(), out.Result); err != nil {
 		return err
 	}
-	return failedChecks(out.Result.Checks, out.Study.FailOn)
+	return errors.Join(failedChecks(out.Result.Checks, out.Study.FailOn), failedVariants(out))
+}
+
+// failedVariants holds each variant to the study's `fail_on`, or to its own.
+func failedVariants(out *pipeline.Output) error {
+	var failures []error
+	for k, v := range out.Result.Variants {
+		varied, _ := studyfile.Vary(out.Study, out.Study.Variants[k]) // It has been run.
+		if err := failedChecks(v.Checks, varied.FailOn); err != nil {
+			failures = append(failures, fmt.Errorf("variant %q: %w", v.Name, err))
+		}
+	}
+	return errors.Join(failures...)
 }
 
 // finished logs the end of a command that fits.

@@ -10,7 +10,7 @@ import (
 // Worded returns the result as it is shown. An estimate that has a subject of its own,
 // as do quantiles and the two effects on a time to an event, takes that for its outcome.
 func Worded(r *result.Result) *result.Result {
-	if r.Question == nil || len(r.Survival) == 0 && !slices.ContainsFunc(r.Estimates, IsQuantile) {
+	if r.Question == nil || !slices.ContainsFunc(r.Estimates, func(e result.Estimate) bool { return e.Subject != "" }) {
 		return r
 	}
 	worded, question := *r, *r.Question

@@ -68,6 +68,8 @@ type layout struct {
 	names []string
 	rows  int     // exact for binary formats, and otherwise a guess
 	marks marking // how its text spells numbers
+
+	labels []string // the words for each column, if the format has any
 }
 
 // foreign lists the starts of files that people bring and that are not read, each with what to do.

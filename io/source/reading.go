@@ -242,6 +242,7 @@ func (r *reading) assemble(names []string, verdicts map[string]verdict) (*table.
 	for _, n := range notes {
 		r.note("In %s, %s.", fault.List(n.columns), n.text)
 	}
+	r.info.Labels = r.variableLabels(verdicts)
 	return table.New(columns...)
 }
 

@@ -54,6 +54,8 @@ type Info struct {
 	Problems []error  // see [Options.Lenient]
 	Single   []string // the columns stored in single precision, in which 0.3 is 0.30000001192092896
 	Half     []string // those in half precision, in which it is 0.300048828125
+
+	Labels map[string]string // by column, the words that the file has for it
 }
 
 // The limits on what is read. Each is well above what real tables need.

@@ -137,6 +137,9 @@ func (c *stataCursor) taggedHeader() {
 	c.expect("</varnames><sortlist>").bytes((columns + 1) * countSize)
 	c.expect("</sortlist><formats>").readFormats(c.size(49, 57))
 	c.expect("</formats><value_label_names>").readLabelSets()
+	if c.accept("</value_label_names><variable_labels>") {
+		c.readVariableLabels()
+	}
 	c.data, c.labels = c.cursor(sections[9]).expect("<data>").at, c.cursor(sections[11]).expect("<value_labels>").at
 }
 
@@ -161,7 +164,7 @@ func (c *stataCursor) oldHeader() {
 		c.readFormats(49)
 	}
 	c.readLabelSets()
-	c.bytes(columns * 81) // the variables' labels
+	c.readVariableLabels()
 	for more := true; more; {
 		more = c.number(1) != 0
 		c.bytes(c.number(4)) // a characteristic
@@ -190,6 +193,10 @@ func (c *stataCursor) readLabelSets() {
 	for i := range c.variables {
 		c.variables[i].labelSet = c.text(c.size(33, 129))
 	}
+}
+
+func (c *stataCursor) readVariableLabels() {
+	c.shape.labels = num.Map(len(c.variables), func(int) string { return c.text(c.size(81, 321)) })
 }
 
 // longStrings returns the strL values, by the variable and row that first held each.

@@ -13,9 +13,33 @@ import (
 	"github.com/causal/causal/internal/base/cell"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/textfile"
 	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 )
+
+// variableLabels returns the words for the columns that were read, each from the first file that has some.
+func (r *reading) variableLabels(read map[string]verdict) map[string]string {
+	if wanted := r.Read.VariableLabels; wanted != nil && !*wanted {
+		return nil
+	}
+	var labels map[string]string
+	for _, p := range r.parts {
+		for j, label := range p.layout().labels {
+			name := p.layout().names[j]
+			label, _ = textfile.Repair(label)
+			label = norm.NFC.String(strings.Join(strings.Fields(label), " "))
+			if _, wanted := read[name]; !wanted || label == "" || labels[name] != "" {
+				continue
+			}
+			if labels == nil {
+				labels = map[string]string{}
+			}
+			labels[name] = label
+		}
+	}
+	return labels
+}
 
 // applyLabels turns codes into their labels, if every code has one. A 0/1 variable stays one, unless its labels
 // contradict that, and so does a measurement with labels on a few values. Either way the column keeps both.

@@ -37,7 +37,12 @@ type Result struct {
 	DoseResponse  []DoseResponse  `json:"dose_response,omitempty"`
 
 	// Moves is filled in a comparison of runs.
-	Moves []Move `json:"moves,omitempty"`
+	Moves           []Move            `json:"moves,omitempty"`
+	Variants        []Variant         `json:"variants,omitempty"`
+	Characteristics []Characteristics `json:"characteristics,omitempty"`
+	// Labels, by column, and Digits are for reports. Every other field has the data's own names, and all digits.
+	Labels map[string]Label `json:"labels,omitempty"`
+	Digits *int             `json:"digits,omitempty"`
 
 	// Notes say what was dropped, clipped, left out or changed on the way.
 	Notes    []string  `json:"notes"`

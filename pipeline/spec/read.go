@@ -11,6 +11,8 @@ type Read struct {
 	Sheet     string       `key:"sheet" doc:"The workbook's sheet."`
 	HeaderRow int          `key:"header_row" min:"1" doc:"The line or row that holds the columns' names, counted from 1."`
 	Types     []ColumnType `key:"types" doc:"Columns to read as a number, a date or text, whatever they look like."`
+
+	VariableLabels *bool `key:"variable_labels" doc:"Whether a Stata file's variable labels are the columns' words in reports; by default true."`
 }
 
 // A ColumnType fixes how one column is read. In the file, a list of them is a

@@ -92,6 +92,10 @@ type Spec struct {
 	Sensitivity Sensitivity `key:"sensitivity" doc:"How strong hidden confounding would have to be; false turns it off."`
 	Thresholds  []Threshold `key:"thresholds" doc:"Each check's limits, in place of its defaults."`
 	FailOn      []string    `key:"fail_on" doc:"Checks whose failure makes the command exit 3."`
+
+	Labels   []Label   `key:"labels" doc:"The words for columns and their levels in reports, plots and tables."`
+	Digits   *int      `key:"digits" min:"0" max:"8" doc:"The decimals shown of an effect, its error and its interval; by default, what its uncertainty supports."`
+	Variants []Variant `key:"variants" doc:"The study again, under each name with those keys changed."`
 }
 
 // Derived is one new column. In the file, a list of them is a map from name to expression.

@@ -43,12 +43,14 @@ func Runs(runs []Run) (*result.Result, error) {
 		answerChanges(runs).section("answer-changes", "Answers that changed", "Answer", names),
 		otherEstimates(runs).section("other-estimates", "Other estimates that moved", "Estimate", names),
 	}
-	return &result.Result{
+	r := &result.Result{
 		Format: result.Format, Title: titlePrefix + list(names), Answer: answer, Moves: movesOf(runs),
 		Estimates: []result.Estimate{}, Nuisance: []result.Nuisance{}, Checks: []result.Check{},
 		Placebos: []result.Placebo{}, Sensitivity: []result.Sensitivity{}, Notes: []string{},
 		Sections: slices.DeleteFunc(sections, func(s result.Section) bool { return len(s.Blocks) == 0 }),
-	}, nil
+	}
+	asVariants(r, runs)
+	return r, nil
 }
 
 // causes says what differs between the inputs of two runs, and which checks noticed.

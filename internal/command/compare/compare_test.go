@@ -58,7 +58,7 @@ func TestComparisonNamesWhatMovedAndWhatChanged(t *testing.T) {
 		"estimate": {
 			func(r *result.Result) { r.Estimates = run("", 0.5, "").Estimates },
 			[]string{
-				"from 2 to 0.5, by 3.00 times", "was above zero, and is now not clear of zero", "-0.5 to 1.5 -1.5 3.00]",
+				"from 2 to 0.5, by 3.00 times", "was above zero, and is now not clear of zero", "[y new -1.5 3.00]",
 			},
 		},
 		"nested key": {

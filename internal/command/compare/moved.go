@@ -218,6 +218,12 @@ func movedSection(runs []Run) result.Section {
 			}})
 		}
 	}
+	if allStudies(runs) { // The runs side by side have the estimates themselves.
+		section.Title, table.Columns = "How the estimates moved", slices.Delete(table.Columns, 2, 5)
+		for k, row := range table.Rows {
+			table.Rows[k] = slices.Delete(row, 2, 5)
+		}
+	}
 	if len(all) > 0 {
 		section.Blocks = append(section.Blocks, result.Block{Table: table})
 	}

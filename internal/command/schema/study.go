@@ -17,6 +17,9 @@ func Study() *Schema {
 }
 
 func (d definitions) read(t reflect.Type, tag reflect.StructTag) *Schema {
+	if strings.HasSuffix(tag.Get("form"), ",yaml") {
+		return typed("string", "number", "boolean", "array", "object", "null")
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return d.read(t.Elem(), tag)

@@ -61,6 +61,8 @@ var homes = map[string][]string{
 	"github.com/parquet-go":             {"io/source", "internal/output/sink"},
 	"github.com/expr-lang":              {"internal/input/expression"},
 	"github.com/goccy/go-yaml":          {"internal/base/yamltree", "internal/command/compare"},
+	"codeberg.org/go-pdf":               {"reports/internal/plot"},
+	"codeberg.org/go-fonts":             {"reports/internal/plot"},
 	"github.com/spf13":                  {"cmd"},
 	module + "internal/remote/query":    {"cmd"},
 	module + "internal/remote/s3":       {"cmd", "internal/dev/integration"},

@@ -52,6 +52,10 @@ func (d *decoder) mismatch(n *yamltree.Node, s slot, want, hint string) {
 }
 
 func (d *decoder) decode(n *yamltree.Node, s slot) {
+	if holdsYAML(s.tag) {
+		s.SetString(inline(n))
+		return
+	}
 	if n.Shape == yamltree.Null {
 		return
 	}
@@ -149,7 +153,7 @@ func (d *decoder) decodeList(n *yamltree.Node, s slot) {
 		} else if isMap {
 			element = element.field(value, "")
 		}
-		if item.Shape == yamltree.Null {
+		if item.Shape == yamltree.Null && !holdsYAML(element.tag) {
 			d.fail(item, element, fault.New("`%s` has an empty entry", element.key).
 				Try("remove it, or put quotes around a name such as null"))
 		}
@@ -213,6 +217,16 @@ func outside(v float64, tag reflect.StructTag) string {
 	return fmt.Sprintf("from %s to %s", tag.Get("min"), tag.Get("max"))
 }
 
+// removeEntry takes item k from a list, if it has one. A list with none left is as if it were never given.
+func removeEntry(list reflect.Value, k int) {
+	if k < list.Len() {
+		list.Set(reflect.AppendSlice(list.Slice(0, k), list.Slice(k+1, list.Len())))
+	}
+	if list.Len() == 0 {
+		list.SetZero()
+	}
+}
+
 // set replaces the value at a path of keys below s.
 func (d *decoder) set(path []string, n *yamltree.Node, s slot) {
 	key, value, isMap := entryFields(s.Type())
@@ -227,17 +241,29 @@ func (d *decoder) set(path []string, n *yamltree.Node, s slot) {
 		d.set(path, n, slot{s.Elem(), s.key, s.tag})
 	case isMap:
 		name, k := strings.Join(path, "."), 0
-		if value.Type.Kind() == reflect.Struct {
+		if _, _, nested := entryFields(value.Type); nested || value.Type.Kind() == reflect.Struct {
 			name = path[0]
 		}
 		for k < s.Len() && s.Index(k).FieldByIndex(key.Index).String() != name {
 			k++
 		}
+		rest := path[1:]
+		if name != path[0] {
+			rest = nil
+		}
+		if len(rest) == 0 && n.Shape == yamltree.Null && !holdsYAML(value.Tag) {
+			removeEntry(s.Value, k)
+			return
+		}
 		if k == s.Len() {
 			s.Set(reflect.Append(s.Value, reflect.Zero(s.Type().Elem())))
 			s.Index(k).FieldByIndex(key.Index).SetString(name)
 		}
-		d.set(path[strings.Count(name, ".")+1:], n, slot{s.Index(k), s.key, ""}.field(value, name))
+		entry := slot{s.Index(k), s.key, ""}.field(value, name)
+		if _, placed := d.places[entry.key]; !placed || len(rest) == 0 {
+			d.places[entry.key] = d.place(n.Line)
+		}
+		d.set(rest, n, entry)
 	case s.Kind() != reflect.Struct:
 		d.fail(n, s, fault.New("`%s` has no keys under it", s.key))
 	case s.Type() == reflect.TypeFor[spec.Learners]() && isLearnerKey(path[0]):

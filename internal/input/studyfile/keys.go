@@ -67,16 +67,32 @@ func fieldOf(key string) reflect.StructField {
 
 // takesText reports whether a dotted key's value is one piece of text.
 func takesText(key string) bool {
+	path := strings.Split(strings.TrimSpace(key), ".")
+	if path[0] == "variants" && len(path) > 2 {
+		path = path[2:]
+	}
+	t := typeAt(path)
+	return t.Kind() == reflect.String || t == reflect.TypeFor[spec.Words]()
+}
+
+// typeAt returns the type of the value at a path of keys, or at as much of the path as is known.
+func typeAt(path []string) reflect.Type {
 	t := reflect.TypeFor[spec.Spec]()
-	for name := range strings.SplitSeq(strings.TrimSpace(key), ".") {
+	for _, name := range path {
 		if _, value, isMap := entryFields(t); isMap {
 			t = value.Type
 		} else if field, known := tagged(t, "key", name); known {
 			t = field.Type
 		}
+		if t.Kind() == reflect.Pointer {
+			t = t.Elem()
+		}
 	}
-	return t.Kind() == reflect.String
+	return t
 }
+
+// holdsYAML reports whether a field keeps its value as YAML, to be decoded later.
+func holdsYAML(tag reflect.StructTag) bool { return strings.HasSuffix(tag.Get("form"), ",yaml") }
 
 // keysOf lists the keys of a struct type.
 func keysOf(t reflect.Type) (keys []string) {

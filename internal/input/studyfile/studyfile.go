@@ -60,6 +60,13 @@ func Load(path string) (*File, error) {
 	if f.Spec.Graph != "" && !graph.IsText(f.Spec.Graph) {
 		f.Spec.Graph = beside(f.Spec.Graph)
 	}
+	for _, v := range f.Spec.Variants {
+		for k, c := range v.Changes {
+			if n, _ := yamltree.Parse(c.Value); c.Key == "graph" && n != nil && n.Text != "" && !graph.IsText(n.Text) {
+				v.Changes[k].Value = Quote(beside(n.Text))
+			}
+		}
+	}
 	return f, err
 }
 
@@ -155,11 +162,15 @@ func (f *File) SetText(place, key string, values ...string) error {
 }
 
 func (f *File) set(place, key string, n *yamltree.Node) error {
+	return f.setAt(place, strings.Split(strings.TrimSpace(key), "."), n)
+}
+
+func (f *File) setAt(place string, path []string, n *yamltree.Node) error {
 	d := f.decoder(func(int) string { return place })
 	if f.Spec.Mediator != "" {
 		f.Spec.Mediator, f.Spec.Mediators = "", []string{f.Spec.Mediator}
 	}
-	d.set(strings.Split(strings.TrimSpace(key), "."), n, f.root())
+	d.set(path, n, f.root())
 	f.settleMediator()
 	return errors.Join(d.problems...)
 }

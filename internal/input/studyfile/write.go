@@ -59,6 +59,8 @@ func flowList(v reflect.Value) string {
 	parts := make([]string, v.Len())
 	for k := range parts {
 		switch item := v.Index(k); {
+		case named && holdsYAML(value.Tag):
+			parts[k] = flow(item.FieldByIndex(key.Index)) + ": " + item.FieldByIndex(value.Index).String()
 		case named:
 			parts[k] = flow(item.FieldByIndex(key.Index)) + ": " + flow(item.FieldByIndex(value.Index))
 		case isMap:

@@ -20,6 +20,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -50,15 +51,13 @@ func Bytes(name string, data []byte) File {
 func Keep(name string) File { return File{Name: name} }
 
 // Check returns the error that writing files of those names would meet, as far
-// as it is known in advance. Without names, it checks the [Standard] ones.
+// as it is known in advance. Without names, it checks the [Standard] ones and the earlier run's tables.
 func Check(ctx context.Context, out string, names ...string) error {
 	dir, err := resolve(out)
 	if err != nil {
 		return err
 	}
-	if len(names) == 0 {
-		names = Standard
-	}
+
 	if exists(dir.join(stateDir)) {
 		unlock, err := dir.open(ctx)
 		if err != nil {
@@ -69,6 +68,11 @@ func Check(ctx context.Context, out string, names ...string) error {
 	old, err := readManifest(dir.join(manifestFile))
 	if err != nil {
 		return describe(out, err)
+	}
+	if len(names) == 0 {
+		// People edit the tables, or have them open, and should hear of it before the run and not after.
+		isOther := func(name string) bool { return !strings.HasPrefix(name, "tables/") }
+		names = slices.Concat(Standard, slices.DeleteFunc(old.names(), isOther))
 	}
 	unchanged := func(name string, found Sum) bool { return old[name] == found }
 	if err := dir.refuseForeign(out, names, unchanged); err != nil {

@@ -70,12 +70,11 @@ func (p *plane) drawSteps(s series, half result.Number) {
 func barOpacity(s style) float64 { return []float64{0.4, 0.18}[s.shape%2] }
 
 func barEdge(s style) style {
-	s.dash = []string{"none", "4 2"}[s.shape%2]
+	s.dash = [][]float64{nil, {4, 2}}[s.shape%2]
 	return s
 }
 
 func (c *canvas) bar(b box, s style) {
 	c.rect(b, s.colour, barOpacity(s))
-	outline := []point{{b.left, b.top}, {b.right, b.top}, {b.right, b.bottom}, {b.left, b.bottom}, {b.left, b.top}}
-	c.stroke(outline, barEdge(s), 1)
+	c.stroke(append(b.corners(), point{b.left, b.top}), barEdge(s), 1)
 }

@@ -1,10 +1,10 @@
 package plot
 
 import (
-	"fmt"
 	"math"
 	"strings"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/reports/internal/text"
 )
 
@@ -23,31 +23,37 @@ var font = text.Pixels(fontSize)
 // A style tells a series from the others by shape and dash as well as by
 // colour, so that it survives a grey printer.
 type style struct {
-	colour, dash string
-	shape        int
+	colour string
+	faded  float64   // how far a line lets what is behind it show
+	dash   []float64 // the lengths of a dash and of a gap, in turn
+	shape  int
 }
 
 // The colours are Okabe and Ito's, less the pale yellow.
 var (
 	colours = []string{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#333333", "#56b4e9"}
-	dashes  = []string{"none", "7 3", "2 3", "9 3 2 3", "12 4"}
-	// Each shape is a path around the current point.
-	shapes = []string{
-		"m-4 0a4 4 0 1 0 8 0a4 4 0 1 0-8 0", // circle
-		"m0-5l5 5-5 5-5-5z",                 // diamond
-		"m-3.5-3.5h7v7h-7z",                 // square
-		"m0-5l4.6 8.4h-9.2z",                // triangle, point up
-		"m0 5l4.6-8.4h-9.2z",                // triangle, point down
+	dashes  = [][]float64{nil, {7, 3}, {2, 3}, {9, 3, 2, 3}, {12, 4}}
+	// Each symbol lies around the origin.
+	symbols = []shape{
+		{points: []point{{-4, -4}, {4, 4}}, corner: 4},       // circle
+		{points: []point{{0, -5}, {5, 0}, {0, 5}, {-5, 0}}},  // diamond
+		{points: around(point{}, 7, 7).corners()},            // square
+		{points: []point{{0, -5}, {4.6, 3.4}, {-4.6, 3.4}}},  // triangle, point up
+		{points: []point{{0, 5}, {4.6, -3.4}, {-4.6, -3.4}}}, // triangle, point down
 	}
-	guideStyle = style{colour: muted, dash: "4 4"}
-	faintStyle = style{colour: "#9aa0a866", dash: "none"}
+	guideStyle = style{colour: muted, dash: []float64{4, 4}}
+	faintStyle = style{colour: "#9aa0a8", faded: 0.6}
 )
 
-func styleAt(i int) style { return style{colours[i%len(colours)], dashes[i%len(dashes)], i} }
+func styleAt(i int) style {
+	return style{colour: colours[i%len(colours)], dash: dashes[i%len(dashes)], shape: i}
+}
 
 type point struct{ x, y float64 }
 
 func (p point) distance(q point) float64 { return math.Hypot(p.x-q.x, p.y-q.y) }
+
+func (p point) plus(q point) point { return point{p.x + q.x, p.y + q.y} }
 
 // toward returns the point a share of the way from p to q.
 func (p point) toward(q point, share float64) point {
@@ -58,6 +64,10 @@ type box struct{ left, top, right, bottom float64 }
 
 func around(p point, width, height float64) box {
 	return box{p.x - width/2, p.y - height/2, p.x + width/2, p.y + height/2}
+}
+
+func (b box) corners() []point {
+	return []point{{b.left, b.top}, {b.right, b.top}, {b.right, b.bottom}, {b.left, b.bottom}}
 }
 
 func (b box) overlaps(o box) bool {
@@ -76,55 +86,62 @@ func (b box) nearest(p point) point {
 // A canvas is filled from the top: height is how far down the drawing has come.
 type canvas struct {
 	width, height float64
-	body          strings.Builder
+	items         []item
 }
 
-func (c *canvas) add(format string, args ...any) { fmt.Fprintf(&c.body, format+"\n", args...) }
+func (c *canvas) add(items ...item) { c.items = append(c.items, items...) }
+
+// grouped puts what draw draws in g.
+func (c *canvas) grouped(g group, draw func()) {
+	outer := c.items
+	c.items = nil
+	draw()
+	g.items, c.items = c.items, outer
+	c.add(g)
+}
 
 func (c *canvas) line(from, to point, colour string, width float64) {
-	c.add(`<path d="%s" stroke="%s" stroke-width="%g"/>`, path([]point{from, to}), colour, width)
+	c.stroke([]point{from, to}, style{colour: colour}, width)
 }
 
 func (c *canvas) stroke(points []point, s style, width float64) {
-	c.add(`<path d="%s" fill="none" stroke="%s" stroke-width="%g" stroke-dasharray="%s" stroke-linejoin="round"/>`,
-		path(points), s.colour, width, s.dash)
+	c.add(shape{points: points, stroke: paint{s.colour, 1 - s.faded}, width: width, dash: s.dash})
 }
 
 func (c *canvas) fill(points []point, colour string, opacity float64) {
 	if len(points) > 2 {
-		c.add(`<path d="%sz" fill="%s" fill-opacity="%g"/>`, path(points), colour, opacity)
+		c.add(shape{points: points, closed: true, fill: paint{colour, opacity}})
 	}
 }
 
-func (c *canvas) rect(b box, colour string, opacity float64) {
-	c.fill([]point{{b.left, b.top}, {b.right, b.top}, {b.right, b.bottom}, {b.left, b.bottom}}, colour, opacity)
-}
+func (c *canvas) rect(b box, colour string, opacity float64) { c.fill(b.corners(), colour, opacity) }
 
 // marker draws a series' symbol. Every other series is hollow.
 func (c *canvas) marker(p point, s style) {
-	fill := s.colour
+	m := symbols[s.shape%len(symbols)]
+	m.points = num.Map(len(m.points), func(k int) point { return p.plus(m.points[k]) })
+	m.closed, m.fill, m.stroke, m.width = true, paint{s.colour, 1}, paint{s.colour, 1}, 1.5
 	if s.shape%2 == 1 {
-		fill = "#fff"
+		m.fill.colour = "#fff"
 	}
-	shape := shapes[s.shape%len(shapes)]
-	c.add(`<path d="M%.1f %.1f%s" fill="%s" stroke="%s" stroke-width="1.5"/>`, p.x, p.y, shape, fill, s.colour)
+	c.add(m)
 }
 
 // text writes lines whose middle is at p's height. The anchor is start, middle or end.
 func (c *canvas) text(p point, anchor, colour string, lines ...string) {
 	for i, line := range lines {
 		y := p.y + 4 + lineHeight*(float64(i)-float64(len(lines)-1)/2)
-		c.add(`<text x="%.1f" y="%.1f" text-anchor="%s" fill="%s">%s</text>`, p.x, y, anchor, colour, escape(line))
+		c.add(caption{at: point{p.x, y}, anchor: anchor, colour: colour, text: text.Clean(line)})
 	}
 }
 
 // label is text that keeps its whole wording as a tooltip where it was shortened.
 func (c *canvas) label(p point, anchor, whole string, lines []string) {
-	if strings.Join(lines, " ") != whole {
-		c.add(`<g><title>%s</title>`, escape(whole))
-		defer c.add(`</g>`)
+	if strings.Join(lines, " ") == whole {
+		c.text(p, anchor, ink, lines...)
+	} else {
+		c.grouped(group{tooltip: whole}, func() { c.text(p, anchor, ink, lines...) })
 	}
-	c.text(p, anchor, ink, lines...)
 }
 
 // paragraph wraps s to the canvas, centred on x as far as its width allows, and moves down past it.
@@ -133,23 +150,4 @@ func (c *canvas) paragraph(s string, x float64) {
 	half, height := font.Width(lines...)/2, lineHeight*float64(len(lines))
 	c.text(point{min(max(x, half+1), c.width-half-1), c.height + height/2}, "middle", ink, lines...)
 	c.height += height + 2
-}
-
-// clipped confines what draw draws to b.
-func (c *canvas) clipped(b box, draw func()) {
-	c.add(`<svg x="%.1[1]f" y="%.1[2]f" width="%.1[3]f" height="%.1[4]f"`+
-		` viewBox="%.1[1]f %.1[2]f %.1[3]f %.1[4]f" overflow="hidden">`,
-		b.left, b.top, b.right-b.left, b.bottom-b.top)
-	draw()
-	c.add(`</svg>`)
-}
-
-func path(points []point) string {
-	var d strings.Builder
-	command := 'M'
-	for _, p := range points {
-		fmt.Fprintf(&d, "%c%.1f %.1f", command, p.x, p.y)
-		command = 'L'
-	}
-	return d.String()
 }

@@ -74,11 +74,11 @@ func (l *labeller) draw(c *canvas) (unplaced int) {
 			c.line(p.at.toward(end, 5/end.distance(p.at)), end, rule, 0.8)
 		}
 	}
-	c.add(`<g stroke="#fff" stroke-width="2.5" stroke-opacity=".7" stroke-linejoin="round" paint-order="stroke">`)
-	for _, p := range placed {
-		c.label(point{p.left + 2, (p.top + p.bottom) / 2}, "start", p.label, p.lines)
-	}
-	c.add(`</g>`)
+	c.grouped(group{halo: true}, func() {
+		for _, p := range placed {
+			c.label(point{p.left + 2, (p.top + p.bottom) / 2}, "start", p.label, p.lines)
+		}
+	})
 	return len(l.labelled()) - len(placed)
 }
 

@@ -31,7 +31,12 @@ func drawNetwork(c *canvas, f result.Figure) {
 	}
 	size = n.arrange(n.down)
 	c.width = max(c.width, size.x)
-	c.add(`<g transform="translate(%.1f %.1f)">`, (c.width-size.x)/2, c.height)
+	c.grouped(group{shift: point{(c.width - size.x) / 2, c.height}}, func() { n.draw(size) })
+	c.height += size.y
+}
+
+// draw draws the edges, the nodes over them, and then the edges' labels where there is room.
+func (n *network) draw(size point) {
 	labels := labeller{frame: box{0, 0, size.x, size.y}}
 	var middles []point
 	for _, r := range n.routes {
@@ -42,7 +47,7 @@ func drawNetwork(c *canvas, f result.Figure) {
 	for _, v := range slices.Concat(n.layers...) {
 		if !v.bend {
 			n.drawNode(around(v.at, v.width, v.height), n.roles[v.Role], v.Hidden)
-			c.label(v.at, "middle", v.Name, v.lines)
+			n.label(v.at, "middle", v.Name, v.lines)
 			labels.obstacles = append(labels.obstacles, around(v.at, v.width, v.height))
 		}
 	}
@@ -51,9 +56,7 @@ func drawNetwork(c *canvas, f result.Figure) {
 			labels.add(middles[i], r.Label)
 		}
 	}
-	labels.draw(c)
-	c.add(`</g>`)
-	c.height += size.y
+	labels.draw(n.canvas)
 }
 
 func (n *network) keys(nodes []result.Node) []key {
@@ -73,17 +76,20 @@ func (n *network) keys(nodes []result.Node) []key {
 
 // drawNode tells roles apart by corners and weight as well as by colour.
 func (n *network) drawNode(b box, s style, hidden bool) {
-	dash := "none"
+	var dash []float64
 	if hidden {
-		dash = "4 3"
+		dash = hiddenDash
 	}
 	height := b.bottom - b.top
-	corner := []float64{height / 6, min(height/2, 14), 0}[s.shape%3]
+	corner := []float64{height / 6, min(height/2, 14), 0.1}[s.shape%3]
 	border := []float64{1.3, 2.4}[s.shape/3%2]
-	n.add(`<rect x="%.1f" y="%.1f" width="%.1f" height="%.1f" rx="%.1f" fill="%s" fill-opacity=".13"`+
-		` stroke="%[6]s" stroke-width="%g" stroke-dasharray="%s"/>`,
-		b.left, b.top, b.right-b.left, height, corner, s.colour, border, dash)
+	n.add(shape{
+		points: []point{{b.left, b.top}, {b.right, b.bottom}}, closed: true, corner: corner,
+		fill: paint{s.colour, 0.13}, stroke: paint{s.colour, 1}, width: border, dash: dash,
+	})
 }
+
+var hiddenDash = []float64{4, 3}
 
 func (n *network) measure() {
 	for _, v := range slices.Concat(n.layers...) {
@@ -182,10 +188,10 @@ func (n *network) drawRoute(r route) []point {
 	if curve = slices.DeleteFunc(curve, inside); len(curve) < 2 {
 		return []point{tail.at}
 	}
-	look := style{colour: muted, dash: "none"}
+	look := style{colour: muted}
 	last := len(curve) - 1
 	if r.Mutual || tail.Hidden {
-		look.dash = "4 3"
+		look.dash = hiddenDash
 	}
 	if r.Mutual {
 		n.arrowhead(curve[min(4, last)], curve[0], muted)

@@ -30,7 +30,7 @@ func drawPlane(c *canvas, f result.Figure) {
 	p.setScales(f)
 	p.drawAxes()
 	p.labels.frame = p.frame
-	c.clipped(box{p.frame.left, p.frame.top - 1, p.frame.right, p.frame.bottom + 1}, func() {
+	c.grouped(group{clip: &box{p.frame.left, p.frame.top - 1, p.frame.right, p.frame.bottom + 1}}, func() {
 		for i, s := range p.series {
 			switch s.Mark {
 			case result.Bars:
@@ -92,7 +92,7 @@ func (p *plane) drawAxes() {
 	p.x.from, p.x.to = p.frame.left, p.frame.right
 	across := func(v result.Number) []point { return []point{{p.frame.left, p.y.at(v)}, {p.frame.right, p.y.at(v)}} }
 	for _, t := range ticks {
-		p.stroke(across(t.At), style{colour: grid, dash: "none"}, 1)
+		p.stroke(across(t.At), style{colour: grid}, 1)
 		p.text(point{p.frame.left - 8, p.y.at(t.At)}, "end", muted, t.Label)
 	}
 	p.xAxis(p.x, p.frame)
@@ -212,8 +212,7 @@ func (p *plane) drawDots(index int) (outside int) {
 // interval draws a point's whiskers over its band.
 func (c *canvas) interval(p result.Point, s style, at func(result.Number) point) {
 	if ends := present(p.BandLow, p.BandHigh); len(ends) == 2 {
-		c.add(`<path d="%s" stroke="%s" stroke-width="%d" stroke-opacity="%g"/>`,
-			path([]point{at(ends[0]), at(ends[1])}), s.colour, bandWidth, bandOpacity)
+		c.add(shape{points: []point{at(ends[0]), at(ends[1])}, stroke: paint{s.colour, bandOpacity}, width: bandWidth})
 	}
 	if ends := present(p.Low, p.High); len(ends) == 2 {
 		c.line(at(ends[0]), at(ends[1]), s.colour, 1.8)

@@ -1,10 +1,7 @@
-// Package plot draws a figure as SVG. A drawing has no script, style sheet, ID
-// or link, so it means the same as a file and among others in a page.
+// Package plot lays a figure out once, as a [Drawing], and writes that as SVG, PDF or PNG.
 package plot
 
 import (
-	"fmt"
-	"html"
 	"math"
 
 	"github.com/causal/causal/pipeline/result"
@@ -16,6 +13,8 @@ import (
 const (
 	Wide   = 720
 	Narrow = 350
+	// Printed is, with its margins, a line of 6.5 inches, on which the text is of 9 points.
+	Printed = 616
 )
 
 // Options say how to draw a figure.
@@ -23,18 +22,22 @@ type Options struct {
 	Width float64
 	// Standalone adds the title and a white margin, for a file of its own.
 	Standalone bool
+	// Margin is the white around a figure that is not Standalone.
+	Margin float64
 	// MostRows, if positive, keeps only the first rows of the rows layout.
 	MostRows int
 }
 
-// SVG draws a figure. Points that have no place on an axis, such as NaN, are left out.
-func SVG(f result.Figure, o Options) string {
+// SVG draws a figure, and writes it as SVG.
+func SVG(f result.Figure, o Options) string { return Draw(f, o).SVG() }
+
+// Draw lays a figure out. Points that have no place on an axis, such as NaN, are left out.
+func Draw(f result.Figure, o Options) Drawing {
 	c := &canvas{width: o.Width}
-	margin := 0.0
 	if o.Standalone {
-		margin = 16
+		o.Margin = 16
 		for _, line := range text.Pixels(17).Wrap(text.Clean(f.Title), c.width, 3) {
-			c.add(`<text y="%.1f" font-size="15" font-weight="bold">%s</text>`, c.height+14, escape(line))
+			c.add(caption{at: point{0, c.height + 14}, text: line, heading: true})
 			c.height += 20
 		}
 		c.height += 8
@@ -44,15 +47,11 @@ func SVG(f result.Figure, o Options) string {
 		drawRows(c, f, o.MostRows)
 	case result.Network:
 		drawNetwork(c, f)
+	case Curve:
+		drawCurve(c, f)
 	default:
 		drawPlane(c, f)
 	}
-	width, height := math.Ceil(c.width+2*margin), math.Ceil(c.height+2*margin)
-	const document = `<svg xmlns="http://www.w3.org/2000/svg"` +
-		` width="%[1]g" height="%[2]g" viewBox="%[3]g %[3]g %[1]g %[2]g" role="img" aria-label="%[4]s"` +
-		` font-family="Helvetica,Arial,'Liberation Sans',sans-serif" font-size="%[5]d" fill="%[6]s">` + "\n" +
-		`<rect x="%[3]g" y="%[3]g" width="%[1]g" height="%[2]g" fill="#fff"/>` + "\n%[7]s</svg>\n"
-	return fmt.Sprintf(document, width, height, 0-margin, escape(f.Title), fontSize, ink, c.body.String())
+	frame := box{0 - o.Margin, 0 - o.Margin, math.Ceil(c.width) + o.Margin, math.Ceil(c.height) + o.Margin}
+	return Drawing{title: f.Title, frame: frame, items: c.items}
 }
-
-func escape(s string) string { return html.EscapeString(text.Clean(s)) }

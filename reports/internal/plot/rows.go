@@ -107,7 +107,7 @@ func drawRows(c *canvas, f result.Figure, most int) {
 		body.drawRow(r, x, middle)
 	}
 	c.xAxis(x, box{x.from, c.height, x.to, body.height})
-	c.body.WriteString(body.body.String())
+	c.add(body.items...)
 }
 
 func stripe(i int) string { return []string{"#f6f8fa", "#fff"}[i%2] }

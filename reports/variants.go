@@ -1,0 +1,242 @@
+package reports
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/pipeline/result"
+	"github.com/causal/causal/reports/internal/text"
+)
+
+// A specification is the study, one of its variants, or a run of a comparison.
+type specification struct {
+	study
+	name    string
+	changes []result.Change
+	main    bool
+}
+
+// specifications returns the study and then its variants, or nothing if it has none.
+func (s study) specifications() (all []specification) {
+	if len(s.Variants) == 0 {
+		return nil
+	}
+	if s.Question != nil {
+		name := "Main"
+		for slices.ContainsFunc(s.Variants, func(v result.Variant) bool { return strings.EqualFold(v.Name, name) }) {
+			name += " study"
+		}
+		all = append(all, specification{study: s, name: name, main: true})
+	}
+	for _, v := range s.Variants {
+		r := interpret.Worded(interpret.OfVariant(v))
+		r.Digits = s.Digits
+		all = append(all, specification{study: study{r}, name: v.Name, changes: v.Changes})
+	}
+	return all
+}
+
+// concerns returns the checks that failed, and then those that warned.
+func (s study) concerns() []result.Check {
+	if v := newVerdict(s.Checks); v != nil {
+		return v.Concerns()
+	}
+	return nil
+}
+
+// checksWith names the checks that ended so.
+func (s study) checksWith(status result.Status) (names []string) {
+	for _, c := range s.concerns() {
+		if c.Status == status {
+			names = append(names, strings.ReplaceAll(c.Name, "_", " "))
+		}
+	}
+	return names
+}
+
+// checksCell sums up the checks for a table.
+func (s study) checksCell() string {
+	var parts []string
+	if failed := s.checksWith(result.Fail); failed != nil {
+		parts = append(parts, "FAILED: "+strings.Join(failed, ", "))
+	}
+	if warned := s.checksWith(result.Warn); warned != nil {
+		parts = append(parts, "warned: "+strings.Join(warned, ", "))
+	}
+	if v := newVerdict(s.Checks); v == nil || v.Status == result.Skipped {
+		return "unchecked"
+	}
+	return cmp.Or(strings.Join(parts, "; "), "passed")
+}
+
+// An entry is an estimate in a table, with the specification that it is from and the digits that it is shown to.
+type entry struct {
+	specification
+	result.Estimate
+	digits ruler
+}
+
+// entries returns each specification's headlines, with those of one effect together and to the same digits.
+func (s study) entries() (all []entry) {
+	for _, spec := range s.specifications() {
+		for _, e := range spec.headlines() {
+			all = append(all, entry{spec, e, spec.ruler(e)})
+		}
+	}
+	alignDigits(all)
+	return slices.Concat(groupBy(all, entry.effect)...)
+}
+
+// alignDigits gives the entries of one effect the decimals that show two digits of each error,
+// short of padding a far rougher estimate with many.
+func alignDigits(entries []entry) {
+	finest := map[string]int{}
+	for k := range entries {
+		e := &entries[k]
+		se, size := e.digits.scaled(e.StdError), math.Abs(e.digits.scaled(e.Interval.Estimate))
+		if !e.digits.exact && se > 1e-9*size {
+			e.digits.decimals = max(e.digits.decimals, decimalsFor(se, 2))
+		}
+		finest[e.effect()] = max(finest[e.effect()], e.digits.decimals)
+	}
+	for k, e := range entries {
+		entries[k].digits.decimals = min(finest[e.effect()], e.digits.decimals+2)
+	}
+}
+
+// effect tells apart the entries that cannot share an axis.
+func (e entry) effect() string {
+	return strings.Join([]string{e.Outcome, armField.cell(e.Estimate), e.digits.unit()}, "\x00")
+}
+
+// hasInterval reports whether the usual estimate and interval can be trusted.
+func (e entry) hasInterval() bool { return e.leadingSet(e.Estimate) == nil }
+
+func (s study) variantsSection() result.Section {
+	section := result.Section{ID: "variants", Title: "Variants side by side"}
+	entries := s.entries()
+	if len(entries) == 0 {
+		return section
+	}
+	if s.Question == nil {
+		section.Title = "The runs side by side"
+	}
+	effects := groupBy(entries, entry.effect)
+	for _, same := range effects[:min(len(effects), mostFindings)] {
+		if words := spread(same); words != "" && s.Question != nil {
+			section.Blocks = append(section.Blocks, result.Block{Text: words})
+		}
+	}
+	section.Blocks = append(section.Blocks, result.Block{Table: s.variantsTable(entries, onPage).forPage()})
+	for _, same := range effects[:min(len(effects), mostCurves)] {
+		if f := curve(same, len(effects) > 1); f != nil && s.Question != nil {
+			section.Blocks = append(section.Blocks, result.Block{Figure: f})
+		}
+	}
+	if s.Question != nil {
+		section.Blocks = append(section.Blocks, s.variantDetails()...)
+	}
+	return section
+}
+
+// spread says how far one effect's estimates range, or is empty if there are not two.
+func spread(same []entry) string {
+	same = filter(same, func(e entry) bool { return e.hasInterval() && finite(e.Interval.Estimate) })
+	if len(same) < 2 {
+		return ""
+	}
+	count := map[string]int{}
+	var values []result.Number
+	for _, e := range same {
+		values = append(values, e.Interval.Estimate)
+		switch {
+		case e.CILow > 0:
+			count["lies above zero"]++
+		case e.CIHigh < 0:
+			count["lies below zero"]++
+		case finite(e.CILow):
+			count["holds zero"]++
+		default:
+			count["is unknown"]++
+		}
+	}
+	var readings []string
+	for _, reading := range []string{"lies above zero", "lies below zero", "holds zero", "is unknown"} {
+		if count[reading] > 0 {
+			readings = append(readings, fmt.Sprintf("%s in %d", reading, count[reading]))
+		}
+	}
+	r := same[0].digits
+	return fmt.Sprintf("Over %d specifications, the estimate of the effect on %s runs from %s%s. Its interval %s.",
+		len(same), same[0].subject(), r.span(slices.Min(values), slices.Max(values)), r.unit(), num.Listed(readings))
+}
+
+func (e entry) subject() string { return e.Outcome + parenthesis(armField.cell(e.Estimate)) }
+
+// variantDetails say what each variant changed, and what it met that the study did not.
+func (s study) variantDetails() []result.Block {
+	type concern struct {
+		variant string
+		result.Check
+	}
+	variants, warned := s.specifications()[1:], s.checksWith(result.Warn)
+	var concerns []concern
+	for _, v := range variants {
+		for _, c := range v.concerns() {
+			if c.Status == result.Fail || !slices.Contains(warned, strings.ReplaceAll(c.Name, "_", " ")) {
+				concerns = append(concerns, concern{v.name, c})
+			}
+		}
+	}
+	var blocks []result.Block
+	if concerns != nil {
+		blocks = append(blocks, result.Block{Table: tabulate(
+			"The checks that a variant failed, and the warnings that the study itself did not get.", concerns,
+			field[concern]{"Variant", func(c concern) string { return c.variant }},
+			field[concern]{"Check", func(c concern) string { return checkName(c.Check) + " " + pastTense(c.Status) }},
+			field[concern]{"What it found", func(c concern) string { return c.Message }})})
+	}
+	return append(blocks, result.Block{Table: tabulate("What each variant changes.", variants,
+		field[specification]{"Variant", func(v specification) string { return v.name }},
+		field[specification]{"Changes", func(v specification) string {
+			return cmp.Or(strings.Join(v.choices(), "; "), "nothing")
+		}},
+		field[specification]{"Its own notes", func(v specification) string {
+			return strings.Join(filter(v.Notes, func(note string) bool { return !slices.Contains(s.Notes, note) }), " ")
+		}})})
+}
+
+// choices writes the changes as a study file would.
+func (v specification) choices() []string {
+	return num.Map(len(v.changes), func(k int) string {
+		c := v.changes[k]
+		if c.Value == "null" {
+			return c.Key + " not set"
+		}
+		if unquoted, err := strconv.Unquote(c.Value); err == nil {
+			c.Value = unquoted
+		}
+		return c.Key + ": " + text.Cells.Shorten(text.Clean(c.Value), 200)
+	})
+}
+
+// variantNotes keep a variant's failure from hiding behind the study's own verdict.
+func (s study) variantNotes() (notes []string) {
+	var failed []string
+	for _, v := range s.specifications() {
+		if names := v.checksWith(result.Fail); names != nil && !v.main {
+			failed = append(failed, `"`+v.name+`"`+parenthesis(strings.Join(names, ", ")))
+		}
+	}
+	if failed == nil || s.Question == nil {
+		return nil
+	}
+	return []string{fmt.Sprintf("The verdict is on the study as it stands. A check failed in %d of its %s: %s.",
+		len(failed), num.Counted(len(s.Variants), "variant"), firstNames(failed))}
+}
