@@ -12,7 +12,7 @@ const (
 	// latexRoom is the line of LaTeX's article, 345 points, in ems of \small.
 	latexRoom = 345.0 / 9
 	// latexLines is how many lines one float holds. A longer table goes on in another, and so needs no longtable.
-	latexLines = 40
+	latexLines = 38
 )
 
 // LaTeX writes a table environment, to \input. It needs no package, but takes booktabs' rules where that is loaded.

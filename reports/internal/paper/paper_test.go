@@ -111,7 +111,7 @@ func TestLaTeXCompilesWithAndWithoutPackagesAndLosesNoRow(t *testing.T) {
 			return string(output)
 		}
 		if log := run("pdflatex", "-interaction=nonstopmode", "t.tex"); strings.Contains(log, "Float too large") {
-			t.Error("a part of the table runs off its page")
+			t.Errorf("with %q, a part of the table runs off its page:\n%s", packages, log)
 		}
 		shown := run("pdftotext", "-layout", "t.pdf", "-")
 		for _, want := range []string{"50%", "/etc/hostname", "[2em]", "*star", "[U+5E74]", fmt.Sprint("-", rows-1)} {

@@ -133,7 +133,8 @@ func (g *glossary) nameAt(s string, at, lastName int) (string, bool) {
 			before = "and "
 		}
 		phrase, fits := slot(before, name, after)
-		if !isOrdinary(name) || strings.HasPrefix(after, " = ") && name != "p" || fits && !vocabulary()[phrase] {
+		ours := !inList && phrase != name && vocabulary()[phrase]
+		if !isOrdinary(name) || strings.HasPrefix(after, " = ") && name != "p" || fits && !ours {
 			return name, true
 		}
 	}
