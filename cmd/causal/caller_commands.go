@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/output/runfolder"
+	"github.com/causal/causal/reports"
 )
 
 // callerCommands serve the Python package alone, and may change with it.
@@ -20,6 +21,13 @@ func callerCommands(c *console) []*cobra.Command {
 	return []*cobra.Command{
 		{Use: "describe", RunE: func(cmd *cobra.Command, _ []string) error {
 			return printJSON(c, describeCommand(cmd.Root()))
+		}},
+		{Use: "summary DIR", Args: takes(1, 1), RunE: func(cmd *cobra.Command, args []string) error {
+			r, _, err := readResult(cmd.Context(), localFolder(args[0]))
+			if err != nil {
+				return err
+			}
+			return reports.Summary(c.out, r)
 		}},
 		{Use: "can-save DIR", Args: takes(1, 1), RunE: func(cmd *cobra.Command, args []string) error {
 			destination, err := openFolder(cmd.Context(), args[0])

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -186,17 +187,17 @@ func (d *decider) write(ctx context.Context, destination folder, decision decide
 		if err != nil {
 			return err
 		}
-		if shown == nil {
-			shown = exact
-		} else {
-			name := strings.TrimSuffix(sheet.Name, ".csv") + ".parquet"
+		name := strings.TrimSuffix(sheet.Name, ".csv") + ".parquet"
+		if shown != nil && d.c.caller == nil {
 			d.c.warn(fmt.Errorf("in %s, text that a spreadsheet would run as a formula starts with an apostrophe; "+
 				"%s has it unchanged", sheet.Name, name))
+		}
+		if shown != nil || d.c.caller != nil { // Python reads this, in which the columns keep their types.
 			files = append(files, runfolder.File{Name: name, Write: func(w io.Writer) error {
 				return sink.Parquet(w, exact, "row")
 			}})
 		}
-		write := func(w io.Writer) error { return sink.CSV(w, shown) }
+		write := func(w io.Writer) error { return sink.CSV(w, cmp.Or(shown, exact)) }
 		files = append(files, runfolder.File{Name: sheet.Name, Write: write})
 	}
 	drawn, err := reportFiles(&report.Result)
