@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/design"
@@ -19,12 +20,16 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
+// longestLabel is Stata's own limit. A longer label in a file is a page of a codebook, and no name.
+const longestLabel = 80
+
 // labelsOf returns the words for the columns read: the study's, or else the file's own.
 // Its problems are the labels that name nothing.
 func (b bound) labelsOf(s spec.Spec, data load.Data, t *table.Table) (map[string]result.Label, error) {
 	labels := map[string]result.Label{}
 	for name, words := range data.Labels {
-		if !slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name }) {
+		derived := slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
+		if !derived && utf8.RuneCountInString(words) <= longestLabel {
 			labels[name] = result.Label{Label: words}
 		}
 	}

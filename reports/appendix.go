@@ -115,7 +115,7 @@ func (s study) methodsSection() result.Section {
 		section.Blocks = append(section.Blocks, result.Block{Table: tabulate("", covariates,
 			field[string]{"Covariates", func(name string) string { return name }})})
 	} else if len(covariates) > 0 {
-		listed := "Covariates: " + strings.Join(s.Data.Covariates, ", ") + "."
+		listed := "Covariates: " + joined(s.Data.Covariates) + "."
 		section.Blocks = append(section.Blocks, result.Block{Text: listed})
 	}
 	return section

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/causal/causal/internal/base/cell"
@@ -65,6 +66,14 @@ func (s study) characteristicsTable(f form) sheet {
 	for i, row := range traits {
 		if several && row.Characteristic == nil {
 			t.Rows[i].Panel = row.comparison()
+		}
+		if f == spreadsheet || row.Characteristic == nil || !row.isShare() || row.Kind == "level" && row.isAlone() {
+			continue
+		}
+		// Levels stand under their covariate's name, which is said once.
+		t.Rows[i].Cells[0], t.Rows[i].Indented = strings.TrimPrefix(row.name(), row.Name+": "), true
+		if above := traits[i-1]; above.Characteristic == nil || above.Name != row.Name {
+			t.Rows[i].Heading = row.Name
 		}
 	}
 	if !several && len(arms) == 2 {

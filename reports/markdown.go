@@ -34,7 +34,7 @@ func (p *page) markdown() []byte {
 		m.table(p.Overview)
 	}
 	if v := p.Verdict; v != nil {
-		m.block("**%s.** %s", v.Headline, v.Tally)
+		m.block("**%s.** %s", v.Headline, plain(v.Tally))
 		m.checks(v.Concerns(), true)
 	}
 	m.list("This rests on assumptions", p.Assumptions)

@@ -37,7 +37,7 @@ func newPage(r *result.Result) *page {
 		s.answer(p)
 	}
 	// The tables of a design's details are for looking things up, so they follow its own plots.
-	p.Notes = append(s.variantNotes(), p.Notes...)
+
 	before := append([]result.Section{s.estimatesSection(), s.variantsSection()}, s.groupSections(false)...)
 	appendix := []result.Section{
 		s.rowsSection(), s.modelsSection(), s.repeatsSection(), s.methodsSection(), s.studySection(),
@@ -58,6 +58,7 @@ func newPage(r *result.Result) *page {
 	}
 	if p.Verdict != nil {
 		p.Verdict.link(p.Sections)
+		p.Verdict.Tally += s.variantFailures()
 	}
 	return p
 }
@@ -105,7 +106,15 @@ func (s study) facts() []string {
 func firstNames(names []string) string {
 	const most = 20
 	if len(names) > most {
-		return strings.Join(names[:most], ", ") + " and " + num.Count(len(names)-most) + " more"
+		return joined(names[:most]) + " and " + num.Count(len(names)-most) + " more"
+	}
+	return joined(names)
+}
+
+// joined lists names between commas or, if they hold commas themselves, semicolons.
+func joined(names []string) string {
+	if strings.Contains(strings.Join(names, ""), ",") {
+		return strings.Join(names, "; ")
 	}
 	return strings.Join(names, ", ")
 }

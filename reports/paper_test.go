@@ -116,6 +116,21 @@ func TestLabelsReachWhatPeopleReadAndNoNameThatProgramsDo(t *testing.T) {
 	}
 }
 
+func TestTable1SaysACategorysNameOnceOverItsLevels(t *testing.T) {
+	r, share := rateStudy(), result.Moments{Means: []result.Number{0.5}, Gap: *at(math.NaN())}
+	r.Characteristics = []result.Characteristics{{
+		Arms: []result.DescribedArm{{Size: 9}},
+		Covariates: []result.Characteristic{
+			{Name: "zone", Kind: "level", Level: "N", Before: share},
+			{Name: "zone", Kind: "level", Level: "S", Before: share},
+		},
+	}}
+	holds(t, render(t, r), map[string][]string{
+		"tables/table1.tex": {`{zone} \tabularnewline \hspace*{1em}N (\%) & 50.0 \tabularnewline \hspace*{1em}S (\%)`},
+		"tables/table1.csv": {"zone: N (%),50 zone: S (%),50"},
+	})
+}
+
 func TestFiguresHaveNoTitleAndTheSameBytesEachTime(t *testing.T) {
 	r := variedStudy()
 	r.Sections = []result.Section{{ID: "all", Blocks: everyFigure("Dôse (\\)", []string{"a", "b"})}}

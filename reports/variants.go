@@ -226,8 +226,8 @@ func (v specification) choices() []string {
 	})
 }
 
-// variantNotes keep a variant's failure from hiding behind the study's own verdict.
-func (s study) variantNotes() (notes []string) {
+// variantFailures ends the verdict, so that a variant's failure does not hide behind the study's own checks.
+func (s study) variantFailures() string {
 	var failed []string
 	for _, v := range s.specifications() {
 		if names := v.checksWith(result.Fail); names != nil && !v.main {
@@ -235,8 +235,8 @@ func (s study) variantNotes() (notes []string) {
 		}
 	}
 	if failed == nil || s.Question == nil {
-		return nil
+		return ""
 	}
-	return []string{fmt.Sprintf("The verdict is on the study as it stands. A check failed in %d of its %s: %s.",
-		len(failed), num.Counted(len(s.Variants), "variant"), firstNames(failed))}
+	return text.Clean(fmt.Sprintf(" That is the study as it stands. A check failed in %d of its %s: %s.",
+		len(failed), num.Counted(len(s.Variants), "variant"), firstNames(failed)))
 }

@@ -21,7 +21,8 @@ func (t Table) LaTeX() []byte {
 	widths, wraps := t.fit(latexRoom - padding*float64(len(t.Columns)))
 	var out strings.Builder
 	out.WriteString("% Needs no package. With booktabs it has better rules, and with graphicx it shrinks to fit.\n")
-	for k, rows := range t.pages(widths, wraps) {
+	pages := t.pages(widths, wraps)
+	for k, rows := range pages {
 		var body strings.Builder
 		if k == 0 {
 			fmt.Fprintf(&body, "\\caption[%s]{%s}\n\\label{tab:%s}\n",
@@ -33,7 +34,7 @@ func (t Table) LaTeX() []byte {
 		body.WriteString("\\smallskip\\small\\frenchspacing\\setlength{\\tabcolsep}{4pt}\n\\sbox0{%\n")
 		t.tabular(&body, rows, widths, wraps)
 		body.WriteString(placeBox)
-		if len(t.Notes) > 0 {
+		if len(t.Notes) > 0 && k == len(pages)-1 {
 			fmt.Fprintf(&body, "\\par\\smallskip\n\\parbox{\\linewidth}{\\footnotesize %s}\n",
 				latexText(strings.Join(t.Notes, " ")))
 		}
@@ -74,6 +75,7 @@ func (t Table) pages(widths []float64, wraps []bool) (pages [][]Row) {
 		if row.Panel != "" {
 			height += 1 + linesOf(row.Panel, latexRoom)
 		}
+		height += linesOf(row.Heading, latexRoom)
 		lines += height
 		if lines > room {
 			pages, lines = append(pages, nil), height
@@ -85,6 +87,11 @@ func (t Table) pages(widths []float64, wraps []bool) (pages [][]Row) {
 
 func (t Table) tabular(out *strings.Builder, rows []Row, widths []float64, wraps []bool) {
 	line := func(cells ...string) { out.WriteString(strings.Join(cells, " & ") + " \\tabularnewline\n") }
+	across := func(shape, words string) {
+		for _, part := range text.Pixels(1.15).Wrap(text.Clean(words), latexRoom, 0) {
+			line(fmt.Sprintf(`\multicolumn{%d}{@{}l}{%s%s}`, len(t.Columns), shape, latexText(part)))
+		}
+	}
 	var format string
 	var names []string
 	for j, c := range t.Columns {
@@ -120,16 +127,17 @@ func (t Table) tabular(out *strings.Builder, rows []Row, widths []float64, wraps
 		if i == 0 || row.Panel != "" {
 			out.WriteString("\\midrule\n")
 		}
-		if row.Panel != "" {
-			for _, part := range text.Pixels(1).Wrap(text.Clean(row.Panel), max(latexRoom, num.Sum(widths)), 0) {
-				line(fmt.Sprintf(`\multicolumn{%d}{@{}l}{\textit{%s}}`, len(t.Columns), latexText(part)))
-			}
-		}
+		across(`\itshape `, row.Panel)
+		across("", row.Heading)
 		line(num.Map(len(row.Cells), func(j int) string {
-			if wraps[j] && !t.Columns[j].Numeric {
-				return `\raggedright ` + breakable(row.Cells[j], widths[j])
+			indent := ""
+			if row.Indented && j == 0 {
+				indent = `\hspace*{1em}`
 			}
-			return latexText(row.Cells[j])
+			if wraps[j] && !t.Columns[j].Numeric {
+				return `\raggedright ` + indent + breakable(row.Cells[j], widths[j])
+			}
+			return indent + latexText(row.Cells[j])
 		})...)
 	}
 	out.WriteString("\\bottomrule\n\\end{tabular}")

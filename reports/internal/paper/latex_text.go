@@ -66,6 +66,7 @@ func characters(s string) string {
 		`\ifdefined\Umathchar\else` + "\n" +
 		`\def\standin#1#2{\ifcsname u8:\detokenize{#1}\endcsname\else` +
 		`\expandafter\def\csname u8:\detokenize{#1}\endcsname{#2}\fi}` +
-		"\n" + `\def\lacking#1{\PackageWarning{causal}{pdfLaTeX cannot set U+#1; use XeLaTeX or LuaLaTeX}{[U+#1]}}` +
+		"\n" + `\def\lacking#1{\PackageWarning{causal}{pdfLaTeX cannot set U+#1; use XeLaTeX or LuaLaTeX}` +
+		`{[U+#1]}\allowbreak}` +
 		"\n" + out.String() + `\fi` + "\n"
 }

@@ -33,7 +33,10 @@ type Column struct {
 // A Row has a cell for each column. One with a Panel starts a part of the table, under that heading.
 type Row struct {
 	Panel string
-	Cells []string
+	// Heading, if not empty, stands on a line of its own above the row, and over those after it that are Indented.
+	Heading  string
+	Indented bool
+	Cells    []string
 }
 
 // A span is the neighbouring columns of one group.

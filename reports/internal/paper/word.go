@@ -94,7 +94,12 @@ func (t Table) wordBody() string {
 		if row.Panel != "" {
 			w.row(false, []wordCell{{text: row.Panel, size: len(widths), align: "left", italic: true}})
 		}
-		w.row(false, cells(func(j int) string { return row.Cells[j] }, false))
+		if row.Heading != "" {
+			w.row(false, []wordCell{{text: row.Heading, size: len(widths), align: "left"}})
+		}
+		own := cells(func(j int) string { return row.Cells[j] }, false)
+		own[0].indented = row.Indented
+		w.row(false, own)
 	}
 	w.WriteString(`</w:tbl>`)
 	w.WriteString(wordParagraph(strings.Join(t.Notes, " "), `<w:spacing w:before="120"/>`, `<w:sz w:val="16"/>`))
@@ -116,6 +121,7 @@ type wordCell struct {
 	text, align   string
 	size          int // in columns
 	ruled, italic bool
+	indented      bool
 }
 
 func (w *wordTable) width(first, size int) (sum int) {
@@ -142,7 +148,11 @@ func (w *wordTable) row(heading bool, cells []wordCell) {
 		if c.ruled {
 			w.WriteString(`<w:tcBorders>` + wordRule("bottom", 4) + `</w:tcBorders>`)
 		}
-		layout, letters := `<w:spacing w:before="30" w:after="30"/><w:jc w:val="`+c.align+`"/>`, `<w:sz w:val="18"/>`
+		layout, letters := `<w:spacing w:before="30" w:after="30"/>`, `<w:sz w:val="18"/>`
+		if c.indented {
+			layout += fmt.Sprintf(`<w:ind w:left="%d"/>`, wordEm)
+		}
+		layout += `<w:jc w:val="` + c.align + `"/>`
 		if c.italic {
 			layout, letters = `<w:keepNext/><w:spacing w:before="120" w:after="30"/>`, `<w:i/>`+letters
 		}
