@@ -23,13 +23,14 @@ import (
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/internal/study/events"
 	"github.com/causal/causal/internal/study/regress"
+	"github.com/causal/causal/internal/study/switchback"
 	"github.com/causal/causal/pipeline/spec"
 )
 
 // All lists the designs. The first is the default.
 var All = []*study.Design{
 	regress.Offer(adjustment.Design, regress.Plain),
-	regress.Offer(experiment.WithDoses(adjustment.Design), regress.Plain),
+	switchback.Offer(regress.Offer(experiment.WithDoses(adjustment.Design), regress.Plain)),
 	iv.Design,
 	did.WithRegression(),
 	mediation.Design,

@@ -110,6 +110,8 @@ func whyLost(d result.Dropped) string {
 		return "that did not meet the condition " + d.Detail
 	case "missing":
 		return "that lacked " + d.Detail
+	case "washout":
+		return "in the first " + d.Detail + " of their period"
 	case "zero_weight":
 		return "of weight 0"
 	case "trim":

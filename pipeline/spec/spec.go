@@ -41,6 +41,8 @@ type Spec struct {
 	Allocation []Share  `key:"allocation" doc:"experiment: the planned share of each arm."`
 	Minimize   []string `key:"minimize" doc:"experiment: the outcomes of which less is better."`
 
+	Switchback Switchback `key:"switchback" doc:"experiment: the arms took turns in time."`
+
 	Horizon float64   `key:"horizon" min:"0" doc:"A time to an event: the time by which the risks are compared; for dates, in days."`
 	Grid    []float64 `key:"grid" min:"0" doc:"A time to an event: the times at which the steps of aiptw and outcome end; by default they are chosen."`
 

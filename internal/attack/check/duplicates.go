@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/switchback"
 )
 
 // duplicates asks whether rows that are counted as independent are one unit, or one row loaded twice, and whether
@@ -17,7 +18,7 @@ func duplicates(_ context.Context, in study.Case, l study.Limits) (study.Verdict
 		f.Message = "Each unit has at most one row in each period."
 		return f, nil
 	}
-	if s.Design.Takes("allocation") {
+	if s.Design.Takes("allocation") && !switchback.Is(s.Spec) { // A switchback's turns were checked in binding.
 		if m, found := s.Randomised(); found && len(m.Mixed) > 0 {
 			f = graver(f, judgeMixed(s, m, l))
 		}

@@ -10,6 +10,8 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/internal/study/switchback"
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -79,7 +81,11 @@ func sampleRatio(_ context.Context, c study.Case, l study.Limits) (study.Verdict
 // assigned counts the things that were assigned to each arm. One that is in two counts in its first.
 func assigned(s study.Study) (counts []float64, unit string) {
 	arms, unit := s.Treatment.Column.Values(), "row"
-	if m, found := s.Randomised(); found {
+	if switchback.Is(s.Spec) {
+		of := switchback.Turns(s.Table, s.Spec).Of
+		_, first := table.Numbers("", num.Map(len(of), func(i int) float64 { return float64(of[i]) })).Groups()
+		arms, unit = num.Take(arms, first), "period"
+	} else if m, found := s.Randomised(); found {
 		arms, unit = num.Take(arms, m.First), "unit"
 		if m.Column.Name() == s.Spec.Cluster {
 			unit = "cluster"
