@@ -103,8 +103,8 @@ func mdpCommand(d *decider) *cobra.Command {
 		Use:   "mdp LOG",
 		Short: "Find the best action in each of a few states, from logged transitions",
 		Long: "Estimate a Markov decision process from logged transitions and solve it, or replay the log.\n" +
-			"value-iteration, policy-iteration and q-learning find the best policy; " +
-			"sarsa and td value the logging one.",
+			"value-iteration, policy-iteration, linear-program and q-learning find the best policy;\n" +
+			"sarsa, td and monte-carlo value the logging one.",
 		Example: "  causal decide mdp log.csv --state condition --action action --reward profit " +
 			"--next-state next_condition\n" +
 			"  causal decide mdp log.csv --state condition --action action --reward profit " +

@@ -111,10 +111,7 @@ func (m *model) value(ctx context.Context, p policy) (estimators.Estimate, error
 	if err != nil {
 		return estimators.Estimate{}, err
 	}
-	start := make([]float64, len(p))
-	for _, steps := range m.episodes {
-		start[steps[0].state] += 1 / count
-	}
+	start := m.start()
 	visits, err := c.reversed(start).values(ctx)
 	if err != nil {
 		return estimators.Estimate{}, err
@@ -132,6 +129,15 @@ func (m *model) value(ctx context.Context, p policy) (estimators.Estimate, error
 		}
 		return influence
 	})), nil
+}
+
+// start returns the share of the episodes that begin in each state.
+func (m *model) start() []float64 {
+	shares := make([]float64, len(m.moves))
+	for _, steps := range m.episodes {
+		shares[steps[0].state] += 1 / float64(len(m.episodes))
+	}
+	return shares
 }
 
 // after returns the value of the state that a step led to.

@@ -40,7 +40,11 @@ type method struct {
 
 type solver func(*model, context.Context, Options) (solution, error)
 
-const replayRound = "pass"
+const (
+	replayRound = "pass"
+	byProgram   = "linear-program"
+	byReturns   = "monte-carlo"
+)
 
 // optionless adapts a solver that takes no options to the table of methods.
 func optionless(solve func(*model, context.Context) (solution, error)) solver {
@@ -50,6 +54,7 @@ func optionless(solve func(*model, context.Context) (solution, error)) solver {
 var methods = []method{
 	{"value-iteration", "Value iteration", "sweep", true, optionless((*model).valueIteration)},
 	{"policy-iteration", "Policy iteration", "round", true, optionless((*model).policyIteration)},
+	{byProgram, "The linear program", "pivot", true, optionless((*model).linearProgram)},
 	{"q-learning", "Q-learning", replayRound, true, func(m *model, ctx context.Context, o Options) (solution, error) {
 		return m.newLearner(false).learn(ctx, o)
 	}},
@@ -57,6 +62,7 @@ var methods = []method{
 		return m.newLearner(true).learn(ctx, o)
 	}},
 	{"td", "TD(λ)", replayRound, false, (*model).td},
+	{byReturns, "Monte Carlo", replayRound, false, optionless((*model).monteCarlo)},
 }
 
 // Methods lists the methods' names. The first is the default.
@@ -73,7 +79,13 @@ func (o Options) method() (method, error) {
 		return method{}, fault.New("--lambda needs --method td, and the order of the steps from --episode and --step")
 	case !(o.StepSize >= 0 && o.StepSize <= 1):
 		return method{}, fault.New("--step-size is %v, and must lie between 0 and 1", o.StepSize)
-	case o.StepSize > 0 && methods[k].round != replayRound:
+	case o.Method == byReturns && o.Episode == "":
+		return method{}, fault.New("monte-carlo adds up whole episodes, so it needs --episode and --step").
+			Try("add them, or use --method td")
+	case o.Method == byProgram && o.Discount == 1:
+		return method{}, fault.New("the linear program needs a --discount below 1").
+			Try("give one such as 0.99, or use --method value-iteration")
+	case o.StepSize > 0 && (methods[k].round != replayRound || o.Method == byReturns):
 		return method{}, fault.New("--step-size has no meaning for %s", o.Method).
 			Try("use it with q-learning, sarsa or td")
 	case o.Passes < 1 || o.Passes > 1 && o.StepSize == 0:
@@ -215,7 +227,13 @@ func (r *Result) solve(ctx context.Context, p problem, how method) error {
 		r.Gap = new(result.Number(slices.Max(gaps)))
 	}
 	r.list(p, m, found, best, logged)
+	if found.returns != nil {
+		r.tellReturns(p, m, found.returns)
+	}
 	r.describe(p, how)
+	if found.visits != nil {
+		r.showOccupancy(found.visits)
+	}
 	return nil
 }
 

@@ -39,7 +39,7 @@ high,wait,4,high high,wait,4,high high,wait,4,high high,wait,4,low high,work,2,h
 func TestControlMatchesTheHandSolution(t *testing.T) {
 	// At 0.8, under work and wait: L = 0.4L + 0.4H and H = 4 + 0.6H + 0.2L, so L = 10 and H = 15.
 	// The other actions are worth 1 + 0.8×10 = 9 and 2 + 0.8×15 = 14.
-	for _, method := range []string{"value-iteration", "policy-iteration", "q-learning"} {
+	for _, method := range []string{"value-iteration", "policy-iteration", "linear-program", "q-learning"} {
 		r := run(t, logtest.Parse(t, byHand), options(method, 0.8))
 		high, low := r.States[0], r.States[1]
 		near.Check(t, method+": high", high.Value, 15, 1e-8)

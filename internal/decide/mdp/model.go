@@ -170,7 +170,7 @@ func (m *model) valueIteration(ctx context.Context) (solution, error) {
 		}
 		return change
 	})
-	return solution{values, m.actionValues(values), sweeps}, err
+	return solution{values: values, q: m.actionValues(values), rounds: sweeps}, err
 }
 
 // policyIteration starts from the logging policy, and improves on each policy's exact values until nothing is gained.
@@ -188,7 +188,7 @@ func (m *model) policyIteration(ctx context.Context) (solution, error) {
 			}
 		}
 		if !improved {
-			return solution{values, q, rounds}, nil
+			return solution{values: values, q: q, rounds: rounds}, nil
 		}
 	}
 	return solution{}, fault.New("policy iteration had not settled after 1,000 rounds").
@@ -200,4 +200,7 @@ type solution struct {
 	values []float64
 	q      [][]float64
 	rounds int
+
+	returns []float64 // of each episode, by Monte Carlo
+	visits  []float64 // discounted, to each state, by the linear program
 }

@@ -79,7 +79,7 @@ func (l *learner) learn(ctx context.Context, o Options) (solution, error) {
 				l.refresh(int(c.state))
 			}
 		}
-		return solution{l.values, l.q, o.Passes}, ctx.Err()
+		return solution{values: l.values, q: l.q, rounds: o.Passes}, ctx.Err()
 	}
 	errors, counts := make([]float64, len(l.flat)), make([]int, len(l.flat))
 	for _, c := range l.cells {
@@ -95,7 +95,7 @@ func (l *learner) learn(ctx context.Context, o Options) (solution, error) {
 		}
 		return change
 	})
-	return solution{l.values, l.q, passes}, err
+	return solution{values: l.values, q: l.q, rounds: passes}, err
 }
 
 // settle moves each value by its mean error, clears the errors, and returns the largest move.

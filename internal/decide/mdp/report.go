@@ -24,6 +24,8 @@ type Result struct {
 	Value   result.Number   `json:"value"`
 	Logging result.Interval `json:"logging_value"`
 	HeldOut *decide.HeldOut `json:"held_out,omitempty"`
+	// Returns is the mean of the episodes' own totals, by Monte Carlo, if they all end.
+	Returns *result.Interval `json:"returns,omitempty"`
 	// Gap is the furthest that a replay's value of a state lies from the model's.
 	Gap    *result.Number `json:"gap_to_model,omitempty"`
 	States []State        `json:"states"`
@@ -40,6 +42,8 @@ type State struct {
 	Thin         bool          `json:"thin"`               // the log hardly tried Action here
 	Fallback     string        `json:"fallback,omitempty"` // the best action that it did try enough
 	Actions      []Action      `json:"actions"`
+	// Occupancy is, by the linear program, the share of the best policy's discounted steps that are taken here.
+	Occupancy *result.Number `json:"occupancy,omitempty"`
 }
 
 // An Action is one that the log tried in a state.
@@ -87,8 +91,11 @@ func (r *Result) describe(p problem, how method) {
 	if how.control {
 		r.recommend(p)
 	} else {
-		r.Say("By %s, the logging policy is worth %s %s, at a discount of %v.",
-			how.title, num.Format(float64(r.Value)), p.Start(), r.Discount)
+		worth := num.Format(float64(r.Value))
+		if r.Returns != nil {
+			worth = infer.Span(*r.Returns, p.Level)
+		}
+		r.Say("By %s, the logging policy is worth %s %s, at a discount of %v.", how.title, worth, p.Start(), r.Discount)
 		r.Say("The model estimated from the same log gives %s.", infer.Span(r.Logging, p.Level))
 	}
 	rounds := strings.Replace(num.Counted(r.Rounds, how.round), "passs", "passes", 1)
