@@ -44,7 +44,7 @@ func testAndRollCommand(d *decider) *cobra.Command {
 func diagramCommand(d *decider) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "diagram FILE.yaml",
-		Short: "Solve an influence diagram, and value perfect information",
+		Short: "Solve an influence diagram or a partly observed process, and value information",
 		Long: `Find the best policy of a small influence diagram, its expected utility, and what it would be worth
 to learn each chance node before each decision. Decisions are taken in the order listed. For example:
 
@@ -59,7 +59,18 @@ to learn each chance node before each decision. Decisions are taken in the order
   utilities:
     enjoyment:
       given: [venue, weather]
-      table: {garden: {dry: 100, rain: 0}, hall: 60}`,
+      table: {garden: {dry: 100, rain: 0}, hall: 60}
+
+Or solve a process, in which one decision is taken again and again about a state that is never seen:
+
+  process:
+    states: [good, worn]
+    actions: [run, fix]
+    observations: [quiet, noisy]
+    discount: 0.9
+    next: {run: {good: [0.9, 0.1], worn: [0, 1]}, fix: [1, 0]}
+    observe: {run: {good: [0.8, 0.2], worn: [0.3, 0.7]}, fix: [1, 0]}
+    reward: {run: {good: 10, worn: 2}, fix: -5}`,
 		Example: "  causal decide diagram party.yaml --out party\n  causal demo diagram",
 		Args:    takes(1, 1),
 	}

@@ -51,7 +51,8 @@ type node struct {
 type diagram struct {
 	title     string
 	nodes     []node
-	decisions []int // in the order taken
+	decisions []int    // in the order taken
+	process   *process // if not nil, it takes the nodes' place
 }
 
 func parse(file, text string) (*diagram, error) {
@@ -63,7 +64,7 @@ func parse(file, text string) (*diagram, error) {
 	// Each stage trusts the ones before it.
 	declare := func(d *diagram) { r.declare(d, newItem(root)) }
 	for _, stage := range []func(*diagram){declare, r.link, r.checkSize, r.checkOrder, r.fill} {
-		if len(r.problems) > 0 {
+		if len(r.problems) > 0 || d.process != nil {
 			break
 		}
 		stage(d)
@@ -72,8 +73,15 @@ func parse(file, text string) (*diagram, error) {
 }
 
 func (r *reader) declare(d *diagram, root item) {
-	top := r.fields(root, "the diagram", "title", "chance", "decisions", "utilities")
+	top := r.fields(root, "the diagram", "title", "chance", "decisions", "utilities", "process")
 	d.title = top["title"].text
+	if it := top["process"]; it.shape != yamltree.Null {
+		if len(top["chance"].items)+len(top["decisions"].items)+len(top["utilities"].items) > 0 {
+			_ = r.fail(it, "the file has both a process and a diagram's nodes, and can hold only one or the other")
+		}
+		d.process = r.process(it)
+		return
+	}
 	for _, it := range r.entries(top["chance"], "chance") {
 		f := r.fields(it, fmt.Sprintf("chance node %q", it.key), "states", "given", "table")
 		d.nodes = append(d.nodes, node{

@@ -17,6 +17,7 @@ type Result struct {
 	ExpectedUtility result.Number `json:"expected_utility"`
 	Policy          []Rule        `json:"policy"`
 	Information     []Information `json:"information"`
+	Beliefs         *Beliefs      `json:"beliefs,omitempty"`
 }
 
 // A Rule is the best option of one decision in one situation.
@@ -58,6 +59,9 @@ func Run(ctx context.Context, file, text string) (*Result, error) {
 	}
 	if d.title == "" {
 		d.title = "What is the best decision?"
+	}
+	if d.process != nil {
+		return d.process.run(ctx, d.title)
 	}
 	w := d.newWalk(d.knowledge())
 	r := &Result{Report: decide.NewReport(d.title), ExpectedUtility: result.Number(w.expectedUtility())}
