@@ -30,7 +30,7 @@ func loadStudy(cmd *cobra.Command, c *console, args []string) (*studyfile.File, 
 		if file, err = studyfile.Load(args[0]); file == nil {
 			return nil, err
 		}
-	case !flags.Changed("outcome") && !flags.Changed("set"):
+	case !flags.Changed("outcome") && !flags.Changed("set") && c.caller == nil:
 		return nil, notAStudy(args[0])
 	case flags.Changed("data"):
 		return nil, fault.New("both %s and --data name the data", args[0]).Try("keep one of them")

@@ -9,13 +9,13 @@ import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import RandomForestRegressor
+from sklearn.ensemble import RandomForestRegressor, StackingClassifier, StackingRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer, StandardScaler
 from sklearn.svm import LinearSVC
 
 import causal
@@ -138,6 +138,18 @@ def test_lightgbm_takes_categories_gaps_and_any_name_and_joins_a_stack(run, fram
     result = run(frame, learners=learners, covariates=frame.columns[:3], weights="w")
     assert result.table("nuisance").chosen[0].startswith("LGBMRegressor(")
     assert abs(result.estimates.estimate[0] - 2) < 0.5 and capfd.readouterr().out == ""
+
+
+def test_scikit_learns_own_stacks_and_splines_survive_the_refits(run, frame):
+    splines = make_column_transformer((SplineTransformer(), ["x"]))
+    learners = {
+        "outcome": make_pipeline(splines, StackingRegressor([("ridge", Ridge())], cv=2)),
+        "treatment": StackingClassifier([("logistic", LogisticRegression())], cv=2),
+    }
+    result = run(frame, learners=learners, covariates="x", weights="w", sensitivity=True, folds=2)
+    assert abs(result.estimates.estimate[0] - 2) < 0.5
+    result = run(frame, learners={"outcome": learners["outcome"], "treatment": "linear"}, sensitivity=True, folds=2)
+    assert result.results["sensitivity"][0]["austen"]["groups"][0]["r2"] > 0.2
 
 
 def test_weights_reach_a_pipeline_within_a_search(run, frame, spy):

@@ -149,6 +149,11 @@ def test_wrong_keys_raise_the_programs_message(run, frame, wrong, message):
     assert caught.value.exit_code == 2 and "--set" not in str(caught.value) and ".arrow" not in str(caught.value)
 
 
+def test_a_missing_key_is_asked_for_as_a_key(frame):
+    with pytest.raises(causal.InputError, match="`outcome` is missing"):
+        causal.run(frame, treatment="a")
+
+
 def test_other_objects_are_refused(run, frame):
     with pytest.raises(TypeError, match="not a ndarray"):
         run(frame.to_numpy())

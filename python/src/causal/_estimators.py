@@ -42,6 +42,12 @@ def is_classifier(estimator: Estimator) -> bool:
     return bool(tags and tags.estimator_type == "classifier") or hasattr(estimator, "predict_proba")
 
 
+def will_have(estimator: Estimator, method: str) -> bool:
+    """Report whether it has a method once it is fitted. Until then, a stacking estimator may hide its own."""
+    whole = [estimator, *parameters(estimator, deep=True).values()]
+    return hasattr(estimator, method) or any(is_a(part, "_BaseStacking") for part in whole)
+
+
 def tags_of(estimator: Estimator) -> Any:  # noqa: ANN401
     try:
         return estimator.__sklearn_tags__()

@@ -89,9 +89,9 @@ def role_of(estimator: Estimator, key: str) -> str:
     role, text = ROLES[parts.is_classifier(estimator)], parts.describe(estimator)
     if key not in ("kind", role):
         raise InputError(f"{text} is given as the {key}, and is a {role}")
-    if role == "classifier" and not hasattr(estimator, "predict_proba"):
+    if role == "classifier" and not parts.will_have(estimator, "predict_proba"):
         raise InputError(f"{text} predicts no probabilities\nhint: wrap it in CalibratedClassifierCV")
-    if role == "regressor" and not hasattr(estimator, "predict"):
+    if role == "regressor" and not parts.will_have(estimator, "predict"):
         raise InputError(f"{text} predicts nothing\nhint: end a pipeline with a regressor or a classifier")
     return role
 
