@@ -69,7 +69,9 @@ def test_text_stays_text(run, frame):
     assert (result.estimates.outcome[0], result.results["title"]) == (odd, title)
     page = result._repr_html_()
     assert "<script" not in page
-    assert html.unescape(re.search(r'srcdoc="([^"]*)"', page)[1]) == (result.path / "report.html").read_text()
+    shown = html.unescape(re.search(r'srcdoc="([^"]*)"', page)[1])
+    assert '<a href="#' not in shown and 'href="about:srcdoc#' in shown
+    assert shown.replace("about:srcdoc", "") == (result.path / "report.html").read_text()
 
 
 def test_a_run_leaves_nothing_behind(run, frame, tmp_path, monkeypatch):

@@ -3,6 +3,7 @@
 import html
 import json
 import os
+import re
 import shutil
 import tempfile
 import weakref
@@ -126,7 +127,9 @@ class Result:
         return self._summary
 
     def _repr_html_(self) -> str:
-        page = html.escape((self.path / "report.html").read_text(encoding="utf-8"))
+        page = (self.path / "report.html").read_text(encoding="utf-8")
+        # A link within the report would otherwise lead to the notebook's own address.
+        page = html.escape(re.sub(r'(<a [^>]*?href=")#', r"\1about:srcdoc#", page))
         # The frame keeps the report's styles and the notebook's apart.
         style = "width: 100%; height: 720px; border: 0; resize: vertical"
         return f'<div><iframe title="Report" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe></div>'
