@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/load"
+	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
@@ -28,6 +29,8 @@ type bound struct {
 
 	labels    map[string]result.Label
 	badLabels error // no fault of a variant, which may well lack a column or a level
+
+	arrival prepare.Arrival
 }
 
 // bind runs the stages before fitting. It reads the data even for a study that
@@ -54,6 +57,8 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	}
 	b.data, b.notes = data.Identity, slices.Concat(graphNotes, prepared.Notes)
 
+	b.arrival, err = prepare.Expected(prepared.Table, prepared.Keep, s.Expect)
+	invalid = errors.Join(invalid, err)
 	b.unread = unreadColumns(s, data, o)
 
 	d := design.Of(s)

@@ -142,7 +142,7 @@ func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Fi
 	r := b.assemble(found)
 	r.Heterogeneity, r.DoseResponse = varied.Heterogeneity, varied.DoseResponse
 	o.start("checking")
-	err = check.Run(ctx, study.Case{Fitter: f, Findings: found, Unread: b.unread}, r)
+	err = check.Run(ctx, study.Case{Fitter: f, Findings: found, Unread: b.unread, Arrival: b.arrival}, r)
 	return found, r, err
 }
 

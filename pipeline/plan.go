@@ -24,7 +24,7 @@ type Outline struct {
 	// as after trimming or in the refits of auto.
 	Fits  int      `json:"fits"`
 	Notes []string `json:"notes"`
-	// Warnings say which work will be slow, and what to do instead.
+	// Warnings say how the data falls short of `expect`, and which work will be slow.
 	Warnings []string `json:"warnings"`
 	// PeakMemory predicts the most bytes that the run will hold, and MemoryLimit is how many it may; 0 is no limit.
 	PeakMemory  int64 `json:"peak_memory"`
@@ -67,7 +67,7 @@ func Plan(ctx context.Context, s spec.Spec, o Options) (*Outline, error) {
 	}
 	outline := &Outline{
 		Fits:     p.fits,
-		Warnings: listed(family.slow),
+		Warnings: listed(b.arrival.Unmet, family.slow),
 		Data:     b.describe(b.study),
 		Models:   p.models(),
 		Notes:    listed(b.notes, b.study.Notes),

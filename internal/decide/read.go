@@ -80,6 +80,7 @@ func (src Source) Prepare(ctx context.Context, work Work, data load.Data) (Log, 
 func (src Source) TargetOf(ctx context.Context, log Log, patterns []string) (*Target, error) {
 	s := &src.Spec
 	s.Where, s.Winsorize, s.Read.Format, s.Read.Sheet = "", nil, "", "" // These belong to the log's file.
+	s.Expect = spec.Expect{}
 	learnedFrom, _ := taking(patterns)(log.Names())
 	return src.Target(ctx, log.Spellings(log.Names(), 1), slices.Concat(patterns, learnedFrom))
 }

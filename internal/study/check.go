@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 
+	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -29,6 +30,8 @@ type Case struct {
 	// Unread, if not nil, reads such other columns of the input as are cheap to read, with all its rows.
 	// A filter on their names, if not nil, says which those are.
 	Unread func(ctx context.Context, wanted func(name string) bool) []*table.Column
+	// Arrival says how the data met what the study expects of it.
+	Arrival prepare.Arrival
 }
 
 // A Verdict is a check's judgement with its evidence.

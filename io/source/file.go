@@ -24,6 +24,7 @@ type file struct {
 	name      string
 	size      int64
 	partition []partitionKey
+	row       int // its place among the files listed, where some are skipped
 	open      func() (fs.File, error)
 	listed    fs.FileInfo // nil for a pipe
 	held      bool        // it is being read block by block, and takes no rest

@@ -125,15 +125,18 @@ func (fr *frame) add(ctx context.Context, f *file, p part) error {
 }
 
 func (fr *frame) fillFromPartition(v *vector, first int) {
-	i := slices.IndexFunc(fr.file.partition, func(key partitionKey) bool { return key.name == v.name })
-	if i < 0 {
+	key := fr.file.key(v.name)
+	if key == nil {
 		if v.problem == nil {
 			v.problem = fault.New("this file has no column %q, which others have", v.name).At("%s", fr.file.name).
 				Try("leave the column out of the study, or the file out of the data")
 		}
 		return
 	}
-	value := v.word([]byte(fr.file.partition[i].value))
+	value := float64(fr.file.row)
+	if fr.keys[v.name] == nil {
+		value = v.word([]byte(key.value))
+	}
 	for row := first; row < fr.rows; row++ {
 		v.values[row] = value
 	}

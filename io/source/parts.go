@@ -36,10 +36,15 @@ type slicer interface {
 
 // Open lists the table at location as [Read] does, and reads only its headers.
 // Parquet and CSV are then read in bounded memory, and any other format a file at a time, if o admits it.
-func Open(ctx context.Context, location string, o Options) (_ *Parts, err error) {
+func Open(ctx context.Context, location string, o Options) (*Parts, error) {
 	if err := checkOptions(o.Read); err != nil {
 		return nil, err
 	}
+	return openParts(ctx, location, o, nil)
+}
+
+// openParts skips no partition for the keys that are doubtful. It starts again if it finds more of them.
+func openParts(ctx context.Context, location string, o Options, doubtful []string) (*Parts, error) {
 	r := &reading{Options: o, location: location}
 	p := &Parts{whole: r, lister: newLister(r)}
 	files, err := p.lister.list(ctx)
@@ -47,8 +52,17 @@ func Open(ctx context.Context, location string, o Options) (_ *Parts, err error)
 		return nil, err
 	}
 	p.lister.noteSkipped()
-	if p.before, err = snapshotOf(files); err == nil {
-		err = r.open(files)
+	pruned := r.prune(ctx, files, doubtful)
+	r.notePruning(pruned)
+	p.before, err = snapshotOf(pruned.kept)
+	p.before.wanted = func(now []*file) []*file { return r.prune(ctx, now, doubtful).kept }
+	var more []string
+	if err == nil {
+		more, err = r.openWanted(ctx, files, pruned)
+	}
+	if more != nil {
+		p.Close()
+		return openParts(ctx, location, o, append(doubtful, more...))
 	}
 	if err == nil {
 		p.names, err = r.selected()
@@ -177,7 +191,7 @@ func (p *Parts) Blocks(ctx context.Context, part int, yield func(*table.Table, I
 func (p *Parts) reading() *reading {
 	w := p.whole
 	r := &reading{Options: w.Options, location: w.location, header: w.header, format: w.format, marks: w.marks}
-	r.Admit = nil
+	r.Admit, r.keys = nil, w.keys
 	r.info = Info{Format: w.info.Format, Files: w.info.Files}
 	return r
 }
@@ -186,7 +200,7 @@ func (p *Parts) reading() *reading {
 func (f *file) reopened() *file {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	again := &file{name: f.name, size: f.size, partition: f.partition, open: f.open, listed: f.listed}
+	again := &file{name: f.name, size: f.size, partition: f.partition, row: f.row, open: f.open, listed: f.listed}
 	if f.handle == nil {
 		again.data = f.data // It is a copy in memory or a temporary file, or nil.
 	}

@@ -23,6 +23,7 @@ type reading struct {
 	parts    []part   // one for each file
 	format   *format
 	marks    marking
+	keys     map[string]*table.Column // see [fromKeys]
 
 	// What some columns showed, for judging others again.
 	order string           // of day, month and year
@@ -193,7 +194,11 @@ func (r *reading) table(ctx context.Context, names []string) (*table.Table, erro
 		}
 		found := make([]verdict, len(pending))
 		if err := num.For(ctx, len(pending), func(_ context.Context, i int) error {
-			found[i] = judge(fr, fr.vectors[i])
+			if key := r.keys[pending[i]]; key != nil {
+				found[i] = fromKeys(key, fr.vectors[i].values)
+			} else {
+				found[i] = judge(fr, fr.vectors[i])
+			}
 			return nil
 		}); err != nil {
 			return nil, err

@@ -19,6 +19,8 @@ import (
 type snapshot struct {
 	files []*file
 	sums  map[*file]uint32 // of those that were modified a moment before
+
+	wanted func([]*file) []*file // picks from a later listing the files that would be read
 }
 
 // A file's time is set when a write begins, and on some systems only to the nearest two seconds.
@@ -26,7 +28,7 @@ type snapshot struct {
 const young = 2 * time.Second
 
 func snapshotOf(files []*file) (snapshot, error) {
-	s := snapshot{files, map[*file]uint32{}}
+	s := snapshot{files: files, sums: map[*file]uint32{}}
 	for _, f := range files {
 		if f.listed != nil && onDisk(f.listed) && time.Since(f.listed.ModTime()).Abs() < young {
 			var err error
@@ -53,7 +55,7 @@ func (f *file) checksum() (uint32, error) {
 
 // verify lists the location again, and reports any difference. That is no fault of the user's: a retry may succeed.
 func (s snapshot) verify(ctx context.Context, first *lister) error {
-	if s.files[0].listed == nil || ctx.Err() != nil {
+	if len(s.files) == 0 || s.files[0].listed == nil || ctx.Err() != nil {
 		return nil
 	}
 	changed := func(name, how string) error {
@@ -68,7 +70,7 @@ func (s snapshot) verify(ctx context.Context, first *lister) error {
 		return err
 	}
 	now := make(map[string]fs.FileInfo, len(files))
-	for _, f := range files {
+	for _, f := range s.wanted(files) {
 		now[f.name] = f.listed
 	}
 	for _, f := range s.files {

@@ -21,6 +21,10 @@ type Options struct {
 	// are not decoded. The table keeps the file's order. Nil reads all.
 	Select func(header []string) ([]string, error)
 
+	// Partitions is given the columns that folders named KEY=VALUE add, with a row for each file, and says which
+	// files to read. The others are not opened. A nil function or answer reads all.
+	Partitions func(keys *table.Table) []bool
+
 	// Admit is asked before memory is taken for the rows, and again whenever
 	// there prove to be more. For text, rows is an estimate. An error ends the read.
 	Admit func(rows int, columns []string) error

@@ -18,6 +18,7 @@ type Spec struct {
 	Derive      []Derived   `key:"derive" doc:"New columns, made in order and before the filter."`
 	Where       string      `key:"where" doc:"An expression for the rows to keep."`
 	Winsorize   []Winsorize `key:"winsorize" doc:"Columns to cap, each with its lower and upper quantile."`
+	Expect      Expect      `key:"expect" doc:"The rows and partitions that the data should have, as a check."`
 	Missing     string      `key:"missing" enum:"refuse,drop,complete,adjust" doc:"What to do with rows that lack a role's value; complete also drops those that lack a covariate's, and adjust keeps those that lack an outcome."`
 
 	Design      string    `key:"design" doc:"How the treatment was given out, such as adjustment, experiment, iv or did."`

@@ -55,6 +55,7 @@ func shared() []study.Check {
 		events.FollowUp,
 		{Name: "influence", Limits: study.Limits{Warn: 0.5, Fail: 3}, Run: influence, Applies: always},
 		{Name: "duplicates", Limits: study.Limits{Warn: 0, Fail: 0.1}, Run: duplicates},
+		{Name: "expected", Limits: study.Limits{Warn: 0, Fail: 0}, Run: expected},
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
@@ -82,6 +83,10 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 		return nil, err
 	}
 	frame := study.Frame{Table: cmp.Or(log.Unfiltered, log.Table)}
+	arrival, err := prepare.Expected(frame.Table, log.Origin, s.Expect)
+	if err != nil {
+		return nil, err
+	}
 	bound, err := study.Bind(design.Of(s), study.Input{Frame: frame, Available: log.Available(), Keep: log.Origin}, s)
 	if err == nil {
 		err = check.ValidateBound(bound)
@@ -103,7 +108,7 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	}
 	p.score(found.Outcomes[0])
 	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
-	if err := r.inherit(ctx, study.Case{Fitter: f, Findings: found}); err != nil {
+	if err := r.inherit(ctx, study.Case{Fitter: f, Findings: found, Arrival: arrival}); err != nil {
 		return nil, err
 	}
 	if err := r.learn(ctx, p); err != nil {

@@ -203,7 +203,7 @@ func (c *compiler) asLevel(column, value operand) operand {
 		c.note("%q is taken as the level %q of %q", given, same[0], column.name())
 		return constantText(same[0])
 	}
-	c.note("no row of %q has the value %q (%s)", column.name(), given, fault.Suggest(given, levels))
+	c.note("%s (%s)", NoRowHas(column.name(), given), fault.Suggest(given, levels))
 	return value
 }
 

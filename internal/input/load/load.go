@@ -48,6 +48,8 @@ type Data struct {
 	source.Info
 	Available []string    // every column that could have been chosen, derived ones too
 	Identity  result.Data // the rows read, and the hashes by which runs are compared
+
+	keys *table.Table // of all the partitions, read or not
 }
 
 // Columns reads the chosen columns as the source holds them, by the study's keys for reading.
@@ -78,7 +80,7 @@ func Read(ctx context.Context, s spec.Spec, o Options) (Data, error) {
 // Prepare derives, filters and winsorizes as the study says. The notes begin with those of the reading.
 func (d Data) Prepare(ctx context.Context, s spec.Spec) (prepare.Prepared, error) {
 	prepared, err := prepare.Apply(ctx, d.Table, s)
-	prepared.Notes = slices.Concat(d.Notes, prepared.Notes)
+	prepared.Notes = slices.Concat(d.Notes, prepare.WithoutSkipped(prepared.Notes, d.keys, s))
 	return prepared, err
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/memory"
+	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/io/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
@@ -15,6 +16,7 @@ type opened struct {
 	*source.Parts
 	fromQuery bool
 	notes     []string
+	keys      *table.Table // of all the partitions, read or not
 }
 
 func open(ctx context.Context, s spec.Spec, o Options) (*opened, error) {
@@ -26,7 +28,14 @@ func open(ctx context.Context, s spec.Spec, o Options) (*opened, error) {
 	if o.Admit != nil {
 		admit = func(rows int, columns []string) error { return o.Admit(rows, len(columns)) }
 	}
-	parts, err := source.Open(ctx, at.location, source.Options{
+	f := &opened{fromQuery: s.Query != "", notes: at.Notes}
+	f.Parts, err = source.Open(ctx, at.location, source.Options{
+		Partitions: func(keys *table.Table) []bool {
+			if f.Parts == nil { // It is asked again to see whether the files have changed.
+				f.keys = keys
+			}
+			return prepare.Possible(ctx, keys, s)
+		},
 		FS: at.Files, Stdin: o.Stdin,
 		Names: spelled(s, o.Names), Select: o.Choose, Admit: admit, Lenient: o.Lenient,
 		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read,
@@ -35,7 +44,7 @@ func open(ctx context.Context, s spec.Spec, o Options) (*opened, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &opened{Parts: parts, fromQuery: s.Query != "", notes: at.Notes}, nil
+	return f, nil
 }
 
 func (f *opened) Info() source.Info { return f.complete(f.Parts.Info()) }

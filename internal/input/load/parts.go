@@ -69,6 +69,7 @@ func (p *Parts) CheckExpressions() error {
 func (p *Parts) Whole(ctx context.Context) (d Data, err error) {
 	d.Table, d.Available = p.table, p.Available
 	if p.files != nil {
+		d.keys = p.files.keys
 		d.Table, d.Info, err = p.files.Read(ctx)
 		if err == nil && d.Table.Len() == 0 && len(d.Table.Names()) > 0 {
 			err = p.NoRows()

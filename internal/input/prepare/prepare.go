@@ -69,7 +69,7 @@ func within(key string, err error) error {
 	return err
 }
 
-// Needs returns the columns of the data that derive, where and winsorize read.
+// Needs returns the columns of the data that derive, where, winsorize and expect read.
 func Needs(s spec.Spec) ([]string, error) {
 	steps, err := parse(s)
 	if err != nil {
@@ -90,10 +90,13 @@ func Needs(s spec.Spec) ([]string, error) {
 	for _, w := range s.Winsorize {
 		need(w.Column)
 	}
+	for _, p := range s.Expect.Partitions {
+		need(p.Column)
+	}
 	return needs, nil
 }
 
-// CheckColumns reports each column that an expression reads and that is not available.
+// CheckColumns reports each column that an expression or `expect` reads and that is not available.
 func CheckColumns(s spec.Spec, available []string) error {
 	steps, _ := parse(s) // Needs reports what cannot be parsed.
 	var problems []error
@@ -106,6 +109,12 @@ func CheckColumns(s spec.Spec, available []string) error {
 				unknown := fault.New("there is no column %q", name).Try("%s", fault.Suggest(name, available))
 				problems = append(problems, within(st.key, unknown))
 			}
+		}
+	}
+	for _, p := range s.Expect.Partitions {
+		if !slices.Contains(available, p.Column) {
+			unknown := fault.New("there is no column %q", p.Column).Try("%s", fault.Suggest(p.Column, available))
+			problems = append(problems, within("expect.partitions", unknown))
 		}
 	}
 	return errors.Join(problems...)
