@@ -177,7 +177,7 @@ func TestExpectedRowsAndPartitionsAreACheck(t *testing.T) {
 	for keys, says := range map[string]string{
 		"expect: {rows: {min: 5, max: 4}}":                    "below min",
 		"expect: {partition_rows: 5}":                         "needs expect.partitions",
-		"expect: {partitions: {dya: 2024-03-01}}":             `did you mean "day"`,
+		"expect: {partitions: {dayy: 2024-03-01}}":             `did you mean "day"`,
 		"expect: {partitions: {day: []}}":                     "no values",
 		"expect: {partitions: {day: 2024-03-04..2024-03-01}}": "not a range",
 		"expect: {partitions: {day: 1900-01-01..2100-01-01}}": "limit",

@@ -31,7 +31,7 @@ func TestMain(m *testing.M) {
 	}
 	for _, setting := range os.Environ() {
 		name, _, _ := strings.Cut(setting, "=")
-		if strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "TEMPORAL_") {
+		if strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "TEMPORAL_") || strings.HasPrefix(name, "PG") {
 			_ = os.Unsetenv(name)
 		}
 	}

@@ -54,7 +54,7 @@ var homes = map[string][]string{
 	"go.temporal.io":                    {"internal/remote/temporal"},
 	"github.com/aws":                    {"internal/remote/s3"},
 	"github.com/minio":                  {"internal/remote/s3"},
-	"github.com/jackc":                  {"internal/remote/query", "internal/dev"},
+	"github.com/jackc":                  {"internal/remote/query"},
 	"modernc.org":                       {"internal/remote/query"},
 	"github.com/apache/arrow":           {"io/source", "internal/remote/query"},
 	"github.com/xuri":                   {"io/source"},
