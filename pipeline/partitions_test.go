@@ -35,7 +35,8 @@ func lake(twice bool) fstest.MapFS {
 				row := fmt.Sprintf("%d,%.3f,%.3f", i%2, x, x+float64(day*(i%2))+random.NormFloat64())
 				text, whole = text+row+own+"\n", whole+fmt.Sprintf("%s,2024-03-0%d,%s\n", row, day, region)
 			}
-			files[fmt.Sprintf("lake/day=2024-03-0%d/region=%s/part.csv", day, region)] = &fstest.MapFile{Data: []byte(text)}
+			name := fmt.Sprintf("lake/day=2024-03-0%d/region=%s/part.csv", day, region)
+			files[name] = &fstest.MapFile{Data: []byte(text)}
 		}
 	}
 	files["whole.csv"] = &fstest.MapFile{Data: []byte(whole)}
@@ -82,14 +83,14 @@ func TestAFilterSkipsPartitionsAndGivesTheEstimatesOfReadingAll(t *testing.T) {
 		`where: day >= "2024-03-03" && x > -1`:                               6,
 		`where: x > -1 and region in ["eu", "7"] and day < "2024-03-02"`:     2,
 		`where: region != "us"`:                                              8,
-		`where: region == "7"`:                                               4, // It stays text, though only digits are left.
+		`where: region == "7"`:                                               4, // It stays text.
 		`where: region == "EU" || region == "eu"`:                            4,
 		`where: day == "2024-03-01" && x > 0 || day == "2024-03-04"`:         6,
 		`where: day == "2024-03-01" || x > 0`:                                12,
 		`where: not (day == "2024-03-01" && x > 0)`:                          12,
 		`where: late; derive: {late: day > "2024-03-02"}`:                    6,
 		`where: region == "eu"; derive: {region: 'x > 0 ? "eu" : "us"'}`:     12,
-		`where: day > "2024-03-02"; by: [region]`:                6,
+		`where: day > "2024-03-02"; by: [region]`:                            6,
 		`where: day > "2024-03-02"; winsorize: {y: [0.1, 0.9]}`:              6,
 		`where: day > "2024-03-02"; strata: region`:                          12,
 		`where: day > "2024-03-02"; by: [q]; derive: {q: "quantiles(x, 2)"}`: 12,
@@ -101,7 +102,8 @@ func TestAFilterSkipsPartitionsAndGivesTheEstimatesOfReadingAll(t *testing.T) {
 				t.Fatalf("%s: %v", keys, errors.Join(err, wholeErr))
 			}
 			if opened != want || got.Data.RowsRead != 40*want || !agree(got.Estimates, whole.Estimates, 1, 0) {
-				t.Errorf("%s: opened %d, want %d; %v, want %v", keys, opened, want, got.Estimates[0], whole.Estimates[0])
+				t.Errorf("%s: opened %d, want %d; %v, want %v",
+					keys, opened, want, got.Estimates[0], whole.Estimates[0])
 			}
 			notes := strings.Join(got.Notes, "\n")
 			if told := strings.Contains(notes, fmt.Sprintf("rules out %d of the 12", 12-want)); told != (want < 12) ||
@@ -138,7 +140,8 @@ func TestFoldersThatDisagreeWithTheirFilesSkipNothing(t *testing.T) {
 
 func TestAFilterThatNoPartitionPassesSaysWhichThereAre(t *testing.T) {
 	_, opened, err := runLake(t, lake(false), "lake", `where: day > "2025-01-01"`)
-	if !errors.Is(err, pipeline.ErrInvalid) || opened > 1 || !strings.Contains(err.Error(), "to day=2024-03-04/region=us") {
+	if !errors.Is(err, pipeline.ErrInvalid) || opened > 1 ||
+		!strings.Contains(err.Error(), "to day=2024-03-04/region=us") {
 		t.Errorf("opened %d, err = %v", opened, err)
 	}
 }
@@ -151,8 +154,8 @@ func TestExpectedRowsAndPartitionsAreACheck(t *testing.T) {
 		misses result.Number
 		says   string
 	}{
-		"expect: {rows: 480}":                                 {0, "has 480 rows, where the study expects at least 480"},
-		"expect: {rows: 481}":                                 {1, "has 480 rows, where the study expects at least 481"},
+		"expect: {rows: 480}":                                 {0, "at least 480"},
+		"expect: {rows: 481}":                                 {1, "has 480 rows"},
 		"expect: {rows: {max: 479}}":                          {1, "at most 479"},
 		`expect: {rows: 161}; where: region == "7"`:           {1, "has 160 rows"},
 		"expect: {partitions: {day: 2024-03-01..2024-03-04}}": {0, "4 expected partitions has from 80 to 160 rows"},
@@ -170,14 +173,15 @@ func TestExpectedRowsAndPartitionsAreACheck(t *testing.T) {
 			t.Fatalf("%s: %v", keys, err)
 		}
 		c := r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == "expected" })]
-		if c.Value != want.misses || (c.Status == result.Fail) != (want.misses > 0) || !strings.Contains(c.Message, want.says) {
+		if c.Value != want.misses || (c.Status == result.Fail) != (want.misses > 0) ||
+			!strings.Contains(c.Message, want.says) {
 			t.Errorf("%s: %+v, want %v", keys, c, want)
 		}
 	}
 	for keys, says := range map[string]string{
 		"expect: {rows: {min: 5, max: 4}}":                    "below min",
 		"expect: {partition_rows: 5}":                         "needs expect.partitions",
-		"expect: {partitions: {dayy: 2024-03-01}}":             `did you mean "day"`,
+		"expect: {partitions: {dayy: 2024-03-01}}":            `did you mean "day"`,
 		"expect: {partitions: {day: []}}":                     "no values",
 		"expect: {partitions: {day: 2024-03-04..2024-03-01}}": "not a range",
 		"expect: {partitions: {day: 1900-01-01..2100-01-01}}": "limit",

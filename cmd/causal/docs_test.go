@@ -54,7 +54,8 @@ func TestDocsRunAsWritten(t *testing.T) {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
 			needsDuckDB := strings.Contains(text, "`duckdb` program") && strings.Contains(text, "```sh")
-			if _, err := exec.LookPath("duckdb"); err != nil && needsDuckDB && os.Getenv("CAUSAL_REQUIRE_TOOLS") != "1" {
+			_, err := exec.LookPath("duckdb")
+			if err != nil && needsDuckDB && os.Getenv("CAUSAL_REQUIRE_TOOLS") != "1" {
 				t.Skip(err)
 			}
 			dir := t.TempDir()

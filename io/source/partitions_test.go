@@ -13,7 +13,10 @@ func TestOnlyThePartitionsThatAreReadMustKeepStill(t *testing.T) {
 	for _, c := range []struct {
 		written string
 		fails   bool
-	}{{"day=3/a.csv", false}, {"day=3/b.csv", false}, {"day=4/a.csv", false}, {"day=2/b.csv", true}, {"day=1/a.csv", true}} {
+	}{
+		{"day=3/a.csv", false}, {"day=3/b.csv", false}, {"day=4/a.csv", false},
+		{"day=2/b.csv", true}, {"day=1/a.csv", true},
+	} {
 		files := folderOf(map[string]string{"t/day=2/a.csv": "x\n5\n6\n", "t/day=3/a.csv": "x\n7\n"})
 		p, err := Open(t.Context(), "t", Options{FS: files, Partitions: func(keys *table.Table) []bool {
 			return num.Map(keys.Len(), func(i int) bool { return keys.Column("day").Values()[i] < 3 })

@@ -88,7 +88,7 @@ func shop() (statements, joined string) {
 		if i%11 == 0 {
 			before = "null"
 		}
-		country, seen := []string{"NA", "DE", "US"}[i%3], fmt.Sprintf("2024-03-01 %d:30:00+00:00", 19+i%5)
+		country, seen := []string{"FR", "DE", "US"}[i%3], fmt.Sprintf("2024-03-01 %d:30:00+00:00", 19+i%5)
 		users = append(users, fmt.Sprintf("(%d, %d, %s, '%s', '%s')", id, arm, before, country, seen))
 		cents := 0
 		for range random.IntN(3 + arm) {

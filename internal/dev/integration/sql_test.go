@@ -8,9 +8,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/causal/causal/pipeline/result"
 )
 
 const shopStudy = `
@@ -49,10 +52,16 @@ func expectJoinedEstimate(t *testing.T, s study, keys string) {
 	causal(t, "run", s.path("query/study.yaml"), "--out", s.path("again")).exits(t, 0)
 	s.expectSameResults(t, "query", "again")
 
-	var file, query struct{ Estimates json.RawMessage }
+	var file, query struct {
+		Estimates json.RawMessage
+		Data      result.Data
+	}
 	results := readFile(t, s.path("query/results.json"))
 	must(t, json.Unmarshal(readFile(t, s.path("file/results.json")), &file))
 	must(t, json.Unmarshal(results, &query))
+	if !slices.Equal(file.Data.Columns, query.Data.Columns) {
+		t.Errorf("the query gave the columns %.8v\nand the file %.8v", query.Data.Columns, file.Data.Columns)
+	}
 	if len(file.Estimates) < 100 || string(file.Estimates) != string(query.Estimates) {
 		t.Errorf("the query gave %.400s\nand the file %.400s", query.Estimates, file.Estimates)
 	}

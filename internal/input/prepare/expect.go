@@ -75,8 +75,9 @@ func Expected(t *table.Table, keep []int32, e spec.Expect) (a Arrival, err error
 
 func checkExpect(e spec.Expect) error {
 	var problems []error
-	for key, b := range []spec.Bounds{e.Rows, e.PartitionRows} {
-		if key := []string{"expect.rows", "expect.partition_rows"}[key]; b.Max > 0 && b.Max < b.Min {
+	for k, b := range []spec.Bounds{e.Rows, e.PartitionRows} {
+		key := []string{"expect.rows", "expect.partition_rows"}[k]
+		if b.Max > 0 && b.Max < b.Min {
 			problems = append(problems, fault.New("%s: max is %d, which is below min", key, b.Max).In(key))
 		}
 	}
@@ -110,7 +111,7 @@ func some(items []string) string {
 }
 
 // countPartitions names every combination of the expected values, and counts its rows.
-func countPartitions(t *table.Table, keep []int32, expected []spec.Partition) (names []string, counts []int, err error) {
+func countPartitions(t *table.Table, keep []int32, expected []spec.Partition) (names []string, counts []int, _ error) {
 	names = []string{""}
 	var place []int // each row's combination so far, or -1
 	for _, p := range expected {

@@ -36,7 +36,12 @@ func calendar(layout string, months bool) scale {
 
 var scales = []scale{
 	calendar(time.DateOnly, false), calendar("20060102", false), calendar("2006-01", true), calendar("200601", true),
-	{func(text string) (int, bool) { n, err := strconv.ParseInt(text, 10, 32); return int(n), err == nil }, strconv.Itoa},
+	{wholeNumber, strconv.Itoa},
+}
+
+func wholeNumber(text string) (int, bool) {
+	n, err := strconv.ParseInt(text, 10, 32)
+	return int(n), err == nil
 }
 
 // spellOut replaces each range FIRST..LAST with its values. One with no LAST ends at the last value present.

@@ -76,7 +76,8 @@ func postgresType(name, category string) postgresColumn {
 		return inText(spelled("", "any"))
 	}
 	const text, enum, address = "S", "E", "I"
-	if category == text || category == enum || category == address || name == "uuid" || name == "bytea" || name == "char" {
+	isText := category == text || category == enum || category == address
+	if isText || name == "uuid" || name == "bytea" || name == "char" {
 		return inText(arrow.Field{Type: arrow.BinaryTypes.String})
 	}
 	return unusable

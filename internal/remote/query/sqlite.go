@@ -73,7 +73,7 @@ func copySQLite(ctx context.Context, db *sql.DB, st statement, file string) erro
 	if len(columns) == 0 {
 		return notOnlyReading("this one returns no columns")
 	}
-	// A plus sign changes no value, but keeps the driver from parsing a DATETIME, which would lose whether it has a zone.
+	// A plus sign changes no value, but keeps the driver from parsing a DATETIME and losing whether it has a zone.
 	names := num.Map(len(columns), func(j int) string { return "c" + strconv.Itoa(j) })
 	rows, err := conn.QueryContext(ctx, fmt.Sprintf("WITH causal_rows(%s) AS (%s\n) SELECT +%s FROM causal_rows",
 		strings.Join(names, ", "), st.sql, strings.Join(names, ", +")))
