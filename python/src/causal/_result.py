@@ -75,9 +75,14 @@ class Result:
 
         It has the rows that were used, under their labels in the pandas frame, or else their positions from 0.
         """
-        if not any(self.path.glob("rows.*")) and any(self.path.glob("assignments.*")):
-            return aligned(self.table("assignments"), self._index)
-        return aligned(self.table("rows"), self._index)
+        for pattern in ("rows.parquet", "*.parquet", "*.csv"):
+            for rows in map(read_table, sorted(self.path.glob(pattern))):
+                # The column of positions gains underscores if one that is copied from the data has its name.
+                ours = [name for name in rows.columns[:3] if name.rstrip("_") == "row"]
+                if ours:
+                    positions = rows[ours[-1]].to_numpy(dtype=int) - 1
+                    return rows.set_axis(pd.Index(positions) if self._index is None else self._index.take(positions))
+        raise InputError("this result has no table of rows")
 
     def table(self, name: str) -> pd.DataFrame:
         """Return a list of results.json, such as `placebos`, or one of the folder's tables, such as `assignments`."""
@@ -212,12 +217,3 @@ def read_table(path: Path) -> pd.DataFrame:
         return pd.read_csv(path, float_precision="round_trip", keep_default_na=False, na_values=[""])
     frame: pd.DataFrame = pyarrow.parquet.read_table(path).to_pandas()
     return frame
-
-
-def aligned(rows: pd.DataFrame, index: "pd.Index[Any] | None") -> pd.DataFrame:
-    """Label the rows by their position in the input. That column gains underscores if the data has its name."""
-    ours = [name for name in rows.columns[:3] if name.rstrip("_") == "row"]
-    if not ours:
-        return rows
-    positions = rows[ours[-1]].to_numpy(dtype=int) - 1
-    return rows.set_axis(pd.Index(positions) if index is None else index.take(positions))
