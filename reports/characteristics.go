@@ -40,11 +40,12 @@ func (s study) characteristicsTable(f form) sheet {
 	}
 	first, several := s.Characteristics[0], len(s.Characteristics) > 1
 	arms := []string{"Treated", "Control"}
-	if len(first.Arms) < 2 {
+	switch {
+	case len(first.Arms) < 2:
 		arms = []string{"All"}
-	} else if !several && !numeral.MatchString(first.Arms[0].Arm+first.Arms[1].Arm) {
+	case !several && !numeral.MatchString(first.Arms[0].Arm+first.Arms[1].Arm):
 		arms = []string{first.Arms[0].Arm, first.Arms[1].Arm}
-	} else if s.Question != nil && first.Column != s.Question.Treatment { // An instrument's arms are not the treated.
+	case s.Question != nil && first.Column != s.Question.Treatment: // An instrument's arms are not the treated.
 		arms = []string{"Assigned", "Not assigned"}
 	}
 	var headings []heading[trait]
