@@ -143,6 +143,9 @@ func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Fi
 	r.Heterogeneity, r.DoseResponse = varied.Heterogeneity, varied.DoseResponse
 	o.start("checking")
 	err = check.Run(ctx, study.Case{Fitter: f, Findings: found, Unread: b.unread, Arrival: b.arrival}, r)
+	if conclude := found.Study.Design.Conclude; err == nil && conclude != nil {
+		conclude(found, r)
+	}
 	return found, r, err
 }
 

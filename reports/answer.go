@@ -62,10 +62,18 @@ func (s study) intervalName() string {
 	if s.Question == nil || !(s.Question.Level > 0) {
 		return "Interval"
 	}
-	return trimZeros(fixed(100*float64(s.Question.Level), 4)) + "% interval"
+	level := trimZeros(fixed(100*float64(s.Question.Level), 4))
+	if s.Sequential != nil {
+		return level + "% sequential interval"
+	}
+	return level + "% interval"
 }
 
 func (s study) answer(p *page) {
+	if s.hasCard() {
+		p.Answer = nil
+		return
+	}
 	if len(p.Answer) > 0 && s.failed() {
 		p.Answer = slices.Insert(p.Answer, 0, "A check failed, so do not act on what follows until you know why.")
 	}

@@ -63,9 +63,11 @@ func (s study) modelsSection() result.Section {
 	type model = result.Nuisance
 	digits := func(x result.Number) string { return fixed(float64(x), decimalsFor(float64(x), 3)) }
 	share := func(x result.Number) string { return fixed(float64(x), 3) }
-	const guide = "The estimates are built from these predictions, scored out of fold unless the study has one fold. " +
-		"Lower RMSE and log loss are better, and R² is the share of the variation explained. " +
-		"A treatment that is hard to predict is good news: the arms are alike."
+	guide := "The estimates are built from these predictions, scored out of fold unless the study has one fold. " +
+		"Lower RMSE and log loss are better, and R² is the share of the variation explained."
+	if slices.ContainsFunc(s.Nuisance, func(m model) bool { return m.Role == "treatment" }) {
+		guide += " A treatment that is hard to predict is good news: the arms are alike."
+	}
 	section.Blocks = append(paragraph(guide),
 		result.Block{Table: tabulate("", s.Nuisance,
 			field[model]{"Predicts", func(m model) string { return m.Target }},

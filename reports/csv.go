@@ -2,7 +2,9 @@ package reports
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/csv"
+	"math"
 	"strconv"
 
 	"github.com/causal/causal/internal/base/cell"
@@ -36,6 +38,10 @@ var csvFields = []estimateField{
 	{"band_high", func(e result.Estimate) string { return optional(e.BandHigh, csvNumber) }},
 	{"quantile_control", func(e result.Estimate) string { return optional(e.QuantileControl, csvNumber) }},
 	{"quantile_treated", func(e result.Estimate) string { return optional(e.QuantileTreated, csvNumber) }},
+	{"sequential_low", func(e result.Estimate) string { return optional(e.SequentialLow, csvNumber) }},
+	{"sequential_high", func(e result.Estimate) string { return optional(e.SequentialHigh, csvNumber) }},
+	{"relative_sequential_low", relative(func(i *result.Interval) result.Number { return orNone(i.SequentialLow) })},
+	{"relative_sequential_high", relative(func(i *result.Interval) result.Number { return orNone(i.SequentialHigh) })},
 }
 
 func relative(part func(*result.Interval) result.Number) func(result.Estimate) string {
@@ -46,6 +52,8 @@ func relative(part func(*result.Interval) result.Number) func(result.Estimate) s
 		return csvNumber(part(e.Relative))
 	}
 }
+
+func orNone(x *result.Number) result.Number { return *cmp.Or(x, new(result.Number(math.NaN()))) }
 
 func estimatesCSV(estimates []result.Estimate) ([]byte, error) {
 	records := make([][]string, 1+len(estimates))

@@ -27,7 +27,12 @@ var (
 		}
 		return e.Estimator
 	}}
-	pField        = estimateField{"p", func(e result.Estimate) string { return pValue(e.PValue) }}
+	pField = estimateField{"p", func(e result.Estimate) string {
+		if e.SequentialLow != nil {
+			return ""
+		}
+		return pValue(e.PValue)
+	}}
 	adjustedField = estimateField{"Adjusted p", func(e result.Estimate) string { return optional(e.PAdjusted, pValue) }}
 	rowsField     = estimateField{"n", func(e result.Estimate) string { return num.Count(e.N) }}
 )
@@ -127,7 +132,10 @@ func (s study) estimatesSection() result.Section {
 			"gives the answer above, and the others show how much the route matters.")
 	}
 	byOutcome := groupBy(estimates, outcomeField.cell)
-	if len(byOutcome) > mostFindings {
+	if s.hasCard() {
+		section.Blocks = append(section.Blocks, result.Block{Text: "Each interval here stands alone, " +
+			"with no allowance for how many were tested. Judge a metric by the scorecard."})
+	} else if len(byOutcome) > mostFindings {
 		section.Blocks = append(section.Blocks, result.Block{Figure: s.outcomesFigure(estimates)})
 	} else {
 		for _, same := range byOutcome {

@@ -39,7 +39,9 @@ func (s study) groupSections(details bool) []result.Section {
 		}
 		section := result.Section{ID: "by-" + by, Title: "Effects by " + by}
 		banded := slices.ContainsFunc(estimates, func(e result.Estimate) bool { return e.BandLow != nil })
-		if banded && len(sections) == 0 {
+		if s.hasCard() {
+			section.Blocks = paragraph("Judge a group by its band, which allows for all that were looked at.")
+		} else if banded && len(sections) == 0 {
 			section.Blocks = paragraph("Look at enough groups and one will stand out by chance. " +
 				"The simultaneous bands and Holm's adjusted p-values allow for that: " +
 				"judge a group that caught your eye by them, not by its own interval.")

@@ -16,6 +16,10 @@ var (
 	pageSource string
 	//go:embed page.css
 	styleSheet string
+	//go:embed scorecard.html
+	cardSource string
+	//go:embed scorecard.css
+	cardStyles string
 )
 
 // Past longList rows, a table or a figure shows its first shortList and folds the whole away.
@@ -26,7 +30,7 @@ const (
 
 func (p *page) html() ([]byte, error) {
 	t, err := template.New("page").Funcs(template.FuncMap{
-		"style":     func() template.CSS { return template.CSS(styleSheet) },
+		"style":     func() template.CSS { return template.CSS(styleSheet + cardStyles) },
 		"clean":     text.Clean,
 		"prose":     htmlProse,
 		"lines":     text.CleanLines,
@@ -36,7 +40,7 @@ func (p *page) html() ([]byte, error) {
 		"table":     newHTMLTable,
 		"paired":    paired,
 		"figure":    newHTMLFigure,
-	}).Parse(pageSource)
+	}).Parse(pageSource + cardSource)
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,9 @@ func (p *page) markdown() []byte {
 	if p.Overview != nil {
 		m.table(p.Overview)
 	}
-	if v := p.Verdict; v != nil {
+	if p.Card != nil {
+		m.card(p.Card)
+	} else if v := p.Verdict; v != nil {
 		m.block("**%s.** %s", v.Headline, plain(v.Tally))
 		m.checks(v.Concerns(), true)
 	}
@@ -42,6 +44,9 @@ func (p *page) markdown() []byte {
 		m.block("**Covariates:** %s", plain(p.Covariates))
 	}
 	m.list("Notes", p.Notes)
+	if p.Card != nil {
+		m.segments(p.Card)
+	}
 	if p.Verdict != nil {
 		m.block("## All checks")
 		m.checks(p.Verdict.Checks, false)

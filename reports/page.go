@@ -15,6 +15,7 @@ type page struct {
 	Title string
 	Facts []string
 
+	Card        *card // in place of the answer and the verdict
 	Answer      []string
 	Findings    []finding
 	Overview    *result.Table // in place of findings, where they would be too many
@@ -43,8 +44,11 @@ func newPage(r *result.Result) *page {
 		s.rowsSection(), s.modelsSection(), s.repeatsSection(), s.methodsSection(), s.studySection(),
 	}
 	after := append(s.groupSections(true), appendix...)
+	if s.hasCard() { // It has shown the groups.
+		before, after = before[:1], slices.Concat(before[1:], after)
+	}
 	// The result's own sections claim their IDs first, since its checks link to them.
-	ids := names{"checks": true, "answer": true}
+	ids := names{"checks": true, "answer": true, "segments": s.hasCard()}
 	for _, sections := range [][]result.Section{r.Sections, before, after} {
 		for i := range sections {
 			sections[i].ID = ids.claim(sections[i].ID, "section")
@@ -59,6 +63,9 @@ func newPage(r *result.Result) *page {
 	if p.Verdict != nil {
 		p.Verdict.link(p.Sections)
 		p.Verdict.Tally += s.variantFailures()
+	}
+	if s.hasCard() {
+		p.Card = s.card(p.Verdict)
 	}
 	return p
 }

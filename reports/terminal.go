@@ -38,6 +38,21 @@ func Summary(w io.Writer, r *result.Result) error {
 	t.wrap("", strings.Join(p.Facts, ", "))
 	t.wrap("Covariates: ", p.Covariates)
 	t.gap()
+	if p.Card != nil {
+		t.card(p.Card)
+	} else {
+		t.answer(p, s)
+	}
+	t.gap()
+	for _, note := range p.Notes {
+		t.wrap("Note: ", note)
+	}
+	_, err = fmt.Fprintln(w, strings.ReplaceAll(strings.TrimSpace(t.String()), "−", "-"))
+	return err
+}
+
+func (t *terminal) answer(p *page, s study) {
+	r := s.Result
 	for _, sentence := range p.Answer {
 		t.wrap("", sentence)
 	}
@@ -62,12 +77,6 @@ func Summary(w io.Writer, r *result.Result) error {
 		t.wrap("", fmt.Sprintf("The report has %d effects within groups.", len(groups)))
 	}
 	t.verdict(p.Verdict)
-	t.gap()
-	for _, note := range p.Notes {
-		t.wrap("Note: ", note)
-	}
-	_, err = fmt.Fprintln(w, strings.ReplaceAll(strings.TrimSpace(t.String()), "−", "-"))
-	return err
 }
 
 func (s study) briefTable(estimates []result.Estimate) *result.Table {
@@ -100,7 +109,11 @@ func (t *terminal) verdict(v *verdict) {
 	}
 	t.gap()
 	t.wrap("", v.Headline+". "+v.Tally)
-	for _, c := range v.Concerns() {
+	t.concerns(v.Concerns())
+}
+
+func (t *terminal) concerns(checks []result.Check) {
+	for _, c := range checks {
 		t.wrap("  "+strings.ToUpper(string(c.Status))+"  ", c.Name+": "+c.Message)
 		if c.Advice != "" {
 			t.wrap("        ", "What to do: "+c.Advice)

@@ -76,6 +76,23 @@ func IsDetail(r *result.Result, e result.Estimate) bool {
 	})
 }
 
+// asExperiment gives an experiment's estimates the intervals that they are
+// to be judged by, and no E-value, since nothing confounds them.
+func asExperiment(r *result.Result) *result.Result {
+	if r.Question == nil || r.Question.Design != "experiment" {
+		return r
+	}
+	shown := *r
+	shown.Estimates = slices.Clone(AtAnyLook(r.Estimates))
+	for k := range shown.Estimates {
+		shown.Estimates[k].EValue = nil
+	}
+	if r.Scorecard != nil {
+		underScorecard(shown.Estimates, r.Scorecard)
+	}
+	return &shown
+}
+
 // Gloss says in plain words what e's estimator does, to follow its name. It is empty if there is nothing to say.
 func Gloss(e result.Estimate) string { return cmp.Or(e.Gloss, glosses[e.Estimator]) }
 

@@ -7,9 +7,12 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// Worded returns the result as it is shown. An estimate that has a subject of its own,
-// as do quantiles and the two effects on a time to an event, takes that for its outcome.
-func Worded(r *result.Result) *result.Result {
+// Worded returns the result as it is shown.
+func Worded(r *result.Result) *result.Result { return bySubject(asExperiment(r)) }
+
+// bySubject gives an estimate that has a subject of its own, as do quantiles
+// and the two effects on a time to an event, that for its outcome.
+func bySubject(r *result.Result) *result.Result {
 	if r.Question == nil || !slices.ContainsFunc(r.Estimates, func(e result.Estimate) bool { return e.Subject != "" }) {
 		return r
 	}

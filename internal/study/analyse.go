@@ -28,7 +28,8 @@ type Findings struct {
 	// Wild is nil unless wild values were searched for, and found.
 	Wild *Wild
 
-	methods []*infer.Thin // of the Intervals
+	methods  []*infer.Thin // of the Intervals
+	readings []reading
 }
 
 // A summary is an Effect reduced to numbers.
@@ -92,11 +93,12 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 		if widened {
 			e.VarianceMethod = string(estimators.Approximate)
 		}
-		relative := scales[outcome].relative(p, s.Spec.Level)
-		if effect := found.Effects[k]; effect.Treated != nil && (effect.Risk || scales[outcome].risk) {
-			e.Risks, relative = infer.Risks(p.effect, p.method, p.baseline, s.Spec.Level)
-		}
-		if relative != nil {
+		r := reading{scale: scales[outcome]}
+		r.Reading = infer.Reading{Effect: p.effect, Method: p.method, Baseline: p.baseline, Level: s.Spec.Level}
+		r.scale.risk = found.Effects[k].Treated != nil && (found.Effects[k].Risk || r.scale.risk)
+		found.readings = append(found.readings, r)
+		risks, relative := r.restate()
+		if e.Risks = risks; relative != nil {
 			e.Relative = new(infer.Reported(*relative))
 		}
 		if len(splits) > 1 {
@@ -110,6 +112,7 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 	found.noteThin()
 	found.drawQuantiles()
 	found.addBands()
+	found.addSequential()
 	found.testGroups()
 	if s.Design.Finish != nil {
 		s.Design.Finish(&found)

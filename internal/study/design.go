@@ -60,6 +60,8 @@ type Design struct {
 	Run func(context.Context, Fitter, Study) (Analysis, error)
 	// Finish, optional, adds what can be said only once the splits are pooled.
 	Finish func(*Findings)
+	// Conclude, optional, adds to the result what can be said only once the checks have run.
+	Conclude func(Findings, *result.Result)
 
 	// Slow, optional, says what in a bound study, beside its fits, will take long, and what to do instead; or "".
 	Slow func(Study) string

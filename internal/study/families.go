@@ -76,8 +76,12 @@ func (found *Findings) addBands() {
 
 // testGroups adds a section with, for each `by` column, the test that its groups share one effect.
 func (found *Findings) testGroups() {
+	if found.Study.Spec.Sequential != nil {
+		return // The test assumes one look.
+	}
 	size := 1 - found.Study.Spec.Level
 	tests := &result.Table{Columns: []string{"Effect", "Groups", "Wald statistic", "p", "Reading"}}
+	var pValues []float64
 	for _, members := range found.families() {
 		first := found.Effects[members[0]]
 		ofGroups := slices.ContainsFunc(found.Study.Spec.By, func(column string) bool {
@@ -88,15 +92,9 @@ func (found *Findings) testGroups() {
 			continue
 		}
 		test := found.Joint(members).AllEqual()
-		reading := "no clear difference"
-		if !num.Finite(test.PValue) {
-			reading = "cannot be told"
-		} else if test.PValue < size {
-			reading = "they differ"
-		}
+		pValues = append(pValues, test.PValue)
 		tests.Rows = append(tests.Rows, []result.Value{
-			result.Text(first.Family), result.Num(len(members)),
-			result.Num(test.Statistic), result.Num(test.PValue), result.Text(reading),
+			result.Text(first.Family), result.Num(len(members)), result.Num(test.Statistic), result.Num(test.PValue),
 		})
 	}
 	if tests.Rows == nil {
@@ -104,6 +102,18 @@ func (found *Findings) testGroups() {
 	}
 	text := fmt.Sprintf("Groups' estimates differ by chance even when their true effects are the same. "+
 		"A Wald test asks whether they differ by more, at the %s level.", num.Percent(size))
+	if len(pValues) > 1 {
+		text += " The reading allows for the number of tests, by Holm's method."
+	}
+	for k, p := range infer.Holm(pValues) {
+		reading := "no clear difference"
+		if !num.Finite(p) {
+			reading = "cannot be told"
+		} else if p < size {
+			reading = "they differ"
+		}
+		tests.Rows[k] = append(tests.Rows[k], result.Text(reading))
+	}
 	found.Sections = append(found.Sections, result.Section{
 		ID: "group-differences", Title: "Do the groups differ?", Blocks: []result.Block{{Text: text}, {Table: tests}},
 	})

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -49,17 +47,6 @@ func (s Study) scaleOf(name string) scale {
 		return scale{doubt: true}
 	}
 	return scale{ratio: isAmount(c) && !isYear(c)}
-}
-
-// relative returns the relative effect, or nil where there is none.
-func (c scale) relative(p summary, level float64) *estimators.Interval {
-	switch {
-	case c.log > 0:
-		return infer.FromLog(p.effect, c.log)
-	case c.ratio:
-		return infer.Relative(p.effect, p.method, p.baseline, level)
-	}
-	return nil
 }
 
 // isAmount reports whether a column is of one sign, positive, but for a trifle such as a few refunds.
@@ -132,6 +119,12 @@ func balanced(text string) bool {
 func (found *Findings) noteDoubt(name string) {
 	found.Note("%s may be a logarithm, so no relative effect is given. If it is a natural one, write "+
 		"`outcome: {name: %s, scale: log}`; if it is not, give its scale as linear.", name, name)
+}
+
+// HasRelative reports whether an outcome's scale allows a relative effect.
+func (s Study) HasRelative(outcome string) bool {
+	c := s.scaleOf(outcome)
+	return c.log > 0 || c.ratio
 }
 
 // MayBeLog reports whether an outcome is, or looks like, a logarithm.

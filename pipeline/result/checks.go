@@ -22,7 +22,7 @@ type Check struct {
 	Value     Number `json:"value"`
 	Threshold Number `json:"threshold"`
 	Section   string `json:"section,omitempty"` // the ID of the section with the evidence
-	// Inapplicable marks a check that was skipped because it has no bearing on such a study. Reports leave it out.
+	// Inapplicable marks a check that has no bearing on such a study. Reports leave it out.
 	Inapplicable bool `json:"inapplicable,omitempty"`
 }
 

@@ -15,6 +15,9 @@ type Result struct {
 	Question *Question `json:"question,omitempty"`
 	Data     Data      `json:"data,omitzero"`
 
+	Scorecard  *Scorecard  `json:"scorecard,omitempty"`
+	Sequential *Sequential `json:"sequential,omitempty"`
+
 	Estimates   []Estimate    `json:"estimates"`
 	Nuisance    []Nuisance    `json:"nuisance"`
 	Instrument  []Instrument  `json:"instrument,omitempty"`
@@ -118,6 +121,9 @@ type Interval struct {
 	StdError Number `json:"std_error"`
 	CILow    Number `json:"ci_low"`
 	CIHigh   Number `json:"ci_high"`
+	// In a sequential study, an effect also has an interval that holds at every look.
+	SequentialLow  *Number `json:"sequential_low,omitempty"`
+	SequentialHigh *Number `json:"sequential_high,omitempty"`
 }
 
 // An Estimate is one estimator's answer for one outcome and group.

@@ -44,6 +44,10 @@ type Spec struct {
 
 	Switchback Switchback `key:"switchback" doc:"experiment: the arms took turns in time."`
 
+	Goals      []string    `key:"goals" doc:"experiment: the outcomes of which one must get better; by default all that are not guardrails."`
+	Guardrails []Guardrail `key:"guardrails" doc:"experiment: the most harm allowed to each of these outcomes, as a percentage such as 5% or in its units."`
+	Sequential *Sequential `key:"sequential" doc:"experiment: gives intervals that hold however often the results are read."`
+
 	Horizon float64   `key:"horizon" min:"0" doc:"A time to an event: the time by which the risks are compared; for dates, in days."`
 	Grid    []float64 `key:"grid" min:"0" doc:"A time to an event: the times at which the steps of aiptw and outcome end; by default they are chosen."`
 

@@ -24,6 +24,9 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	const introduction = "Weighting by the propensity should make the arms alike in every covariate. " +
 		"A gap that remains has to be bridged by the outcome model alone."
 	section := result.Section{ID: "balance", Title: "Balance", Blocks: []result.Block{paragraph(introduction)}}
+	if in.Assignments[0].Known {
+		section.Blocks[0] = paragraph("Random assignment should make the arms alike in every covariate.")
+	}
 	var worst gap
 	var chance float64
 	for k, g := range in.Assignments {
@@ -71,6 +74,9 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	}
 	message := fmt.Sprintf("After %s, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
 		method, worst.name, math.Abs(worst.after), math.Abs(worst.before))
+	if in.Assignments[0].Known {
+		message = fmt.Sprintf("The arms differ most in %s, by %.2f standard deviations.", worst.name, math.Abs(worst.after))
+	}
 	if math.Abs(worst.after) > l.Warn && math.Abs(worst.after) <= chance {
 		message += " Chance alone would leave that much in a sample of this size."
 	}
@@ -204,7 +210,7 @@ func lovePlot(g study.Assignment, gaps []gap) result.Block {
 	}
 	after := num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].after, 0) })
 	before := num.Map(len(gaps), func(j int) result.Point { return point(gaps[j].name, gaps[j].before, 0) })
-	return result.Block{Figure: &result.Figure{
+	f := &result.Figure{
 		Name:    qualified("balance", g.By),
 		Title:   qualified("Gaps between the arms, before and after weighting", g.By),
 		Caption: caption, Layout: result.Rows,
@@ -213,5 +219,9 @@ func lovePlot(g study.Assignment, gaps []gap) result.Block {
 			{Name: "After weighting", Mark: result.Dots, Points: after},
 			{Name: "Before weighting", Mark: result.Dots, Points: before},
 		},
-	}}
+	}
+	if g.Known { // Constant weights change nothing.
+		f.Title, f.Series = qualified("Gaps between the arms", g.By), []result.Series{{Mark: result.Dots, Points: after}}
+	}
+	return result.Block{Figure: f}
 }

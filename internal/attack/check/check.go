@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/events"
 	"github.com/causal/causal/pipeline/result"
@@ -123,6 +124,7 @@ func ValidateBound(s study.Study) error {
 // does not let run says so and warns; only a failure of the surroundings is an error.
 func Run(ctx context.Context, in study.Case, r *result.Result) error {
 	sp, all := in.Study.Spec, checksOf(in.Study.Design)
+	in.Estimates = interpret.AtAnyLook(in.Estimates)
 	verdicts := make([]study.Verdict, len(all))
 	err := num.Each(ctx, len(all), in.Study.Breadth(ctx), func(ctx context.Context, k int) (err error) {
 		verdicts[k], err = all[k].Run(ctx, in, all[k].LimitsIn(sp))
@@ -138,7 +140,9 @@ func Run(ctx context.Context, in study.Case, r *result.Result) error {
 	for k, v := range verdicts {
 		v.Name = all[k].Name
 		v.Inapplicable = v.Status == result.Skipped && (all[k].Applies == nil || !all[k].Applies(in))
-
+		if isMoot(in, v) {
+			v.Inapplicable, v.Sections = true, nil
+		}
 		if v.Revise != nil {
 			v.Revise(r)
 		}
@@ -154,6 +158,13 @@ func Run(ctx context.Context, in study.Case, r *result.Result) error {
 		}
 	}
 	return nil
+}
+
+// isMoot reports whether a verdict is on propensities or confounding, where the chances of the arms were set by design.
+func isMoot(in study.Case, v study.Verdict) bool {
+	fitted := slices.ContainsFunc(in.Assignments, func(g study.Assignment) bool { return !g.Known })
+	return len(in.Assignments) > 0 && !fitted && (v.Status == result.Pass || v.Status == result.Skipped) &&
+		slices.Contains([]string{"overlap", "calibration", "sensitivity"}, v.Name)
 }
 
 // whyNoGate says why a check cannot fail the run, or is empty if it can.

@@ -31,7 +31,7 @@ func SearchWild(ctx context.Context, f study.Fitter, s study.Study) (*study.Wild
 		return w, unlessInput(err)
 	}
 	clean, err := study.Analyse(ctx, f, s)
-	w.Estimates, w.Intervals = clean.Estimates, clean.Intervals
+	w.Estimates, w.Intervals = interpret.AtAnyLook(clean.Estimates), clean.Intervals
 	return w, unlessInput(err)
 }
 

@@ -139,7 +139,8 @@ func (t *trial) run(ctx context.Context, in study.Case) error {
 		return err
 	}
 	t.dropped = in.Study.Rows().Len() - s.Rows().Len()
-	for _, e := range found.Estimates {
+	for k, e := range interpret.AtAnyLook(found.Estimates) {
+		e.PValue = result.Number(s.Look().PValue(float64(found.Estimates[k].PValue)))
 		if interpret.IsHeadline(e) && !math.IsNaN(float64(e.PValue)) {
 			outcome := e.Outcome
 			if t.kind == "outcome" {

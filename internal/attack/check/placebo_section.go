@@ -53,6 +53,10 @@ func placeboSection(in study.Case, trials []*trial) result.Section {
 		rows, points = rows[:mostRows], points[:mostRows]
 	}
 	if len(rows) > 0 {
+		p := "p"
+		if in.Study.Spec.Sequential != nil {
+			p = "p, valid at every look"
+		}
 		main := in.Estimates[0]
 		actual := point("the real effect on "+main.Outcome, float64(main.Estimate/main.StdError), 0)
 		actual.Low, actual.High = new(main.CILow/main.StdError), new(main.CIHigh/main.StdError)
@@ -63,7 +67,7 @@ func placeboSection(in study.Case, trials []*trial) result.Section {
 				{Name: "Real", Mark: result.Dots, Points: []result.Point{actual}},
 				{Name: "Placebo", Mark: result.Dots, Points: points},
 			},
-		}}, tableBlock("", []string{"Test", "Estimate", "Interval", "p", "Reading"}, rows))
+		}}, tableBlock("", []string{"Test", "Estimate", "Interval", p, "Reading"}, rows))
 	}
 	return result.Section{ID: "placebos", Title: "Placebos", Blocks: blocks}
 }

@@ -37,11 +37,13 @@ func finish(found *study.Findings) {
 			e.VarianceReduction = compareVariances(found, o, members, e.Arms[1:], precision)
 		}
 		found.Result.Experiment = append(found.Result.Experiment, e)
-		if num.Finite(float64(e.Arms[0].ProbabilityBest)) {
-			choices = append(choices, describeChoice(found, o, e, byTime))
+		isGoal := rolesOf(s.Spec, o.Name)[0] == result.GoalRole
+		if isGoal && num.Finite(float64(e.Arms[0].ProbabilityBest)) {
+			choices = append(choices, describeChoice(found, o, e, members, byTime))
 		}
 	}
-	if choices != nil {
+	// Under a flat prior, an arm's chance of being best would be read as a p-value, and that assumes one look.
+	if choices != nil && len(choices) <= mostTold && s.Spec.Sequential == nil {
 		const method = "An arm's expected loss is how much worse than the best arm it is expected to be, per row. " +
 			"Both figures take a flat prior and the estimates' joint sampling distribution. " +
 			"Where most changes turn out to do little, they overstate the winner's lead."
@@ -76,9 +78,7 @@ func rank(found *study.Findings, members []int, minimize bool) []result.Experime
 		}
 	}
 	best, loss := family.Best(s.Seed().For("best"))
-	// Each arm's att or ato is for a population of its own, and those cannot be ranked.
-	estimand := estimators.Estimand(s.Spec.Estimand)
-	unlike := len(members) > 1 && estimand != estimators.ATE && estimand != estimators.ATC
+	unlike := len(members) > 1 && !rankable(s)
 	// Student's t has no mean at one degree of freedom, and near it the expected loss is all in the far tail.
 	tooFew := slices.ContainsFunc(members, func(k int) bool {
 		return found.Intervals[k].DF > 0 && found.Intervals[k].DF < 1.5
@@ -94,6 +94,12 @@ func rank(found *study.Findings, members []int, minimize bool) []result.Experime
 			ExpectedLoss:    result.Number(loss[k]),
 		}
 	})
+}
+
+// rankable reports whether the arms' effects are for one population. Each arm's att or ato is for its own.
+func rankable(s study.Study) bool {
+	estimand := estimators.Estimand(s.Spec.Estimand)
+	return estimand != estimators.ATT && estimand != estimators.ATO
 }
 
 // aimOf words which way is better, for the table's caption and for the answer.
@@ -113,7 +119,9 @@ func aimOf(s study.Study, e result.Experiment, byTime bool) (caption, condition 
 		fmt.Sprintf("If the aim is to %s %s, then going by %s", aim, e.Outcome, measure)
 }
 
-func describeChoice(found *study.Findings, o study.Outcome, e result.Experiment, byTime bool) result.Block {
+func describeChoice(
+	found *study.Findings, o study.Outcome, e result.Experiment, members []int, byTime bool,
+) result.Block {
 	s := found.Study
 	caption, condition := aimOf(s, e, byTime)
 	scale, unit, heading := 1.0, "", "Expected loss"
@@ -130,7 +138,11 @@ func describeChoice(found *study.Findings, o study.Outcome, e result.Experiment,
 			result.Text(a.Arm.String()), result.Text(chance(a.ProbabilityBest)), result.Num(lossOf(a)),
 		})
 	}
-	if len(s.Outcomes) <= mostTold {
+	switch effect := found.Intervals[members[0]]; {
+	case hasScorecard(s):
+	case !(effect.Low > 0 || effect.High < 0):
+		found.Result.Answer = append(found.Result.Answer, "The data do not show which arm is better.")
+	default:
 		pick := slices.MinFunc(e.Arms, func(a, b result.ExperimentArm) int {
 			return cmp.Compare(a.ExpectedLoss, b.ExpectedLoss)
 		})

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
@@ -45,7 +46,7 @@ func WithDoses(other *study.Design) *study.Design {
 	d.Finish = func(found *study.Findings) {
 		if found.Study.Treatment.Arms != nil && found.Study.Primary().Name != arms.Partial {
 			finish(found)
-		} else if len(found.Study.Spec.Minimize) > 0 {
+		} else if len(found.Study.Spec.Minimize) > 0 && found.Study.Treatment.Arms == nil {
 			found.Note("A slope ranks no arms, so `minimize` has no effect.")
 		}
 	}
@@ -73,6 +74,12 @@ func bindDose(s study.Study, other *study.Design) (study.Study, error) {
 	if len(sp.Allocation) > 0 {
 		return s, fault.New("the treatment %q is a dose, so it has no arms to allocate", sp.Treatment).
 			In("allocation").Try("remove `allocation`")
+	}
+	for _, key := range studyfile.Keys(*sp) {
+		if key == "goals" || key == guardrails || key == sequential {
+			return s, fault.New("the treatment %q is a dose, and `%s` is for arms", sp.Treatment, key).In(key).
+				Try("remove it, or band the dose into a few arms with `derive`")
+		}
 	}
 	// With covariates the dose needs a model too. Whatever of it they predict, in blocks or
 	// by chance in sample, is taken out of the outcome, and would otherwise flatten the slope.

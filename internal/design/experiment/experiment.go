@@ -21,6 +21,9 @@ var Design = &study.Design{
 		arms.Control,
 		{Name: "allocation", Example: "[0.5, 0.5]", Why: "the planned shares, the control first"},
 		{Name: "minimize"},
+		{Name: "goals"},
+		{Name: guardrails},
+		{Name: sequential, Example: "{planned_rows: 50000}", Why: "to read the results while the experiment runs"},
 		{Name: "heterogeneity"},
 		study.SurveyStrata,
 		events.Horizon,
@@ -39,9 +42,10 @@ var Design = &study.Design{
 	Absorb:         suitLevels,
 	AdjustGaps:     arms.AdjustGaps,
 	Finish:         finish,
+	Conclude:       conclude,
 	Describe:       describe,
 	Reads:          arms.Reads,
-	Checks:         []study.Check{sampleRatioCheck},
+	Checks:         []study.Check{sampleRatioCheck, guardrailCheck},
 	Claim:          study.Backdoor,
 
 	Permute: study.PermuteTreatment,
@@ -53,10 +57,21 @@ var Design = &study.Design{
 
 func validate(s spec.Spec) error {
 	p := study.Problems{study.NeedTreatment(s), validateAllocation(s.Allocation)}
+	p.Add(needOutcomes(s, "minimize", s.Minimize...), needOutcomes(s, "goals", s.Goals...))
+	p.Add(validateGuardrails(s), validateSequential(s))
+	if s.Goals != nil && len(s.Goals)+len(s.Guardrails) == 0 {
+		p.Refuse("goals", "with no goals and no guardrails there is nothing to decide by", "name a goal")
+	}
+	return p.Err()
+}
+
+func needOutcomes(s spec.Spec, key string, names ...string) error {
+	var p study.Problems
 	outcomes := num.Map(len(s.Outcome), func(k int) string { return s.Outcome[k].Name })
-	for _, name := range s.Minimize {
+	for _, name := range names {
 		if !slices.Contains(outcomes, name) {
-			p.Refuse("minimize", fmt.Sprintf("minimize: %q is not an outcome", name), fault.Suggest(name, outcomes))
+			hint := fault.Suggest(name, outcomes)
+			p.Refuse(key, fmt.Sprintf("%s: %q is not an outcome", key, name), hint)
 		}
 	}
 	return p.Err()

@@ -305,9 +305,13 @@ func (t *Thin) Stretched(factor float64) *Thin {
 	if t == nil || t.blind || !num.Finite(factor) || factor <= 1 {
 		return t
 	}
-	stretched := *t
-	stretched.margin = func(alpha float64) margin { return t.margin(alpha).scaled(factor) }
-	return &stretched
+	return t.scaled(factor)
+}
+
+func (t *Thin) scaled(factor float64) *Thin {
+	scaled := *t
+	scaled.margin = func(alpha float64) margin { return t.margin(alpha).scaled(factor) }
+	return &scaled
 }
 
 // PoolThin is [Pool] for the splits' methods, which are nil where a split is not thin.

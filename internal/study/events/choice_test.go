@@ -17,8 +17,8 @@ func TestAnExperimentRanksByThePrimaryEstimand(t *testing.T) {
 		}
 	})
 	for keys, want := range map[string]string{
-		"minimize=relapse":               "prevent relapse, then going by its risk, choose a = 0",
-		"minimize=relapse estimand=rmst": "prevent relapse, then going by the mean time free of it, choose a = 1",
+		"minimize=relapse":               "Don't ship. It does harm: the risk of relapse",
+		"minimize=relapse estimand=rmst": "Ship a = 1. It helps: the mean months free of relapse",
 		"estimand=rmst":                  "about relapse, then going by the mean time free of it, choose a = 0",
 	} {
 		r := run(t, timed, data, strings.Fields("design=experiment "+keys)...)

@@ -55,7 +55,7 @@ func Offer(inner *study.Design, problem func(study.Study) Problem) *study.Design
 	d.Finish = func(found *study.Findings) {
 		if inner.Finish != nil && !Leads(found.Study.Spec) {
 			inner.Finish(found)
-		} else if len(found.Study.Spec.Minimize) > 0 {
+		} else if len(found.Study.Spec.Minimize) > 0 && found.Study.Treatment.Arms == nil {
 			found.Note("A slope ranks no arms, so `minimize` has no effect.")
 		}
 	}
