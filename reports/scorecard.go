@@ -142,8 +142,13 @@ func newLine(m result.Metric, reach float64) line {
 		Name: m.Name, Minimize: m.Minimize, Lift: write(change.Estimate), Span: "n/a",
 		Mark: badge{m.Mark, markTones[m.Mark]},
 	}
-	if finite(change.High - change.Low) {
+	switch low, high := finite(change.Low), finite(change.High); {
+	case low && high:
 		l.Span = write(change.Low) + " to " + write(change.High)
+	case low:
+		l.Span = "above " + write(change.Low)
+	case high:
+		l.Span = "below " + write(change.High)
 	}
 	if m.Control != nil && finite(*m.Control+m.Effect.Estimate) {
 		effect := result.Interval{Estimate: m.Effect.Estimate, CILow: m.Effect.Low, CIHigh: m.Effect.High}

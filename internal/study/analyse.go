@@ -110,9 +110,9 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 		found.Intervals, found.methods = append(found.Intervals, p.effect), append(found.methods, p.method)
 	}
 	found.noteThin()
+	found.addSequential()
 	found.drawQuantiles()
 	found.addBands()
-	found.addSequential()
 	found.testGroups()
 	if s.Design.Finish != nil {
 		s.Design.Finish(&found)

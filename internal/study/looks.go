@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -14,6 +15,13 @@ func (s Study) Look() infer.Look {
 		return infer.Look{}
 	}
 	return infer.Look{Share: float64(s.Rows().Len()) / float64(s.Spec.Sequential.PlannedRows)}
+}
+
+func (s Study) intervalName() string {
+	if s.Spec.Sequential != nil {
+		return num.Percent(s.Spec.Level) + " sequential interval"
+	}
+	return num.Percent(s.Spec.Level) + " interval"
 }
 
 // A reading is an effect from which an interval of any level can be had.

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -62,10 +61,10 @@ func (found *Findings) drawQuantiles() {
 		}
 		figure := &result.Figure{
 			Name: s.PerOutcome("quantiles", o.Name), Title: "Effect on " + o.Name + ", by percentile",
-			Caption: fmt.Sprintf("Each dot is an estimate, and its line the %s interval.", num.Percent(s.Spec.Level)),
+			Caption: fmt.Sprintf("Each dot is an estimate, and its line the %s.", s.intervalName()),
 			Layout:  result.Rows, X: result.Axis{Label: "Effect on " + o.Name, Guides: []result.Number{0}},
 		}
-		for _, e := range found.Estimates {
+		for _, e := range interpret.AtAnyLook(found.Estimates) {
 			if e.Outcome != o.Name || !interpret.IsHeadline(e) {
 				continue
 			}

@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -117,16 +118,30 @@ func (m metric) harm(relative bool) (least, most result.Number) {
 	case !relative:
 	case m.Relative != nil:
 		c = *m.Relative
-	case m.Control != nil && c.Low > 0:
-		// The control's value could be zero, so a rise has no upper end. That value is no surer than the effect.
-		c.Low, c.High = c.Low/(max(0, *m.Control)+c.Estimate-c.Low), result.Number(math.NaN())
 	default:
-		c.Low, c.High = result.Number(math.NaN()), result.Number(math.NaN())
+		c = relativeBounds(c, *cmp.Or(m.Control, new(result.Number(math.NaN()))))
 	}
 	if m.Minimize {
 		return c.Low, c.High
 	}
 	return -c.High, -c.Low
+}
+
+// relativeBounds bounds an effect as a share of the control's value, where there is no interval for that, as when the
+// control could be zero. It takes that value to be as unsure as the whole effect. An end without a bound is NaN.
+func relativeBounds(c result.Change, control result.Number) result.Change {
+	least, most := control-(c.High-c.Estimate), max(0, control)+(c.Estimate-c.Low)
+	if !(least > 0) {
+		least = result.Number(math.NaN())
+	}
+	shares := result.Change{Estimate: c.Estimate / control, Low: c.Low / least, High: c.High / least}
+	if c.Low > 0 {
+		shares.Low = c.Low / most
+	}
+	if c.High < 0 {
+		shares.High = c.High / most
+	}
+	return shares
 }
 
 func (m metric) guarded(status result.Status) bool {

@@ -75,19 +75,16 @@ func newMetric(found study.Findings, k int, role string) metric {
 		Minimize: slices.Contains(s.Spec.Minimize, e.Outcome) != (e.Estimand == spec.RMST),
 		Rate:     e.Estimand == spec.RiskDifference || isRate(s, e.Outcome),
 	}
-	rest := result.By{}
-	for key, value := range e.By {
-		switch {
-		case slices.Contains(s.Spec.By, key):
+	for key, value := range interpret.Keys(e) {
+		if slices.Contains(s.Spec.By, key) {
 			m.Segment = key
-		case key == interpret.ArmKey:
+		} else if key == interpret.ArmKey {
 			m.Arm = value
-		default:
-			rest[key] = value
 		}
 	}
-	if len(rest) > 0 && e.Subject == "" {
-		m.Name += " (" + rest.String() + ")"
+	if interpret.IsQuantile(e) {
+		m.Name = fmt.Sprintf("%s (p%.6g)", e.Outcome, 100*e.By[interpret.QuantileKey].Number)
+		m.Control, m.Rate = e.QuantileControl, false
 	}
 	return metric{m, k}
 }

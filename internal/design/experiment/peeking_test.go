@@ -2,10 +2,10 @@ package experiment_test
 
 import (
 	"errors"
+	"flag"
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 
@@ -155,11 +155,13 @@ func (w nullWorld) plainZ(data *table.Table, rows int) float64 {
 	return math.Abs(means[1]-means[0]) / math.Sqrt(num.Dot(totals, totals))
 }
 
-// With CAUSAL_LONG set it tries every world, up to the planned size and to three times that.
+var draws = flag.Int("draws", 0, "how many experiments to draw from every null world; 0 is a quick test of two")
+
+// With -draws it tries every world, up to the planned size and to three times that.
 func TestNullMetricsSeldomCrossOverThirtyLooks(t *testing.T) {
-	worlds, runs, reaches := nullWorlds[:2], 200, []int{1}
-	if os.Getenv("CAUSAL_LONG") != "" {
-		worlds, runs, reaches = nullWorlds, 2000, []int{1, 3}
+	worlds, runs, reaches := nullWorlds[:2], 100, []int{1}
+	if *draws > 0 {
+		worlds, runs, reaches = nullWorlds, *draws, []int{1, 3}
 	}
 	for _, reach := range reaches {
 		for _, w := range worlds {

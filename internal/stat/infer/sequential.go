@@ -96,6 +96,9 @@ func (l Look) Read(r Reading, alpha float64) Reading {
 	if r.Method != nil {
 		r.Method = r.Method.scaled(stretch)
 		m = r.Method.margin(1 - level)
+		if stretch > 1 && r.Method.ratios != nil { // They have no standard error to stretch.
+			r.Method.ratios = func(float64) (low, high float64) { return -1, math.Inf(1) }
+		}
 	}
 	i.Low, i.High = i.Estimate-m.below, i.Estimate+m.above
 	i.StdError, i.Variance = stretch*i.StdError, stretch*stretch*i.Variance
