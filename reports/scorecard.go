@@ -68,7 +68,7 @@ var (
 		result.Better: result.Pass, result.Worse: result.Fail, result.Unsettled: result.Skipped,
 		result.Higher: result.Warn, result.Lower: result.Warn,
 	}
-	standings = map[result.Status]string{result.Pass: "within", result.Warn: "may be past", result.Fail: "past"}
+	standings = map[result.Status]string{result.Pass: "within", result.Warn: "not shown within", result.Fail: "past"}
 )
 
 func (s study) hasCard() bool {
@@ -125,7 +125,7 @@ func (s study) guide() string {
 		words = append(words, "Higher is taken as better.")
 	}
 	if len(groupBy(sc.Metrics, func(m result.Metric) string { return m.Role })) < len(sc.Metrics) {
-		words = append(words, "Each interval is widened for the number of its kind.")
+		words = append(words, "Each interval is widened to allow for the others under its heading.")
 	}
 	if slices.ContainsFunc(sc.Metrics, func(m result.Metric) bool { return m.Guardrail != nil }) {
 		words = append(words, "A guardrail's worst case is a one-sided bound, and so is nearer than its interval's end.")

@@ -116,7 +116,7 @@ func (j judge) rule(arm result.Value) ruling {
 		lacks = append(lacks, "no goal is shown to be better")
 	}
 	if len(open) > 0 {
-		lacks = append(lacks, listed(open, metric.against))
+		lacks = append(lacks, unproven(open))
 	}
 	r := ruling{ArmDecision: result.ArmDecision{Arm: arm, Decision: result.DontShip}, harms: len(harms) > 0}
 	switch {
@@ -146,6 +146,24 @@ func (j judge) rule(arm result.Value) ruling {
 		r.Reason += strings.Join(append(gains, strings.Join(lacks, ", and ")), ", but ") + "."
 	}
 	return r
+}
+
+// unproven words the guardrails that are neither within their margins nor past them. It leads with those that are worse.
+func unproven(open []metric) string {
+	var words, names []string
+	for _, m := range open {
+		if m.Mark == result.Worse {
+			words = append(words, m.against())
+		} else {
+			names = append(names, m.Name)
+		}
+	}
+	if len(names) == 1 {
+		words = append(words, names[0]+" is not shown to be within its limit")
+	} else if len(names) > 1 {
+		words = append(words, study.Some(names)+" are not shown to be within their limits")
+	}
+	return strings.Join(words, ", and ")
 }
 
 func (m metric) harmful() string {

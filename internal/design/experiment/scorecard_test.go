@@ -84,7 +84,7 @@ func TestTheDecisionFollowsTheRule(t *testing.T) {
 		"a gain, too early":     {arm{spend: 0.4}, half, wait, grey, green, "So far"},
 		"that gain, as planned": {arm{spend: 0.4}, whole, ship, green, green, "is better"},
 		"a large gain, early":   {arm{spend: 1}, half, ship, green, green, "is better"},
-		"not yet safe":          {arm{spend: 1, errors: 0.2}, half, wait, grey, amber, "but errors may be past"},
+		"not yet safe":          {arm{spend: 1, errors: 0.2}, half, wait, grey, amber, "but errors is not shown"},
 		"large harm, early":     {arm{errors: 3.1}, "sequential=20000", dont, red, red, "past its limit"},
 		"nothing by the end":    {arm{}, whole, dont, grey, green, "planned size is reached"},
 		"a sample ratio fails":  {arm{spend: 1, rows: 288}, "allocation=0.5", dont, red, green, "on sample ratio"},
