@@ -128,7 +128,7 @@ func (s study) guide() string {
 		words = append(words, "Each interval is widened to allow for the others under its heading.")
 	}
 	if slices.ContainsFunc(sc.Metrics, func(m result.Metric) bool { return m.Guardrail != nil }) {
-		words = append(words, "A guardrail's worst case is a one-sided bound, and so is nearer than its interval's end.")
+		words = append(words, "A guardrail's worst case is a one-sided bound, nearer than its interval's end.")
 	}
 	if s.Sequential == nil {
 		return strings.Join(append(words, interpret.OneLook), " ")

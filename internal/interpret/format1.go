@@ -84,6 +84,9 @@ func asExperiment(r *result.Result) *result.Result {
 	}
 	shown := *r
 	shown.Estimates = slices.Clone(AtAnyLook(r.Estimates))
+	if r.Sequential == nil && slices.ContainsFunc(r.Estimates, isSequential) { // A variant keeps only its estimates.
+		shown.Sequential = &result.Sequential{}
+	}
 	for k := range shown.Estimates {
 		shown.Estimates[k].EValue = nil
 	}

@@ -12,7 +12,6 @@ import (
 // AtAnyLook returns estimates as they are to be read. Where one has a sequential interval, that takes the place of
 // the usual one, and all else that assumes a single look is gone: p-values are NaN, and there are no bands or ratios.
 func AtAnyLook(estimates []result.Estimate) []result.Estimate {
-	isSequential := func(e result.Estimate) bool { return e.SequentialLow != nil }
 	if !slices.ContainsFunc(estimates, isSequential) {
 		return estimates
 	}
@@ -29,6 +28,8 @@ func AtAnyLook(estimates []result.Estimate) []result.Estimate {
 		return e
 	})
 }
+
+func isSequential(e result.Estimate) bool { return e.SequentialLow != nil }
 
 // sequential puts the sequential ends in the usual ones' place. An end that was null in JSON reads back as nil.
 func sequential(i result.Interval) result.Interval {

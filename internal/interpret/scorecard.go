@@ -27,7 +27,7 @@ func Headline(card *result.Scorecard, treatment string) string {
 }
 
 // Shown returns the change that stands for a metric, which is the relative one if there is one, and how to write it.
-func Shown(m result.Metric) (result.Change, func(result.Number) string) {
+func Shown(m result.Metric) (result.Lift, func(result.Number) string) {
 	if m.Relative != nil {
 		return *m.Relative, Percent
 	}

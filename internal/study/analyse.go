@@ -95,10 +95,12 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 		}
 		r := reading{scale: scales[outcome]}
 		r.Reading = infer.Reading{Effect: p.effect, Method: p.method, Baseline: p.baseline, Level: s.Spec.Level}
+		r.Skewness = found.Effects[k].skewness
 		r.scale.risk = found.Effects[k].Treated != nil && (found.Effects[k].Risk || r.scale.risk)
 		found.readings = append(found.readings, r)
 		risks, relative := r.restate()
-		if e.Risks = risks; relative != nil {
+		e.Risks = risks
+		if relative != nil {
 			e.Relative = new(infer.Reported(*relative))
 		}
 		if len(splits) > 1 {

@@ -96,6 +96,7 @@ type Effect struct {
 
 	usual    estimators.Interval // Interval, before Method
 	baseline infer.Baseline
+	skewness float64 // of Estimate, in a sequential study
 }
 
 // Slope is the estimand of a dose.
@@ -152,6 +153,9 @@ func (a *Analysis) Add(e Effect) {
 		e.baseline = a.Study.Sampling().Baseline(e.Estimate, *e.Control)
 		e.baseline.Variance += e.Unseen
 		e.baseline.Covariance -= e.Unseen
+	}
+	if e.Sides != nil && a.Study.Spec.Sequential != nil {
+		e.skewness = a.Study.Sampling().Skewness(*e.Sides, e.Estimate)
 	}
 	if e.Sides != nil {
 		e.Method, e.Sides = a.Study.Sampling().Thin(*e.Sides, e.Estimate, e.usual), nil

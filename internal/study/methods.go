@@ -208,7 +208,7 @@ func (p *Sentences) sayVariance(a Analysis, own string) {
 	} else if words := a.IntervalWords(); words != "" {
 		p.Say("The standard errors come from %s. %s", variance, words)
 	} else {
-		p.Say("The %s intervals come from %s.", num.Percent(sp.Level), variance)
+		p.Say("The %ss come from %s.", a.Study.intervalName(), variance)
 	}
 	if a.Study.Reads(Flooring) && sp.Bootstrap == 0 && *sp.Propensity.VarianceFloor {
 		p.Say("The variance was not allowed below that implied by the propensities and the residual variance.")

@@ -49,8 +49,8 @@ func (a Analysis) IntervalWords() string {
 	if t == nil || t.Method == infer.Inversion {
 		return ""
 	}
-	return fmt.Sprintf("%s, so the %s interval is %s.",
-		whyThin[t.Method], num.Percent(a.Study.Spec.Level), infer.MethodWords[t.Method])
+	return fmt.Sprintf("%s, so the %s is %s.",
+		whyThin[t.Method], a.Study.intervalName(), infer.MethodWords[t.Method])
 }
 
 var whyThin = map[string]string{

@@ -69,13 +69,13 @@ type Metric struct {
 	Mark     string `json:"mark"`     // better, worse, unsettled, higher or lower
 
 	Control   *Number    `json:"control,omitempty"` // its value in the control
-	Effect    Change     `json:"effect"`
-	Relative  *Change    `json:"relative,omitempty"`
+	Effect    Lift     `json:"effect"`
+	Relative  *Lift    `json:"relative,omitempty"`
 	Guardrail *Guardrail `json:"guardrail,omitempty"`
 }
 
-// A Change is an estimate with the ends of an interval.
-type Change struct {
+// A Lift is an estimate with the ends of an interval.
+type Lift struct {
 	Estimate Number `json:"estimate"`
 	Low      Number `json:"low"`
 	High     Number `json:"high"`

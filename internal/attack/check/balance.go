@@ -75,7 +75,8 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	message := fmt.Sprintf("After %s, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
 		method, worst.name, math.Abs(worst.after), math.Abs(worst.before))
 	if in.Assignments[0].Known {
-		message = fmt.Sprintf("The arms differ most in %s, by %.2f standard deviations.", worst.name, math.Abs(worst.after))
+		message = fmt.Sprintf("The arms differ most in %s, by %.2f standard deviations.",
+			worst.name, math.Abs(worst.after))
 	}
 	if math.Abs(worst.after) > l.Warn && math.Abs(worst.after) <= chance {
 		message += " Chance alone would leave that much in a sample of this size."
@@ -221,7 +222,8 @@ func lovePlot(g study.Assignment, gaps []gap) result.Block {
 		},
 	}
 	if g.Known { // Constant weights change nothing.
-		f.Title, f.Series = qualified("Gaps between the arms", g.By), []result.Series{{Mark: result.Dots, Points: after}}
+		f.Title = qualified("Gaps between the arms", g.By)
+		f.Series = []result.Series{{Mark: result.Dots, Points: after}}
 	}
 	return result.Block{Figure: f}
 }

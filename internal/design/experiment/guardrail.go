@@ -129,12 +129,12 @@ func (m metric) harm(relative bool) (least, most result.Number) {
 
 // relativeBounds bounds an effect as a share of the control's value, where there is no interval for that, as when the
 // control could be zero. It takes that value to be as unsure as the whole effect. An end without a bound is NaN.
-func relativeBounds(c result.Change, control result.Number) result.Change {
+func relativeBounds(c result.Lift, control result.Number) result.Lift {
 	least, most := control-(c.High-c.Estimate), max(0, control)+(c.Estimate-c.Low)
 	if !(least > 0) {
 		least = result.Number(math.NaN())
 	}
-	shares := result.Change{Estimate: c.Estimate / control, Low: c.Low / least, High: c.High / least}
+	shares := result.Lift{Estimate: c.Estimate / control, Low: c.Low / least, High: c.High / least}
 	if c.Low > 0 {
 		shares.Low = c.Low / most
 	}

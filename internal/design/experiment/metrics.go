@@ -117,8 +117,8 @@ func (m *metric) measure(found study.Findings, alpha float64) {
 	}
 }
 
-func changeOf(i estimators.Interval) result.Change {
-	return result.Change{Estimate: result.Number(i.Estimate), Low: result.Number(i.Low), High: result.Number(i.High)}
+func changeOf(i estimators.Interval) result.Lift {
+	return result.Lift{Estimate: result.Number(i.Estimate), Low: result.Number(i.Low), High: result.Number(i.High)}
 }
 
 var (

@@ -172,7 +172,7 @@ func TestNullMetricsSeldomCrossOverThirtyLooks(t *testing.T) {
 					usual, sequential = usual+num.Indicator(once), sequential+num.Indicator(ever)
 				}
 				usual, sequential = usual/float64(runs), sequential/float64(runs)
-				t.Logf("of %d runs, %.3f cross by the textbook interval and %.3f by the sequential", runs, usual, sequential)
+				t.Logf("of %d runs, %.3f cross as usual and %.3f sequentially", runs, usual, sequential)
 				if chance := 2 * math.Sqrt(0.05*0.95/float64(runs)); !near.AtMost(sequential, 0.05+chance) {
 					t.Error("that is more than 5%, beyond chance")
 				}

@@ -37,7 +37,7 @@ func validateSequential(s spec.Spec) error {
 func describeLooks(s study.Study, r *result.Result) {
 	q := r.Question
 	q.Assumptions = append(q.Assumptions,
-		"Each look adds rows and leaves the earlier ones as they were: an outcome is final once its row is in the data.",
+		"Each look adds rows and leaves the earlier ones alone: an outcome is final once its row is in the data.",
 		"The planned size was fixed before the results were seen.")
 	q.Methods += fmt.Sprintf(" The intervals were made to hold at every look by a boundary for Brownian motion, "+
 		"flat up to the planned %s (O'Brien and Fleming, 1979), then linear, and capped by a normal mixture "+

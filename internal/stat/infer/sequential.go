@@ -82,6 +82,16 @@ type Reading struct {
 	Method   *Thin
 	Baseline Baseline
 	Level    float64
+	Skewness float64 // of the estimate, where that is too little to call for a Method
+}
+
+// Skewness returns that of an estimate that rests on the sides, or 0 if it cannot be told.
+func (s Sampling) Skewness(sides Sides, e estimators.Estimate) float64 {
+	measured, variance := sides.measure(e, s.Clusters)
+	if skewness := newWelch(measured, variance, 0, sides.factor(measured, 1)).skewness; num.Finite(skewness) {
+		return skewness
+	}
+	return 0
 }
 
 // Read restates r so that it misses, at any look, with probability alpha. It becomes the interval of a single look
@@ -93,6 +103,16 @@ func (l Look) Read(r Reading, alpha float64) Reading {
 	i := &r.Effect
 	m := margin{below: i.Estimate - i.Low, above: i.High - i.Estimate}
 	m = m.scaled(stretch * num.Critical(level, i.DF) / num.Critical(r.Level, i.DF))
+	if r.Method == nil && l.Share > 0 {
+		// A skewness that one look can ignore matters further out. The long side gains the Cornish-Fisher term,
+		// by degrees, so that the interval at the planned size stays as short as it is meant to be.
+		shift := min(math.Abs(r.Skewness)*(2*z*z+1)/6, 2*max(0, z-Look{1}.Critical(alpha))) * i.StdError
+		if r.Skewness > 0 {
+			m.above += shift
+		} else {
+			m.below += shift
+		}
+	}
 	if r.Method != nil {
 		r.Method = r.Method.scaled(stretch)
 		m = r.Method.margin(1 - level)

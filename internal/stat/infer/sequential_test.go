@@ -106,6 +106,16 @@ func TestASequentialPValueIsTheLevelAtWhichTheIntervalReachesZero(t *testing.T) 
 	}
 }
 
+func TestSkewnessLengthensTheLongSideExceptAtThePlannedSize(t *testing.T) {
+	r := Reading{Effect: Around(0, 1, 0, 0.95), Level: 0.95, Skewness: 0.2}
+	// Halfway, z = 2.376·√2 = 3.360, and the Cornish-Fisher term is 0.2·(2z² + 1)/6 = 0.786.
+	half, whole := Look{0.5}.Read(r, 0.05).Effect, Look{1}.Read(r, 0.05).Effect
+	if !near.Equal(half.Low, -3.36, 0.002) || !near.Equal(half.High, 4.146, 0.002) ||
+		!near.Equal(whole.High, 2.376, 0.002) {
+		t.Errorf("halfway it is %v, and at the end %v", half, whole)
+	}
+}
+
 func TestAVeryEarlyLookStillHasAnInterval(t *testing.T) {
 	look := Look{1e-7}
 	got := look.Read(Reading{Effect: Around(3, 4, 0, 0.95), Level: 0.95}, 0.05).Effect

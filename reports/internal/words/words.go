@@ -177,6 +177,22 @@ func (g *glossary) special(part any) *glossary {
 		} else {
 			p.Subject = g.prose(p.Subject)
 		}
+	case *result.Scorecard:
+		for k, arm := range p.Ship {
+			p.Ship[k] = g.value(g.treatment, arm)
+		}
+	case *result.ArmDecision:
+		p.Arm = g.value(g.treatment, p.Arm)
+	case *result.Metric:
+		if rest, named := strings.CutPrefix(p.Name, p.Outcome); named {
+			p.Name = g.name(p.Outcome) + rest
+		}
+		p.Arm = g.value(g.treatment, p.Arm)
+		if p.Segment != "" {
+			for key := range g.by(result.By{p.Segment: p.By[p.Segment]}) {
+				p.Segment = key
+			}
+		}
 	case *result.Outcome:
 		p.Name = g.name(p.Name)
 	case *result.Dropped:
