@@ -69,8 +69,8 @@ type Metric struct {
 	Mark     string `json:"mark"`     // better, worse, unsettled, higher or lower
 
 	Control   *Number    `json:"control,omitempty"` // its value in the control
-	Effect    Lift     `json:"effect"`
-	Relative  *Lift    `json:"relative,omitempty"`
+	Effect    Lift       `json:"effect"`
+	Relative  *Lift      `json:"relative,omitempty"`
 	Guardrail *Guardrail `json:"guardrail,omitempty"`
 }
 
