@@ -69,6 +69,8 @@ func (p *parquetPart) layout() *layout { return &p.shape }
 type parquetChunk struct {
 	chunk   *parquet.FileColumnChunk
 	meta    *pformat.ColumnMetaData
+	schema  *pformat.SchemaElement
+	vector  *vector
 	convert converter
 	rows    int
 	into    []float64 // for all its rows, or for a slice's
@@ -111,7 +113,8 @@ func (p *parquetPart) chunks(fr *frame, from, to, n int) (chunks []parquetChunk,
 			if rows := int(group.NumRows()); rows > 0 && holds != opaque {
 				chunk, _ := group.ColumnChunks()[column.Index()].(*parquet.FileColumnChunk)
 				meta := &p.parquet.Metadata().RowGroups[from+g].Columns[column.Index()].MetaData
-				chunks = append(chunks, parquetChunk{chunk, meta, convert, rows, v.values[at:min(at+rows, fr.rows)]})
+				into := v.values[at:min(at+rows, fr.rows)]
+				chunks = append(chunks, parquetChunk{chunk, meta, &p.schema[j], v, convert, rows, into})
 				at += rows
 			}
 		}

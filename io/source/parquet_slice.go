@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
+
 	"github.com/causal/causal/internal/base/num"
 )
 
@@ -60,12 +61,16 @@ func (s *parquetSlice) decode(ctx context.Context, fr *frame) error {
 }
 
 // A cursor moves through a column chunk a page at a time, however long the chunk is.
+// It decodes each page whole, since the library's slices of a page of booleans start on a byte.
 type cursor struct {
 	window window
 	pages  *parquet.FilePages
 	next   int64 // where the first page that has not been checked starts
-	page   parquet.Page
-	row    int // the first of that page
+
+	page       vector // its cells, with words of its own
+	row        int    // the first of those
+	convert    converter
+	dictionary []float64
 }
 
 // read fills the chunk's cells with the slice's rows.
@@ -77,34 +82,42 @@ func (u *cursor) read(s *parquetSlice, c parquetChunk) error {
 		}
 		u.window, u.next = window{from: s.file, end: start + size}, start
 		u.pages = c.chunk.PagesFrom(&u.window)
+		_, u.convert = parquetType(c.schema, &u.page)
 	}
-	var dictionary []float64
 	for at, into := s.from, c.into; len(into) > 0; {
-		if u.page == nil || at >= u.row+int(u.page.NumValues()) {
+		if at >= u.row+len(u.page.values) {
 			if err := u.turn(s.parquetPart, c); err != nil {
 				return err
 			}
 			continue
 		}
-		if d := u.page.Dictionary(); d != nil && dictionary == nil {
-			dictionary = make([]float64, d.Len())
-			c.convert(dictionary, d.Page().Data())
+		rows := copy(into, u.page.values[at-u.row:])
+		if len(u.page.words) > 0 {
+			u.reword(into[:rows], c.vector)
 		}
-		rows := min(len(into), u.row+int(u.page.NumValues())-at)
-		part := u.page.Slice(int64(at-u.row), int64(at-u.row+rows))
-		decodePage(part, into[:rows], dictionary, c.convert)
-		parquet.Release(part)
 		at, into = at+rows, into[rows:]
 	}
 	return nil
 }
 
-// turn moves to the next page of values, once its header has been checked.
-func (u *cursor) turn(p *parquetPart, c parquetChunk) (err error) {
-	if u.page != nil {
-		u.row += int(u.page.NumValues())
-		parquet.Release(u.page)
+// reword gives the page's words their places in a block's vector.
+func (u *cursor) reword(cells []float64, v *vector) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	words := make([]float64, len(u.page.words))
+	for row, value := range cells {
+		if i, isWord := wordOf(value); isWord {
+			if words[i] == 0 {
+				words[i] = v.word([]byte(u.page.words[i]))
+			}
+			cells[row] = words[i]
+		}
 	}
+}
+
+// turn moves to the next page of values, once its header has been checked.
+func (u *cursor) turn(p *parquetPart, c parquetChunk) error {
+	u.row += len(u.page.values)
 	for isData := false; !isData; {
 		data, err := u.window.at(u.next, mostHeader)
 		if err != nil {
@@ -116,8 +129,20 @@ func (u *cursor) turn(p *parquetPart, c parquetChunk) (err error) {
 		}
 		u.next, isData = u.next+size, header.DataPageHeader.Valid || header.DataPageHeaderV2.Valid
 	}
-	u.page, err = u.pages.ReadPage()
-	return err
+	page, err := u.pages.ReadPage()
+	if err != nil {
+		return err
+	}
+	defer parquet.Release(page)
+	if d := page.Dictionary(); d == nil {
+		u.page.lexicon, u.dictionary = lexicon{}, nil
+	} else if u.dictionary == nil {
+		u.dictionary = make([]float64, d.Len())
+		u.convert(u.dictionary, d.Page().Data())
+	}
+	u.page.values = slices.Grow(u.page.values[:0], int(page.NumValues()))[:page.NumValues()]
+	decodePage(page, u.page.values, u.dictionary, u.convert)
+	return nil
 }
 
 const mostHeader = 64 << 10

@@ -77,7 +77,7 @@ func openParts(ctx context.Context, location string, o Options, doubtful []strin
 
 // cut makes a part of each file, but gathers small files, and parts a large Parquet file between its row groups.
 func (p *Parts) cut() {
-	const fewest, enough = 1 << 14, 1 << 19
+	const fewest, enough = 1 << 12, 1 << 19
 	var open []piece
 	rows := 0
 	add := func(one piece, least int) {
@@ -146,7 +146,10 @@ func (p *Parts) Close() {
 // Each block is judged by itself, so a column may be of another kind in another block.
 func (p *Parts) Blocks(ctx context.Context, part int, yield func(*table.Table, Info) error) error {
 	const mostRows, fewestRows, cells = 1 << 16, 1 << 11, 1 << 21
-	blockRows := min(mostRows, max(fewestRows, cells/max(1, len(p.names))))
+	return p.blocks(ctx, part, min(mostRows, max(fewestRows, cells/max(1, len(p.names)))), yield)
+}
+
+func (p *Parts) blocks(ctx context.Context, part, blockRows int, yield func(*table.Table, Info) error) error {
 	block, filled := p.reading(), 0.0
 	var stopped error // by the caller, and so no fault of a file's
 	flush := func() error {

@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -10,8 +11,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
+
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
@@ -90,5 +93,56 @@ func TestABadCellInALateBlockIsLocated(t *testing.T) {
 	err = p.Blocks(t.Context(), 0, func(*table.Table, Info) error { return nil })
 	if !errors.Is(err, fault.ErrInput) || !strings.Contains(err.Error(), "t.csv:100002") {
 		t.Errorf("got %v", err)
+	}
+}
+
+type everyType struct {
+	Flag      bool      `parquet:"flag"`
+	GappyFlag *bool     `parquet:"gappy_flag,optional"`
+	Small     int32     `parquet:"small,delta"`
+	Huge      uint64    `parquet:"huge"`
+	Single    float32   `parquet:"single,split"`
+	Text      *string   `parquet:"text,optional"`
+	Coded     *string   `parquet:"coded,optional,dict"`
+	Money     int64     `parquet:"money,decimal(2:18)"`
+	Time      time.Time `parquet:"time"`
+}
+
+func TestBlocksThatStartWithinAPageHoldWhatTheWholeDoes(t *testing.T) {
+	random, name := num.Seed(1).Rand(), t.TempDir()+"/t.parquet"
+	rows := num.Map(3000, func(i int) everyType {
+		row := everyType{
+			Flag: random.IntN(2) == 0, Small: random.Int32N(99), Huge: random.Uint64(), Single: random.Float32(),
+			Money: random.Int64N(9999), Time: time.Unix(random.Int64N(1e9), 0).UTC(),
+		}
+		if i%5 != 0 {
+			row.GappyFlag, row.Text = new(random.IntN(2) == 0), new(fmt.Sprint("t", i))
+			row.Coded = new(fmt.Sprint("c", random.IntN(9)))
+		}
+		return row
+	})
+	if err := parquet.WriteFile(name, rows, parquet.PageBufferSize(2000), parquet.MaxRowsPerRowGroup(1700)); err != nil {
+		t.Fatal(err)
+	}
+	p, err := Open(t.Context(), name, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer p.Close()
+	whole, _, err := p.Read(t.Context())
+	first := 0
+	err = cmp.Or(err, p.blocks(t.Context(), 0, 101, func(b *table.Table, _ Info) error {
+		for _, c := range b.Columns() {
+			for i := range c.Len() {
+				if want := whole.Column(c.Name()).Text(first + i); c.Text(i) != want {
+					return fmt.Errorf("%s is %q in row %d, not %q", c.Name(), c.Text(i), first+i, want)
+				}
+			}
+		}
+		first += b.Len()
+		return nil
+	}))
+	if err != nil || first != len(rows) {
+		t.Errorf("%d rows: %v", first, err)
 	}
 }
