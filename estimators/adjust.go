@@ -41,12 +41,9 @@ func AIPTW(s Sample, p Predictions, o Options) (Effect, error) {
 
 // rescaled is the normalised mean whose variance takes the weights' scale as known.
 func (a arm) rescaled() (Estimate, error) {
-	count := a.total(func(i int) float64 { return a.count(i).v })
-	scale := count / a.total(func(i int) float64 { return a.weight(i).v })
-	mean := a.ratio(func(i int) (b, d float64) {
-		d = a.count(i).v
-		return d*a.q[i] + scale*a.weight(i).v*a.miss(i), d
-	})
+	scale := a.population() / a.total(a.own("weight"), func(i int) float64 { return a.weight(i).v })
+	model, residual := a.model(), a.residual("count", a.count)
+	mean := combine(model.Value+scale*residual.Value, 1, model, scale, residual)
 	if !num.Finite(mean.Value) {
 		return Estimate{}, errWeights
 	}
@@ -56,14 +53,12 @@ func (a arm) rescaled() (Estimate, error) {
 // reweighting is the influence that units have on the ATO through its estimated
 // weights. With two arms it is (1-2G)(A-G)(Q1-Q0-τ) over the sum of G(1-G).
 func (a arm) reweighting(control arm, tau float64) Estimate {
-	below, infl := a.total(func(i int) float64 { return a.count(i).v }), make([]float64, a.size())
-	for k, i := range a.all() {
+	return a.excess(fraction{"moved effect", "moved"}, func(i int) (b, moved float64) {
 		g, g0 := a.propensities(i)
 		d := a.count(i)
-		moved := d.dG*(num.Indicator(a.A[i] == 1)-g) + d.dG0*(num.Indicator(a.A[i] == 0)-g0)
-		infl[k] = num.Weight(a.W, i) * moved * (a.q[i] - control.q[i] - tau) / below
-	}
-	return New(0, a.Units, infl)
+		moved = d.dG*(num.Indicator(a.A[i] == 1)-g) + d.dG0*(num.Indicator(a.A[i] == 0)-g0)
+		return moved * (a.q[i] - control.q[i]), moved
+	}, tau, a.population())
 }
 
 // floored stretches e's influence until its variance is at least the one
@@ -74,25 +69,21 @@ func (a arm) reweighting(control arm, tau float64) Estimate {
 // The observed influence misses a region where an arm happens to have no
 // units, though that is where the estimate leans hardest on the outcome model.
 func floored(e Estimate, treated, control arm) Estimate {
-	squared := func(a arm, f func(i int) float64) float64 {
-		return a.total(func(i int) float64 { return num.Weight(a.W, i) * f(i) })
-	}
-	expected := squared(treated, func(i int) float64 {
-		spread := treated.count(i).v * (treated.q[i] - control.q[i] - e.Value)
-		return spread * spread
-	})
+	expected := treated.squares(treated.excess(fraction{"effect", "count"}, func(i int) (b, d float64) {
+		d = treated.count(i).v
+		return d * (treated.q[i] - control.q[i]), d
+	}, e.Value, 1))
 	for _, a := range []arm{treated, control} {
-		inArm := func(i int) float64 { return num.Indicator(a.shows(i)) }
-		squares := a.total(func(i int) float64 { return inArm(i) * a.miss(i) * a.miss(i) })
-		noise := squares / a.total(inArm)
-		expected += noise * squared(a, func(i int) float64 {
+		squares := a.total(a.own("squared miss"), func(i int) float64 {
+			return num.Indicator(a.shows(i)) * a.miss(i) * a.miss(i)
+		})
+		expected += squares / a.shown() * a.total(a.own("expected weight"), func(i int) float64 {
 			g, g0 := a.propensities(i)
 			r := a.tilt(i).v
-			return (a.level*g + (1-a.level)*g0) * num.Weight(a.seen, i) * r * r
+			return num.Weight(a.W, i) * ((a.level*g + (1-a.level)*g0) * num.Weight(a.seen, i) * r * r)
 		})
 	}
-	below := treated.total(func(i int) float64 { return treated.count(i).v })
-	stretch := math.Sqrt(expected/num.Dot(e.infl, e.infl)) / below
+	stretch := math.Sqrt(expected/treated.squares(e)) / treated.population()
 	if !num.Finite(stretch) || stretch <= 1 {
 		return e
 	}
@@ -163,10 +154,9 @@ func Difference(s Sample, unbiased bool) (Effect, error) {
 		return Effect{}, fmt.Errorf("difference: %w", err)
 	}
 	return contrast(treated, control, func(a arm) (Estimate, error) {
-		inArm := func(i int) float64 { return num.Indicator(a.A[i] == a.level) }
-		mean := a.ratio(func(i int) (b, d float64) { return inArm(i) * a.Y[i], inArm(i) })
+		mean := a.Mean(a.level)
 		if unbiased && a.W == nil {
-			n := a.total(inArm)
+			n := a.shown()
 			mean = combine(mean.Value, math.Sqrt(n/(n-1)), mean, 0, Estimate{})
 		}
 		return mean, nil
@@ -185,7 +175,7 @@ func Partial(s Sample, c Conditional) (Estimate, error) {
 	if err := s.validate(vector{"the prediction of Y", c.Y}, vector{"the prediction of A", c.A}); err != nil {
 		return Estimate{}, fmt.Errorf("partial: %w", err)
 	}
-	slope := s.ratio(func(i int) (b, d float64) {
+	slope := s.ratio(fraction{"covariance", "variance"}, func(i int) (b, d float64) {
 		a := s.A[i] - c.A[i]
 		return a * (s.Y[i] - c.Y[i]), a * a
 	})

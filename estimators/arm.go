@@ -112,18 +112,18 @@ func (a *arm) predicted(i int) float64 {
 
 func (a arm) mean(how recipe) (Estimate, error) {
 	if a.estimand == ATT && a.level == 1 && how.model && a.p.Q1 == nil {
-		return a.observed(), nil
+		return a.Mean(a.level), nil
 	}
 	var model, residual Estimate
 	if how.model {
-		model = a.ratio(func(i int) (b, d float64) { d = a.count(i).v; return d * a.q[i], d })
+		model = a.model()
 	}
-	scale := a.count
+	scale, below := a.count, "count"
 	if how.normalize {
-		scale = a.weight
+		scale, below = a.weight, a.own("weight")
 	}
 	if how.residual {
-		residual = a.ratio(func(i int) (b, d float64) { return a.weight(i).v * a.miss(i), scale(i).v })
+		residual = a.residual(below, scale)
 	}
 	sum := model.Plus(residual)
 	if !num.Finite(sum.Value) {
@@ -137,9 +137,36 @@ func (a arm) mean(how recipe) (Estimate, error) {
 	return sum.Plus(correction), err
 }
 
-// observed is the arm's plain mean, which reads no prediction.
-func (a arm) observed() Estimate {
-	return a.ratio(func(i int) (b, d float64) { d = num.Indicator(a.A[i] == a.level); return d * a.Y[i], d })
+// own names a sum that each arm has.
+func (a *arm) own(name string) string { return fmt.Sprint(name, " ", a.level) }
+
+// population returns Σ d.
+func (a *arm) population() float64 {
+	return a.total("count", func(i int) float64 { return a.count(i).v })
+}
+
+// shown returns the weight of the arm's units that have their outcome.
+func (a *arm) shown() float64 {
+	return a.total(a.own("shown"), func(i int) float64 { return num.Indicator(a.shows(i)) })
+}
+
+// model returns the first term of the arm's mean.
+func (a *arm) model() Estimate {
+	return a.ratio(fraction{a.own("model"), "count"}, func(i int) (b, d float64) {
+		d = a.count(i).v
+		return d * a.q[i], d
+	})
+}
+
+// residual returns the second, over the named sum of scale.
+func (a *arm) residual(below string, scale func(int) dual) Estimate {
+	above := "miss"
+	if a.q == nil {
+		above = "weighted outcome"
+	}
+	return a.ratio(fraction{a.own(above), below}, func(i int) (b, d float64) {
+		return a.weight(i).v * a.miss(i), scale(i).v
+	})
 }
 
 // gradient differentiates the arm's mean, whose terms came to model and
@@ -152,14 +179,14 @@ func (a arm) gradient(how recipe, scale func(int) dual, model, residual float64)
 		dSeen = make([]float64, n)
 	}
 	if how.model {
-		below := a.total(func(i int) float64 { return a.count(i).v })
+		below := a.population()
 		for _, i := range a.all() {
 			w, d := num.Weight(a.W, i)/below, a.count(i)
 			dQ[i], dG[i], dG0[i] = w*d.v, w*d.dG*(a.q[i]-model), w*d.dG0*(a.q[i]-model)
 		}
 	}
 	if how.residual {
-		below := a.total(func(i int) float64 { return scale(i).v })
+		below := a.total("", func(i int) float64 { return scale(i).v })
 		for _, i := range a.all() {
 			w, r, d, miss := num.Weight(a.W, i)/below, a.weight(i), scale(i), a.miss(i)
 			dQ[i] -= w * r.v
@@ -233,7 +260,7 @@ func arms(s Sample, p Predictions, estimand Estimand, how recipe) (treated, cont
 		}
 	}
 	for _, a := range []*arm{&control, &treated} {
-		if s.total(func(i int) float64 { return num.Indicator(a.shows(i)) }) == 0 {
+		if a.shown() == 0 {
 			return treated, control, fmt.Errorf("no unit has A = %v", a.level)
 		}
 	}

@@ -48,7 +48,7 @@ func (e Estimate) Influence() (units []int32, influence []float64) { return e.un
 // Mean estimates the mean of x under the weights w over the given units.
 // Nil weights are equal, and nil units are all of x.
 func Mean(x, w []float64, units []int32) Estimate {
-	return Sample{Y: x, W: w, Units: units}.ratio(func(i int) (b, d float64) { return x[i], 1 })
+	return Sample{Y: x, W: w, Units: units}.ratio(fraction{}, func(i int) (b, d float64) { return x[i], 1 })
 }
 
 // Scale returns c·e.

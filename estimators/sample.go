@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/tally"
 )
 
 // A Sample is the observed data, with one entry in each slice for every unit.
@@ -14,6 +15,9 @@ type Sample struct {
 	A     []float64 // 1 for treated and 0 for control; any other value is a third arm
 	W     []float64 // sampling weights on any scale; nil is equal weights
 	Units []int32   // the units to use, increasing; nil is all
+
+	// Tally is for this module's own use on tables that are streamed. Leave it nil.
+	Tally *tally.Page
 }
 
 // Predictions are each unit's out-of-fold predictions. An estimator reads only
@@ -84,32 +88,6 @@ func (s Sample) all() iter.Seq2[int, int] {
 	}
 }
 
-// total returns the weighted sum of f over the units.
-func (s Sample) total(f func(i int) float64) float64 {
-	sum := 0.0
-	for _, i := range s.all() {
-		sum += num.Weight(s.W, i) * f(i)
-	}
-	return sum
-}
-
-// ratio estimates mean(b)/mean(d), the form of every estimator here. A unit's
-// influence is w(b - τd)/Σwd.
-func (s Sample) ratio(score func(i int) (b, d float64)) Estimate {
-	var above, below float64
-	for _, i := range s.all() {
-		b, d := score(i)
-		above += num.Weight(s.W, i) * b
-		below += num.Weight(s.W, i) * d
-	}
-	tau, infl := above/below, make([]float64, s.size())
-	for k, i := range s.all() {
-		b, d := score(i)
-		infl[k] = num.Weight(s.W, i) * (b - tau*d) / below
-	}
-	return New(tau, s.Units, infl)
-}
-
 // A vector is a named input that must have a finite value for every unit.
 type vector struct {
 	name   string
@@ -120,6 +98,9 @@ func (s Sample) validate(more ...vector) error { return s.validateWithGaps(false
 
 // validateWithGaps lets Y be NaN if gaps is true.
 func (s Sample) validateWithGaps(gaps bool, more ...vector) error {
+	if s.Tally != nil {
+		return nil // A block's values were checked as they were read.
+	}
 	for k, i := range s.Units {
 		if i < 0 || int(i) >= len(s.Y) || k > 0 && i <= s.Units[k-1] {
 			return fmt.Errorf("units must increase and lie below %d, but Units[%d] is %d", len(s.Y), k, i)

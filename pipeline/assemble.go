@@ -32,7 +32,7 @@ func portable(s spec.Spec) string {
 // describe completes the description of the data with what the study made of it.
 func (b bound) describe(s study.Study) result.Data {
 	data := b.data
-	data.RowsUsed, data.Arms = s.Rows().Len(), s.CountArms(nil)
+	data.RowsUsed, data.Arms = s.Count(), s.CountArms(nil)
 	data.Covariates, data.Dropped = listed(s.Spec.Covariates), listed(s.Dropped)
 	if s.Design.CountArms != nil {
 		data.Arms = s.Design.CountArms(s)
@@ -40,7 +40,11 @@ func (b bound) describe(s study.Study) result.Data {
 	if s.Long != nil {
 		data.Units = s.Len()
 	}
-	if s.Clusters != nil {
+	switch {
+	case s.Clusters == nil:
+	case s.Tally != nil:
+		data.Clusters = s.Tally.Sums().Independent(0)
+	case s.Census == nil:
 		data.Clusters = absorb.Numbered(s.Clusters).Seen()
 	}
 	return data

@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/stream"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -26,6 +27,7 @@ type bound struct {
 	notes  []string
 	memory memory.Study // what it needs, within the limit
 	unread func(context.Context, func(string) bool) []*table.Column
+	stream *stream.Table // nil unless the table was read in blocks
 
 	labels    map[string]result.Label
 	badLabels error // no fault of a variant, which may well lack a column or a level
@@ -43,7 +45,23 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	invalid := errors.Join(design.Validate(s), check.Validate(s), badGraph)
 
 	o.start("reading")
-	data, err := read(ctx, s, o)
+	var unstreamed error // why the table must fit in memory
+	parts, err := open(ctx, s, o, &unstreamed)
+	if err != nil {
+		return b, errors.Join(invalid, err)
+	}
+	if invalid == nil {
+		var streamed *bound
+		if streamed, unstreamed, err = bindStreamed(ctx, s, parts, o); streamed != nil {
+			streamed.notes = slices.Concat(graphNotes, streamed.notes)
+			return *streamed, nil
+		}
+	}
+	defer parts.Close()
+	if err != nil {
+		return b, err
+	}
+	data, err := parts.Whole(ctx)
 	if err != nil {
 		return b, errors.Join(invalid, err)
 	}
@@ -66,8 +84,12 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if invalid != nil {
 		return b, errors.Join(invalid, d.CheckColumns(in, s))
 	}
-	if b.memory, err = demandOf(ctx, s, data.Table, keptBy(prepared, s)).Within(o.memoryLimit()); err != nil {
+	kept := keptBy(prepared, s)
+	if b.memory, err = o.admit(demandOf(ctx, s, data.Table, kept), s, unstreamed); err != nil {
 		return b, err
+	}
+	if s.Crossfit.TrainRows == study.Auto {
+		s = withCap(s, kept, len(data.Table.Names()))
 	}
 	if b.study, err = study.Bind(d, in, s); err != nil {
 		return b, err
@@ -76,9 +98,9 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	return b, errors.Join(check.ValidateBound(b.study), hetero.Check(b.study))
 }
 
-// read loads the columns that the study and its graph use, if memory allows.
-func read(ctx context.Context, s spec.Spec, o Options) (load.Data, error) {
-	return load.Read(ctx, s, load.Options{
+// open finds the columns that the study and its graph use. They are read whole only if memory allows.
+func open(ctx context.Context, s spec.Spec, o Options, unstreamed *error) (*load.Parts, error) {
+	return load.Open(ctx, s, load.Options{
 		Table: o.Table, FS: o.FS, Stdin: o.Stdin,
 		Names: design.Of(s).Named(s),
 		Choose: func(available []string) ([]string, error) {
@@ -86,7 +108,7 @@ func read(ctx context.Context, s spec.Spec, o Options) (load.Data, error) {
 			return append(design.Of(s).Select(s, available), nodes...), nil
 		},
 		Admit: func(rows, columns int) error {
-			_, err := demand(ctx, s, rows, surelyKept(s, rows), columns).Within(o.memoryLimit())
+			_, err := o.admit(demand(ctx, s, rows, surelyKept(s, rows), columns), s, *unstreamed)
 			return err
 		},
 	})

@@ -3,7 +3,10 @@ package pipeline
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
+	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
@@ -16,6 +19,22 @@ import (
 )
 
 func (o Options) memoryLimit() memory.Size { return cmp.Or(memory.Size(o.Memory), memory.Available()) }
+
+// admit fits a study that holds all its rows within the limit, or refuses it and says why it was not streamed.
+func (o Options) admit(m memory.Study, s spec.Spec, unstreamed error) (memory.Study, error) {
+	m, err := m.Within(o.memoryLimit())
+	if err == nil {
+		return m, nil
+	}
+	if problem := fault.All(err)[0]; unstreamed == nil && m.Rows > fewestHeld && unstreamable(s) == "" {
+		problem.Hint = fmt.Sprintf("set `crossfit: {train_rows: %d}`, so that the models learn from so many rows "+
+			"and the rest are streamed; or %s", fewestHeld, problem.Hint)
+	}
+	if m.Rows <= fewestHeld { // Streaming would hold them all too.
+		unstreamed = nil
+	}
+	return m, errors.Join(err, unstreamed)
+}
 
 // surelyKept returns how many of the rows read are known to be analysed, before any has been looked at.
 func surelyKept(s spec.Spec, rows int) int {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"time"
 
 	"github.com/causal/causal/internal/attack/check"
 	"github.com/causal/causal/internal/attack/hetero"
@@ -40,7 +41,7 @@ type Options struct {
 
 	// Threads limits the threads at work. Zero is GOMAXPROCS.
 	Threads int
-	// Memory is the bytes that a run may use. A study that needs more is
+	// Memory is the bytes that a run may use. A study that needs more, streamed or not, is
 	// refused before its data is decoded. Zero is what the machine or container has.
 	Memory int64
 
@@ -53,9 +54,17 @@ type Options struct {
 	Stage func(name string)
 	// Progress, if not nil, is told whenever a fit is asked for or ends. It may be called concurrently.
 	Progress func(done, asked int)
+	// Streamed, if not nil, is told how many of a streamed table's rows a stage has
+	// done, and how long the rest may take, which is 0 while it cannot be told.
+	Streamed func(rows, total int, left time.Duration)
+	// RowsInBlocks leaves the output's Rows nil if the table is streamed, so that
+	// memory need not hold them. Take them from [Output.EachRows], and then call [Output.Close].
+	RowsInBlocks bool
 	// Warn, if not nil, is told beforehand of work that will be slow,
 	// and when the Cache fails and the run goes on without it.
 	Warn func(error)
+
+	trial trial
 }
 
 func (o Options) start(stage string) {
@@ -74,6 +83,9 @@ type Output struct {
 	Rows *table.Table
 	// FitsRun and FitsCached count the fits that were computed, and those found in the cache.
 	FitsRun, FitsCached int
+
+	blocks func(context.Context, func(*table.Table) error) error
+	close  func()
 }
 
 // Load reads a study file. The paths in it are made relative to the working directory.
@@ -88,12 +100,17 @@ func Load(path string) (spec.Spec, error) {
 // Run estimates a study's effects and checks them. It reports everything that
 // is wrong with the study and its data together, before any fitting. A check
 // that fails is part of the result, not an error.
-func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
+func Run(ctx context.Context, s spec.Spec, o Options) (out *Output, err error) {
 	ctx = num.WithThreads(ctx, o.Threads)
 	b, family, err := bindFamily(ctx, s, o)
 	if err != nil {
 		return nil, err
 	}
+	defer func() {
+		if out == nil || out.close == nil {
+			b.close()
+		}
+	}()
 	for _, warning := range family.slow {
 		if o.Warn != nil {
 			o.Warn(errors.New(warning))
@@ -113,8 +130,8 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 	if r.Characteristics, err = check.Characteristics(ctx, found.Analysis); err != nil {
 		return nil, err
 	}
-	out := &Output{Result: r, Study: family.filled}
-	if out.Rows, err = rowsOf(found); err != nil {
+	out = &Output{Result: r, Study: family.filled}
+	if err := out.keepRows(ctx, b, found, o); err != nil {
 		return nil, err
 	}
 	if err := family.complete(ctx, engine, r); err != nil {
@@ -128,7 +145,8 @@ func Run(ctx context.Context, s spec.Spec, o Options) (*Output, error) {
 func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Findings, *result.Result, error) {
 	o.start("estimating")
 	ctx = caller.WithCovariates(ctx, b.study.X)
-	found, err := study.AnalyseWarily(ctx, f, b.study, check.SearchWild)
+	f = study.Cap(f, study.TrainRows(b.study.Spec))
+	found, in, err := b.estimate(ctx, f)
 	if err != nil {
 		return found, nil, err
 	}
@@ -142,7 +160,10 @@ func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Fi
 	r := b.assemble(found)
 	r.Heterogeneity, r.DoseResponse = varied.Heterogeneity, varied.DoseResponse
 	o.start("checking")
-	err = check.Run(ctx, study.Case{Fitter: f, Findings: found, Unread: b.unread, Arrival: b.arrival}, r)
+	if in.Whole == nil {
+		in.Findings = found
+	}
+	err = check.Run(ctx, in, r)
 	if conclude := found.Study.Design.Conclude; err == nil && conclude != nil {
 		conclude(found, r)
 	}
@@ -151,6 +172,7 @@ func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Fi
 
 // Validate reports everything that is wrong with a study and its data, and fits nothing.
 func Validate(ctx context.Context, s spec.Spec, o Options) error {
-	_, _, err := bindFamily(num.WithThreads(ctx, o.Threads), s, o)
+	b, _, err := bindFamily(num.WithThreads(ctx, o.Threads), s, o)
+	b.close()
 	return err
 }

@@ -60,6 +60,7 @@ func Plan(ctx context.Context, s spec.Spec, o Options) (*Outline, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer b.close()
 	planning, engine := study.WhilePlanning(ctx), dryEngine()
 	p, err := b.tally(planning, engine, o)
 	if err != nil {

@@ -9,7 +9,7 @@ import (
 )
 
 // rowsOf returns what the first split gave each unit. Rows and folds count from 1.
-func rowsOf(found study.Findings) (*table.Table, error) {
+func rowsOf(found study.Analysis) (*table.Table, error) {
 	s := found.Study
 	var columns []*table.Column
 	for _, name := range []string{s.Spec.ID, s.Design.UseWith(s.Spec, study.NamesUnit).Column} {

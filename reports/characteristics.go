@@ -104,6 +104,10 @@ func (s study) scales() map[string]float64 {
 
 func (s study) characteristicsNotes(first result.Characteristics, adjustment string) []string {
 	notes := []string{"Cells are means (standard deviations) or percentages, of those with a value."}
+	if first.Sample > 0 {
+		notes = append(notes, fmt.Sprintf("The table describes a random sample of %s of the %s.",
+			num.Count(first.Sample), num.Counted(s.Data.RowsUsed, "row")))
+	}
 	if first.Weighted {
 		notes = append(notes, "All but n use the sampling weights.")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/internal/study"
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
@@ -61,7 +62,11 @@ func writeRun(
 	return destination.Write(ctx, append(slices.Concat(extra, files),
 		runfolder.Bytes("study.yaml", studyfile.Marshal(study)),
 		runfolder.File{Name: "rows.parquet", Write: func(w io.Writer) error {
-			return sink.Parquet(w, out.Rows, wholeNumbers(out.Study)...)
+			if out.Rows != nil {
+				return sink.Parquet(w, out.Rows, wholeNumbers(out.Study)...)
+			}
+			each := func(yield func(*table.Table) error) error { return out.EachRows(ctx, yield) }
+			return sink.ParquetBlocks(w, each, wholeNumbers(out.Study)...)
 		}},
 		runfolder.File{Name: "run.json", Write: func(w io.Writer) error {
 			return writeJSON(w, runRecord{

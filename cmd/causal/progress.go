@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+
+	"github.com/causal/causal/internal/base/num"
 )
 
 // A progress shows how far a run is: as one line that redraws itself on a
@@ -22,6 +24,8 @@ type progress struct {
 	mu          sync.Mutex
 	name        string
 	done, asked int
+	rows, total int // of a streamed table, in this stage
+	left        time.Duration
 	started     time.Time
 	shown       time.Time
 	drawn       int // the length of the terminal's line
@@ -40,7 +44,10 @@ func newProgress(c *console, quiet bool) *progress {
 func (p *progress) stage(name string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.name = name
+	if name == p.name && p.total == 0 {
+		return
+	}
+	p.name, p.rows, p.total = name, 0, 0
 	p.show()
 }
 
@@ -48,6 +55,22 @@ func (p *progress) fits(done, asked int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.done, p.asked = done, asked
+	p.refresh()
+}
+
+func (p *progress) streamed(rows, total int, left time.Duration) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	first := p.total == 0
+	p.rows, p.total, p.left = rows, total, left.Round(time.Second)
+	if first {
+		p.show()
+	} else {
+		p.refresh()
+	}
+}
+
+func (p *progress) refresh() {
 	redraws := p.terminal || p.c.caller != nil
 	if since := time.Since(p.shown); since > 10*time.Second || redraws && since > 50*time.Millisecond {
 		p.show()
@@ -57,20 +80,33 @@ func (p *progress) fits(done, asked int) {
 func (p *progress) show() {
 	p.shown = time.Now()
 	if p.c.jsonLog {
-		p.c.event("progress", p.name,
-			slog.String("stage", p.name), slog.Int("fits_done", p.done), slog.Int("fits_asked", p.asked))
+		fields := []slog.Attr{
+			slog.String("stage", p.name), slog.Int("fits_done", p.done), slog.Int("fits_asked", p.asked),
+		}
+		if p.total > 0 {
+			fields = append(fields, slog.Int("rows_done", p.rows), slog.Int("rows_total", p.total),
+				slog.Float64("seconds_left", p.left.Seconds()))
+		}
+		p.c.event("progress", p.name, fields...)
 		return
 	}
 	fits := ""
 	if p.done < p.asked || p.terminal && p.asked > 0 {
 		fits = fmt.Sprintf(": %d of %d fits so far", p.done, p.asked)
 	}
+	done, of := p.done, p.asked
+	if p.total > 0 {
+		done, of, fits = p.rows, p.total, fmt.Sprintf(": %s of %s", num.Count(p.rows), num.Counted(p.total, "row"))
+	}
+	if p.total > 0 && p.left > 0 {
+		fits += fmt.Sprintf(", about %v left", p.left)
+	}
 	if !p.terminal {
 		fmt.Fprintf(p.w, "%s%s\n", p.name, fits)
 		return
 	}
 	const width = 20
-	filled := min(width, width*p.done/max(p.asked, 1))
+	filled := min(width, width*done/max(of, 1))
 	elapsed := time.Since(p.started).Round(time.Second)
 	p.draw(fmt.Sprintf("[%-*s] %s%s, %s", width, strings.Repeat("=", filled), p.name, fits, elapsed))
 }

@@ -91,8 +91,10 @@ func (f *runFlags) run(
 	options.Threads, options.Memory = num.Threads(ctx), int64(f.machine.memory)
 	options.Cache, options.Remote, options.Warn = fits.Cache, fits.Remote, fits.Warn
 	options.Stage, options.Progress = progress.stage, progress.fits
+	options.Streamed, options.RowsInBlocks = progress.streamed, true
 	out, err := pipeline.Run(ctx, file.Spec, options)
 	if err == nil {
+		defer out.Close()
 		out.Result.Notes = append(out.Result.Notes, file.Notes...)
 		if c.caller.Holds(out.Study.Data) {
 			out.Study.Data = "" // A data frame's file ends with the command.

@@ -1,7 +1,10 @@
 package main
 
 import (
+	"context"
+	"io/fs"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -9,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/base/build"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/remote/temporal"
+	"github.com/causal/causal/internal/stream"
 	"github.com/causal/causal/nuisance"
 )
 
@@ -36,7 +40,7 @@ func workerCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "worker --temporal HOST:PORT --cache DIR_OR_URL",
 		Short: "Take fits from a Temporal queue",
-		Long: "Take fits from a Temporal queue, until stopped.\n" +
+		Long: "Take fits, and the parts of a streamed table, from a Temporal queue, until stopped.\n" +
 			"Runs and their workers need the same executable and the same --cache.",
 		Example: "  causal worker --temporal temporal.internal:7233 --cache s3://bucket/cache",
 		Args:    takes(0, 0),
@@ -51,8 +55,18 @@ func workerCommand(c *console) *cobra.Command {
 			}
 			c.log.Info("starting a worker", "event", "worker_started", "build", build.Identity(), "cache", fits.name)
 			scratch := int64(machine.memoryLimit()) / 2 // The rest is for columns.
+			fitter := nuisance.NewWorker(fits.managedStore, scratch)
+			streamer := &stream.Worker{Cache: fits.managedStore, Files: func(data string) (fs.FS, error) {
+				return dataFS(ctx, data)
+			}}
+			do := func(ctx context.Context, key string) error {
+				if strings.HasPrefix(key, stream.Prefix) {
+					return streamer.Do(ctx, key)
+				}
+				return fitter.Do(ctx, key)
+			}
 			return temporal.Worker{
-				Do: nuisance.NewWorker(fits.managedStore, scratch).Do, Refusal: nuisance.ErrOtherBuild,
+				Do: do, Refusal: nuisance.ErrOtherBuild,
 				Slots: num.Threads(ctx), Log: c.log,
 			}.Serve(ctx, config)
 		},

@@ -27,6 +27,8 @@ type Findings struct {
 	Result result.Result
 	// Wild is nil unless wild values were searched for, and found.
 	Wild *Wild
+	// Moves match the Effects, where the bias of a cap on the training rows was measured.
+	Moves []Move
 
 	methods  []*infer.Thin // of the Intervals
 	readings []reading
@@ -71,6 +73,9 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 		if err := found.bootstrap(ctx, f, pooled); err != nil {
 			return Findings{}, err
 		}
+	}
+	if err := found.measureCap(ctx, f, s, pooled); err != nil {
+		return Findings{}, err
 	}
 	if search != nil {
 		if found.Wild, err = search(ctx, f, found.Study); err != nil {

@@ -59,7 +59,12 @@ type Rival struct {
 }
 
 // Run runs the study's design on its present split.
-func (s Study) Run(ctx context.Context, f Fitter) (Analysis, error) { return s.Design.Run(ctx, f, s) }
+func (s Study) Run(ctx context.Context, f Fitter) (Analysis, error) {
+	if s.Stream != nil {
+		return s.Stream(ctx, f, s)
+	}
+	return s.Design.Run(ctx, f, s)
+}
 
 // An Effect is one estimator's answer for one outcome and group.
 type Effect struct {
@@ -157,7 +162,9 @@ func (a *Analysis) Add(e Effect) {
 	if e.Sides != nil && a.Study.Spec.Sequential != nil {
 		e.skewness = a.Study.Sampling().Skewness(*e.Sides, e.Estimate)
 	}
-	if e.Sides != nil {
+	if e.Sides != nil && e.Sides.Tally != nil {
+		a.thinOfSums(&e)
+	} else if e.Sides != nil {
 		e.Method, e.Sides = a.Study.Sampling().Thin(*e.Sides, e.Estimate, e.usual), nil
 	}
 	e.Interval = e.Method.Interval(e.usual, a.Study.Spec.Level)

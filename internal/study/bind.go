@@ -14,8 +14,8 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// maxGroups is the most levels that a `by` column may have.
-const maxGroups = 200
+// MaxGroups is the most levels that a `by` column may have.
+const MaxGroups = 200
 
 // An Input is the data that a study is bound to.
 type Input struct {
@@ -23,6 +23,9 @@ type Input struct {
 	Available []string // every column that the data has, read or not
 	Keep      []int32  // the rows that pass the study's filter; nil is all
 
+	Census *Census // if the rows are a sample
+
+	inPart   bool // they are one block, and none need be left
 	dropGaps bool // whatever `missing` says, a gap that is not adjusted for drops its row
 }
 
@@ -35,6 +38,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 	sp.Design = d.Name
 	s := Study{Spec: sp, Design: d, Roles: d.Roles, Frame: in.Frame, Unfiltered: in.Table, unfilteredSource: in.Source}
 	s.FilterReads = prepare.FilterReads(sp, d.ColumnsWith(sp, Baseline))
+	s.Census = in.Census
 	covariates, err := d.checkColumns(in, sp)
 	if err == nil {
 		err = s.dropRows(in, covariates)
@@ -67,7 +71,7 @@ func Bind(d *Design, in Input, sp spec.Spec) (Study, error) {
 		s.Steps.Say("The column %s was winsorized at its quantiles %v and %v.",
 			w.Column, w.Quantiles[0], w.Quantiles[1])
 	}
-	if err := s.checkResampling(); err != nil {
+	if err := errors.Join(s.checkResampling(), s.checkCap()); err != nil {
 		return Study{}, err
 	}
 	return s.Split(0)
@@ -99,8 +103,8 @@ func (s *Study) assignRoles(covariates, available []string) error {
 	}
 	problems := []error{s.assignOutcomes(), s.assignClusters()}
 	for _, name := range s.Spec.By {
-		if !FewValues(s.Table.Column(name), maxGroups) {
-			problems = append(problems, fault.New("by: %q has more than %d values", name, maxGroups).In("by").
+		if !FewValues(s.Table.Column(name), MaxGroups) {
+			problems = append(problems, fault.New("by: %q has more than %d values", name, MaxGroups).In("by").
 				Try("band it into a few groups with `derive`"))
 		}
 	}

@@ -57,7 +57,7 @@ func (s *Study) dropRows(in Input, covariates []string) error {
 	if slices.Contains(kept, false) {
 		s.Frame = s.take(num.Where(read, func(i int) bool { return kept[i] }))
 	}
-	if s.Len() == 0 {
+	if s.Len() == 0 && !in.inPart {
 		empty := fault.New("no rows are left of the %s read%s", num.Count(read), DescribeLosses(s.Dropped))
 		problems = append(problems, empty.In("where").Try("look at the data with `causal inspect`"))
 	}
@@ -144,6 +144,9 @@ func (s *Study) CountDropped(reason, detail string, lost []int32) {
 func (s Study) CountArms(units []int32) []result.Count {
 	if s.Design.CountRows != nil {
 		return s.Design.CountRows(s, units)
+	}
+	if s.Census != nil && units == nil {
+		return s.Census.Arms
 	}
 	assigns := s.Design.UseWith(s.Spec, Assigns)
 	c := s.Table.Column(assigns.Column)

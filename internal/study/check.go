@@ -21,12 +21,16 @@ type Check struct {
 	Applies func(Case) bool
 	// Validate, if not nil, reports what is wrong with the check's own keys, before any fit.
 	Validate func(Study) error
+	// AllRows says that, of a streamed table, it reads the findings from all rows in place of the sample's.
+	AllRows bool
 }
 
 // A Case is all that a check may read.
 type Case struct {
 	Fitter Fitter
 	Findings
+	// Whole, if not nil, holds the findings from all of a streamed table, of which the others are from a sample.
+	Whole *Findings
 	// Unread, if not nil, reads such other columns of the input as are cheap to read, with all its rows.
 	// A filter on their names, if not nil, says which those are.
 	Unread func(ctx context.Context, wanted func(name string) bool) []*table.Column
@@ -40,6 +44,8 @@ type Verdict struct {
 	Sections    []result.Section
 	Placebos    []result.Placebo
 	Sensitivity []result.Sensitivity
+	// AllRows and Sampled say what a verdict on a streamed table rests on, where its [Check] would say otherwise.
+	AllRows, Sampled bool
 	// Revise, if not nil, adds to the result what the check found, once all checks have run.
 	Revise func(*result.Result)
 }

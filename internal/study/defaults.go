@@ -115,7 +115,11 @@ func (s Study) tunedClip() float64 {
 	if onOneArm && len(sizes) == 2 && sizes[arm] > 0 {
 		averaged = sizes[arm]
 	}
-	clip := min(0.05, 1.5*math.Sqrt(n)/averaged)
+	clip := 1.5 * math.Sqrt(n) / averaged
+	if s.Census != nil {
+		clip *= math.Sqrt(n / float64(s.Count()))
+	}
+	clip = min(0.05, clip)
 	for _, size := range sizes {
 		clip = min(clip, size/n/5)
 	}

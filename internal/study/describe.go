@@ -22,7 +22,13 @@ type Description struct {
 const NoInterference = "One row's treatment does not change another row's outcome."
 
 // Size counts the rows and the covariates that the primary estimate rests on, for a methods paragraph.
-func (s Study) Size() string { return num.Counted(s.Len(), "row") + s.WithCovariates() }
+func (s Study) Size() string {
+	size := s.Len()
+	if s.Census != nil {
+		size = s.Count()
+	}
+	return num.Counted(size, "row") + s.WithCovariates()
+}
 
 // WithCovariates ends a count of rows or units with that of the covariates, if the primary estimate uses them.
 func (s Study) WithCovariates() string {

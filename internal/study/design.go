@@ -58,6 +58,8 @@ type Design struct {
 	// Run estimates the effects on one split. Whatever the split or the weights,
 	// it gives the same effects in the same order, the headline first.
 	Run func(context.Context, Fitter, Study) (Analysis, error)
+	// Streaming, optional, lets it estimate from a table that does not fit in memory.
+	Streaming *Streaming
 	// Finish, optional, adds what can be said only once the splits are pooled.
 	Finish func(*Findings)
 	// Conclude, optional, adds to the result what can be said only once the checks have run.

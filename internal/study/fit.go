@@ -110,7 +110,7 @@ func (a *Analysis) Record(r Request, p nuisance.Prediction) {
 	}
 	fit := result.Nuisance{Role: string(r.Role), Target: r.Y.Name(), Learner: p.Learner, Chosen: p.Chosen}
 	same := func(other result.Nuisance) bool { return other.Role == fit.Role && other.Target == fit.Target }
-	if a.Study.Rerun || len(r.At) > 0 || slices.ContainsFunc(a.Fits, same) {
+	if a.Study.Rerun || a.Study.Tally.Writing() || len(r.At) > 0 || slices.ContainsFunc(a.Fits, same) {
 		return
 	}
 	y, arms := r.Y.Values(), r.Arm.Values()

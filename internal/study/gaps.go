@@ -32,9 +32,13 @@ func (s Study) describeGaps() (sentence string, units int) {
 	if len(names) > mostNamed {
 		names = append(names[:mostNamed-1], num.Count(len(names)-mostNamed+1)+" more")
 	}
+	kept := num.Counted(len(lacking), cmp.Or(s.Noun, "row"))
+	if s.Census != nil {
+		kept = "about " + num.Percent(float64(len(lacking))/float64(s.Len())) + " of the rows"
+	}
 	return fmt.Sprintf("We kept %s with gaps in the covariates (%s): a regression or a distance fills a gap with "+
 		"the column's mean and marks it with an indicator, and a tree or a category takes it as a value of its own.",
-		num.Counted(len(lacking), cmp.Or(s.Noun, "row")), num.Listed(names)), len(lacking)
+		kept, num.Listed(names)), len(lacking)
 }
 
 func (s *Study) noteGaps() {

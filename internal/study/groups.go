@@ -14,10 +14,18 @@ type Group struct {
 	By     result.By // nil for everyone
 	Units  []int32   // nil for everyone
 	Size   int
+
+	place int // among the groups of a tally
 }
+
+// MissingLevel names the group of the units that lack a level.
+var MissingLevel = result.Text("(missing)")
 
 // Groups returns everyone, and then each level of each `by` column. Units that lack a level form a group too.
 func (s Study) Groups() []Group {
+	if s.Tally != nil {
+		return s.countedGroups()
+	}
 	all := []Group{{Size: s.Len()}}
 	for _, name := range s.Spec.By {
 		c := s.Table.Column(name)
@@ -30,12 +38,12 @@ func (s Study) Groups() []Group {
 			members[code] = append(members[code], int32(i))
 		}
 		for code, units := range members {
-			level := result.Text("(missing)")
+			level := MissingLevel
 			if code < len(first) {
 				level = ValueAt(c, int(first[code]))
 			}
 			if units != nil {
-				all = append(all, Group{name, result.By{name: level}, units, len(units)})
+				all = append(all, Group{Column: name, By: result.By{name: level}, Units: units, Size: len(units)})
 			}
 		}
 	}
@@ -65,12 +73,13 @@ func (g Group) Effect(s Study, outcome, estimator string, arm result.By) Effect 
 }
 
 // TooFew reports whether a group has too few independent units in an arm for its
-// effect to have a variance. It notes that, or that they are few. Arms are coded 1 and 0.
-func (a *Analysis) TooFew(g Group, arms []float64) bool {
+// effect to have a variance. It notes that, or that they are few. Arms are coded 1 and 0,
+// and scope tells them from the study's other pairs.
+func (a *Analysis) TooFew(g Group, arms []float64, scope ...string) bool {
 	const fewest, handful, few = 2, 5, 10
 	s, w := a.Study, a.Study.Weights.Values()
 	seen := [2]map[int32]bool{{}, {}}
-	for k := 0; k < g.Size && min(len(seen[0]), len(seen[1])) < few; k++ {
+	for k := 0; s.Tally == nil && k < g.Size && min(len(seen[0]), len(seen[1])) < few; k++ {
 		i := int32(k)
 		if g.Units != nil {
 			i = g.Units[k]
@@ -83,6 +92,9 @@ func (a *Analysis) TooFew(g Group, arms []float64) bool {
 		}
 	}
 	smaller := min(len(seen[0]), len(seen[1]))
+	if s.Tally != nil {
+		smaller = s.smallerArm(g, arms, scope)
+	}
 	counted := num.Counted(smaller, s.IndependentNoun())
 	switch {
 	case smaller >= few:

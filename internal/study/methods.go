@@ -89,7 +89,7 @@ func methods(d Description, a Analysis) string {
 
 func (p *Sentences) sayLosses(s Study) {
 	var losses []string
-	read := s.Rows().Len()
+	read := s.Count()
 	for _, d := range s.Dropped {
 		read += d.Rows
 		if d.Rows > 0 {
@@ -97,7 +97,7 @@ func (p *Sentences) sayLosses(s Study) {
 		}
 	}
 	if len(losses) > 1 {
-		losses[0] = num.Count(read-s.Rows().Len()) + ": " + losses[0]
+		losses[0] = num.Count(read-s.Count()) + ": " + losses[0]
 	}
 	if losses != nil {
 		p.Say("Of the %s read, we left out %s.", num.Counted(read, "row"), num.Listed(losses))
@@ -152,6 +152,7 @@ func (p *Sentences) sayFits(s Study, fits []result.Nuisance) {
 		p.Say("The nuisance models (%s) were cross-fitted in %d folds (Chernozhukov et al., 2018).",
 			listed, s.Folds.Count)
 	}
+	p.sayCap(s)
 	if repeats := s.Spec.Crossfit.Repeats; repeats > 1 {
 		p.Say("The split was drawn %d times, and the median estimate is reported, "+
 			"with a variance that counts their spread.", repeats)

@@ -26,12 +26,14 @@ var (
 // Sampling returns how the study's units depend on each other.
 func (s Study) Sampling() infer.Sampling {
 	sampling := s.sampling
-	sampling.Clusters = s.Clusters
+	sampling.Clusters, sampling.Tally = s.Clusters, s.Tally
 	return sampling
 }
 
 // Independent reports whether the units were drawn one by one, from a single population.
-func (s Study) Independent() bool { return s.Clusters == nil && s.sampling.Strata == nil }
+func (s Study) Independent() bool {
+	return s.Clusters == nil && s.sampling.Strata == nil && (s.Tally == nil || !s.Tally.Clustered)
+}
 
 // Infer returns an estimate's interval, with the study's clusters, strata and level.
 func (s Study) Infer(e estimators.Estimate) estimators.Interval {

@@ -43,13 +43,18 @@ func (s Study) checkFoldColumn() error {
 	foldOf := map[int32]int32{}
 	for i, cluster := range s.Clusters {
 		if fold, seen := foldOf[cluster]; seen && fold != s.Folds.Of[i] {
-			label := s.ClusterColumn().Text(i)
-			return fault.New("the fold column %q splits the cluster %q, in row %d", name, label, s.Position(i)+1).
-				In(key).Try("give each cluster one fold, or remove `fold_column` to have the folds drawn by cluster")
+			return s.SplitsCluster(i)
 		}
 		foldOf[cluster] = s.Folds.Of[i]
 	}
 	return nil
+}
+
+// SplitsCluster is the refusal of a fold column that parts unit i from the rest of its cluster.
+func (s Study) SplitsCluster(i int) error {
+	return fault.New("the fold column %q splits the cluster %q, in row %d",
+		s.Spec.Crossfit.FoldColumn, s.ClusterColumn().Text(i), s.Position(i)+1).In("crossfit.fold_column").
+		Try("give each cluster one fold, or remove `fold_column` to have the folds drawn by cluster")
 }
 
 // CheckTraining refuses a split in which some training set lacks a stratum.

@@ -16,7 +16,7 @@ const LargestF = 1e12
 func StrengthCheck(run func(context.Context, Case, Limits) (Verdict, error)) Check {
 	return Check{
 		Name: "instrument_strength", Limits: Limits{Warn: WeakInstrument, Fail: 10, Below: true},
-		Run: run, Absent: "The study has no instrument.",
+		Run: run, AllRows: true, Absent: "The study has no instrument.",
 		Applies: func(c Case) bool { return len(c.Result.Instrument) > 0 },
 	}
 }

@@ -2,10 +2,12 @@ package study
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/internal/stat/absorb"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/io/table"
@@ -55,6 +57,13 @@ type Study struct {
 	// StrataNames, if not nil, names each stratum, and requires each in every training set.
 	StrataNames []string
 	Folds       nuisance.Folds
+
+	// Census, if not nil, says that the units are a sample of a table that is streamed.
+	Census *Census
+	// Stream, if not nil, runs the design over the whole of that table.
+	Stream func(context.Context, Fitter, Study) (Analysis, error)
+	// Tally, if not nil, takes or gives the sums of the estimators.
+	Tally *tally.Book
 
 	// Rerun marks an altered study, of which only the numbers are wanted.
 	Rerun bool

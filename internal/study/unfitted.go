@@ -23,6 +23,7 @@ func RefuseFitting(s spec.Spec) error {
 	}), "learners")
 	refuse(s.Crossfit.Folds > 1, "crossfit.folds")
 	refuse(s.Crossfit.FoldColumn != "", "crossfit.fold_column")
+	refuse(s.Crossfit.TrainRows != "", "crossfit.train_rows")
 	refuse(s.Crossfit.Repeats > 1, "crossfit.repeats")
 	refuse(s.Propensity != spec.Propensity{}, "propensity")
 	refuse(s.Bootstrap > 0, "bootstrap")

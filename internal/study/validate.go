@@ -28,7 +28,7 @@ func ValidateCommon(s spec.Spec) error {
 			p.Refuse("outcome", fmt.Sprintf("the ratio %q cannot be on a log scale", o.Name), "remove `scale`")
 		}
 	}
-	p.Add(validateLearners(s.Learners))
+	p.Add(validateLearners(s.Learners), validateTrainRows(s))
 	if s.Crossfit.FoldColumn != "" && s.Crossfit.Repeats > 1 {
 		p.Refuse("crossfit.repeats", "a fold column fixes one split, which cannot be repeated",
 			"remove `repeats` or `fold_column`")

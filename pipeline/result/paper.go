@@ -36,6 +36,8 @@ type Characteristics struct {
 	// Weighted says that "before" too is weighted, by the study's sampling weights.
 	Weighted   bool             `json:"weighted,omitempty"`
 	Covariates []Characteristic `json:"covariates"`
+	// Sample, if not 0, is how many rows of a streamed table are described.
+	Sample int `json:"sample,omitempty"`
 }
 
 // A DescribedArm counts an arm's rows or units.

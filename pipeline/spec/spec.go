@@ -167,6 +167,7 @@ type Crossfit struct {
 	Repeats    int    `key:"repeats" min:"1" max:"1000" doc:"How many times the split is drawn."`
 	Seed       *int   `key:"seed" doc:"The seed of everything random in the run."`
 	FoldColumn string `key:"fold_column" doc:"A column that gives each row's fold."`
+	TrainRows  string `key:"train_rows" doc:"The most rows that any model learns from: a number, auto or all. A large table is then streamed."`
 }
 
 // Propensity says what is done to propensities before they become weights.

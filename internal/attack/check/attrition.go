@@ -56,7 +56,7 @@ func heavyLoss(s study.Study, ofGap study.Limits) study.Verdict {
 			lost, column = lost+d.Rows, cmp.Or(column, d.Detail)
 		}
 	}
-	share := float64(lost) / float64(lost+s.Rows().Len())
+	share := float64(lost) / float64(lost+s.Count())
 	message := fmt.Sprintf("%s (%s) were dropped for want of the outcome %s, so the effect is only among the rest.",
 		num.Counted(lost, "row"), percent(share), column)
 	advice := fmt.Sprintf("If the gaps mean zero, as in the revenue of those who bought nothing, %s. "+

@@ -31,6 +31,9 @@ func Characteristics(ctx context.Context, a study.Analysis) ([]result.Characteri
 			return nil, err
 		}
 		c.Covariates, c.Weighted = slices.Concat(described...), s.Weights != nil
+		if s.Census != nil {
+			c.Sample = s.Len()
+		}
 		all = append(all, c.Characteristics)
 	}
 	return all, nil

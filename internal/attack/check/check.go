@@ -48,15 +48,19 @@ func shared() []study.Check {
 		{Name: "overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: overlap},
 		{Name: "balance", Limits: study.Limits{Warn: 0.1, Fail: 0.5}, Run: balance},
 		{Name: "calibration", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: calibration},
-		{Name: "agreement", Limits: study.Limits{Warn: 2.5, Fail: study.Never}, Run: agreement},
+		{Name: "agreement", Limits: study.Limits{Warn: 2.5, Fail: study.Never}, Run: agreement, AllRows: true},
 		{Name: "leakage", Limits: study.Limits{Warn: 0.9, Fail: study.Never}, Run: leakage},
-		{Name: "clusters", Limits: study.Limits{Warn: 10, Fail: 4, Below: true}, Run: clusters},
-		{Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: attrition, Applies: always},
+		{Name: "clusters", Limits: study.Limits{Warn: 10, Fail: 4, Below: true}, Run: clusters, AllRows: true},
+		{
+			Name: "attrition", Limits: study.Limits{Warn: 0.03, Fail: 0.15},
+			Run: attrition, Applies: always, AllRows: true,
+		},
 		{Name: "observed", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: observed},
 		events.FollowUp,
-		{Name: "influence", Limits: study.Limits{Warn: 0.5, Fail: 3}, Run: influence, Applies: always},
+		{Name: "influence", Limits: study.Limits{Warn: 0.5, Fail: 3}, Run: influenceOfAll, Applies: always},
 		{Name: "duplicates", Limits: study.Limits{Warn: 0, Fail: 0.1}, Run: duplicates},
 		{Name: "expected", Limits: study.Limits{Warn: 0, Fail: 0}, Run: expected},
+		{Name: "training", Limits: study.Limits{Warn: 1, Fail: study.Never}, Run: training, AllRows: true},
 	}
 }
 
@@ -127,7 +131,7 @@ func Run(ctx context.Context, in study.Case, r *result.Result) error {
 	in.Estimates = interpret.AtAnyLook(in.Estimates)
 	verdicts := make([]study.Verdict, len(all))
 	err := num.Each(ctx, len(all), in.Study.Breadth(ctx), func(ctx context.Context, k int) (err error) {
-		verdicts[k], err = all[k].Run(ctx, in, all[k].LimitsIn(sp))
+		verdicts[k], err = runOne(ctx, all[k], in, all[k].LimitsIn(sp))
 		if problems := fault.All(err); len(problems) > 0 {
 			verdicts[k], err = study.Skipped("It could not be run: "+problems[0].What+"."), nil
 			verdicts[k].Status, verdicts[k].Advice = result.Warn, "Nothing was learned from this check."

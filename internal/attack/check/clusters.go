@@ -47,6 +47,7 @@ func countClusters(in study.Case, l study.Limits) study.Verdict {
 // and where the primary estimator has no estimate or no interval to give.
 func clusters(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	f := countClusters(in, l)
+	f.Sampled = in.Study.Clusters != nil
 	if in.Thin != "" && f.Advice == "" {
 		f.Status, f.Message, f.Advice = result.Warn, in.Thin, in.ThinAdvice
 	}

@@ -58,6 +58,9 @@ func sensitivity(ctx context.Context, in study.Case, l study.Limits) (study.Verd
 	if reason := whyNoSensitivity(in); reason != "" {
 		return study.Skipped(reason), nil
 	}
+	if in.Whole != nil {
+		in.Estimates = in.Whole.Estimates // The strengths are the sample's, and the effect to undo is everyone's.
+	}
 	groups, omitted, err := benchmarkGroups(ctx, in)
 	if err != nil {
 		return study.Verdict{}, err

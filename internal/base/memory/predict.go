@@ -14,6 +14,12 @@ const (
 	effectBytes  = 7   // for each row and estimate: its influence
 	rerunBytes   = 35  // for each row of an altered study
 	recordBytes  = 200 // for each record, beside its covariates: its targets, steps, folds and predictions
+	// A streamed table's block, as it is read and sifted, and as it is scored and summed.
+	blockRows, blockCells = 1 << 16, 1 << 21
+	blockCellBytes        = 16
+	blockRowBytes         = 400       // for each outcome
+	clusterBytes          = 150 << 20 // the clusters' totals that are not yet on disk
+
 	// Learners state a bound on their scratch memory, and use about this share of it.
 	scratchPercent = 50
 )
@@ -40,6 +46,9 @@ type Study struct {
 	Reruns               int  // placebos, refits, repeats or resamples under way at once
 	Fits                 int  // fits under way at once
 	Scratch              Size // the learner's bound for one fit
+
+	Streamed  bool // the rows are a sample, and as many blocks as Fits are scored at once
+	Clustered bool
 }
 
 // Peak predicts the most memory that the process will hold.
@@ -51,6 +60,12 @@ func (s Study) Peak() Size {
 		work += rows*unitBytes + s.Scratch*Size(s.Fits)*scratchPercent/100
 	}
 	work += Size(s.Records) * Size(s.Columns*cellBytes+recordBytes) * Size(max(1, s.Reruns))
+	if s.Streamed {
+		work += Size(s.Fits) * Size(min(blockCells, blockRows*s.Columns)*blockCellBytes+blockRows*s.Outcomes*blockRowBytes)
+	}
+	if s.Streamed && s.Clustered {
+		work += clusterBytes
+	}
 	if s.Trimmed {
 		work += kept
 	}

@@ -38,6 +38,7 @@ var Design = &study.Design{
 	Absorb:         suitLevels,
 	AdjustGaps:     arms.AdjustGaps,
 	Run:            run,
+	Streaming:      &study.Streaming{Estimators: arms.Summed},
 	Slow:           slowMatching,
 	Describe:       describe,
 	Reads:          reads,

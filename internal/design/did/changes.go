@@ -23,28 +23,45 @@ func bindWide(s study.Study) (_ study.Study, err error) {
 		s.Note("A placebo outcome takes the place of the outcome after treatment, and is still compared with %q, "+
 			"so it should be an earlier measure of the same thing.", sp.OutcomeBefore[0])
 	}
-	return bindChanges(s, func(k int) (before, after *table.Column) {
-		return s.Table.Column(sp.OutcomeBefore[k]), s.Outcomes[k].Y
-	})
+	return bindChanges(s, wideMeasures(s))
+}
+
+func wideMeasures(s study.Study) func(k int) (before, after *table.Column) {
+	return func(k int) (before, after *table.Column) {
+		return s.Table.Column(s.Spec.OutcomeBefore[k]), s.Outcomes[k].Y
+	}
+}
+
+// streaming serves wide data, in which a block holds both of each unit's periods.
+var streaming = &study.Streaming{
+	Estimators: arms.Summed,
+	Bind:       func(s study.Study, _ []study.Treatment) study.Study { return withChanges(s, wideMeasures(s)) },
+}
+
+func withChanges(s study.Study, measures func(k int) (before, after *table.Column)) study.Study {
+	own := partOf(s)
+	s.Outcomes = slices.Clone(s.Outcomes)
+	for k, o := range s.Outcomes {
+		before, after := measures(k)
+		s.Outcomes[k].Y = table.Numbers(o.Name, num.Map(after.Len(), func(i int) float64 {
+			return after.Values()[i] - before.Values()[i]
+		}))
+		own.after = append(own.after, after)
+	}
+	s.Own = own
+	return s
 }
 
 // bindChanges makes each outcome its change over two periods.
 func bindChanges(s study.Study, measures func(k int) (before, after *table.Column)) (study.Study, error) {
 	var p study.Problems
-	own := partOf(s)
-	s.Outcomes = slices.Clone(s.Outcomes)
-	for k, o := range s.Outcomes {
-		before, after := measures(k)
-		change := table.Numbers(o.Name, num.Map(after.Len(), func(i int) float64 {
-			return after.Values()[i] - before.Values()[i]
-		}))
-		if study.FewValues(change, 1) {
+	s = withChanges(s, measures)
+	for _, o := range s.Outcomes {
+		if study.FewValues(o.Y, 1) {
 			p.Add(fault.New("the outcome %q changes by %s in every unit, so nothing can have affected it",
-				o.Name, change.Text(0)).In("outcome").Try("check the columns before and after"))
+				o.Name, o.Y.Text(0)).In("outcome").Try("check the columns before and after"))
 		}
-		s.Outcomes[k].Y, own.after = change, append(own.after, after)
 	}
-	s.Own = own
 	s.Stratify(s.Treatment)
 	for arm, name := range s.StrataNames {
 		units := num.Where(s.Len(), func(i int) bool { return int(s.Strata[i]) == arm })
@@ -75,9 +92,11 @@ func estimateAtLevel(ctx context.Context, a *study.Analysis, e *study.Effect, t 
 		return err
 	}
 	s := a.Study
-	arm := s.Treatment.Column.Values()
-	treated := num.Where(s.Len(), func(i int) bool { return arm[i] == 1 && num.Among(t.Group.Units, i) })
-	e.Treated = new(estimators.Mean(partOf(s).after[t.Outcome].Values(), s.Weights.Values(), treated))
+	after := estimators.Sample{
+		Y: partOf(s).after[t.Outcome].Values(), A: s.Treatment.Column.Values(), W: s.Weights.Values(),
+		Units: t.Group.Units, Tally: s.Page(t.Group, e.Outcome, "after", "treatment"),
+	}
+	e.Treated = new(after.Mean(1))
 	e.Control = new(e.Treated.Minus(e.Estimate))
 	return nil
 }

@@ -35,6 +35,7 @@ var Design = &study.Design{
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
 	Run:            run,
+	Streaming:      streaming,
 	Finish:         finish,
 	Describe:       describe,
 	Reads:          reads,

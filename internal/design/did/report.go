@@ -24,6 +24,9 @@ func finish(found *study.Findings) {
 	for k := range s.Outcomes {
 		raw.Blocks = append(raw.Blocks, rawTrends(s, k)...)
 	}
+	if s.Census != nil {
+		raw.Blocks = append(raw.Blocks, s.SampleBlock())
+	}
 	sections := []result.Section{raw}
 	if e, ok := found.Evidence.(*evidence); ok && len(e.trends) > 0 {
 		sections = append(sections, e.eventStudies(found)...)

@@ -4,12 +4,13 @@ import (
 	"math"
 	"testing"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/spec"
-	"gonum.org/v1/gonum/stat"
 )
 
 func TestARandomisedDoseGivesTheSlopeOfLeastSquares(t *testing.T) {

@@ -2,6 +2,7 @@
 package experiment
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
@@ -38,7 +39,8 @@ var Design = &study.Design{
 	Validate:       validate,
 	ValidateLevels: arms.ValidateLevels,
 	Bind:           bind,
-	Run:            arms.Run(arms.Standard),
+	Run:            run,
+	Streaming:      &study.Streaming{Estimators: arms.Summed},
 	Absorb:         suitLevels,
 	AdjustGaps:     arms.AdjustGaps,
 	Finish:         finish,
@@ -77,6 +79,18 @@ func needOutcomes(s spec.Spec, key string, names ...string) error {
 	return p.Err()
 }
 
+func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, error) {
+	a, err := arms.Run(arms.Standard)(ctx, f, s)
+	if s.Tally.Writing() { // Its sums are wanted once the rows are gone.
+		for _, g := range a.Assignments {
+			for _, o := range s.Outcomes {
+				plainVariance(s, o, g)
+			}
+		}
+	}
+	return a, err
+}
+
 // adjusts reports whether the study has anything to reduce its variance with.
 func adjusts(s study.Study) bool { return len(s.X) > 0 || s.Supplied(study.OutcomeRole) }
 
@@ -111,6 +125,10 @@ func bind(s study.Study) (study.Study, error) {
 }
 
 func observedShares(s study.Study) []float64 {
+	if counted := s.CountedArms(); counted != nil {
+		weights := num.Map(len(counted), func(arm int) float64 { return counted[arm].Weight })
+		return num.Map(len(weights), func(arm int) float64 { return weights[arm] / num.Sum(weights) })
+	}
 	of := s.Treatment.Column.Values()
 	return num.Map(len(s.Treatment.Arms), func(arm int) float64 {
 		return num.MeanOf(s.Len(), s.Weights.Values(), func(i int) float64 { return num.Indicator(int(of[i]) == arm) })

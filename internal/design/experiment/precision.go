@@ -26,6 +26,7 @@ func plainVariance(s study.Study, o study.Outcome, g study.Assignment) float64 {
 	var plain study.Effect
 	err := plain.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
 		sample := estimators.Sample{Y: y.Values(), A: g.A, W: s.Weights.Values()}
+		sample.Tally = s.Page(study.Group{}, y.Name(), g.Treated)
 		return arms.Comparison{Study: s, Sample: sample}.Estimate(arms.Difference)
 	})
 	if err != nil {
@@ -39,7 +40,7 @@ func compareVariances(
 	found *study.Findings, o study.Outcome, members []int, compared []result.ExperimentArm, t *result.Table,
 ) *result.Number {
 	s := found.Study
-	rows := float64(s.Len())
+	rows := float64(s.Count())
 	var with, without float64
 	for k, member := range members {
 		before, after := plainVariance(s, o, found.Assignments[k]), found.Intervals[member].Variance
@@ -59,7 +60,7 @@ func compareVariances(
 	case with < without:
 		found.Note("The covariates cut the variance for %s by %s against the plain difference, "+
 			"which is like having %s rows in place of %s.",
-			o.Name, num.Percent(1-with/without), num.Format(math.Round(rows*without/with)), num.Count(s.Len()))
+			o.Name, num.Percent(1-with/without), num.Format(math.Round(rows*without/with)), num.Count(s.Count()))
 	default:
 		found.Note("The covariates did not help for %s: the variance is %s above the plain difference's.",
 			o.Name, num.Percent(with/without-1))

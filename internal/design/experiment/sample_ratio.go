@@ -19,7 +19,7 @@ const noAllocation = "The study gives no planned allocation to compare the arms'
 
 var sampleRatioCheck = study.Check{
 	Name: "sample_ratio", Limits: study.Limits{Warn: 0.01, Fail: 0.001, Below: true},
-	Run: sampleRatio, Absent: noAllocation,
+	Run: sampleRatio, Absent: noAllocation, AllRows: true,
 }
 
 // sampleRatio asks whether the arms are as large as they were planned to be. Its
@@ -67,6 +67,7 @@ func sampleRatio(_ context.Context, c study.Case, l study.Limits) (study.Verdict
 		result.Section{
 			ID: "sample-ratio", Title: "Are the arms the planned size?", Blocks: []result.Block{{Table: sizes}},
 		})
+	v.Sampled = unit != "row"
 	if lost := names[len(s.Treatment.Arms):]; len(lost) > 0 {
 		if v.Status != result.Fail {
 			v.Status = result.Warn
@@ -90,6 +91,9 @@ func assigned(s study.Study) (counts []float64, unit string) {
 		if m.Column.Name() == s.Spec.Cluster {
 			unit = "cluster"
 		}
+	}
+	if counted := s.CountedArms(); counted != nil && unit == "row" {
+		return num.Map(len(counted), func(arm int) float64 { return float64(counted[arm].Rows) }), unit
 	}
 	counts = make([]float64, len(s.Treatment.Arms))
 	for _, arm := range arms {

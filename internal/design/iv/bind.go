@@ -30,6 +30,16 @@ func (z instruments) Take(units []int32) (study.Part, []int32) {
 	return z, nil
 }
 
+var streaming = &study.Streaming{
+	Estimators: []string{late},
+	Coded:      func(s study.Study) []study.Treatment { return instrumentsOf(s).coded },
+	Bind: func(s study.Study, coded []study.Treatment) study.Study {
+		s.Own = instruments{coded: coded}
+		stratify(&s)
+		return s
+	},
+}
+
 // binary reports whether there is one instrument, of two levels.
 func (z instruments) binary() bool { return len(z.coded) == 1 && z.coded[0].Arms != nil }
 

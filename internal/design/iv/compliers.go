@@ -18,8 +18,9 @@ import (
 
 // explain says how many the compliers are, and how they differ from everyone.
 func (l lateFit) explain(_ context.Context, a *study.Analysis, _ *firstStage) error {
-	first := l.sure(l.uptake, nil)
-	scores, _ := l.narrow(l.uptake, nil)
+	first, held := l.sure(l.uptake, everyone), l
+	held.study.Tally = nil
+	scores, _ := held.narrow(l.uptake, everyone)
 	high, low := first.Treated, first.Control
 	if first.Value < 0 {
 		high, low = low, high
@@ -42,7 +43,10 @@ func (l lateFit) explain(_ context.Context, a *study.Analysis, _ *firstStage) er
 	if (low.Value == 0) != (high.Value == 1) {
 		text += " Compliance is one-sided: under one level of the instrument, the treatment never varies."
 	}
-	blocks := append([]result.Block{{Text: text}, {Table: shares}}, l.profile(scores.Estimate)...)
+	blocks := append([]result.Block{{Text: text}, {Table: shares}}, held.profile(scores.Estimate)...)
+	if l.study.Census != nil && len(blocks) > 2 {
+		blocks = append(blocks, result.Block{Text: "That comparison comes from " + l.study.SampleWords() + "."})
+	}
 	a.Sections = append(a.Sections, result.Section{ID: "compliers", Title: "Who the compliers are", Blocks: blocks})
 	return nil
 }

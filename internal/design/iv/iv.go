@@ -59,6 +59,7 @@ var Design = &study.Design{
 	Bind:           bind,
 	Absorb:         suitLevels,
 	Run:            run,
+	Streaming:      streaming,
 	Finish:         finish,
 	Describe:       describe,
 	Checks:         []study.Check{study.StrengthCheck(judgeStrength)},

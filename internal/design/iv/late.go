@@ -2,6 +2,7 @@ package iv
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"slices"
 
@@ -23,10 +24,13 @@ type lateFit struct {
 	treated  []response // of the outcome times the treatment, which tell the compliers' mean when treated
 }
 
+var everyone study.Group
+
 // A response is a column with its predictions under each arm of the instrument.
 type response struct {
-	y []float64
-	q [][]float64
+	name string
+	y    []float64
+	q    [][]float64
 }
 
 func fitLATE(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, error) {
@@ -68,12 +72,17 @@ func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []
 	var asked []study.Request
 	for k, r := range requests {
 		y := r.Y.Values()
-		responses[k] = response{y, make([][]float64, 2)}
+		responses[k] = response{r.Y.Name(), y, make([][]float64, 2)}
 		for arm, rows := range inArm {
-			varies := slices.ContainsFunc(rows, func(i int32) bool { return y[i] != y[rows[0]] })
+			constant := a.Study.Page(everyone, r.Y.Name()).Fixed(fmt.Sprint("constant ", arm), func() float64 {
+				if slices.ContainsFunc(rows, func(i int32) bool { return y[i] != y[rows[0]] }) {
+					return math.NaN()
+				}
+				return y[rows[0]]
+			})
 			// An absorbed level's effect is shared by the arms, so both must be fitted.
-			if len(r.Learner.Columns) == 0 && !varies && len(r.Absorb) == 0 {
-				responses[k].q[arm] = num.Filled(len(y), y[rows[0]])
+			if len(r.Learner.Columns) == 0 && !math.IsNaN(constant) && len(r.Absorb) == 0 {
+				responses[k].q[arm] = num.Filled(len(y), constant)
 				r.Arm, r.Arms, r.Train = nil, 0, inArm[1-arm]
 			}
 		}
@@ -103,35 +112,38 @@ func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []
 func (r response) open() bool { return r.q[0] == nil || r.q[1] == nil }
 
 // on returns the instrument's effect on a response.
-func (l lateFit) on(r response, units []int32) (estimators.Effect, error) {
-	effect, err := l.narrow(r, units)
+func (l lateFit) on(r response, g study.Group) (estimators.Effect, error) {
+	effect, err := l.narrow(r, g)
 	return l.study.WidenedArms(effect, l.z), err
 }
 
 // narrow is [lateFit.on] with each unit's own score as its influence.
-func (l lateFit) narrow(r response, units []int32) (estimators.Effect, error) {
+func (l lateFit) narrow(r response, g study.Group) (estimators.Effect, error) {
 	return estimators.AIPTW(
-		estimators.Sample{Y: r.y, A: l.z.A, W: l.study.Weights.Values(), Units: units},
+		estimators.Sample{
+			Y: r.y, A: l.z.A, W: l.study.Weights.Values(), Units: g.Units, Tally: l.study.Page(g, r.name),
+		},
 		estimators.Predictions{Q0: r.q[0], Q1: r.q[1], G: l.z.G},
 		estimators.Options{Normalize: *l.study.Spec.Propensity.Normalize},
 	)
 }
 
 // sure is [lateFit.on] where effect has already shown that it succeeds.
-func (l lateFit) sure(r response, units []int32) estimators.Effect {
-	effect, _ := l.on(r, units)
+func (l lateFit) sure(r response, g study.Group) estimators.Effect {
+	effect, _ := l.on(r, g)
 	return effect
 }
 
-func (l lateFit) effect(e *study.Effect, k int, units []int32) error {
-	reduced, err := l.on(l.outcomes[k], units)
+func (l lateFit) effect(e *study.Effect, k int, g study.Group) error {
+	reduced, err := l.on(l.outcomes[k], g)
 	e.Estimate = reduced.Estimate
 	e.Sides = new(l.study.Outcomes[k].Sides(l.z.A, l.z.Weights(l.study.Weights.Values())))
-	e.Sides.Units, e.Sides.Fitted = units, [2]float64{l.study.SlopesInSample(), l.study.SlopesInSample()}
+	e.Sides.Units, e.Sides.Fitted = g.Units, [2]float64{l.study.SlopesInSample(), l.study.SlopesInSample()}
+	e.Sides.Tally = l.study.Page(g, e.Outcome, "sides")
 	if err != nil || instrumentsOf(l.study).reducedForm {
 		return err
 	}
-	first, err := l.on(l.uptake, units)
+	first, err := l.on(l.uptake, g)
 	if err != nil {
 		return err
 	}
@@ -140,18 +152,18 @@ func (l lateFit) effect(e *study.Effect, k int, units []int32) error {
 	}
 	e.Estimate, e.Sides.Uptake = reduced.Over(first.Estimate), l.uptake.y
 	if l.treated != nil {
-		e.Treated = new(l.sure(l.treated[k], units).Over(first.Estimate))
+		e.Treated = new(l.sure(l.treated[k], g).Over(first.Estimate))
 		e.Control = new(e.Treated.Minus(e.Estimate))
 	}
 	return nil
 }
 
-func (l lateFit) firstStage(units []int32) (infer.Family, float64) {
-	stage := infer.NewFamily([]estimators.Estimate{l.sure(l.uptake, units).Estimate}, l.study.Clusters)
+func (l lateFit) firstStage(g study.Group) (infer.Family, float64) {
+	stage := l.study.Family(l.sure(l.uptake, g).Estimate)
 	return stage, stage.Values[0] * stage.Values[0] / stage.Covariance[0]
 }
 
 func (l lateFit) moments(k int) instrument.Moments {
-	outcome, treatment := l.sure(l.outcomes[k], nil).Estimate, l.sure(l.uptake, nil).Estimate
+	outcome, treatment := l.sure(l.outcomes[k], everyone).Estimate, l.sure(l.uptake, everyone).Estimate
 	return instrument.NewMoments([]estimators.Estimate{outcome}, []estimators.Estimate{treatment}, l.study.Sampling())
 }

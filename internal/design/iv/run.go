@@ -15,12 +15,12 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// A fit is one estimator's predictions, ready to be averaged over any units. Nil units are all.
+// A fit is one estimator's predictions, ready to be averaged over any group. The zero Group is everyone.
 type fit interface {
 	// effect fills in the estimate for the k-th outcome.
-	effect(e *study.Effect, k int, units []int32) error
+	effect(e *study.Effect, k int, g study.Group) error
 	// firstStage returns each instrument's effect on the treatment, and the F statistic that best tells its strength.
-	firstStage(units []int32) (stage infer.Family, strength float64)
+	firstStage(g study.Group) (stage infer.Family, strength float64)
 	// moments returns the Anderson-Rubin moments of the k-th outcome.
 	moments(k int) instrument.Moments
 	// explain adds the evidence and the sections that only this estimator can give.
@@ -68,9 +68,9 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (a study.Analysis, 
 		return a, nil
 	}
 	first := &firstStage{moments: num.Map(len(s.Outcomes), fits[0].moments)}
-	first.coefficients, first.strength = fits[0].firstStage(nil)
+	first.coefficients, first.strength = fits[0].firstStage(study.Group{})
 	a.Evidence = first
-	if s.Rerun {
+	if s.Rerun || s.Tally.Writing() {
 		return a, nil
 	}
 	if j := slices.Index(s.Spec.Estimators, twoStage); j >= 0 {
@@ -119,6 +119,15 @@ func fitInstruments(ctx context.Context, f study.Fitter, a *study.Analysis) ([]n
 // isFlat reports whether, within a group, the treatment or else every instrument is constant.
 func isFlat(s study.Study, g study.Group) bool {
 	varies := func(t study.Treatment) bool { return s.VariesWithin(g.Units, t.Column) }
+	if s.Tally != nil {
+		varies = func(t study.Treatment) bool {
+			page, arm := s.Page(g, t.Column.Name()).Unweighted(), t.Column.Values()
+			ones := page.Total("ones", func(i int) float64 { return arm[i] })
+			return 0 < ones && ones < float64(g.Size)
+		}
+		moved, moves := varies(s.Treatment), varies(instrumentsOf(s).coded[0]) // A block must write down both.
+		return g.By != nil && (!moved || !moves)
+	}
 	return g.By != nil && (!varies(s.Treatment) || !slices.ContainsFunc(instrumentsOf(s).coded, varies))
 }
 
@@ -132,7 +141,7 @@ func addEffects(a *study.Analysis, fits []fit, g study.Group) error {
 			e, err := g.Effect(s, o.Name, name, nil), instrument.ErrUnmoved
 			e.Estimand = estimandOf(name)
 			if !flat && !tooFew {
-				err = fits[j].effect(&e, k, g.Units)
+				err = fits[j].effect(&e, k, g)
 			}
 			switch {
 			case tooFew:
@@ -150,7 +159,7 @@ func addEffects(a *study.Analysis, fits []fit, g study.Group) error {
 	if g.By == nil || flat || tooFew {
 		return nil
 	}
-	if _, strength := fits[0].firstStage(g.Units); strength < study.WeakInstrument {
+	if _, strength := fits[0].firstStage(g); strength < study.WeakInstrument {
 		a.Note("The instrument is weak in the group %s (F = %s), so that group's interval may be too narrow.",
 			g.By, num.Format(strength))
 	}

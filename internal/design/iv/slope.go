@@ -148,7 +148,8 @@ func (p slopeFit) of(k int, units []int32) instrument.Residuals {
 	}
 }
 
-func (p slopeFit) effect(e *study.Effect, k int, units []int32) (err error) {
+func (p slopeFit) effect(e *study.Effect, k int, g study.Group) (err error) {
+	units := g.Units
 	r := p.of(k, units)
 	if instrumentsOf(p.study).reducedForm {
 		r.A = r.Z[0]
@@ -182,8 +183,8 @@ func (p slopeFit) sides(k int, units []int32, r instrument.Residuals) *infer.Sid
 	return &sides
 }
 
-func (p slopeFit) firstStage(units []int32) (infer.Family, float64) {
-	r := p.of(0, units)
+func (p slopeFit) firstStage(g study.Group) (infer.Family, float64) {
+	r := p.of(0, g.Units)
 	stage := p.study.Family(r.FirstStage()...)
 	return stage, r.EffectiveF(stage)
 }

@@ -26,7 +26,7 @@ var layers = [][]string{
 	{"internal/input"},
 	{"internal/study"},
 	{designs},
-	{"internal/attack"},
+	{"internal/attack", "internal/stream"},
 	{"pipeline"},
 	{"internal/decide", "internal/command", "internal/output", "internal/remote", "reports", "datasets"},
 	{"cmd", "examples", "internal/dev"},

@@ -108,9 +108,17 @@ func (p *Parts) Len() int {
 // Shape returns the number of rows, which for text is an estimate, and of the columns chosen.
 func (p *Parts) Shape() (rows, columns int) {
 	if p.files == nil {
-		return p.table.Len(), len(p.table.Names())
+		return p.table.Len(), len(p.Columns())
 	}
-	return p.files.Rows(), len(p.files.Names())
+	return p.files.Rows(), len(p.Columns())
+}
+
+// Columns returns those that were chosen.
+func (p *Parts) Columns() []string {
+	if p.files == nil {
+		return p.table.Names()
+	}
+	return p.files.Names()
 }
 
 // Notes says what the headers showed.
@@ -119,6 +127,14 @@ func (p *Parts) Notes() []string {
 		return nil
 	}
 	return p.files.Info().Notes
+}
+
+// WithoutSkipped drops the expressions' notes that only the skipping of partitions gave rise to.
+func (p *Parts) WithoutSkipped(notes []string) []string {
+	if p.files == nil {
+		return notes
+	}
+	return prepare.WithoutSkipped(notes, p.files.keys, p.spec)
 }
 
 // Verify returns an error if the data has changed since it was opened.

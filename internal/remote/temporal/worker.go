@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -115,25 +116,26 @@ func (w Worker) run(ctx context.Context, r request) error {
 			}
 		}
 	}()
-	log, start := w.Log.With("fit", r.Key[:min(len(r.Key), 12)]), time.Now()
-	log.Info("fit started", "event", "fit_started", "attempt", activity.GetInfo(ctx).Attempt)
+	kind, name := describe(r.Key)
+	log, start := w.Log.With(kind, name), time.Now()
+	log.Info(kind+" started", "event", kind+"_started", "attempt", activity.GetInfo(ctx).Attempt)
 	err := w.do(ctx, r.Key)
 	switch {
 	case err == nil:
 		elapsed := time.Since(start).Round(time.Millisecond)
-		log.Info("fit finished", "event", "fit_finished", "seconds", elapsed.Seconds())
+		log.Info(kind+" finished", "event", kind+"_finished", "seconds", elapsed.Seconds())
 		return nil
 	case w.stopped():
-		log.Info("fit stopped", "event", "fit_stopped")
+		log.Info(kind+" stopped", "event", kind+"_stopped")
 		return sdk.NewNonRetryableApplicationError("the worker was stopped", handedBack, nil)
 	case ctx.Err() != nil:
-		log.Info("fit stopped", "event", "fit_stopped")
+		log.Info(kind+" stopped", "event", kind+"_stopped")
 		if errors.Is(context.Cause(ctx), unwanted) {
 			return unwanted
 		}
 		return errors.New("the worker lost touch with the server") // The server tries the fit again.
 	}
-	log.Warn("fit failed: "+err.Error(), "event", "fit_failed")
+	log.Warn(kind+" failed: "+err.Error(), "event", kind+"_failed")
 	permanent := map[string]error{badInput: fault.ErrInput, missingInput: store.ErrNotFound, otherBuild: w.Refusal}
 	for kind, match := range permanent {
 		if errors.Is(err, match) {
@@ -141,6 +143,15 @@ func (w Worker) run(ctx context.Context, r request) error {
 		}
 	}
 	return errors.New(err.Error())
+}
+
+// describe names a task for the log. A fit's key is a hash, and any other's is KIND/HASH/NUMBER.
+func describe(key string) (kind, name string) {
+	short := func(hash string) string { return hash[:min(len(hash), 12)] }
+	if parts := strings.Split(key, "/"); len(parts) == 3 {
+		return parts[0], short(parts[1]) + "/" + parts[2]
+	}
+	return "fit", short(key)
 }
 
 // do is Do, but returns as soon as the worker is told to stop: there is only a moment to hand the fit back.

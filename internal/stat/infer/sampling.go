@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/internal/stat/absorb"
 )
 
@@ -19,6 +20,8 @@ type Sampling struct {
 	Strata []int32
 	// Drawn counts the clusters, or else the units, that the survey drew in each stratum, whether or not they are used.
 	Drawn []int
+	// Tally, if not nil, holds the sums that the estimates come from, and takes the others' place.
+	Tally *tally.Book
 }
 
 // Take returns the sampling of some units, which is a subpopulation of any survey.
@@ -30,7 +33,7 @@ func (s Sampling) Take(units []int32) Sampling {
 
 // Infer is [estimators.Infer], with strata or a second way of clustering.
 func (s Sampling) Infer(e estimators.Estimate, level float64) estimators.Interval {
-	if s.Strata == nil && s.Second == nil {
+	if s.Strata == nil && s.Second == nil && s.Tally == nil {
 		return estimators.Infer(e, s.Clusters, level)
 	}
 	f := s.Family(e)
@@ -39,6 +42,9 @@ func (s Sampling) Infer(e estimators.Estimate, level float64) estimators.Interva
 
 // Family finds the covariance of some estimates.
 func (s Sampling) Family(es ...estimators.Estimate) Family {
+	if s.Tally != nil {
+		return summedFamily(s.Tally, es)
+	}
 	if s.Strata == nil && s.Second == nil {
 		return NewFamily(es, s.Clusters)
 	}

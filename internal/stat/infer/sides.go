@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/tally"
 )
 
 // Sides say what an estimate rests on: one weighted mean of an outcome, or the
@@ -27,6 +28,8 @@ type Sides struct {
 
 	Fitted   [2]float64 // the slopes fitted to each side in sample
 	Unbiased bool       // the influence already allows for each side's estimated mean
+
+	Tally *tally.Page // for [Sides.Summed]
 
 	designDF float64 // a survey's degrees of freedom, for which its usual interval already allows; or 0
 }

@@ -87,6 +87,9 @@ var all = []estimator{
 	}},
 }
 
+// Summed are the estimators that one pass over a streamed table suffices for.
+var Summed = []string{"aiptw", "outcome", "iptw", "hajek", Difference}
+
 func named(name string) estimator {
 	return all[slices.IndexFunc(all, func(e estimator) bool { return e.Name == name })]
 }

@@ -89,12 +89,16 @@ func Assign(
 	}
 	a.Lacking = s.Lacking(a.A, estimand)
 	clip(&a, s.Spec.Propensity)
-	for i, g := range a.G {
-		if num.Finite(g) && (g != a.Raw[i] || a.G0 != nil && a.G0[i] != a.Raw0[i]) {
+	for i := range a.G {
+		if isClipped(&a, i) {
 			a.Clipped++
 		}
 	}
 	return a
+}
+
+func isClipped(a *study.Assignment, i int) bool {
+	return num.Finite(a.G[i]) && (a.G[i] != a.Raw[i] || a.G0 != nil && a.G0[i] != a.Raw0[i])
 }
 
 // against returns A for comparing one arm with the control: 1, 0, or -1 in any other arm.
@@ -206,9 +210,14 @@ func Accept(a *study.Analysis, g study.Assignment) error {
 	if err := CheckWeights(a.Study, g); err != nil {
 		return err
 	}
-	if g.Clipped > 0 {
+	clipped, rows := g.Clipped, len(g.A)
+	if p := a.Study.Page(study.Group{}, g.Name, g.Treated); p != nil {
+		clipped = int(p.Unweighted().Total("clipped", func(i int) float64 { return num.Indicator(isClipped(&g, i)) }))
+		rows = a.Study.Count()
+	}
+	if clipped > 0 {
 		a.Note("The propensity of %s = %s was clipped to %s in %s of %s.", g.Name, g.Treated,
-			g.Bounds(), num.Count(g.Clipped), num.Counted(len(g.A), "row"))
+			g.Bounds(), num.Count(clipped), num.Counted(rows, "row"))
 	}
 	a.Assignments = append(a.Assignments, g)
 	return nil

@@ -2,9 +2,11 @@ package arms
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
@@ -74,10 +76,15 @@ func sidesOf(a study.Analysis, q fits) [][]infer.Sides {
 	})
 }
 
+// page returns where the target's sums of some kind are kept, if the table is streamed.
+func (t Target) page(kind ...string) *tally.Page {
+	return t.analysis.Study.Page(t.Group, append(kind, t.analysis.Assignments[t.Arm].Treated)...)
+}
+
 // sidesFor returns what the named estimator's effect rests on.
 func (t Target) sidesFor(name string) *infer.Sides {
 	s, sides := t.analysis.Study, t.sides
-	sides.Units = t.Group.Units
+	sides.Units, sides.Tally = t.Group.Units, t.page(s.Outcomes[t.Outcome].Name, fmt.Sprint(name == Difference))
 	switch name {
 	case Difference:
 		sides.Weight, sides.Unbiased = s.Weights.Values(), s.Independent() && s.Weights == nil
@@ -98,7 +105,7 @@ func (t Target) sidesFor(name string) *infer.Sides {
 func (t Target) addEffects(ctx context.Context, estimate Estimate) error {
 	a := t.analysis
 	s, assignment := a.Study, a.Assignments[t.Arm]
-	tooFew := a.TooFew(t.Group, t.sides.Arm)
+	tooFew := a.TooFew(t.Group, t.sides.Arm, assignment.Treated)
 	for _, name := range s.Spec.Estimators {
 		e := t.Group.Effect(s, s.Outcomes[t.Outcome].Name, name, assignment.By)
 		e.Sides = t.sidesFor(name)
@@ -141,6 +148,7 @@ func (t Target) Comparison(y *table.Column) Comparison {
 	s := t.analysis.Study
 	c := Comparison{Study: s, Assignment: t.analysis.Assignments[t.Arm]}
 	c.Sample = estimators.Sample{Y: y.Values(), A: c.Assignment.A, W: s.Weights.Values(), Units: t.Group.Units}
+	c.Sample.Tally = t.page(y.Name())
 	arm := s.Treatment.Compared[t.Arm]
 	q, fitted := t.fits.byArm[y]
 	if fitted {
