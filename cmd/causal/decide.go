@@ -23,6 +23,7 @@ import (
 
 // decisions lists the commands below decide, in the order of the help.
 var decisions = []func(*decider) *cobra.Command{
+	powerCommand,
 	testAndRollCommand,
 	allocateCommand,
 	evaluateCommand,
@@ -32,6 +33,7 @@ var decisions = []func(*decider) *cobra.Command{
 	lstdCommand,
 	fittedQCommand,
 	diagramCommand,
+	labelCommand,
 }
 
 func decideCommand(c *console) *cobra.Command {

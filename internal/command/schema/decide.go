@@ -6,10 +6,12 @@ import (
 	"github.com/causal/causal/internal/decide/bandit"
 	"github.com/causal/causal/internal/decide/diagram"
 	"github.com/causal/causal/internal/decide/fittedq"
+	"github.com/causal/causal/internal/decide/label"
 	"github.com/causal/causal/internal/decide/lstd"
 	"github.com/causal/causal/internal/decide/mdp"
 	"github.com/causal/causal/internal/decide/offpolicy"
 	"github.com/causal/causal/internal/decide/policy"
+	"github.com/causal/causal/internal/decide/power"
 	"github.com/causal/causal/internal/decide/testroll"
 )
 
@@ -18,6 +20,7 @@ var decisions = []struct {
 	command string
 	result  reflect.Type
 }{
+	{"power", reflect.TypeFor[power.Result]()},
 	{"test-and-roll", reflect.TypeFor[testroll.Result]()},
 	{"allocate", reflect.TypeFor[bandit.Result]()},
 	{"evaluate", reflect.TypeFor[offpolicy.Result]()},
@@ -27,6 +30,7 @@ var decisions = []struct {
 	{"lstd", reflect.TypeFor[lstd.Result]()},
 	{"fitted-q", reflect.TypeFor[fittedq.Result]()},
 	{"diagram", reflect.TypeFor[diagram.Result]()},
+	{"label", reflect.TypeFor[label.Result]()},
 }
 
 // Decide returns the schema of a decision's results.json. Each command's is a

@@ -31,6 +31,10 @@ const data = "demo-data.csv"
 func All() []Demo {
 	return []Demo{
 		{
+			Name: "power", About: "how many visitors does it take to see a 5% lift in a 4% rate?",
+			Flags: "--mean 0.04 --effect 5% --per-day 20000",
+		},
+		{
 			Name: "test-and-roll", About: "how many of 100,000 visitors should see a test?",
 			Flags: "--population 100000 --mean 0.68 --prior-sd 0.03",
 		},
@@ -69,6 +73,11 @@ func All() []Demo {
 		{
 			Name: "diagram", About: "should an oil prospector pay for a test before drilling?",
 			File: "diagram.yaml", draw: func(s *sheet) { s.WriteString(wildcatter) },
+		},
+		{
+			Name: "label", About: "which claims should be reviewed next?",
+			Flags: "--outcome fraud --covariates amount,days,items --id claim --batch 20", File: data, draw: claims,
+			Truth: "Fraud is likely only where amount is above 600 and days is below 30.",
 		},
 	}
 }

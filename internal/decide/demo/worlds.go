@@ -89,3 +89,16 @@ func pumps(s *sheet) {
 		}
 	}
 }
+
+// claims has a label in its first 150 rows alone.
+func claims(s *sheet) {
+	s.line("claim,amount,days,items,fraud")
+	for i := range 2000 {
+		amount, days, items := s.IntN(1000), s.IntN(90), 1+s.IntN(6)
+		fraud := ""
+		if i < 150 {
+			fraud = []string{"no", "yes"}[s.chance(0.02+0.9*num.Indicator(amount > 600 && days < 30))]
+		}
+		s.line("c%d,%d,%d,%d,%s", i+1, amount, days, items, fraud)
+	}
+}

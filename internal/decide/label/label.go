@@ -91,7 +91,7 @@ func outcomeOf(log decide.Log, name string) (*table.Column, error) {
 	case c.Kind() == table.Category:
 		return nil, fault.New("the outcome %q has the labels %s, and must be a number or have two",
 			name, fault.List(levels.Names)).At("%s", log.Name).
-			Try("if one means no label yet, name it in --na-values; else derive a column for one label against the rest")
+			Try("if one means no label yet, name it in --na-values; else derive one label against the rest")
 	}
 	return log.Like(name, c.Kind())
 }

@@ -2,7 +2,6 @@ package label
 
 import (
 	"context"
-	"fmt"
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
@@ -88,7 +87,7 @@ func (e ensemble) forecast(i int) forecast {
 // learns the noise, from how far each label is from the members that did not see it.
 func fitEnsemble(ctx context.Context, f study.Fitter, x []*table.Column, y *table.Column, o Options) (ensemble, error) {
 	labeled, folds := study.Observed(y), decide.InSample(y.Len(), nil, o.Seed)
-	model := nuisance.Model{Label: fmt.Sprintf("model of %q", y.Name()), X: x, Y: y, Learner: o.learner(), Train: labeled}
+	model := nuisance.Model{Label: "member of the ensemble", X: x, Y: y, Learner: o.learner(), Train: labeled}
 	models := num.Map(members, func(m int) nuisance.Model {
 		random, copies, member := o.Seed.For("member").At(m).Rand(), make([]float64, y.Len()), model
 		for range labeled {
@@ -111,7 +110,7 @@ func fitEnsemble(ctx context.Context, f study.Fitter, x []*table.Column, y *tabl
 		if num.Sum(unseen) == 0 {
 			unseen = nil
 		}
-		misses[i] = math.Abs(y.Values()[i] - num.MeanOf(members, unseen, func(m int) float64 { return e.predictions[m][i] }))
+		misses[i] = math.Abs(y.Values()[i] - num.Mean(e.forecast(int(i)).members, unseen))
 	}
 	model.Label, model.Y = "model of the noise", table.Numbers("miss", misses)
 	if fitted, err = f.Fit(ctx, folds, model); err != nil {
