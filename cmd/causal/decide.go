@@ -32,6 +32,7 @@ var decisions = []func(*decider) *cobra.Command{
 	mdpCommand,
 	lstdCommand,
 	fittedQCommand,
+	learnCommand,
 	diagramCommand,
 	labelCommand,
 }

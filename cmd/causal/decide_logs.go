@@ -157,7 +157,6 @@ func lstdCommand(d *decider) *cobra.Command {
 
 func fittedQCommand(d *decider) *cobra.Command {
 	var o fittedq.Options
-	var minShare float64
 	cmd := &cobra.Command{
 		Use:   "fitted-q LOG",
 		Short: "Learn a policy from logged transitions with features, by fitted Q iteration",
@@ -167,27 +166,38 @@ func fittedQCommand(d *decider) *cobra.Command {
 			"--episode machine --step week --apply today.csv --out plan",
 		Args: takes(1, 1),
 	}
-	addStepFlags(cmd, &o.Steps)
-	cmd.Flags().IntVar(&o.Iterations, "iterations", 0,
-		"look at most `N` steps ahead (default: until the discount leaves 1%)")
-	cmd.Flags().Float64Var(&minShare, "min-share", 0,
-		"pass over an action that has less than this `SHARE` of the log in a state "+
-			"(default: a tenth of an even share)")
-	d.addApply(cmd, "recommend an action for each row of this `DATA`")
-	d.addKeys(cmd, idKey, keyFlag{"learners", "the `KIND` of learner (default boost)", false}, levelKey, seedKey)
-	d.fitsModels = true
+	read := d.addFittedQFlags(cmd, &o, "a tenth", "the `KIND` of learner (default boost)")
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
-		o.ID, o.Learner, o.Level, o.Seed = d.study.Spec.ID, d.study.Spec.Learners.Outcome, d.level(), d.seed()
-		log, err := d.read(ctx, o.Need())
-		if err == nil {
-			o.Apply, err = d.target(ctx, log, o.State)
-		}
+		log, err := read(ctx, func() decide.Need { return o.Need() })
 		if err != nil {
 			return nil, err
 		}
-		if cmd.Flags().Changed("min-share") {
-			o.MinShare = &minShare
-		}
 		return fittedq.Run(ctx, d.fitter(ctx, log), log, o)
 	}, "state", "action", "reward")
+}
+
+// addFittedQFlags adds the flags that fitted-q and learn share. What it returns completes o, and reads the log.
+func (d *decider) addFittedQFlags(
+	cmd *cobra.Command, o *fittedq.Options, usualShare, learnerUsage string,
+) func(context.Context, func() decide.Need) (decide.Log, error) {
+	addStepFlags(cmd, &o.Steps)
+	cmd.Flags().IntVar(&o.Iterations, "iterations", 0,
+		"look at most `N` steps ahead (default: until the discount leaves 1%)")
+	minShare := cmd.Flags().Float64("min-share", 0,
+		"pass over an action that has less than this `SHARE` of the log in a state "+
+			"(default: "+usualShare+" of an even share)")
+	d.addApply(cmd, "recommend an action for each row of this `DATA`")
+	d.addKeys(cmd, idKey, keyFlag{"learners", learnerUsage, false}, levelKey, seedKey)
+	d.fitsModels = true
+	return func(ctx context.Context, need func() decide.Need) (decide.Log, error) {
+		o.ID, o.Learner, o.Level, o.Seed = d.study.Spec.ID, d.study.Spec.Learners.Outcome, d.level(), d.seed()
+		if cmd.Flags().Changed("min-share") {
+			o.MinShare = minShare
+		}
+		log, err := d.read(ctx, need())
+		if err == nil {
+			o.Apply, err = d.target(ctx, log, o.State)
+		}
+		return log, err
+	}
 }

@@ -74,8 +74,9 @@ func policyCommand(d *decider) *cobra.Command {
 func applyCommand(d *decider) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply DIR DATA",
-		Short: "Apply a learned rule to a new file",
-		Long: "Say whether to treat each row of DATA, by the rule that `causal decide policy --out DIR` wrote.\n" +
+		Short: "Apply a learned rule or policy to a new file",
+		Long: "Say whether to treat each row of DATA, by the rule that `causal decide policy --out DIR` wrote,\n" +
+			"or which action to take, by the policy of `causal decide learn`.\n" +
 			"The rows go to standard output as CSV or, with --out, to assignments.csv.",
 		Example: "  causal decide apply rule new.csv --id customer > calls.csv",
 		Args:    takes(2, 2),
@@ -95,6 +96,9 @@ func applyCommand(d *decider) *cobra.Command {
 		_, stored, err := readResult(ctx, run)
 		if err != nil {
 			return nil, err
+		}
+		if holdsPolicy(stored) {
+			return d.applyPolicy(ctx, run)
 		}
 		var learned policy.Result
 		if json.Unmarshal(stored, &learned) != nil {

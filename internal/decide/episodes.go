@@ -253,7 +253,7 @@ func (t *Transitions) describe(r *Report, s Steps, next []*table.Column) {
 		r.Data.Units = len(t.Episodes)
 	}
 	if lost := len(num.Where(len(t.Next), func(i int) bool { return t.Next[i] == cutOff })); lost > 0 {
-		r.drop("no next state", lost)
+		r.Drop("no next state", lost)
 		r.Note("Left out: %s where the log stops though the episode is not done, so that the next state is unknown.",
 			num.Counted(lost, "row"))
 	}

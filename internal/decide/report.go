@@ -113,8 +113,8 @@ func IntervalPlot(name, title string, x result.Axis, lines []Line) result.Block 
 	}}
 }
 
-// drop counts rows that were read but not used.
-func (r *Report) drop(reason string, rows int) {
+// Drop counts rows that were read but not used.
+func (r *Report) Drop(reason string, rows int) {
 	r.Data.RowsUsed -= rows
 	r.Data.Dropped = append(r.Data.Dropped, result.Dropped{Reason: reason, Rows: rows})
 }

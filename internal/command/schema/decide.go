@@ -7,6 +7,8 @@ import (
 	"github.com/causal/causal/internal/decide/diagram"
 	"github.com/causal/causal/internal/decide/fittedq"
 	"github.com/causal/causal/internal/decide/label"
+	"github.com/causal/causal/internal/decide/learn"
+	"github.com/causal/causal/internal/decide/learn/agent"
 	"github.com/causal/causal/internal/decide/lstd"
 	"github.com/causal/causal/internal/decide/mdp"
 	"github.com/causal/causal/internal/decide/offpolicy"
@@ -29,6 +31,8 @@ var decisions = []struct {
 	{"mdp", reflect.TypeFor[mdp.Result]()},
 	{"lstd", reflect.TypeFor[lstd.Result]()},
 	{"fitted-q", reflect.TypeFor[fittedq.Result]()},
+	{"learn", reflect.TypeFor[learn.Result]()},
+	{"apply-learned", reflect.TypeFor[agent.Applied]()},
 	{"diagram", reflect.TypeFor[diagram.Result]()},
 	{"label", reflect.TypeFor[label.Result]()},
 }

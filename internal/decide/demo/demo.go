@@ -71,6 +71,13 @@ func All() []Demo {
 			Flags: machineFlags + " --state wear,load --action action --discount 0.8", File: data, draw: pumps,
 		},
 		{
+			Name: "learn", About: "how much should a shop order each day, and would that beat today's habit?",
+			Flags: "--state stock,season --action order --reward profit --episode shop --step day --done closed " +
+				"--discount 0.9",
+			File: data, draw: shops,
+			Truth: "The logging policy's true value is 47.6, and the best policy's is 120.7.",
+		},
+		{
 			Name: "diagram", About: "should an oil prospector pay for a test before drilling?",
 			File: "diagram.yaml", draw: func(s *sheet) { s.WriteString(wildcatter) },
 		},

@@ -102,3 +102,25 @@ func claims(s *sheet) {
 		s.line("c%d,%d,%d,%d,%s", i+1, amount, days, items, fraud)
 	}
 }
+
+// shops order 2 when they have under 2, or on half of the days at random. Each of 8 customers may come and buy one.
+func shops(s *sheet) {
+	seasons := []string{"slow", "busy"}
+	s.line("shop,day,stock,season,order,profit,closed")
+	for shop := range 200 {
+		for day, stock, season := 1, 0, s.IntN(2); day <= 25; day++ {
+			order, demand := 2*int(num.Indicator(stock < 2)), 0
+			if s.chance(0.5) == 1 {
+				order = 2 * s.IntN(5)
+			}
+			for range 8 {
+				demand += s.chance(0.2 + 0.4*float64(season))
+			}
+			shelf := min(12, stock+order)
+			sold := min(shelf, demand)
+			profit := 10*sold - 4*order - 6*min(1, order) - (shelf - sold)
+			s.line("%d,%d,%d,%s,%d,%d,0", shop+1, day, stock, seasons[season], order, profit)
+			stock, season = shelf-sold, season^s.chance(0.1)
+		}
+	}
+}

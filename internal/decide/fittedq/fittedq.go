@@ -44,15 +44,13 @@ func (o Options) Need() decide.Need {
 	}
 }
 
-func (o Options) validate() error {
+// Validate refuses options that make no sense for any log.
+func (o Options) Validate() error {
 	problems := []error{decide.CheckLevel(o.Level), nuisance.CheckLearner(o.Learner)}
 	if o.Iterations < 0 || o.Iterations > 10000 {
 		problems = append(problems, fault.New("--iterations is %d, and must be from 1 to 10,000", o.Iterations))
 	}
-	if o.Iterations == 0 && o.Discount == 1 && o.Episode == "" {
-		problems = append(problems, fault.New("at a discount of 1, nothing says how far to look ahead").
-			Try("add --iterations, or lower --discount"))
-	}
+
 	if o.MinShare != nil && !(*o.MinShare >= 0 && *o.MinShare < 1) {
 		problems = append(problems, fault.New("--min-share is %v, and must be at least 0 and below 1", *o.MinShare).
 			Try("write 5%% as 0.05"))
@@ -95,7 +93,11 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, o Options) (*Resul
 	t, report, err := log.Transitions("What should be done in each state?", o.Steps)
 	o.Learner = o.learner()
 	actions, actionErr := log.Actions(o.Action, 50)
-	if err := errors.Join(o.validate(), err, actionErr); err != nil {
+	if o.Iterations == 0 && o.Discount == 1 && o.Episode == "" {
+		err = errors.Join(err, fault.New("at a discount of 1, nothing says how far to look ahead").
+			Try("add --iterations, or lower --discount"))
+	}
+	if err := errors.Join(o.Validate(), err, actionErr); err != nil {
 		return nil, err
 	}
 	if len(actions.Names) < 2 || report.Data.RowsUsed < 50 {
@@ -118,6 +120,27 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, o Options) (*Resul
 	return r, r.describe(p, log, best)
 }
 
+// Choose learns a policy from all of t's episodes, and returns its action in each of t's states.
+func Choose(
+	ctx context.Context, f study.Fitter, t *decide.Transitions, actions decide.Levels, o Options,
+) ([]int32, error) {
+	o.Learner, o.Apply = o.learner(), nil
+	p := problem{Options: o, fitter: f, log: t, actions: actions, x: t.State}
+	if err := p.prepare(ctx, &Result{}); err != nil {
+		return nil, err
+	}
+	best, err := p.learn(ctx, t.Episodes)
+	return best.choice, err
+}
+
+// furthest is the most steps that are looked ahead by default.
+const furthest = 300
+
+// Lookahead returns the number of steps after which a discount below 1 leaves a hundredth.
+func Lookahead(discount float64) int {
+	return int(num.Clamp(math.Ceil(math.Log(0.01)/math.Log(discount)), 1, furthest))
+}
+
 func (p *problem) prepare(ctx context.Context, r *Result) (err error) {
 	if p.Apply != nil {
 		if p.x, err = p.Apply.Below(p.x, &r.Report); err != nil {
@@ -133,12 +156,11 @@ func (p *problem) prepare(ctx context.Context, r *Result) (err error) {
 			p.clusters[i] = int32(e)
 		}
 	}
-	// By default, look ahead until the discount leaves a hundredth.
-	const furthest = 300
+
 	if p.Iterations == 0 && p.Discount == 1 {
 		p.Iterations = min(longest, furthest)
 	} else if p.Iterations == 0 {
-		p.Iterations = int(num.Clamp(math.Ceil(math.Log(0.01)/math.Log(p.Discount)), 1, furthest))
+		p.Iterations = Lookahead(p.Discount)
 	}
 	return p.fitShares(ctx)
 }

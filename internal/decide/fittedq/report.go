@@ -82,40 +82,11 @@ func (r *Result) describe(p problem, log decide.Log, best solution) error {
 
 // showProfiles draws how the choice varies along each of the first few numeric features.
 func (r *Result) showProfiles(p problem, best solution, n int) {
-	const mostFigures, bands = 4, 12
-	var blocks []result.Block
-	for _, c := range p.x {
-		values := c.Values()
-		sorted := slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(values[:n]), math.IsNaN)))
-		if c.Kind() != table.Number || len(sorted) == 0 || len(blocks) == mostFigures {
-			continue
-		}
-		edges := slices.Compact(num.Map(bands, func(b int) float64 { return sorted[(b+1)*(len(sorted)-1)/bands] }))
-		members := make([][]int32, len(edges))
-		for _, i := range num.Where(n, func(i int) bool { return !math.IsNaN(values[i]) }) {
-			b, _ := slices.BinarySearch(edges, values[i])
-			members[b] = append(members[b], i)
-		}
-		choices := func(a int) result.Series {
-			series := result.Series{Name: p.actions.Names[a], Mark: result.Line}
-			for _, band := range members {
-				chosen := num.Where(len(band), func(k int) bool { return int(best.choice[band[k]]) == a })
-				series.Points = append(series.Points, result.Point{
-					X: result.Number(num.Mean(num.Take(values, band), nil)),
-					Y: result.Number(len(chosen)) / result.Number(len(band)),
-				})
-			}
-			return series
-		}
-		blocks = append(blocks, result.Block{Figure: &result.Figure{
-			Name: "policy-by-" + c.Name(), Title: "The policy's choice by " + c.Name(), Layout: result.Plane,
-			X: result.Axis{Label: c.Name()},
-			Y: result.Axis{
-				Label: "Share of logged states", Percent: true, Min: new(result.Number(0)), Max: new(result.Number(1)),
-			},
-			Series: num.Map(len(p.actions.Names), choices),
-		}})
-	}
+	blocks := decide.Profiles(p.x, n, decide.ShareAxis("Share of logged states"),
+		num.Map(len(p.actions.Names), func(a int) decide.Curve {
+			chosen := func(i int32) float64 { return num.Indicator(int(best.choice[i]) == a) }
+			return decide.Curve{Name: p.actions.Names[a], At: chosen}
+		}))
 	if len(blocks) > 0 {
 		r.Show("policy", "What the policy does", blocks...)
 	}
