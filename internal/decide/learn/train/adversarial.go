@@ -33,14 +33,14 @@ func adversarial(ctx context.Context, j *Job) Learned {
 				return float32(draw(policy, c.random.Float32()))
 			})
 		}, seed.At(round))
-		adversary.update(j.Data, d, starts, float32(0.15*(1-0.9*progress)))
+		adversary.update(j.Data, d, starts, float32(0.08*(1-0.9*progress)))
 		// The imitator also learns from steps that it would not take, or it could not tell that they are worse.
 		tried := m.imagine(j.Take(starts), 1, func(s agent.States) []float32 {
 			return j.explore(make([]float32, s.Len()), s, 1, c.random)
 		}, seed.At(-1-round))
 		adversary.pay(d)
 		adversary.pay(tried)
-		for range j.steps(8) {
+		for range max(6, j.steps(8)) { // An imitator that lags behind the adversary goes round in circles.
 			c.learn(ctx, d, num.Every(len(d.Taken)), refreshEvery, progress, progress)
 			c.learn(ctx, tried, num.Every(len(tried.Taken)), refreshEvery, progress, progress)
 		}
