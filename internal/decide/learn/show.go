@@ -148,7 +148,8 @@ func (r *Result) showFormula(p *problem, c *Candidate) {
 // showReward draws the reward that adversarial imitation inferred: a part for each column, and one for the action.
 func (r *Result) showReward(p *problem, weights []float32) {
 	const mostFigures = 6
-	blocks := []result.Block{{Text: "The log's policy is about the best for the sum of these parts. " +
+	blocks := []result.Block{{Text: "The log's policy is about the best for the sum of these parts, " +
+		"and of a part for the action in each state, which is not drawn. " +
 		"Many other rewards would explain it as well, and the unit is arbitrary, so read only their shape. " +
 		"Each part's highest value is 0."}}
 	t := result.Table{Columns: []string{"Where", "Reward"}}

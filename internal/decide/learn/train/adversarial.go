@@ -11,8 +11,8 @@ import (
 )
 
 // adversarial is imitation as a game inside the learned model (Ho and Ermon, 2016). The adversary is a reward,
-// a sum of a curve in each column of the state and one in the action, which rises on what the log does more often
-// than the imitator. The imitator answers with the soft-optimal policy for that reward (Ziebart et al., 2008).
+// which rises on what the log does more often than the imitator. The imitator answers with the soft-optimal
+// policy for that reward (Ziebart et al., 2008).
 func adversarial(ctx context.Context, j *Job) Learned {
 	const rounds, length = 40, 4
 	m, seed := j.model(ctx), j.Seed.For("adversarial")
@@ -65,7 +65,7 @@ func (d *Data) softOptimal(policy, q, shares []float32) float32 {
 	return q[best] - imitatorTemperature*float32(math.Log(float64(policy[best])))
 }
 
-// An adversary has a weight for each input, and then for each function of the action.
+// An adversary has a weight for each input, then for each function of the action, and then for their products.
 type adversary struct {
 	*Data
 	weights []float32
@@ -73,11 +73,20 @@ type adversary struct {
 }
 
 func (j *Job) newAdversary() *adversary {
-	return &adversary{Data: j.Data, weights: make([]float32, j.X.Cols+j.Basis.Rows)}
+	return &adversary{Data: j.Data, weights: make([]float32, (j.X.Cols+1)*j.Basis.Rows)}
 }
 
 func (a *adversary) features(x []float32, d *Data, i int) []float32 {
-	a.Describe(x[copy(x, d.X.Row(i)):], d.Taken[i])
+	const interplay = 0.5 // leaves to the state alone what it can explain
+	state := d.X.Row(i)
+	action := x[copy(x, state):][:a.Basis.Rows]
+	a.Describe(action, d.Taken[i])
+	products := x[len(state)+len(action):]
+	for k, factor := range action[1:] {
+		for f, v := range state {
+			products[k*len(state)+f] = interplay * factor * v
+		}
+	}
 	return x
 }
 
@@ -114,7 +123,7 @@ func (a *adversary) pay(d *Data) {
 	}
 }
 
-// reward returns the weight of each input, and then the reward of each action.
+// reward returns the weight of each input, and then the reward of each action, without the products.
 func (a *adversary) reward() []float32 {
 	x := make([]float32, a.Basis.Rows)
 	return slices.Concat(a.weights[:a.X.Cols], num.Map(a.Actions.Count(), func(k int) float32 {
