@@ -18,7 +18,7 @@ type clock struct {
 	timed bool
 }
 
-func (p *problem) readClock() error {
+func (p *problem) readClock() {
 	const shortest = 10 // a shorter episode would lose too much with its last step
 	t := p.transitions
 	longest, last := 0, []int32(nil)
@@ -32,7 +32,7 @@ func (p *problem) readClock() error {
 	}
 	goesOn := func(i int32) bool { return t.Next[i] != decide.Ended }
 	if longest < 2 || len(last) < max(2, len(t.Episodes)/50) || slices.ContainsFunc(last, goesOn) || t.Reward == nil {
-		return nil
+		return
 	}
 	var earlier, before []int32
 	for _, rows := range t.Episodes {
@@ -54,7 +54,6 @@ func (p *problem) readClock() error {
 		p.report.Note("Episodes end after %d steps, whatever their state, so a value counts that many. "+
 			"Left out: %s at the last step, whose next state is unknown.", longest, num.Counted(len(last), "row"))
 	}
-	return nil
 }
 
 // separates reports whether a column's values in some rows are all beyond, or other levels than, those in the others.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -14,7 +13,6 @@ import (
 	"github.com/causal/causal/internal/decide/learn/agent"
 	"github.com/causal/causal/internal/decide/learn/train"
 	"github.com/causal/causal/io/table"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 const (
@@ -52,9 +50,7 @@ func newProblem(log decide.Log, o Options, r *decide.Report) (p *problem, err er
 	if err := errors.Join(o.validate(), err, actionErr); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(p.checkState(), p.readClock()); err != nil {
-		return nil, err
-	}
+	p.readClock()
 	episodes := p.thin(p.usable())
 	p.origin = slices.Concat(episodes...)
 	if len(p.origin) < fewestTransitions {
@@ -81,42 +77,12 @@ func (p *problem) readAction() (*table.Column, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := p.strayText("--action", c); err != nil {
-		return nil, err
-	}
 	if c.Kind() == table.Category || c.Kind() == table.Date {
 		_, err = p.log.Actions(p.Action, agent.MostDiscrete)
 	} else {
 		_, err = p.log.Numbers("--action", p.Action)
 	}
 	return c, err
-}
-
-func (p *problem) checkState() error {
-	var problems []error
-	columns, _ := p.log.Select("--state", slices.Concat(p.report.Data.Covariates, p.NextState))
-	for _, c := range columns {
-		problems = append(problems, p.strayText("the state", c))
-	}
-	return errors.Join(problems...)
-}
-
-// strayText refuses a column of many numbers that some text has made a category, unless that was asked for.
-func (p *problem) strayText(role string, c *table.Column) error {
-	const fewestNumbers = 10
-	isText := func(cell string) bool {
-		_, err := strconv.ParseFloat(cell, 64)
-		return cell != "" && err != nil
-	}
-	words := len(num.Where(len(c.Levels()), func(k int) bool { return isText(c.Levels()[k]) }))
-	asked := decide.Takes(p.Study.Categorical, c.Name()) ||
-		slices.ContainsFunc(p.Study.Read.Types, func(t spec.ColumnType) bool { return t.Column == c.Name() })
-	if numbers := len(c.Levels()) - words; asked || words == 0 || numbers < max(fewestNumbers, 2*words) {
-		return nil
-	}
-	i := slices.IndexFunc(num.Map(c.Len(), c.Text), isText)
-	return p.log.Fault(i, "column %q, for %s, holds %.60q among numbers", c.Name(), role, c.Text(i)).
-		Try("mend it, name it in --na-values if it is a gap, or name the column in --categorical")
 }
 
 // thin returns a random part of the episodes of a log that is larger than the networks can use.

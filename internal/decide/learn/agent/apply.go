@@ -149,7 +149,7 @@ func checkStates(r *decide.Report, outside, rows int, columns []string) {
 		return
 	}
 	r.Check("states", float64(outside), 0,
-		fmt.Sprintf("In %s of %s, %s is beyond the log's range, or a level or gap that the log lacks.",
+		fmt.Sprintf("In %s of %s the state has a value, level or gap that the log lacks, in %s.",
 			num.Count(outside), num.Counted(rows, "row"), fault.List(columns)),
 		"Those recommendations are guesses, made as if a number were at the end of the range, "+
 			"or a gap at the mean. The remark column marks them.")
