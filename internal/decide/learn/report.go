@@ -152,7 +152,7 @@ func (r *Result) showCandidates(p *problem) {
 		}
 		t.Rows = append(t.Rows, append(row, result.Text(remark)))
 	}
-	r.Show("methods", "The methods", result.Block{Table: &t})
+	r.Show("candidates", "The methods tried", result.Block{Table: &t})
 }
 
 func (r *Result) noteMethod(p *problem) {

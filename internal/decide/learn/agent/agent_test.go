@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"os"
 	"slices"
 	"testing"
 
@@ -80,5 +81,28 @@ func TestADamagedOrNewerPolicyIsRefused(t *testing.T) {
 	} {
 		_, err := Open(bytes.Replace(stored, []byte(c[0]), []byte(c[1]), 1), File)
 		logtest.Refused(t, err, c[2])
+	}
+}
+
+// The file stands for what users have stored, and the actions are what it first gave. Never change either.
+func TestAPolicyInFormat1ActsAsItDid(t *testing.T) {
+	stored, err := os.ReadFile("testdata/format1.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	p, err := Open(stored, File)
+	if err != nil {
+		t.Fatal(err)
+	}
+	states := p.See(p.State.Raw([]*table.Column{
+		table.Numbers("room_temp", []float64{16, 19.5, 22, 20.5}),
+		table.Numbers("outside", []float64{0, math.NaN(), 10, 5}),
+		table.Texts("kind", []string{"Flat", "Old house", "Flat", "Old house"}),
+	}))
+	want := []float64{9, 6.7244, 0, 3.9536}
+	for i, place := range p.Act(p.Rule, states) {
+		if got := p.Actions.Value(place); !near.Equal(got, want[i], 0.001) {
+			t.Errorf("row %d gets %v, want %v", i+1, got, want[i])
+		}
 	}
 }
