@@ -66,7 +66,7 @@ def run(command: list[str]) -> Run:
             event, now = json.loads(line), time.perf_counter()
             stages[stage] = stages.get(stage, 0) + now - last
             stage, last = event.get("stage", stage), now
-            if event.get("level") in ("WARN", "ERROR"):
+            if event.get("event") in ("warning", "error"):
                 print(line.decode(), file=sys.stderr)
         _, status, usage = os.wait4(p.pid, 0)
     if status != 0:
@@ -80,7 +80,7 @@ def growth(binary: str, sizes: list[int]) -> None:
     for rows in sizes:
         with tempfile.TemporaryDirectory() as name:
             study = [str(write(Path(name, "data"), rows)), *STUDY, "--threads", "2"]
-            plan = json.loads(subprocess.run([binary, "plan", *study, "--json"], capture_output=True, check=True).stdout)
+            plan = json.loads(subprocess.check_output([binary, "plan", *study, "--json"]))
             r = run([binary, "run", *study, "--no-cache", "--out", f"{name}/out"])
             e = json.loads(Path(name, "out/results.json").read_text())["estimates"][0]
         runs.append(r)

@@ -26,7 +26,8 @@ func (o Options) admit(m memory.Study, s spec.Spec, unstreamed error) (memory.St
 	if err == nil {
 		return m, nil
 	}
-	if problem := fault.All(err)[0]; unstreamed == nil && m.Rows > fewestHeld && unstreamable(s) == "" {
+	if unstreamed == nil && m.Rows > fewestHeld && unstreamable(s) == "" {
+		problem := fault.All(err)[0]
 		problem.Hint = fmt.Sprintf("set `crossfit: {train_rows: %d}`, so that the models learn from so many rows "+
 			"and the rest are streamed; or %s", fewestHeld, problem.Hint)
 	}

@@ -64,7 +64,8 @@ type Options struct {
 	// and when the Cache fails and the run goes on without it.
 	Warn func(error)
 
-	trial trial
+	variant bool // the study is one of another's variants
+	trial   trial
 }
 
 func (o Options) start(stage string) {

@@ -33,7 +33,7 @@ func capOf(s spec.Spec, rows, columns int) int {
 	return study.TrainRows(s)
 }
 
-// held returns how many of a study's rows are held in memory. It depends on nothing but the study and the table's shape.
+// held returns how many of a study's rows are held in memory. The machine has no say in it.
 func (o Options) held(s spec.Spec, rows, columns int) int {
 	if most := capOf(s, rows, columns); most > 0 {
 		return min(rows, max(most, cmp.Or(o.trial.fewestHeld, fewestHeld)))
@@ -64,6 +64,8 @@ func bindStreamed(ctx context.Context, s spec.Spec, parts *load.Parts, o Options
 	switch what := unstreamable(s); {
 	case err != nil || parts.CheckExpressions() != nil:
 		return nil, nil, nil
+	case o.variant: // It is studied as its family is.
+		return nil, cannotStream("`variants`"), nil
 	case what != "":
 		return nil, cannotStream(what), nil
 	case o.held(s, rows, columns) == rows && !o.trial.always:
@@ -111,7 +113,8 @@ func (b *bound) bindSample(s spec.Spec, parts *load.Parts, o Options) (err error
 	if b.study, err = study.Bind(design.Of(s), in, s); err != nil {
 		return err
 	}
-	b.labels, b.badLabels = b.labelsOf(s, load.Data{Info: source.Info{Labels: t.Labels}, Available: available}, t.Sample.Table)
+	read := load.Data{Info: source.Info{Labels: t.Labels}, Available: available}
+	b.labels, b.badLabels = b.labelsOf(s, read, t.Sample.Table)
 	b.data, b.notes, b.study.Dropped = t.Identity, t.Notes, t.Census.Dropped
 	if in.Census == nil { // So few rows are used that all are held.
 		return check.ValidateBound(b.study)

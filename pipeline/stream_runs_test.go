@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/internal/stream"
 	"github.com/causal/causal/io/store"
@@ -98,7 +99,8 @@ func TestAStoppedRunResumesAtThePartsThatItLacksUnlessTheDataChanged(t *testing.
 			if stage != "streaming" {
 				return nil
 			}
-			if parts = append(parts, path.Base(key)); path.Base(key) == stopAt {
+			parts = append(parts, path.Base(key))
+			if path.Base(key) == stopAt {
 				return errors.New("stopped")
 			}
 			return nil
@@ -143,7 +145,8 @@ func TestNoRowIsScoredByAModelThatSawItOrItsCluster(t *testing.T) {
 			rows, values := mustRun(t, s, o).Rows, map[float64]bool{}
 			for i, y := range data.Column("y").Values() {
 				q := rows.Column([]string{"q_control", "q_treated"}[i%2]).Values()[i]
-				if values[math.Round(q*1e9)] = true; !(math.Abs(q-y) >= 1e-9) {
+				values[math.Round(q*1e9)] = true
+				if !near.Apart(q, y, 1e-9) {
 					t.Fatalf("%srow %d was learned from", cluster, i)
 				}
 			}
@@ -176,7 +179,8 @@ func TestChecksSeeAllRowsOrSayThatTheyUsedASample(t *testing.T) {
 	out := mustRun(t, s, Options{Table: data, trial: small})
 	for name, want := range map[string]string{
 		"influence": "Of all 6,000 rows, without row 5002", "sample_ratio": "of the 6,000 rows, where",
-		"placebo": "a random sample of 1,000 of the 6,000 rows", "clusters": "no interval for the effect on v (rare = 1)",
+		"placebo":  "a random sample of 1,000 of the 6,000 rows",
+		"clusters": "no interval for the effect on v (rare = 1)",
 	} {
 		if c := checkNamed(out, name); !strings.Contains(c.Message, want) {
 			t.Errorf("%s: %s", name, c.Message)
@@ -190,8 +194,9 @@ func TestChecksSeeAllRowsOrSayThatTheyUsedASample(t *testing.T) {
 func TestWhatCannotBeStreamedIsCappedInMemoryOrRefused(t *testing.T) {
 	data := wideWorld(t, 3000)
 	for keys, reason := range map[string]string{
-		"heterogeneity: true": "`heterogeneity`", "estimators: [tmle]": "tmle", "winsorize: {y: [0.1, 0.9]}": "`winsorize`",
-		"propensity: {trim: 0.01}": "`propensity.trim`", "missing: adjust": "`missing: adjust`",
+		"heterogeneity: true": "`heterogeneity`", "estimators: [tmle]": "tmle",
+		"winsorize: {y: [0.1, 0.9]}": "`winsorize`",
+		"propensity: {trim: 0.01}":   "`propensity.trim`", "missing: adjust": "`missing: adjust`",
 		"derive: {q: 'quantiles(x, 2)'}": "`derive.q`", "treatment: visits": "values", "treatment: fold": "a dose",
 		"outcome: {name: y, quantile: 0.5}":   "not compared by its mean",
 		"design: mediation; mediator: visits": "the mediation design",
@@ -211,7 +216,8 @@ func TestWhatCannotBeStreamedIsCappedInMemoryOrRefused(t *testing.T) {
 		t.Error(out.Result.Question.Methods)
 	}
 	for _, keys := range []string{
-		"crossfit: {train_rows: 800, folds: 1}", "crossfit: {train_rows: many}", "estimators: [regression]; " + smallCap,
+		"crossfit: {train_rows: 800, folds: 1}", "crossfit: {train_rows: many}",
+		"estimators: [regression]; " + smallCap,
 		"covariates: [x, household]; categorical: [household]; " + smallCap,
 	} {
 		_, err := Run(t.Context(), streamedStudy(t, "none", keys), Options{Table: data, trial: small})

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
@@ -103,7 +104,7 @@ func mustRun(t *testing.T, s spec.Spec, o Options) *Output {
 }
 
 func isStreamed(out *Output) bool {
-	return slices.ContainsFunc(out.Result.Notes, func(note string) bool { return strings.Contains(note, "was streamed") })
+	return strings.Contains(strings.Join(out.Result.Notes, " "), "was streamed")
 }
 
 // sameJSON fails unless two values are alike, their numbers to 1e-9.
@@ -119,7 +120,7 @@ func sameJSON[T any](t *testing.T, what string, got, want T) {
 	for k, at := range number.FindAllIndex(a, -1) {
 		x, _ := strconv.ParseFloat(string(a[at[0]:at[1]]), 64)
 		y, _ := strconv.ParseFloat(string(wanted[k]), 64)
-		if !(math.Abs(x-y) <= 1e-9*max(1, math.Abs(y))) {
+		if !near.Equal(x, y, 1e-9*max(1, math.Abs(y))) {
 			t.Errorf("%s: after %s: got %v, want %v", what, a[max(0, at[0]-60):at[0]], x, y)
 		}
 	}

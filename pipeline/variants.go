@@ -102,7 +102,7 @@ func (f *family) bind(ctx context.Context, v spec.Variant) (bound, error) {
 	}
 	s.Heterogeneity = spec.Heterogeneity{} // A variant keeps only its estimates and checks.
 	o := f.reading()
-	o.Stage = nil
+	o.Stage, o.variant = nil, true
 	return bind(ctx, s, o)
 }
 

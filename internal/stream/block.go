@@ -124,6 +124,8 @@ func luckiest(drawn []block, seed num.Seed, n int) (positions []int32) {
 	if len(positions) < n {
 		return nil
 	}
-	slices.SortFunc(positions, func(a, b int32) int { return cmp.Or(cmp.Compare(lot(seed, a), lot(seed, b)), int(a-b)) })
+	slices.SortFunc(positions, func(a, b int32) int {
+		return cmp.Or(cmp.Compare(lot(seed, a), lot(seed, b)), int(a-b))
+	})
 	return slices.Sorted(slices.Values(positions[:n]))
 }

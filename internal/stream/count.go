@@ -42,8 +42,8 @@ func (c *count) add(s study.Study) error {
 		more.Levels = append(more.Levels, levels)
 	}
 	if id := s.Table.Column(s.Spec.ID); id != nil {
-		more.TextID = id.Spelled() || id.Kind() == table.Date ||
-			slices.ContainsFunc(id.Values(), func(v float64) bool { return v-math.Floor(v) > 0 || math.Abs(v) >= 1<<53 })
+		inexact := func(v float64) bool { return v-math.Floor(v) > 0 || math.Abs(v) >= 1<<53 }
+		more.TextID = id.Spelled() || id.Kind() == table.Date || slices.ContainsFunc(id.Values(), inexact)
 	}
 	return c.join(more)
 }
@@ -92,7 +92,9 @@ func (c *count) join(later count) error {
 	}
 	c.Rows, c.Arms, c.TextID = c.Rows+later.Rows, addCounts(c.Arms, later.Arms), c.TextID || later.TextID
 	for _, d := range later.Dropped {
-		k := slices.IndexFunc(c.Dropped, func(e result.Dropped) bool { return e.Reason == d.Reason && e.Detail == d.Detail })
+		k := slices.IndexFunc(c.Dropped, func(e result.Dropped) bool {
+			return e.Reason == d.Reason && e.Detail == d.Detail
+		})
 		if k < 0 {
 			k, c.Dropped = len(c.Dropped), append(c.Dropped, result.Dropped{Reason: d.Reason, Detail: d.Detail})
 		}

@@ -210,7 +210,8 @@ func (t *Table) advance(r *round, rows, found int) {
 	if r.Round != surveying {
 		total = t.Identity.RowsRead
 	}
-	if total = max(total, r.done); r.done > r.found {
+	total = max(total, r.done)
+	if r.done > r.found {
 		left = time.Duration(float64(time.Since(r.started)) * float64(total-r.done) / float64(r.done-r.found))
 	}
 	if t.options.Progress != nil {

@@ -87,7 +87,8 @@ func (w *Worker) open(ctx context.Context, key string) (o opened, err error) {
 	}
 	if o.parts, err = w.openData(ctx, o.job); err != nil {
 		// It is no fault of the data, which the run has opened.
-		return o, cmp.Or(ctx.Err(), fmt.Errorf("%w: the data cannot be opened here: %s", store.ErrNotFound, err.Error()))
+		err = fmt.Errorf("%w: the data cannot be opened here: %s", store.ErrNotFound, err.Error())
+		return o, cmp.Or(ctx.Err(), err)
 	}
 	w.recent = append(slices.Delete(w.recent, 0, max(0, len(w.recent)+1-recentJobs)), o)
 	return o, nil

@@ -138,7 +138,7 @@ func (s Study) mayLean() bool {
 }
 
 // measureCap estimates again from fewer rows, and widens each interval by how far its estimate moves.
-// If a fit's bias falls as fast as one over the root of its rows, or faster, the move is at least the bias that is left.
+// If a fit's bias falls as fast as one over the root of its rows, the move is at least the bias that is left.
 func (found *Findings) measureCap(ctx context.Context, f Fitter, s Study, pooled []summary) error {
 	if !s.mayLean() {
 		return nil
@@ -162,7 +162,8 @@ func (found *Findings) measureCap(ctx context.Context, f Fitter, s Study, pooled
 	found.Moves = make([]Move, len(pooled))
 	for k, e := range found.Effects {
 		value, again := values[identify(e)]
-		if p := &pooled[k]; again && num.Finite(value-e.Value) && value != e.Value {
+		if again && num.Finite(value-e.Value) && value != e.Value {
+			p := &pooled[k]
 			found.Moves[k] = Move{math.Abs(value - e.Value), p.effect.StdError}
 			p.effect, p.method = infer.Biased(p.effect, p.method, found.Moves[k].Size, s.Spec.Level)
 		}

@@ -135,7 +135,8 @@ func (s Study) AsBlock(scale float64) Study {
 			s.X = append(s.X, c)
 		}
 	}
-	if w := s.Table.Column(s.Spec.Weights).Values(); s.Spec.Weights != "" {
+	if s.Spec.Weights != "" {
+		w := s.Table.Column(s.Spec.Weights).Values()
 		s.Weights = table.Numbers(s.Spec.Weights, num.Map(len(w), func(i int) float64 { return w[i] / scale }))
 	}
 	_ = s.assignOutcomes() // An outcome may well be constant in a block.

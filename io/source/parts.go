@@ -81,7 +81,8 @@ func (p *Parts) cut() {
 	var open []piece
 	rows := 0
 	add := func(one piece, least int) {
-		if open = append(open, one); rows >= least {
+		open = append(open, one)
+		if rows >= least {
 			p.cuts, open, rows = append(p.cuts, open), nil, 0
 		}
 	}

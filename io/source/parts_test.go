@@ -73,7 +73,8 @@ func TestBlocksHoldEveryRowOnceAndInOrder(t *testing.T) {
 				return nil
 			}))
 		}
-		if p.Close(); err != nil || row != n || blocks < 2 {
+		p.Close()
+		if err != nil || row != n || blocks < 2 {
 			t.Errorf("%s: %d rows in %d blocks: %v", name, row, blocks, err)
 		}
 	}
@@ -121,7 +122,8 @@ func TestBlocksThatStartWithinAPageHoldWhatTheWholeDoes(t *testing.T) {
 		}
 		return row
 	})
-	if err := parquet.WriteFile(name, rows, parquet.PageBufferSize(2000), parquet.MaxRowsPerRowGroup(1700)); err != nil {
+	err := parquet.WriteFile(name, rows, parquet.PageBufferSize(2000), parquet.MaxRowsPerRowGroup(1700))
+	if err != nil {
 		t.Fatal(err)
 	}
 	p, err := Open(t.Context(), name, Options{})

@@ -61,7 +61,8 @@ func (s Study) Peak() Size {
 	}
 	work += Size(s.Records) * Size(s.Columns*cellBytes+recordBytes) * Size(max(1, s.Reruns))
 	if s.Streamed {
-		work += Size(s.Fits) * Size(min(blockCells, blockRows*s.Columns)*blockCellBytes+blockRows*s.Outcomes*blockRowBytes)
+		block := min(blockCells, blockRows*s.Columns)*blockCellBytes + blockRows*s.Outcomes*blockRowBytes
+		work += Size(s.Fits) * Size(block)
 	}
 	if s.Streamed && s.Clustered {
 		work += clusterBytes

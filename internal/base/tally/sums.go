@@ -64,7 +64,8 @@ func (b *Book) sumOf(rows []int32, count int) Group {
 	g.Totals = num.Map(len(b.Totals), func(k int) float64 { return num.Sum(num.Take(b.written[total][k], rows)) })
 	for j := range n {
 		for k := 0; k <= j; k += 4 {
-			for l, product := range dots(terms[j], terms[k], terms[min(k+1, j)], terms[min(k+2, j)], terms[min(k+3, j)]) {
+			four := dots(terms[j], terms[k], terms[min(k+1, j)], terms[min(k+2, j)], terms[min(k+3, j)])
+			for l, product := range four {
 				other := min(k+l, j)
 				g.Products[j*n+other], g.Products[other*n+j] = product, product
 			}

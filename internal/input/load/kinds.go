@@ -45,8 +45,9 @@ func (k Kinds) Join(later Kinds) error {
 			was.Kind, was.Example = is.Kind, is.Example
 		case is.Kind == "", is.Kind == was.Kind, numeric(was) && numeric(is):
 		default:
-			return fault.New("column %q is of the type %s in some rows, as in %.40q, but of the type %s in later ones, "+
-				"as in %.40q", name, was.Kind, was.Example, is.Kind, is.Example).In("read.types").
+			return fault.New("column %q is of the type %s in some rows, as in %.40q, "+
+				"but of the type %s in later ones, as in %.40q",
+				name, was.Kind, was.Example, is.Kind, is.Example).In("read.types").
 				Try("to read it as categories, add `read: {types: {%q: text}}`; "+
 					"or list what means missing in `na_values`", name)
 		}

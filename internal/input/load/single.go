@@ -56,7 +56,8 @@ func inDecimals(c *table.Column, stored source.Info) *table.Column {
 		if seen {
 			return decimal
 		}
-		if decimal = decimalOf(v); len(decimals) < fewFractions && !math.IsNaN(v) {
+		decimal = decimalOf(v)
+		if len(decimals) < fewFractions && !math.IsNaN(v) {
 			decimals[v] = decimal
 		}
 		return decimal

@@ -46,7 +46,8 @@ func (s Sides) Summed(e estimators.Estimate, usual estimators.Interval) (_ *Thin
 		total := p.Total(name, weight)
 		rows := total * total / p.Total(name+" squared", func(i int) float64 { return weight(i) * weight(i) })
 		share := p.Total(name+" eventful", func(i int) float64 { return weight(i) * num.Indicator(s.Y[i] != none) })
-		if share /= total; binary {
+		share /= total
+		if binary {
 			share = min(share, 1-share)
 		}
 		enough = enough && rows >= fewestDF && share*rows >= fewestEvents
