@@ -34,7 +34,7 @@ func TestAFolderInS3IsStreamedByWorkersThroughAKill(t *testing.T) {
 	}
 	// Each run surveys and samples the parts, and each of the two streaming rounds is done once between them.
 	done := strings.Count(only.stderr.String(), "part_finished")
-	if done != 6*parts || strings.Contains(resumed.stderr.String(), "WARN") {
+	if done != 6*parts || strings.Contains(resumed.stderr.String(), `"event":"warning"`) {
 		t.Errorf("the worker did %d parts:\n%s", done, &resumed.stderr)
 	}
 }
