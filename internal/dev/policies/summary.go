@@ -97,7 +97,7 @@ func byMethod(runs []run) {
 		gaps[r.World] = r.Best - r.Logging
 	}
 	header(append(columns, "all", "short of the best, expert logs", "times chosen")...)
-	for _, method := range learn.Methods() {
+	for _, method := range learn.Methods()[1:] { // The first is auto.
 		tried := only(runs, func(r run) bool {
 			_, found := r.Methods[method]
 			return found
