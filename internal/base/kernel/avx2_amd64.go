@@ -11,25 +11,25 @@ func histogramAVX2(sums [][256]int64, matrix []uint8, stride int, rows []int32, 
 func accumulateAVX2(out []int64, bins []int64)
 
 //go:noescape
-func subtractAVX2(whole []int64, part []int64)
+func subtractSIMD(whole []int64, part []int64)
 
 //go:noescape
 func addShiftedAVX2(sums []int64, part []int64, mask int64, step int64)
 
 //go:noescape
-func bestCutAVX2(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)
+func bestCutSIMD(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)
 
 //go:noescape
-func routeRangeAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, shift uint64, end uint64)
+func routeRangeSIMD(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, shift uint64, end uint64)
 
 //go:noescape
-func routeTableAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, table *[32]uint8)
+func routeTableSIMD(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, table *[32]uint8)
 
 //go:noescape
 func rowsAVX2(out []int32, a []uint64, b []uint64, expected int, positions *[256][8]uint8) int
 
 //go:noescape
-func packAVX2(pairs []int64, scales int64, phases *[10]uint32)
+func packSIMD(pairs []int64, scales int64, phases *[10]uint32)
 
 //go:noescape
-func logisticAVX2(pairs []int64, odds []float32, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)
+func logisticSIMD(pairs []int64, odds []float32, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)

@@ -1332,9 +1332,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func subtractAVX2(whole []int64, part []int64)
+// func subtractSIMD(whole []int64, part []int64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·subtractAVX2(SB), NOSPLIT, $0-48
+TEXT ·subtractSIMD(SB), NOSPLIT, $0-48
 	MOVQ whole_base+0(FP), AX
 	MOVQ part_base+24(FP), CX
 	MOVQ whole_len+8(FP), DX
@@ -1389,9 +1389,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func bestCutAVX2(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)
+// func bestCutSIMD(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)
 // Requires: AVX, AVX2
-TEXT ·bestCutAVX2(SB), NOSPLIT, $0-48
+TEXT ·bestCutSIMD(SB), NOSPLIT, $0-48
 	MOVQ         left_base+0(FP), AX
 	MOVQ         left_len+8(FP), CX
 	MOVQ         node+24(FP), DX
@@ -1445,9 +1445,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func routeRangeAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, shift uint64, end uint64)
+// func routeRangeSIMD(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, shift uint64, end uint64)
 // Requires: AVX, AVX2, MMX+
-TEXT ·routeRangeAVX2(SB), NOSPLIT, $0-104
+TEXT ·routeRangeSIMD(SB), NOSPLIT, $0-104
 	MOVQ         shift+88(FP), AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -1500,9 +1500,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func routeTableAVX2(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, table *[32]uint8)
+// func routeTableSIMD(moved []uint64, leaves []uint8, codes []uint8, from uint64, change uint64, table *[32]uint8)
 // Requires: AVX, AVX2, MMX+
-TEXT ·routeTableAVX2(SB), NOSPLIT, $0-96
+TEXT ·routeTableSIMD(SB), NOSPLIT, $0-96
 	MOVQ           table+88(FP), AX
 	VBROADCASTI128 (AX), Y0
 	VBROADCASTI128 16(AX), Y1
@@ -1808,9 +1808,9 @@ dense_test:
 	VZEROUPPER
 	RET
 
-// func packAVX2(pairs []int64, scales int64, phases *[10]uint32)
+// func packSIMD(pairs []int64, scales int64, phases *[10]uint32)
 // Requires: AVX, AVX2
-TEXT ·packAVX2(SB), NOSPLIT, $0-40
+TEXT ·packSIMD(SB), NOSPLIT, $0-40
 	MOVQ         pairs_base+0(FP), AX
 	MOVQ         pairs_len+8(FP), CX
 	MOVQ         scales+24(FP), DX
@@ -1841,9 +1841,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func logisticAVX2(pairs []int64, odds []float32, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)
+// func logisticSIMD(pairs []int64, odds []float32, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)
 // Requires: AVX, AVX2
-TEXT ·logisticAVX2(SB), NOSPLIT, $0-112
+TEXT ·logisticSIMD(SB), NOSPLIT, $0-112
 	MOVQ         pairs_base+0(FP), AX
 	MOVQ         pairs_len+8(FP), CX
 	MOVQ         odds_base+24(FP), DX

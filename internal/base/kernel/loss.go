@@ -18,7 +18,7 @@ var phases = [10]uint32{3: golden, 5: 2 * golden % (1 << 32), 7: 3 * golden % (1
 func Pack(pairs []int64, gradientScale, hessianScale float32) {
 	done := vectors(len(pairs), 4)
 	if done > 0 {
-		packAVX2(pairs[:done], Pair(gradientScale, hessianScale), &phases)
+		packSIMD(pairs[:done], Pair(gradientScale, hessianScale), &phases)
 	}
 	for i := done; i < len(pairs); i++ {
 		dither := float32(float32(int32(uint32(i)*golden)) * 0x1p-32)
@@ -51,7 +51,7 @@ func Logistic(
 func logisticBlock(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32) (sums [2][8]float32) {
 	done := vectors(len(pairs), 8)
 	if done > 0 {
-		logisticAVX2(pairs[:done], odds, weights, leaves, factors, &sums)
+		logisticSIMD(pairs[:done], odds, weights, leaves, factors, &sums)
 	}
 	for i := done; i < len(pairs); i++ {
 		e := min(max(odds[i]*factors[leaves[i]], 1/maxOdds), maxOdds)

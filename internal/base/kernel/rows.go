@@ -48,13 +48,13 @@ const everyByte = 0x0101010101010101
 // marks them in moved. Leaves and codes have 64 rows for each word of moved.
 func Route(moved []uint64, leaves, codes []uint8, set *Set, from, to uint8) {
 	leaves, codes = leaves[:64*len(moved)], codes[:64*len(moved)]
-	if AVX2 {
+	if SIMD {
 		from, change := everyByte*uint64(from), everyByte*uint64(from^to)
 		if set.count > 0 { // Bytes compare as signed, so the range is moved to start at -128.
 			shift, end := everyByte*uint64(128-set.first), everyByte*uint64(128+set.count)
-			routeRangeAVX2(moved, leaves, codes, from, change, shift, end)
+			routeRangeSIMD(moved, leaves, codes, from, change, shift, end)
 		} else {
-			routeTableAVX2(moved, leaves, codes, from, change, &set.table)
+			routeTableSIMD(moved, leaves, codes, from, change, &set.table)
 		}
 		return
 	}
@@ -102,7 +102,7 @@ var positions = func() (table [256][8]uint8) {
 // Out has room for every row that b can mark, and [Slack]. The number expected affects only the speed.
 func Rows(out []int32, a, b []uint64, expected int) []int32 {
 	out, a = out[:64*len(b)+Slack], a[:len(b)]
-	if AVX2 {
+	if amd64 && SIMD {
 		return out[:rowsAVX2(out, a, b, expected, &positions)]
 	}
 	n := 0

@@ -18,7 +18,7 @@ func Histogram(sums []Bins, matrix []uint8, rows []int32, packed []int64) {
 		block := rows[from:min(from+blockRows, len(rows))]
 		for s := range strips {
 			first, end := s*width/strips, (s+1)*width/strips
-			if AVX2 {
+			if amd64 && SIMD {
 				histogramAVX2(sums[first:end], matrix[first:], width, block, packed)
 			} else {
 				strip(sums[first:end], matrix[first:], width, block, packed)
@@ -69,8 +69,9 @@ func Columns(sums *[4]Bins, codes [][]uint8, rows []int32, packed []int64) {
 // Accumulate writes the running sums of bins to out, and zeroes bins.
 func Accumulate(out, bins []int64) {
 	out = out[:len(bins)]
-	done, total := vectors(len(bins), 4), int64(0)
-	if done > 0 {
+	done, total := 0, int64(0)
+	if amd64 && SIMD && len(bins) >= 4 {
+		done = vectors(len(bins), 4)
 		accumulateAVX2(out, bins[:done])
 		total = out[done-1]
 	}
@@ -102,7 +103,7 @@ func Subtract(whole, part []int64) {
 	part = part[:len(whole)]
 	done := vectors(len(whole), 4)
 	if done > 0 {
-		subtractAVX2(whole[:done], part)
+		subtractSIMD(whole[:done], part)
 	}
 	for i := done; i < len(whole); i++ {
 		whole[i] -= part[i]
@@ -113,8 +114,9 @@ func Subtract(whole, part []int64) {
 // step. The mask selects a count, of at most 32 bits, from a packed sum.
 func AddShifted(sums, part []int64, mask, step int64) {
 	part = part[:len(sums)]
-	done := vectors(len(sums), 4)
-	if done > 0 {
+	done := 0
+	if amd64 && SIMD {
+		done = vectors(len(sums), 4)
 		addShiftedAVX2(sums[:done], part, mask, step)
 	}
 	for i := done; i < len(sums); i++ {
@@ -141,7 +143,7 @@ func BestCut(left []int64, n Node) int {
 		var blocks [8]int32
 		bits := math.Float32bits
 		node := [5]uint32{bits(n.Gradient), bits(n.Hessian), bits(n.Penalty), bits(n.Floor), n.Mask}
-		bestCutAVX2(left[:done], &node, &scores, &blocks)
+		bestCutSIMD(left[:done], &node, &scores, &blocks)
 		for lane, entry := range [8]int{0, 1, 4, 5, 2, 3, 6, 7} {
 			if i := int(blocks[lane]) + entry; scores[lane] > best || scores[lane] == best && i < at {
 				at, best = i, scores[lane]

@@ -14,19 +14,19 @@ func tile4(c *float32, a *float32, b *float32, cDown int, aDown int, aAcross int
 func tile1(c *float32, a *float32, b *float32, cDown int, aDown int, aAcross int, bDown int, inner int)
 
 //go:noescape
-func dotsAVX2(out *float32, a *float32, b *float32, aDown int, bDown int, n int)
+func dotsSIMD(out *float32, a *float32, b *float32, aDown int, bDown int, n int)
 
 //go:noescape
-func gateAVX2(out []float32, in []float32, x []float32, cut float32, side float32, base float32, slope float32)
+func gateSIMD(out []float32, in []float32, x []float32, cut float32, side float32, base float32, slope float32)
 
 //go:noescape
-func squareplusAVX2(z []float32, slope []float32)
+func squareplusSIMD(z []float32, slope []float32)
 
 //go:noescape
-func timesAVX2(out []float32, x []float32, y []float32)
+func timesSIMD(out []float32, x []float32, y []float32)
 
 //go:noescape
-func blendAVX2(x []float32, y []float32, keep float32, add float32)
+func blendSIMD(x []float32, y []float32, keep float32, add float32)
 
 //go:noescape
-func adamAVX2(w []float32, gradient []float32, first []float32, second []float32, rate float32)
+func adamSIMD(w []float32, gradient []float32, first []float32, second []float32, rate float32)

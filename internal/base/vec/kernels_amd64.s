@@ -177,9 +177,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func dotsAVX2(out *float32, a *float32, b *float32, aDown int, bDown int, n int)
+// func dotsSIMD(out *float32, a *float32, b *float32, aDown int, bDown int, n int)
 // Requires: AVX
-TEXT ·dotsAVX2(SB), NOSPLIT, $0-48
+TEXT ·dotsSIMD(SB), NOSPLIT, $0-48
 	MOVQ   out+0(FP), AX
 	MOVQ   a+8(FP), CX
 	MOVQ   b+16(FP), DX
@@ -239,9 +239,9 @@ loop:
 	VZEROUPPER
 	RET
 
-// func gateAVX2(out []float32, in []float32, x []float32, cut float32, side float32, base float32, slope float32)
+// func gateSIMD(out []float32, in []float32, x []float32, cut float32, side float32, base float32, slope float32)
 // Requires: AVX
-TEXT ·gateAVX2(SB), NOSPLIT, $0-88
+TEXT ·gateSIMD(SB), NOSPLIT, $0-88
 	VBROADCASTSS cut+72(FP), Y0
 	VBROADCASTSS side+76(FP), Y1
 	VBROADCASTSS base+80(FP), Y2
@@ -273,9 +273,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func squareplusAVX2(z []float32, slope []float32)
+// func squareplusSIMD(z []float32, slope []float32)
 // Requires: AVX, AVX2
-TEXT ·squareplusAVX2(SB), NOSPLIT, $0-48
+TEXT ·squareplusSIMD(SB), NOSPLIT, $0-48
 	MOVQ         $0x3f8000003f800000, AX
 	VMOVQ        AX, X0
 	VPBROADCASTQ X0, Y0
@@ -307,9 +307,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func timesAVX2(out []float32, x []float32, y []float32)
+// func timesSIMD(out []float32, x []float32, y []float32)
 // Requires: AVX
-TEXT ·timesAVX2(SB), NOSPLIT, $0-72
+TEXT ·timesSIMD(SB), NOSPLIT, $0-72
 	MOVQ out_len+8(FP), AX
 	ANDQ $-8, AX
 	MOVQ out_base+0(FP), CX
@@ -330,9 +330,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func blendAVX2(x []float32, y []float32, keep float32, add float32)
+// func blendSIMD(x []float32, y []float32, keep float32, add float32)
 // Requires: AVX
-TEXT ·blendAVX2(SB), NOSPLIT, $0-56
+TEXT ·blendSIMD(SB), NOSPLIT, $0-56
 	VBROADCASTSS keep+48(FP), Y0
 	VBROADCASTSS add+52(FP), Y1
 	MOVQ         x_len+8(FP), AX
@@ -355,9 +355,9 @@ next_test:
 	VZEROUPPER
 	RET
 
-// func adamAVX2(w []float32, gradient []float32, first []float32, second []float32, rate float32)
+// func adamSIMD(w []float32, gradient []float32, first []float32, second []float32, rate float32)
 // Requires: AVX, AVX2
-TEXT ·adamAVX2(SB), NOSPLIT, $0-100
+TEXT ·adamSIMD(SB), NOSPLIT, $0-100
 	VBROADCASTSS rate+96(FP), Y0
 	MOVQ         $0x2b8cbccc2b8cbccc, AX
 	VMOVQ        AX, X1

@@ -1,11 +1,8 @@
 // Package vec holds the single-precision arithmetic of the lasso, the rules
-// model and the neural network. Each operation is a plain Go loop, with a vector
-// twin that does the same operations in the same order and so gives the same
-// bits. The conversions to float32 in the loops keep a compiler from fusing a
-// product into a sum, which would round once where the twin rounds twice.
+// model and the neural network. Each operation is a plain Go loop, with vector
+// twins, in AVX2 and in NEON, that do the same operations in the same order and
+// so give the same bits.
 package vec
-
-import "math"
 
 // Lanes is the multiple to which a matrix's columns are padded.
 const Lanes = 16
@@ -50,35 +47,10 @@ func Mul(c, a, b Matrix) {
 	mul(c, a, b)
 }
 
-func mulPlain(c, a, b Matrix) {
-	for i := range c.Rows {
-		out := c.Row(i)
-		clear(out)
-		for k := range a.Cols {
-			factor := a.Data[i*a.Down+k*a.Across]
-			for j, v := range b.Row(k)[:len(out)] {
-				out[j] += float32(factor * v)
-			}
-		}
-	}
-}
-
 // Dots returns the inner products of the first four rows of a with the first two
 // of b: entry 2i+j is that of rows i and j. Both are stored by rows, with the
 // same multiple of [Lanes] columns.
 func Dots(a, b Matrix) [8]float32 { return dots(a, b) }
-
-func dotsPlain(a, b Matrix) (out [8]float32) {
-	for k := range out {
-		var s [8]float32
-		y := b.Row(k % 2)
-		for i, x := range a.Row(k / 2) {
-			s[i%8] += float32(x * y[i])
-		}
-		out[k] = ((s[0] + s[1]) + (s[2] + s[3])) + ((s[4] + s[5]) + (s[6] + s[7]))
-	}
-	return out
-}
 
 // Gate sets each out to in times base + slope·d where d = side·(x - cut) is positive,
 // and to zero elsewhere: a step or a hinge. The length is a multiple of [Lanes].
@@ -86,48 +58,18 @@ func Gate(out, in, x []float32, cut, side, base, slope float32) {
 	gate(out, in[:len(out)], x[:len(out)], cut, side, base, slope)
 }
 
-func gatePlain(out, in, x []float32, cut, side, base, slope float32) {
-	for i, v := range x {
-		if d := side * (v - cut); d > 0 {
-			out[i] = in[i] * (base + float32(slope*d))
-		} else {
-			out[i] = in[i] * 0
-		}
-	}
-}
-
 // Squareplus replaces each z by (z + √(z²+1))/2, a smooth ramp that needs no
 // exponential (Barron, 2021), and puts the ramp's derivative in slope. The
 // length is a multiple of [Lanes].
 func Squareplus(z, slope []float32) { squareplus(z, slope[:len(z)]) }
 
-func squareplusPlain(z, slope []float32) {
-	for i, v := range z {
-		root := sqrt(float32(v*v) + 1)
-		z[i] = (v + root) * 0.5
-		slope[i] = z[i] / root
-	}
-}
-
 // Times sets out to x times y, cell by cell. The length is a multiple of [Lanes].
 func Times(out, x, y []float32) { times(out, x[:len(out)], y[:len(out)]) }
-
-func timesPlain(out, x, y []float32) {
-	for i := range out {
-		out[i] = x[i] * y[i]
-	}
-}
 
 // Blend sets x to keep·x + add·y. The length is a multiple of [Lanes].
 func Blend(x, y []float32, keep, add float32) { blend(x, y[:len(x)], keep, add) }
 
-func blendPlain(x, y []float32, keep, add float32) {
-	for i := range x {
-		x[i] = float32(keep*x[i]) + float32(add*y[i])
-	}
-}
-
-// The constants of [Adam]. The generator of the assembly repeats them.
+// The constants of [Adam]. The assembly repeats them.
 const (
 	// FirstDecay is how much of the mean gradient a step keeps.
 	FirstDecay = 0.9
@@ -145,14 +87,3 @@ const (
 func Adam(w, gradient, first, second []float32, rate float32) {
 	adam(w, gradient[:len(w)], first[:len(w)], second[:len(w)], rate)
 }
-
-func adamPlain(w, gradient, first, second []float32, rate float32) {
-	for i, g := range gradient {
-		g += nudge
-		first[i] = float32(FirstDecay*first[i]) + float32((1-FirstDecay)*g)
-		second[i] = float32(SecondDecay*second[i]) + float32((1-SecondDecay)*float32(g*g))
-		w[i] -= float32(rate*first[i]) / (sqrt(second[i]) + floor)
-	}
-}
-
-func sqrt(x float32) float32 { return float32(math.Sqrt(float64(x))) }

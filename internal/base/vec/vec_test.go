@@ -1,6 +1,7 @@
 package vec
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -11,6 +12,9 @@ import (
 func random(r *rand.Rand, n int) []float32 {
 	return num.Map(n, func(int) float32 { return float32(r.NormFloat64() * r.ExpFloat64()) })
 }
+
+// identical tells the two zeros apart, and fails on NaN.
+func identical(a, b float32) bool { return a == b && math.Float32bits(a) == math.Float32bits(b) }
 
 func TestMulMatchesHandArithmetic(t *testing.T) {
 	a := View([]float32{1, 2, 3, 4}, 2, 2)
@@ -33,7 +37,7 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 		b := View(random(r, inner*cols), inner, cols)
 		got, want := View(random(r, rows*cols), rows, cols), New(rows, cols)
 		same := func(name string, got, want []float32) {
-			if !slices.Equal(got, want) {
+			if !slices.EqualFunc(got, want, identical) {
 				t.Fatalf("trial %d: %s differs from the plain loop", trial, name)
 			}
 		}
@@ -46,10 +50,14 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 		Squareplus(x, slopeX)
 		squareplusPlain(y, slopeY)
 		same("Squareplus", slices.Concat(x, slopeX), slices.Concat(y, slopeY))
-		Gate(x, x, g, 0.2, -1, 0.3, 0.7)
-		gatePlain(y, y, g, 0.2, -1, 0.3, 0.7)
+		cut, side := g[r.IntN(n)], float32(1-2*r.IntN(2))
+		shape := [][2]float32{{0, 1}, {1, 0}, {0.3, 0.7}}[trial%3] // a hinge, a step, and both
+		g[0] = float32(math.NaN())
+		Gate(x, x, g, cut, side, shape[0], shape[1])
+		gatePlain(y, y, g, cut, side, shape[0], shape[1])
 		same("Gate", x, y)
-		four, two := View(random(r, 4*cols), 4, cols), View(random(r, 2*cols), 2, cols)
+		g[0] = 0
+		four, two := View(random(r, 4*cols), 4, cols), View(random(r, 2*cols+6), 2, cols+3).Part(0, 1, 2, cols)
 		fastDots, plainDots := Dots(four, two), dotsPlain(four, two)
 		same("Dots", fastDots[:], plainDots[:])
 		Times(x, x, g)
@@ -60,9 +68,29 @@ func TestEveryPathGivesTheSameBits(t *testing.T) {
 		same("Blend", x, y)
 		firstX := random(r, n)
 		firstY := slices.Clone(firstX)
+		slopeX[0], slopeY[0], firstX[0], firstY[0] = 0, 0, 0, 0 // Only here does the nudge show.
 		Adam(x, g, firstX, slopeX, 0.01)
 		adamPlain(y, g, firstY, slopeY, 0.01)
 		same("Adam", slices.Concat(x, firstX, slopeX), slices.Concat(y, firstY, slopeY))
+	}
+}
+
+func BenchmarkTerms(b *testing.B) {
+	const rows, cols = 64, 496 // too many for a processor to learn the branches
+	r := num.Seed(1).Rand()
+	x, out := View(random(r, rows*cols), rows, cols), make([]float32, cols)
+	for name, run := range map[string]func(i int){
+		"Dots":  func(i int) { Dots(x, x.Part(i/2, 0, 2, cols)) },
+		"Hinge": func(i int) { Gate(out, x.Row(0), x.Row(i), 0.1, -1, 0, 1) },
+		"Step":  func(i int) { Gate(out, x.Row(0), x.Row(i), 0.1, -1, 1, 0) },
+		"Times": func(i int) { Times(out, x.Row(0), x.Row(i)) },
+		"Blend": func(i int) { Blend(out, x.Row(i), 1, 0.5) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for i := 0; b.Loop(); i++ {
+				run(i % rows)
+			}
+		})
 	}
 }
 

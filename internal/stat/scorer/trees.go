@@ -75,7 +75,7 @@ type node struct {
 func newRoutes(trees []Tree) *routes {
 	r := &routes{}
 	turns := 255
-	if !kernel.AVX2 {
+	if !kernel.SIMD {
 		turns = 0
 	}
 	for _, t := range trees {

@@ -157,15 +157,15 @@ func awkward(random *rand.Rand) (Options, learn.Data, learn.Query) {
 }
 
 func TestAssemblyChangesNoBit(t *testing.T) {
-	if !kernel.AVX2 {
+	if !kernel.SIMD {
 		t.Skip("this processor runs plain Go only")
 	}
-	defer func() { kernel.AVX2 = true }()
+	defer func() { kernel.SIMD = true }()
 	for c := range 200 {
 		o, d, q := awkward(num.Seed(c).Rand())
-		kernel.AVX2 = true
+		kernel.SIMD = true
 		fast := mustFit(t, o, d, q, Offset{})
-		kernel.AVX2 = false
+		kernel.SIMD = false
 		if plain := mustFit(t, o, d, q, Offset{}); !reflect.DeepEqual(fast, plain) { // A NaN fails this too.
 			t.Errorf("case %d: the two paths differ under %+v", c, o)
 		}

@@ -7,7 +7,7 @@ import (
 )
 
 func pack() {
-	function("packAVX2", "func(pairs []int64, scales int64, phases *[10]uint32)")
+	function("packSIMD", "func(pairs []int64, scales int64, phases *[10]uint32)")
 	pairs, n, scales := base("pairs"), length("pairs"), spread(value("scales"))
 	phases, step, unit := Mem{Base: value("phases")}, YMM(), float(0x1p-32)
 	phase := load(phases)
@@ -25,7 +25,7 @@ func pack() {
 
 func logistic() {
 	const maxOdds = 1e12 // as in the kernel package
-	function("logisticAVX2",
+	function("logisticSIMD",
 		"func(pairs []int64, odds, weights []float32, leaves []uint8, factors *[256]float32, sums *[2][8]float32)")
 	pairs, n, odds, weights := base("pairs"), length("pairs"), base("odds"), base("weights")
 	leaves, factors := base("leaves"), value("factors")

@@ -7,13 +7,13 @@ import (
 )
 
 func routeRange() {
-	function("routeRangeAVX2", "func(moved []uint64, leaves, codes []uint8, from, change, shift, end uint64)")
+	function("routeRangeSIMD", "func(moved []uint64, leaves, codes []uint8, from, change, shift, end uint64)")
 	shift, end := spread(value("shift")), spread(value("end"))
 	route(func(codes Mem) reg.VecVirtual { return op(VPCMPGTB, end, op(VPADDB, shift, codes)) })
 }
 
 func routeTable() {
-	function("routeTableAVX2", "func(moved []uint64, leaves, codes []uint8, from, change uint64, table *[32]uint8)")
+	function("routeTableSIMD", "func(moved []uint64, leaves, codes []uint8, from, change uint64, table *[32]uint8)")
 	table, below, above := Mem{Base: value("table")}, YMM(), YMM()
 	VBROADCASTI128(table, below)
 	VBROADCASTI128(table.Offset(16), above)

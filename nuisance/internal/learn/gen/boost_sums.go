@@ -71,7 +71,7 @@ func accumulate() {
 }
 
 func subtract() {
-	function("subtractAVX2", "func(whole, part []int64)")
+	function("subtractSIMD", "func(whole, part []int64)")
 	whole, part, n := base("whole"), base("part"), length("whole")
 	loop("next", n, 4, func(i reg.GPVirtual) {
 		PREFETCHT0(at(whole, i, 8).Offset(1024))
@@ -98,7 +98,7 @@ func addShifted() {
 // bestCut leaves, for each of eight lanes, its best score and where the block of eight with that score starts.
 // The lanes hold the entries 0, 1, 4, 5, 2, 3, 6 and 7 of a block.
 func bestCut() {
-	function("bestCutAVX2", "func(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)")
+	function("bestCutSIMD", "func(left []int64, node *[5]uint32, scores *[8]float32, blocks *[8]int32)")
 	left, n, node := base("left"), length("left"), Mem{Base: value("node")}
 	gradient, hessian, penalty := broadcast(node), broadcast(node.Offset(4)), broadcast(node.Offset(8))
 	floor, mask := broadcast(node.Offset(12)), broadcast(node.Offset(16))

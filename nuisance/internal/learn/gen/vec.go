@@ -72,7 +72,7 @@ func tallTile() {
 
 // dots keeps eight lanes for each of eight inner products, and adds them in pairs at the end.
 func dots() {
-	function("dotsAVX2", "func(out, a, b *float32, aDown, bDown, n int)")
+	function("dotsSIMD", "func(out, a, b *float32, aDown, bDown, n int)")
 	out, a, b, aDown, bDown, n := value("out"), value("a"), value("b"), value("aDown"), value("bDown"), value("n")
 	rows, sums := fourRows(a, bytes(aDown)), zeros(8)
 	Label("loop")
@@ -101,7 +101,7 @@ func dots() {
 }
 
 func gate() {
-	function("gateAVX2", "func(out, in, x []float32, cut, side, base, slope float32)")
+	function("gateSIMD", "func(out, in, x []float32, cut, side, base, slope float32)")
 	cut, side := broadcast(argument("cut")), broadcast(argument("side"))
 	height, slope := broadcast(argument("base")), broadcast(argument("slope"))
 	none := zero()
@@ -115,7 +115,7 @@ func gate() {
 }
 
 func squareplus() {
-	function("squareplusAVX2", "func(z, slope []float32)")
+	function("squareplusSIMD", "func(z, slope []float32)")
 	one, half := float(1), float(0.5)
 	each([]string{"z", "slope"}, func(cells []Mem) {
 		z := load(cells[0])
@@ -127,18 +127,18 @@ func squareplus() {
 }
 
 func times() {
-	function("timesAVX2", "func(out, x, y []float32)")
+	function("timesSIMD", "func(out, x, y []float32)")
 	each([]string{"out", "x", "y"}, func(cells []Mem) { VMOVUPS(op(VMULPS, load(cells[1]), cells[2]), cells[0]) })
 }
 
 func blend() {
-	function("blendAVX2", "func(x, y []float32, keep, add float32)")
+	function("blendSIMD", "func(x, y []float32, keep, add float32)")
 	keep, add := broadcast(argument("keep")), broadcast(argument("add"))
 	each([]string{"x", "y"}, func(cells []Mem) { VMOVUPS(mix(keep, cells[0], add, cells[1]), cells[0]) })
 }
 
 func adam() {
-	function("adamAVX2", "func(w, gradient, first, second []float32, rate float32)")
+	function("adamSIMD", "func(w, gradient, first, second []float32, rate float32)")
 	rate, nudge, floor := broadcast(argument("rate")), float(1e-12), float(1e-6)
 	keep1, add1, keep2, add2 := float(0.9), float(0.1), float(0.99), float(0.01)
 	each([]string{"w", "gradient", "first", "second"}, func(cells []Mem) {

@@ -1,12 +1,14 @@
 // Package fma holds the double-precision loops of the linear learners, for
 // blocks of rows stored one feature after another. Processors with fused
-// multiply-add run them in assembly, made by learn/gen. The two paths
-// round differently, as [math.Exp] does on the same processors, and a fit's key
-// already tells them apart.
+// multiply-add run them in assembly. On amd64, where learn/gen makes it, the two
+// paths round differently, as [math.Exp] does on the same processors, and a fit's
+// key already tells them apart. On arm64 only the sums of products are in
+// assembly, and give the bits of the plain Go.
 package fma
 
 import (
 	"math"
+	"runtime"
 
 	"golang.org/x/sys/cpu"
 	"gonum.org/v1/gonum/floats"
@@ -14,7 +16,9 @@ import (
 
 //go:generate go run -C ../../gen . -out ../dense/fma/fma_amd64.s -stubs ../dense/fma/fma_amd64.go -pkg fma
 
-var fused = assembled && cpu.X86.HasFMA
+const amd64 = runtime.GOARCH == "amd64"
+
+var fused = assembled && (!amd64 || cpu.X86.HasFMA)
 
 // whole reports whether the assembly can take n rows.
 func whole(n int) bool { return fused && n > 0 && n%32 == 0 }
@@ -52,7 +56,7 @@ func standardise[T uint8 | float64](
 	out []float64, values []T, rows Rows, centre, scale float64,
 ) {
 	out = out[:len(rows.list)]
-	if whole(len(out)) {
+	if amd64 && whole(len(out)) {
 		_ = values[rows.last]
 		twin(out, values, rows.list, centre, scale)
 		return
@@ -119,7 +123,7 @@ func Gram(out, x []float64, width int) {
 // Scale multiplies each feature of x by the factors, row by row.
 func Scale(x, factors []float64) {
 	for n := len(factors); len(x) > 0; x = x[n:] {
-		if whole(n) {
+		if amd64 && whole(n) {
 			scaleFMA(x[:n], factors)
 		} else {
 			floats.Mul(x[:n], factors)
@@ -130,7 +134,7 @@ func Scale(x, factors []float64) {
 // Decay sets out to exp(-|x|), or to less than 1e-300 where that is less.
 func Decay(out, x []float64) {
 	out = out[:len(x)]
-	if whole(len(x)) {
+	if amd64 && whole(len(x)) {
 		decayFMA(out, x)
 		return
 	}

@@ -49,6 +49,30 @@ func TestKernelsMatchTheirFormulas(t *testing.T) {
 	}
 }
 
+func TestNEONChangesNoBit(t *testing.T) {
+	if amd64 || !fused {
+		t.Skip("only arm64 has these kernels")
+	}
+	defer func() { fused = true }()
+	random := num.Seed(1).Rand()
+	draw := func(n int) []float64 { return num.Map(n, func(int) float64 { return random.NormFloat64() }) }
+	for width := 1; width <= 20; width++ {
+		n := 32 * (1 + width%3)
+		x, r, beta := draw(width*n), draw(n), draw(width)
+		sums := func(assembly bool) []float64 {
+			fused = assembly
+			combined, projected, gram := num.Filled(n, 1), num.Filled(width, 1), num.Filled(width*width, 1)
+			Combine(combined, x, beta)
+			Project(projected, x, r)
+			Gram(gram, x, width)
+			return slices.Concat(combined, projected, gram)
+		}
+		if !slices.Equal(sums(true), sums(false)) {
+			t.Errorf("the two paths differ for %d features of %d rows", width, n)
+		}
+	}
+}
+
 func TestDecayIsExactToRounding(t *testing.T) {
 	x := num.Map(32*1000, func(i int) float64 { return math.Pow(float64(i-16_000)/1500, 3) })
 	out := make([]float64, len(x))

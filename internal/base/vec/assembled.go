@@ -1,10 +1,6 @@
-//go:build !purego
+//go:build (amd64 || arm64) && !purego
 
 package vec
-
-import "golang.org/x/sys/cpu"
-
-var fast, wide = cpu.X86.HasAVX2, cpu.X86.HasAVX512F
 
 func mul(c, a, b Matrix) {
 	if !fast || c.Rows == 0 || c.Cols == 0 || a.Cols == 0 {
@@ -32,13 +28,13 @@ func dots(a, b Matrix) (out [8]float32) {
 		return dotsPlain(a, b)
 	}
 	_, _ = a.Data[3*a.Down+a.Cols-1], b.Data[b.Down+a.Cols-1]
-	dotsAVX2(&out[0], &a.Data[0], &b.Data[0], a.Down, b.Down, a.Cols)
+	dotsSIMD(&out[0], &a.Data[0], &b.Data[0], a.Down, b.Down, a.Cols)
 	return out
 }
 
 func gate(out, in, x []float32, cut, side, base, slope float32) {
 	if fast {
-		gateAVX2(out, in, x, cut, side, base, slope)
+		gateSIMD(out, in, x, cut, side, base, slope)
 	} else {
 		gatePlain(out, in, x, cut, side, base, slope)
 	}
@@ -46,7 +42,7 @@ func gate(out, in, x []float32, cut, side, base, slope float32) {
 
 func squareplus(z, slope []float32) {
 	if fast {
-		squareplusAVX2(z, slope)
+		squareplusSIMD(z, slope)
 	} else {
 		squareplusPlain(z, slope)
 	}
@@ -54,7 +50,7 @@ func squareplus(z, slope []float32) {
 
 func times(out, x, y []float32) {
 	if fast {
-		timesAVX2(out, x, y)
+		timesSIMD(out, x, y)
 	} else {
 		timesPlain(out, x, y)
 	}
@@ -62,7 +58,7 @@ func times(out, x, y []float32) {
 
 func blend(x, y []float32, keep, add float32) {
 	if fast {
-		blendAVX2(x, y, keep, add)
+		blendSIMD(x, y, keep, add)
 	} else {
 		blendPlain(x, y, keep, add)
 	}
@@ -70,7 +66,7 @@ func blend(x, y []float32, keep, add float32) {
 
 func adam(w, gradient, first, second []float32, rate float32) {
 	if fast {
-		adamAVX2(w, gradient, first, second, rate)
+		adamSIMD(w, gradient, first, second, rate)
 	} else {
 		adamPlain(w, gradient, first, second, rate)
 	}
