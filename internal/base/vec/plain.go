@@ -8,10 +8,13 @@ import (
 // These loops define the operations. The conversions to float32 keep a compiler from
 // fusing a product into a sum, which would round once where the twin rounds twice.
 
-// eights views x as runs of eight cells, so that an unrolled loop needs no bounds checks.
-func eights(x []float32) [][8]float32 {
-	return unsafe.Slice((*[8]float32)(unsafe.Pointer(unsafe.SliceData(x))), len(x)/8)
+// runs views x as arrays, so that an unrolled loop needs no bounds checks.
+func runs[Run [8]float32 | [Lanes]float32](x []float32) []Run {
+	var run Run
+	return unsafe.Slice((*Run)(unsafe.Pointer(unsafe.SliceData(x))), len(x)/len(run))
 }
+
+func eights(x []float32) [][8]float32 { return runs[[8]float32](x) }
 
 func mulPlain(c, a, b Matrix) {
 	for i := range c.Rows {
@@ -64,18 +67,18 @@ func dotsPlain(a, b Matrix) (out [8]float32) {
 // dot keeps a sum for each of eight lanes, and adds them in pairs at the end.
 func dot(x, y []float32) float32 {
 	var s0, s1, s2, s3, s4, s5, s6, s7 float32
-	xs := eights(x)
-	ys := eights(y)[:len(xs)]
+	xs := runs[[Lanes]float32](x)
+	ys := runs[[Lanes]float32](y)[:len(xs)]
 	for i := range xs {
 		x, y := &xs[i], &ys[i]
-		s0 += float32(x[0] * y[0])
-		s1 += float32(x[1] * y[1])
-		s2 += float32(x[2] * y[2])
-		s3 += float32(x[3] * y[3])
-		s4 += float32(x[4] * y[4])
-		s5 += float32(x[5] * y[5])
-		s6 += float32(x[6] * y[6])
-		s7 += float32(x[7] * y[7])
+		s0 = s0 + float32(x[0]*y[0]) + float32(x[8]*y[8])
+		s1 = s1 + float32(x[1]*y[1]) + float32(x[9]*y[9])
+		s2 = s2 + float32(x[2]*y[2]) + float32(x[10]*y[10])
+		s3 = s3 + float32(x[3]*y[3]) + float32(x[11]*y[11])
+		s4 = s4 + float32(x[4]*y[4]) + float32(x[12]*y[12])
+		s5 = s5 + float32(x[5]*y[5]) + float32(x[13]*y[13])
+		s6 = s6 + float32(x[6]*y[6]) + float32(x[14]*y[14])
+		s7 = s7 + float32(x[7]*y[7]) + float32(x[15]*y[15])
 	}
 	return ((s0 + s1) + (s2 + s3)) + ((s4 + s5) + (s6 + s7))
 }
@@ -83,9 +86,9 @@ func dot(x, y []float32) float32 {
 func gatePlain(out, in, x []float32, cut, side, base, slope float32) {
 	switch {
 	case base == 0 && slope == 1:
-		hingePlain(out, in, x, cut, side)
+		hingePlain(eights(out), eights(in), eights(x), cut, side)
 	case base == 1 && slope == 0:
-		stepPlain(out, in, x, cut, side)
+		stepPlain(eights(out), eights(in), eights(x), cut, side)
 	default:
 		for i, v := range x {
 			d := side * (v - cut)
@@ -94,19 +97,47 @@ func gatePlain(out, in, x []float32, cut, side, base, slope float32) {
 	}
 }
 
-func hingePlain(out, in, x []float32, cut, side float32) {
-	out, in = out[:len(x)], in[:len(x)]
-	for i, v := range x {
-		d := (v - cut) * side
-		out[i] = in[i] * ifPositive(d, d)
+func hingePlain(outs, ins, xs [][8]float32, cut, side float32) {
+	outs, ins = outs[:len(xs)], ins[:len(xs)]
+	for i := range xs {
+		out, in, x := &outs[i], &ins[i], &xs[i]
+		out[0] = in[0] * ramp((x[0]-cut)*side)
+		out[1] = in[1] * ramp((x[1]-cut)*side)
+		out[2] = in[2] * ramp((x[2]-cut)*side)
+		out[3] = in[3] * ramp((x[3]-cut)*side)
+		out[4] = in[4] * ramp((x[4]-cut)*side)
+		out[5] = in[5] * ramp((x[5]-cut)*side)
+		out[6] = in[6] * ramp((x[6]-cut)*side)
+		out[7] = in[7] * ramp((x[7]-cut)*side)
 	}
 }
 
-func stepPlain(out, in, x []float32, cut, side float32) {
-	out, in = out[:len(x)], in[:len(x)]
-	for i, v := range x {
-		out[i] = in[i] * ifPositive((v-cut)*side, 1)
+func stepPlain(outs, ins, xs [][8]float32, cut, side float32) {
+	outs, ins = outs[:len(xs)], ins[:len(xs)]
+	for i := range xs {
+		out, in, x := &outs[i], &ins[i], &xs[i]
+		out[0] = in[0] * step((x[0]-cut)*side)
+		out[1] = in[1] * step((x[1]-cut)*side)
+		out[2] = in[2] * step((x[2]-cut)*side)
+		out[3] = in[3] * step((x[3]-cut)*side)
+		out[4] = in[4] * step((x[4]-cut)*side)
+		out[5] = in[5] * step((x[5]-cut)*side)
+		out[6] = in[6] * step((x[6]-cut)*side)
+		out[7] = in[7] * step((x[7]-cut)*side)
 	}
+}
+
+func ramp(d float32) float32 { return ifPositive(d, d) }
+
+var heights = [2]float32{0, 1}
+
+// step returns 1 if d > 0, and otherwise zero. It looks the answer up, which takes no branch.
+func step(d float32) float32 {
+	open := 0
+	if d > 0 {
+		open = 1
+	}
+	return heights[open]
 }
 
 // ifPositive returns the value if d > 0, and otherwise zero. It chooses between integers, which takes no branch.
@@ -122,8 +153,8 @@ func squareplusPlain(z, slope []float32) {
 	slope = slope[:len(z)]
 	for i, v := range z {
 		root := sqrt(float32(v*v) + 1)
-		ramp := (v + root) * 0.5
-		z[i], slope[i] = ramp, ramp/root
+		height := (v + root) * 0.5
+		z[i], slope[i] = height, height/root
 	}
 }
 

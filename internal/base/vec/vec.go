@@ -53,7 +53,7 @@ func Mul(c, a, b Matrix) {
 func Dots(a, b Matrix) [8]float32 { return dots(a, b) }
 
 // Gate sets each out to in times base + slope·d where d = side·(x - cut) is positive,
-// and to zero elsewhere: a step or a hinge. The length is a multiple of [Lanes].
+// and to zero elsewhere: a step or a hinge. No d is infinite, and the length is a multiple of [Lanes].
 func Gate(out, in, x []float32, cut, side, base, slope float32) {
 	gate(out, in[:len(out)], x[:len(out)], cut, side, base, slope)
 }
