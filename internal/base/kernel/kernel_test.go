@@ -41,7 +41,8 @@ func TestRouteAndRowsChangeNoBit(t *testing.T) {
 	}
 	sameBits(t, func(r *rand.Rand) routed {
 		var set Set
-		if first := uint8(r.IntN(256)); r.IntN(2) == 0 {
+		if r.IntN(2) == 0 {
+			first := uint8(r.IntN(256))
 			set = Range(first, first+uint8(r.IntN(255)))
 		} else {
 			for _, bin := range bytesBelow(r, r.IntN(200), 256) {
@@ -57,12 +58,18 @@ func TestRouteAndRowsChangeNoBit(t *testing.T) {
 }
 
 func TestHistogramChangesNoBit(t *testing.T) {
-	sameBits(t, func(r *rand.Rand) []Bins {
+	sameBits(t, func(r *rand.Rand) uint64 {
 		const n = 50
 		sums := make([]Bins, 1+r.IntN(2*maxStrip))
 		rows := num.Map(n+Slack, func(int) int32 { return r.Int32N(n) })
 		Histogram(sums, bytesBelow(r, n*len(sums)+Slack, 256), rows[:r.IntN(n)], words(r, n))
-		return sums
+		mixed := uint64(0) // All the bins would be slow to compare, and too many to print.
+		for _, bins := range sums {
+			for _, sum := range bins {
+				mixed = mixed*golden + uint64(sum)
+			}
+		}
+		return mixed
 	})
 }
 
