@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/input/prepare"
+	"github.com/causal/causal/internal/input/recipe"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/stream"
 	"github.com/causal/causal/internal/study"
@@ -25,7 +26,8 @@ type bound struct {
 	study  study.Study
 	data   result.Data // what was read
 	notes  []string
-	memory memory.Study // what it needs, within the limit
+	memory memory.Study   // what it needs, within the limit
+	recipe *recipe.Recipe // of the covariates of any row effects
 	unread func(context.Context, func(string) bool) []*table.Column
 	stream *stream.Table // nil unless the table was read in blocks
 
@@ -95,7 +97,14 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 		return b, err
 	}
 	b.labels, b.badLabels = b.labelsOf(s, data, prepared.Table)
-	return b, errors.Join(check.ValidateBound(b.study), hetero.Check(b.study))
+	if err := errors.Join(check.ValidateBound(b.study), hetero.Check(b.study)); err != nil {
+		return b, err
+	}
+	if x := hetero.Modifiers(b.study); x != nil {
+		b.study.KeepModels = len(x) == len(b.study.X)
+		b.recipe, err = recipe.New(ctx, s, data, prepared.Table, x)
+	}
+	return b, err
 }
 
 // open finds the columns that the study and its graph use. They are read whole only if memory allows.

@@ -82,6 +82,8 @@ type Output struct {
 	// Rows has, for each row used, its position in the input, its fold,
 	// predictions, weight and score. A panel has a row for each unit.
 	Rows *table.Table
+	// Model is the file from which `causal predict` scores new rows, or nil without `heterogeneity`.
+	Model []byte
 	// FitsRun and FitsCached count the fits that were computed, and those found in the cache.
 	FitsRun, FitsCached int
 
@@ -131,7 +133,7 @@ func Run(ctx context.Context, s spec.Spec, o Options) (out *Output, err error) {
 	if r.Characteristics, err = check.Characteristics(ctx, found.Analysis); err != nil {
 		return nil, err
 	}
-	out = &Output{Result: r, Study: family.filled}
+	out = &Output{Result: r, Study: family.filled, Model: found.Model}
 	if err := out.keepRows(ctx, b, found, o); err != nil {
 		return nil, err
 	}
@@ -158,6 +160,11 @@ func (b bound) analyse(ctx context.Context, f study.Fitter, o Options) (study.Fi
 	found.Sections = append(found.Sections, varied.Sections...)
 	found.Notes = append(found.Notes, varied.Notes...)
 	found.Columns = append(found.Columns, varied.Columns...)
+	if varied.Effects != nil {
+		var notes []string
+		found.Model, notes = hetero.NewModel(b.recipe, hetero.Modifiers(found.Study), varied.Effects).Encode()
+		found.Notes = append(found.Notes, notes...)
+	}
 	r := b.assemble(found)
 	r.Heterogeneity, r.DoseResponse = varied.Heterogeneity, varied.DoseResponse
 	o.start("checking")

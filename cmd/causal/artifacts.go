@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/causal/causal/internal/attack/hetero"
 	"github.com/causal/causal/internal/base/secret"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
@@ -40,6 +41,9 @@ func writeRun(
 	files, err := reportFiles(out.Result)
 	if err != nil {
 		return err
+	}
+	if out.Model != nil {
+		files = append(files, runfolder.Bytes(hetero.ModelFile, out.Model))
 	}
 	study := out.Study
 	study.Data, _ = secret.Strip(study.Data)

@@ -40,6 +40,7 @@ var commands = []func(*console) *cobra.Command{
 	identifyCommand,
 	reportCommand,
 	compareCommand,
+	predictCommand,
 	decideCommand,
 	cacheCommand,
 	schemaCommand,

@@ -29,6 +29,8 @@ type Findings struct {
 	Wild *Wild
 	// Moves match the Effects, where the bias of a cap on the training rows was measured.
 	Moves []Move
+	// Model is the file of any row effects' model, once the pipeline has added it.
+	Model []byte
 
 	methods  []*infer.Thin // of the Intervals
 	readings []reading

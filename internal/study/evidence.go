@@ -5,6 +5,7 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -91,6 +92,9 @@ type OutcomeFit struct {
 	Y, Q0, Q1  []float64
 	// Seen is not nil if Y has gaps.
 	Seen *Seen
+	// Model, if the study keeps it, gives Q0 as its first vector, and Q1 as vector Arm.
+	Model *scorer.Model
+	Arm   int
 }
 
 // Seen holds each unit's chance of having its outcome observed, as a control and as treated.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -41,6 +42,9 @@ func (s Study) ArmModel(role Role, y *table.Column, t Treatment) Request {
 	r.Arm, r.Arms, r.Unshrunk = t.Column, len(t.Arms), true
 	if y.Missing() > 0 {
 		r.Train = Observed(y)
+	}
+	if s.KeepModels && !s.Rerun && role == OutcomeRole {
+		scorer.Ask(&r.Model)
 	}
 	return r
 }

@@ -67,6 +67,8 @@ type Study struct {
 
 	// Rerun marks an altered study, of which only the numbers are wanted.
 	Rerun bool
+	// KeepModels asks for the outcome's models to outlive their fits.
+	KeepModels bool
 
 	// FilterReads lists the columns that the study's filter depends on.
 	FilterReads []string

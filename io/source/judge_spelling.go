@@ -116,7 +116,7 @@ func (r *reading) consult(names []string, verdicts map[string]verdict) (again []
 	}
 	for order, bit := range orderNamed {
 		if orders == bit {
-			r.order = order
+			r.order, r.info.Dates = order, order
 		}
 	}
 	for _, name := range names {

@@ -297,5 +297,8 @@ func (r *reading) typeOf(name string) string {
 			return t.Type
 		}
 	}
+	if slices.Contains(r.Texts, name) {
+		return "text"
+	}
 	return ""
 }

@@ -41,6 +41,8 @@ type Options struct {
 	Levels map[string][]string
 	// Onsets are columns of times at which something began. In them "never", and 0 among dates, are missing.
 	Onsets []string
+	// Texts are columns to read as text if the data has them, unless Read gives them a type.
+	Texts []string
 
 	// Lenient makes a column that cannot be judged Unsupported, and lists the
 	// reason in [Info.Problems] where it would have been an error.
@@ -56,6 +58,7 @@ type Info struct {
 	Files    int      // how many files made up the table
 	Notes    []string // each decision that a reader of the results should know of
 	Problems []error  // see [Options.Lenient]
+	Dates    string   // the order of day and month that the cells showed, as in the study's read.dates
 	Single   []string // the columns stored in single precision, in which 0.3 is 0.30000001192092896
 	Half     []string // those in half precision, in which it is 0.300048828125
 

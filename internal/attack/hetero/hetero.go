@@ -12,6 +12,7 @@ import (
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -34,6 +35,7 @@ type Findings struct {
 	Sections      []result.Section
 	Columns       []*table.Column // for rows.parquet
 	Notes         []string
+	Effects       []Effect // for a [Model]; none in a dry run
 }
 
 func wanted(h spec.Heterogeneity) bool {
@@ -72,6 +74,15 @@ func Check(s study.Study) error {
 			Try("ask for at most %d", s.Len()/minGroupRows)
 	}
 	return nil
+}
+
+// Modifiers returns the covariates of the row effects of a study that [Check] accepts, or nil if it asks for none.
+func Modifiers(s study.Study) []*table.Column {
+	if !wanted(s.Spec.Heterogeneity) {
+		return nil
+	}
+	x, _ := modifiers(s)
+	return x
 }
 
 // modifiers returns the covariates along which the effect may vary.
@@ -122,6 +133,14 @@ func Analyse(ctx context.Context, f study.Fitter, a study.Analysis) (Findings, e
 		found.Sections = append(found.Sections, e.section(id, h, projected))
 		found.Notes = append(found.Notes, e.brief(h))
 		found.Columns = append(found.Columns, table.Numbers(column, learned.effects))
+		effect, note, err := learned.keep(ctx, f, s, x, signal, len(signals))
+		if err != nil {
+			return found, err
+		}
+		if effect.Formula != nil {
+			effect.Column, effect.PValue = column, h.PValue
+			found.Effects, found.Notes = append(found.Effects, effect), append(found.Notes, note...)
+		}
 	}
 	return found, nil
 }
@@ -134,8 +153,9 @@ type signal struct {
 	// weight is a row's part in an average of effects. Precision also counts
 	// how little noise its score has, and is its part in a fit or a test.
 	weight, precision []float64
-	plugIn            []float64 // the outcome models' own view of the effect, or nil
-	perUnit           bool      // the treatment is a dose
+	plugIn            []float64       // the outcome models' own view of the effect, or nil
+	plugInModel       *scorer.Formula // gives that view of any row, over the modifiers; nil if it was not kept
+	perUnit           bool            // the treatment is a dose
 }
 
 func (s signal) name() string {
@@ -152,6 +172,7 @@ func signalsOf(a study.Analysis) (signals []signal) {
 			outcome: o.Name, by: o.Assignment.By,
 			score: make([]float64, n), weight: w, precision: make([]float64, n), plugIn: make([]float64, n),
 		}
+		s.plugInModel = contrast(o.Model, o.Arm, Modifiers(a.Study))
 		for i := range o.Y {
 			s.plugIn[i] = o.Q1[i] - o.Q0[i]
 			s.score[i] = s.plugIn[i]

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -34,6 +35,16 @@ type learned struct {
 	effects []float64 // cross-fitted
 	ahead   []float64 // made in sequence, for the rows of tested
 	tested  [][]int32 // the rows of each block but the first
+
+	blend   blended
+	members []nuisance.Prediction
+}
+
+// A blended effect is a constant plus each candidate times its weight.
+type blended struct {
+	constant float64
+	weights  []float64
+	evidence float64 // that the effects differ, as a squared t statistic
 }
 
 // problem returns the regression of the scores on x, and its folds.
@@ -58,10 +69,12 @@ func problem(s study.Study, x []*table.Column, signal signal) (nuisance.Folds, n
 func learn(ctx context.Context, f study.Fitter, s study.Study, x []*table.Column, signal signal) (learned, error) {
 	folds, model := problem(s, x, signal)
 	var l learned
-	var candidates [][]float64
+
 	err := num.Each(ctx, 2, 2, func(ctx context.Context, part int) (err error) {
 		if part == 0 {
-			candidates, err = fitMembers(ctx, f, folds, model, s.Len())
+			kept := model
+			scorer.Ask(&kept)
+			l.members, err = fitMembers(ctx, f, folds, kept, s.Len())
 			return err
 		}
 		l.ahead, l.tested, err = fitInSequence(ctx, f, folds, model)
@@ -70,24 +83,28 @@ func learn(ctx context.Context, f study.Fitter, s study.Study, x []*table.Column
 	if err != nil {
 		return l, err
 	}
+	candidates := valuesOf(l.members)
 	// The outcome models see every covariate, so they may speak only if the effect may vary along all.
 	// In sample they have also seen the scores, which would flatter them.
 	if signal.plugIn != nil && len(x) == len(s.X) && s.Folds.Count > 1 {
 		candidates = append(candidates, signal.plugIn)
 	}
-	l.effects = blend(candidates, signal, folds)
+	l.effects, l.blend = blend(candidates, signal, folds)
 	return l, nil
 }
 
 func fitMembers(
 	ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model, rows int,
-) ([][]float64, error) {
+) ([]nuisance.Prediction, error) {
 	var models []nuisance.Model
 	for _, model.Learner = range members(rows) {
 		models = append(models, model)
 	}
-	fitted, err := f.Fit(ctx, folds, models...)
-	return num.Map(len(fitted), func(k int) []float64 { return fitted[k].Values[0] }), err
+	return f.Fit(ctx, folds, models...)
+}
+
+func valuesOf(fitted []nuisance.Prediction) [][]float64 {
+	return num.Map(len(fitted), func(k int) []float64 { return fitted[k].Values[0] })
 }
 
 // fitInSequence predicts each block but the first by the plain mean of members fitted to the blocks before it.
@@ -102,13 +119,16 @@ func fitInSequence(
 		step.Train = num.Where(n, func(i int) bool { return int(folds.Of[i])%blocks <= k })
 		step.On = num.Where(n, func(i int) bool { return int(folds.Of[i])%blocks == k+1 })
 		predictions, err := fitMembers(ctx, f, whole, step, len(step.Train))
-		for _, p := range predictions {
+		if err != nil {
+			return err
+		}
+		for _, p := range valuesOf(predictions) {
 			for _, i := range step.On {
 				ahead[i] += p[i] / float64(len(predictions))
 			}
 		}
 		tested[k] = step.On
-		return err
+		return nil
 	})
 	return ahead, tested, err
 }
@@ -117,7 +137,7 @@ func fitInSequence(
 // candidates that best predicts the scores. Scores are noisy, so the weights
 // are drawn toward equal shares, and then toward zero as far as the evidence
 // for the blend is weak.
-func blend(candidates [][]float64, signal signal, folds nuisance.Folds) []float64 {
+func blend(candidates [][]float64, signal signal, folds nuisance.Folds) ([]float64, blended) {
 	const priorSpread = 0.25
 	k, w := len(candidates), signal.precision
 	// A fold's predictions lean away from that fold's own mean, which is no evidence against them.
@@ -139,21 +159,24 @@ func blend(candidates [][]float64, signal signal, folds nuisance.Folds) []float6
 			shares[j] = max(0, (moments[j]-num.Dot(gram[j], shares)+penalty/float64(k))/(gram[j][j]+penalty))
 		}
 	}
-	effects := num.Filled(len(w), num.Mean(signal.score, w))
+	b := blended{constant: num.Mean(signal.score, w), weights: make([]float64, k)}
+	effects := num.Filled(len(w), b.constant)
 	covariance := num.Dot(shares, moments)
 	variance := num.Dot(shares, num.Map(k, func(j int) float64 { return num.Dot(gram[j], shares) }))
 	if !(covariance > 0 && variance > 0) {
-		return effects
+		return effects, b
 	}
-	evidence := covariance * covariance / variance / noise // a squared t statistic
-	trust := evidence / (evidence + 2)
+	b.evidence = covariance * covariance / variance / noise
+	trust := b.evidence / (b.evidence + 2)
 	for j, candidate := range candidates {
 		mean := num.Mean(candidate, w)
+		b.weights[j] = trust * shares[j]
+		b.constant -= b.weights[j] * mean
 		for i, value := range candidate {
 			effects[i] += trust * shares[j] * (value - mean)
 		}
 	}
-	return effects
+	return effects, b
 }
 
 // centred returns x less its weighted mean in each fold.

@@ -47,20 +47,40 @@ func quantiles(c *compiler, a []operand) (operand, error) {
 	if x, err = c.stored(x); err != nil {
 		return operand{}, err
 	}
+	var cuts []float64
+	switch turn := len(c.cuts); {
+	case c.fixed == nil:
+		cuts = c.findCuts(x, groups)
+	case turn < len(c.fixed):
+		cuts = c.fixed[turn]
+	default:
+		return operand{}, fault.New("the cuts of quantiles() are not known")
+	}
+	c.cuts = append(c.cuts, cuts)
+	labels := bandLabels(k, cuts, "up to %s", "over %s, up to %s", "over %s")
+	return banded(x, labels, func(x float64) int { return sort.SearchFloat64s(cuts, x) }), nil
+}
+
+func (c *compiler) findCuts(x operand, groups int) []float64 {
 	sorted := slices.DeleteFunc(num.Map(c.table.Len(), x.number), math.IsNaN)
 	slices.Sort(sorted)
 	var cuts []float64
 	for g := 1; g < groups && len(sorted) > 0; g++ {
 		// The value at or just below the usual quantile splits the rows as it does, and has a short name.
 		if cut := sorted[(len(sorted)-1)*g/groups]; cut < sorted[len(sorted)-1] {
-			cuts = append(cuts, cut)
+			cuts = append(cuts, max(cut, -math.MaxFloat64))
 		}
 	}
 	if cuts = slices.Compact(cuts); len(cuts)+1 < groups {
 		c.note("ties in %.60s leave %s in place of %d", x.name(), num.Counted(len(cuts)+1, "group"), groups)
 	}
-	labels := bandLabels(k, cuts, "up to %s", "over %s, up to %s", "over %s")
-	return banded(x, labels, func(x float64) int { return sort.SearchFloat64s(cuts, x) }), nil
+	return cuts
+}
+
+// CutAt returns the expression with the cuts of its quantiles() fixed, as an earlier [Result] gives them.
+func (e Expression) CutAt(cuts [][]float64) *Expression {
+	e.fixed = append([][]float64{}, cuts...)
+	return &e
 }
 
 func orderedKind(o operand) kind {

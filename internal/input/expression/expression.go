@@ -43,6 +43,7 @@ type Expression struct {
 	levels  map[string][]string
 	nodes   int
 	pooled  bool
+	fixed   [][]float64 // see [Expression.CutAt]
 }
 
 // quoted matches a text in quotation marks, and the names that the parser
@@ -163,11 +164,12 @@ func (e *Expression) Pooled() bool { return e.pooled }
 // A Result is an evaluated expression.
 type Result struct {
 	Column *table.Column
-	Notes  []string // what its author may not have expected, each a clause
+	Notes  []string    // what its author may not have expected, each a clause
+	Cuts   [][]float64 // of each call of quantiles()
 }
 
 func (e *Expression) compute(ctx context.Context, name string, t *table.Table) (Result, error) {
-	c := &compiler{ctx: ctx, table: t}
+	c := &compiler{ctx: ctx, table: t, fixed: e.fixed}
 	o, err := c.compile(e.root)
 	if err != nil {
 		return Result{}, err
@@ -199,7 +201,7 @@ func (e *Expression) compute(ctx context.Context, name string, t *table.Table) (
 	if n := c.undefined.Load(); n > 0 {
 		c.note("%s (such as the log of 0, or a division by 0) became missing", num.Counted(int(n), "undefined result"))
 	}
-	return Result{column, c.notes}, nil
+	return Result{column, c.notes, c.cuts}, nil
 }
 
 func evaluate[T any](c *compiler, value func(row int) T) ([]T, error) {
@@ -215,12 +217,13 @@ func evaluate[T any](c *compiler, value func(row int) T) ([]T, error) {
 
 // A compiler turns a tree into functions of a row.
 type compiler struct {
-	ctx       context.Context
-	table     *table.Table
-	levels    map[*table.Column]level.Set
-	notes     []string
-	undefined atomic.Int64
-	joined    atomic.Int64 // the bytes of text that + has made
+	ctx         context.Context
+	table       *table.Table
+	levels      map[*table.Column]level.Set
+	notes       []string
+	cuts, fixed [][]float64 // of the calls of quantiles() so far, and those that they must use
+	undefined   atomic.Int64
+	joined      atomic.Int64 // the bytes of text that + has made
 }
 
 func (c *compiler) note(format string, args ...any) {

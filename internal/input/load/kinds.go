@@ -29,7 +29,7 @@ func KindsOf(d Data) Kinds {
 		} else if c.Kind() != table.Unsupported {
 			k.Kind = ""
 		}
-		k.Measured = isNarrow(c, d.Info) && hasManyFractions(c)
+		k.Measured = isNarrow(c, d.Info) && HasManyFractions(c)
 		kinds[c.Name()] = k
 	}
 	return kinds

@@ -29,6 +29,8 @@ type Options struct {
 	Names []string
 	// Levels are values that the caller names, by column, beside those of the study. None of them is missing.
 	Levels map[string][]string
+	// Texts are columns to read as text, if the data has them.
+	Texts []string
 	// Choose, if nil, reads every column.
 	Choose Chooser
 	// CountRows reads the first column where none is chosen, so that the table has its length.

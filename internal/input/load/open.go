@@ -39,7 +39,7 @@ func open(ctx context.Context, s spec.Spec, o Options) (*opened, error) {
 		FS: at.Files, Stdin: o.Stdin,
 		Names: spelled(s, o.Names), Select: o.Choose, Admit: admit, Lenient: o.Lenient,
 		NAValues: s.NAValues, Categorical: s.Categorical, Read: s.Read,
-		Levels: namedLevels(s, o.Levels), Onsets: []string{original(s, s.FirstTreated)},
+		Texts: o.Texts, Levels: namedLevels(s, o.Levels), Onsets: []string{original(s, s.FirstTreated)},
 	})
 	if err != nil {
 		return nil, err

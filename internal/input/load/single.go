@@ -15,7 +15,7 @@ import (
 func asDecimals(t *table.Table, stored source.Info, compared []string) (*table.Table, error) {
 	columns := t.Columns()
 	for j, c := range columns {
-		if isNarrow(c, stored) && (slices.Contains(compared, c.Name()) || !hasManyFractions(c)) {
+		if isNarrow(c, stored) && (slices.Contains(compared, c.Name()) || !HasManyFractions(c)) {
 			columns[j] = inDecimals(c, stored)
 		}
 	}
@@ -31,7 +31,8 @@ func isNarrow(c *table.Column, stored source.Info) bool {
 	return narrow && c.Kind() == table.Number
 }
 
-func hasManyFractions(c *table.Column) bool {
+// HasManyFractions reports whether a column is a measurement, whose numbers no one typed as decimals.
+func HasManyFractions(c *table.Column) bool {
 	seen := map[float64]bool{}
 	return slices.ContainsFunc(c.Values(), func(v float64) bool {
 		if v != math.Trunc(v) && !math.IsNaN(v) {

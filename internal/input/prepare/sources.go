@@ -39,3 +39,16 @@ func Sources(s spec.Spec, names ...string) []string {
 	slices.Sort(sources)
 	return slices.Compact(sources)
 }
+
+// Needed returns the derived columns that it takes to make the named ones, in order.
+func Needed(derive []spec.Derived, names []string) (needed []spec.Derived) {
+	steps, _ := parse(spec.Spec{Derive: derive}) // Needs reports what cannot be parsed.
+	names = slices.Clone(names)
+	for k, st := range slices.Backward(steps) {
+		if st.Expression != nil && slices.Contains(names, st.name) {
+			names = slices.DeleteFunc(names, func(name string) bool { return name == st.name })
+			names, needed = append(names, st.Columns()...), slices.Insert(needed, 0, derive[k])
+		}
+	}
+	return needed
+}

@@ -2,7 +2,7 @@
 package sink
 
 import (
-	"encoding/csv"
+	"cmp"
 	"io"
 	"math"
 	"slices"
@@ -15,21 +15,8 @@ import (
 
 // CSV writes t with a header, and nothing in a missing value's place.
 func CSV(w io.Writer, t *table.Table) error {
-	out, columns := csv.NewWriter(w), t.Columns()
-	if err := out.Write(t.Names()); err != nil {
-		return err
-	}
-	record := make([]string, len(columns))
-	for i := range t.Len() {
-		for j, c := range columns {
-			record[j] = c.Text(i)
-		}
-		if err := out.Write(record); err != nil {
-			return err
-		}
-	}
-	out.Flush()
-	return out.Error()
+	out := NewCSV(w)
+	return cmp.Or(out.Add(t), out.Close())
 }
 
 // Parquet writes t. The columns named as whole are stored as integers, or as

@@ -3,6 +3,7 @@ package scorer
 import (
 	"slices"
 	"sync"
+	"unique"
 
 	"github.com/causal/causal/internal/base/neural"
 	"github.com/causal/causal/internal/base/num"
@@ -35,15 +36,42 @@ type machine struct {
 	bytes   stack[uint8]
 	moved   [blockRows / 64]uint64
 	batches map[neural.Shape]*neural.Batch
+
+	// The folds, the members and the arms of a model mostly bin an input alike, and share the work.
+	inputs map[*float64]bool
+	binned map[binning][]uint8
+	shared stack[uint8]
 }
 
-var machines = sync.Pool{New: func() any { return &machine{batches: map[neural.Shape]*neural.Batch{}} }}
+type binning struct {
+	input *float64
+	steps unique.Handle[string]
+}
+
+// begin starts a block whose inputs are x.
+func (m *machine) begin(x [][]float64) {
+	clear(m.inputs)
+	clear(m.binned)
+	m.shared.used = 0
+	for _, input := range x {
+		m.inputs[&input[0]] = true
+	}
+}
+
+var machines = sync.Pool{New: func() any {
+	return &machine{
+		batches: map[neural.Shape]*neural.Batch{}, inputs: map[*float64]bool{}, binned: map[binning][]uint8{},
+	}
+}}
 
 // evaluate writes the value of f in each row of the columns x, which it does not change.
 func (m *machine) evaluate(out []float64, f *Formula, x [][]float64) {
 	defer func(used int) { m.doubles.used = used }(m.doubles.used)
 	n := len(out)
-	x = m.view(f, x, n)
+	f.once.Do(f.prepare)
+	if x = m.set(f.Set, x, n); len(f.Columns) > 0 && f.steps == nil {
+		x = num.Map(len(f.Columns), func(j int) []float64 { return m.column(f.Columns[j], x) })
+	}
 	fill(out, f.Constant)
 	if f.Members != nil {
 		value := m.doubles.take(n)
@@ -59,8 +87,7 @@ func (m *machine) evaluate(out []float64, f *Formula, x [][]float64) {
 		m.addTerms(out, f.Terms, x)
 	}
 	if len(f.Trees) > 0 {
-		f.once.Do(func() { f.routes = newRoutes(f.Trees) })
-		m.addTrees(out, f.routes, x)
+		m.addTrees(out, f.routes, m.bins(f, x))
 	}
 	if f.Network != nil {
 		m.addNetwork(out, f.Network, x)
@@ -76,31 +103,28 @@ func (m *machine) evaluate(out []float64, f *Formula, x [][]float64) {
 	Apply(f.Then, out)
 }
 
-// view returns the columns that the parts of f see.
-func (m *machine) view(f *Formula, x [][]float64, n int) [][]float64 {
-	if len(f.Set) > 0 {
+func (m *machine) set(settings []Setting, x [][]float64, n int) [][]float64 {
+	if len(settings) > 0 {
 		x = slices.Clone(x)
 	}
-	for _, s := range f.Set {
+	for _, s := range settings {
 		if s.Column == len(x) {
 			x = append(x, nil)
 		}
 		x[s.Column] = m.doubles.take(n)
 		fill(x[s.Column], s.Value)
 	}
-	if len(f.Columns) == 0 {
-		return x
+	return x
+}
+
+func (m *machine) column(c Column, x [][]float64) []float64 {
+	if len(c.Steps) == 0 {
+		return x[c.From]
 	}
-	return num.Map(len(f.Columns), func(j int) []float64 {
-		c := f.Columns[j]
-		if len(c.Steps) == 0 {
-			return x[c.From]
-		}
-		values := m.doubles.take(n)
-		copy(values, x[c.From])
-		Apply(c.Steps, values)
-		return values
-	})
+	values := m.doubles.take(len(x[c.From]))
+	copy(values, x[c.From])
+	Apply(c.Steps, values)
+	return values
 }
 
 func fill[T any](x []T, value T) {

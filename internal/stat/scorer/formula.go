@@ -6,6 +6,7 @@ package scorer
 
 import (
 	"sync"
+	"unique"
 )
 
 // A Formula gives each row a number. It is handed some columns, alters them by Set and then
@@ -28,6 +29,7 @@ type Formula struct {
 
 	once   sync.Once
 	routes *routes
+	steps  []unique.Handle[string] // of each column, if trees alone read them
 }
 
 // A Setting gives a column one value in every row. The place after the last column adds one.
@@ -125,28 +127,4 @@ func Through(inner *Formula, steps ...Step) *Formula {
 	f := Sum(inner)
 	f.Then = steps
 	return f
-}
-
-// Bytes returns about how much memory f holds. A nil formula holds none.
-func (f *Formula) Bytes() int64 {
-	if f == nil {
-		return 0
-	}
-	size := 300 + 8*len(f.Slopes) + 80*len(f.Terms)
-	for _, c := range f.Columns {
-		for _, s := range c.Steps {
-			size += 40 + 8*len(s.Args)
-		}
-	}
-	for _, t := range f.Trees {
-		size += 48 * len(t.Values)
-	}
-	if f.Network != nil {
-		size += 4 * len(f.Network.Weights)
-	}
-	total := int64(size) + f.Nudge.Bytes()
-	for _, member := range f.Members {
-		total += member.Formula.Bytes()
-	}
-	return total
 }

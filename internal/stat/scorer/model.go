@@ -1,6 +1,7 @@
 package scorer
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"math"
@@ -135,6 +136,7 @@ func (r Rows) score(list []int32, formulas []*Formula, put func(formula int, blo
 			clear(values[len(block):])
 			return values
 		})
+		m.begin(x)
 		out := m.doubles.take(padded)
 		for v, f := range formulas {
 			m.evaluate(out, f, x)
@@ -153,4 +155,14 @@ func Decode(data []byte) (*Model, error) {
 		return nil, err
 	}
 	return m, m.Check()
+}
+
+// ScoreInParallel is [Rows.Score] on all the threads of ctx.
+func (r Rows) ScoreInParallel(ctx context.Context, formulas ...*Formula) ([][]float64, error) {
+	values := num.Map(len(formulas), func(int) []float64 { return make([]float64, r.Len) })
+	parts := slices.Collect(slices.Chunk(num.Every(r.Len), 4*blockRows))
+	return values, num.For(ctx, len(parts), func(ctx context.Context, k int) error {
+		r.score(parts[k], formulas, func(v int, block []int32, scores []float64) { copy(values[v][block[0]:], scores) })
+		return ctx.Err()
+	})
 }

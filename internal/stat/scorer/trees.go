@@ -1,7 +1,9 @@
 package scorer
 
 import (
+	"fmt"
 	"slices"
+	"unique"
 
 	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/internal/base/num"
@@ -116,16 +118,48 @@ func link(t Tree) (nodes []node, root int32) {
 	return nodes, first[0]
 }
 
-func (m *machine) addTrees(out []float64, r *routes, x [][]float64) {
-	m.bytes.used = 0
-	n := len(out)
-	bins := num.Map(len(x), func(j int) []uint8 {
-		codes := m.bytes.take(n)
-		for i, v := range x[j][:n] {
+// prepare makes the trees of f ready to score.
+func (f *Formula) prepare() {
+	if len(f.Trees) == 0 {
+		return
+	}
+	f.routes = newRoutes(f.Trees)
+	if f.Members == nil && f.Slopes == nil && f.Terms == nil && f.Network == nil && f.Nudge == nil {
+		for _, c := range f.Columns {
+			f.steps = append(f.steps, unique.Make(fmt.Sprintf("%x", c.Steps)))
+		}
+	}
+}
+
+// bins returns the columns that the trees of f read, as bytes. If f has steps, x is not yet passed through them.
+func (m *machine) bins(f *Formula, x [][]float64) [][]uint8 {
+	const mostShared = 4096
+	narrow := func(values []float64, space *stack[uint8]) []uint8 {
+		codes := space.take(len(values))
+		for i, v := range values {
 			codes[i] = uint8(int32(v))
 		}
 		return codes
+	}
+	m.bytes.used = 0
+	if f.steps == nil {
+		return num.Map(len(x), func(j int) []uint8 { return narrow(x[j], &m.bytes) })
+	}
+	return num.Map(len(f.Columns), func(j int) []uint8 {
+		key := binning{&x[f.Columns[j].From][0], f.steps[j]}
+		switch {
+		case m.binned[key] != nil:
+		case m.inputs[key.input] && len(m.binned) < mostShared:
+			m.binned[key] = narrow(m.column(f.Columns[j], x), &m.shared)
+		default:
+			return narrow(m.column(f.Columns[j], x), &m.bytes)
+		}
+		return m.binned[key]
 	})
+}
+
+func (m *machine) addTrees(out []float64, r *routes, bins [][]uint8) {
+	n := len(out)
 	places := m.bytes.take(n)
 	for t := range r.trees {
 		tree := &r.trees[t]

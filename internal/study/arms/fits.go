@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -96,7 +97,7 @@ func (q fits) keepEvidence(a *study.Analysis, g study.Assignment, arm int) {
 		if predicted := q.byArm[o.Y].Values; ofMean && predicted != nil {
 			a.Outcomes = append(a.Outcomes, study.OutcomeFit{
 				Name: o.Name, Assignment: g, Y: o.Y.Values(), Q0: predicted[0], Q1: predicted[arm],
-				Seen: q.seen[o.Y].against(arm),
+				Seen: q.seen[o.Y].against(arm), Model: scorer.Of(q.byArm[o.Y]), Arm: arm,
 			})
 		}
 	}
