@@ -11,6 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/attack/hetero"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/input/studyfile"
@@ -202,6 +203,9 @@ func (d *decider) write(ctx context.Context, destination folder, decision decide
 		}
 		write := func(w io.Writer) error { return sink.CSV(w, cmp.Or(shown, exact)) }
 		files = append(files, runfolder.File{Name: sheet.Name, Write: write})
+	}
+	if report.Effects != nil {
+		files = append(files, runfolder.Bytes(hetero.ModelFile, report.Effects))
 	}
 	drawn, err := reportFiles(&report.Result)
 	if err != nil {

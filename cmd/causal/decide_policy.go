@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/policy"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/internal/study"
 )
@@ -21,17 +23,20 @@ func policyCommand(d *decider) *cobra.Command {
 	var o policy.Options
 	cmd := &cobra.Command{
 		Use:   "policy STUDY.yaml | DATA",
-		Short: "Learn whom to treat, as a shallow tree",
-		Long: "Learn a readable rule from doubly robust scores on some of the rows, and value it on the others,\n" +
-			"against treating everyone and no one. The study is given as to `causal run`.\n" +
+		Short: "Learn whom to treat, as a shallow tree and as a ranking",
+		Long: "Learn a readable rule, and a ranking by predicted effect, on some of the rows. Value both on the\n" +
+			"others, against treating everyone and no one. Each row gets one arm.\n" +
+			"The study is given as to `causal run`.\n" +
 			"With --out, `causal decide apply` can apply the rule to a new file.",
 		Example: "  causal decide policy data.csv --treatment called --outcome revenue " +
 			"--covariates 'tenure,usage,plan' --cost 20 --out rule\n" +
-			"  causal decide policy study.yaml --budget 0.3 --split-on 'age,region'",
+			"  causal decide policy study.yaml --budget 0.3 --split-on 'age,region'\n" +
+			"  causal decide policy study.yaml --cost email=0.5,call=4 --spend 0.6",
 		Args: takes(0, 1),
 	}
 	flags := cmd.Flags()
-	flags.Float64Var(&o.Cost, "cost", 0, "the `COST` of one treatment, in the outcome's units")
+	flags.Var(&o.Costs, "cost", "the `COST` of one treatment, in the outcome's units, or each arm's as ARM=COST,...")
+	flags.Float64Var(&o.Spend, "spend", 0, "the largest mean cost per row, as an `AMOUNT` in the units of --cost")
 	flags.Float64Var(&o.Budget, "budget", 1, "the largest `SHARE` of rows to treat")
 	flags.BoolVar(&o.Minimize, "minimize", false, "a lower outcome is better (default: as the study's minimize says)")
 	flags.IntVar(&o.Depth, "depth", 2, "at most `N` questions for any row, from 1 to 4")
@@ -51,6 +56,9 @@ func policyCommand(d *decider) *cobra.Command {
 	}
 	d.readsTable, d.fitsModels = true, true
 	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
+		if flags.Changed("spend") && o.Spend == 0 {
+			return nil, fault.New("--spend is 0, and must be an amount above 0")
+		}
 		study, err := loadStudy(cmd, d.c, args)
 		if err != nil {
 			return nil, err
@@ -81,6 +89,7 @@ func applyCommand(d *decider) *cobra.Command {
 		Example: "  causal decide apply rule new.csv --id customer > calls.csv",
 		Args:    takes(2, 2),
 	}
+	ranking := cmd.Flags().Bool("ranking", false, "follow the ranking by predicted effect, and not the tree")
 	d.sheetOut = true
 	d.addKeys(cmd, idKey)
 	return d.finish(cmd, func(ctx context.Context, args []string) (decide.Decision, error) {
@@ -108,6 +117,9 @@ func applyCommand(d *decider) *cobra.Command {
 		if err != nil {
 			return nil, err
 		}
+		if *ranking {
+			return d.applyRanking(ctx, dir, &learned)
+		}
 		src, err := d.source(ctx, learned.Under(d.study.Spec))
 		if err != nil {
 			return nil, err
@@ -118,6 +130,31 @@ func applyCommand(d *decider) *cobra.Command {
 		}
 		return learned.Apply(target, columns)
 	})
+}
+
+func (d *decider) applyRanking(ctx context.Context, dir string, learned *policy.Result) (decide.Decision, error) {
+	s := d.study.Spec
+	if len(learned.Arms) == 0 {
+		return nil, fault.New("this rule was stored without a ranking").At("%s", dir).Try("learn it again")
+	}
+	if s.Where != "" || s.Derive != nil {
+		return nil, fault.New("--ranking ranks every row of the file, by the columns that the study derived").
+			Try("leave out --where and derive")
+	}
+	model, err := readModel(ctx, dir)
+	if err = cmp.Or(err, modelFixes(s)); err != nil {
+		return nil, err
+	}
+	files, err := dataFS(ctx, s.Data)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := model.Open(ctx, s, load.Options{FS: files, Stdin: d.c.in}, false)
+	if err != nil {
+		return nil, err
+	}
+	defer reader.Close()
+	return learned.ApplyRanking(ctx, model, reader, s.Data)
 }
 
 func sameFolder(a, b string) bool {

@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/stat/level"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -27,6 +28,7 @@ type Log struct {
 
 	Unfiltered *table.Table // all of the file's rows; it may be nil if Origin is
 
+	Read     load.Data    // before any column was derived; it may be empty if none was
 	Identity result.Data  // of the columns as they were read
 	Memory   memory.Study // what the method needs, within the limit
 }

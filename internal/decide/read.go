@@ -64,7 +64,7 @@ func (src Source) Prepare(ctx context.Context, work Work, data load.Data) (Log, 
 		return Log{}, err
 	}
 	log := Log{
-		Table: all.Take(prepared.Keep), Unfiltered: all, Origin: prepared.Keep,
+		Table: all.Take(prepared.Keep), Unfiltered: all, Origin: prepared.Keep, Read: data,
 		Name: load.Name(src.Spec), Header: data.Available, Identity: data.Identity, Notes: prepared.Notes,
 	}
 

@@ -17,6 +17,8 @@ type Report struct {
 	result.Result
 	// Sheets are written beside the report, and are no part of results.json.
 	Sheets []Sheet `json:"-"`
+	// Effects is the file of a model of each row's effects, which is written there too, or nil.
+	Effects []byte `json:"-"`
 }
 
 // A Decision is the result of any method.

@@ -123,9 +123,9 @@ func Analyse(ctx context.Context, f study.Fitter, a study.Analysis) (Findings, e
 		if err != nil {
 			return found, err
 		}
-		id, column := key, "effect"
+		id, column := key, signal.column(len(signals))
 		if len(signals) > 1 {
-			id, column = fmt.Sprint(key, "-", k+1), "effect_"+signal.name()
+			id = fmt.Sprint(key, "-", k+1)
 		}
 		e := evidence{signal, learned, s, cmp.Or(options.Groups, defaultGroups)}
 		h, projected := e.summary(x, column)
@@ -163,6 +163,14 @@ func (s signal) name() string {
 		return s.outcome + "_" + arm.String()
 	}
 	return s.outcome
+}
+
+// column names the row effects of one of so many signals.
+func (s signal) column(signals int) string {
+	if signals > 1 {
+		return "effect_" + s.name()
+	}
+	return "effect"
 }
 
 func signalsOf(a study.Analysis) (signals []signal) {

@@ -56,7 +56,7 @@ func TestAConstantEffectIsRejectedAboutOneTimeInTwenty(t *testing.T) {
 	for seed := range *draws {
 		f, a := analysed(world, strings.ReplaceAll(*options, ";", "\n"), *rows, seed)
 		signal := signalsOf(a)[0]
-		folds, model := problem(a.Study, a.Study.X, signal)
+		folds, model := problem(a.Study, a.Study.X, signal, 2*blocks)
 		ahead, tested, err := fitInSequence(t.Context(), f, folds, model)
 		if err != nil {
 			t.Fatal(err)

@@ -14,11 +14,25 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// These bound what the outcome's models may add to a stored model, over all its effects.
+// These bound the work of a stored model, in nanoseconds a row over all its effects.
 const (
-	mostWork  = 4000 // nanoseconds a row
-	mostBytes = 48 << 20
+	memberWork  = 450  // within which a member's folds are averaged
+	outcomeWork = 1000 // the same for the outcome's models
+	mostWork    = 2500 // beyond which one fold of those is too slow
+	mostBytes   = 48 << 20
 )
+
+// meansWithin returns, for each vector, the mean of as many folds as some work allows, and at least of one.
+// Each fold has learned from most of the rows, so the others would add little.
+func meansWithin(m *scorer.Model, work float64) []*scorer.Formula {
+	some := scorer.Model{Inputs: m.Inputs}
+	for _, formulas := range m.Folds {
+		if work -= scorer.Sum(formulas...).Work(); len(formulas) > 0 && (work >= 0 || some.Folds == nil) {
+			some.Folds = append(some.Folds, formulas)
+		}
+	}
+	return some.Means()
+}
 
 // contrast returns the folds' mean of one arm's outcome less the control's,
 // over the columns x. It is nil without a model, or if that reads other columns.
@@ -26,7 +40,7 @@ func contrast(m *scorer.Model, arm int, x []*table.Column) *scorer.Formula {
 	if m == nil {
 		return nil
 	}
-	means := m.Means()
+	means := meansWithin(m, outcomeWork)
 	difference := scorer.Sum(means[arm])
 	difference.Add(-1, means[0])
 	for _, input := range m.Inputs {
@@ -49,7 +63,7 @@ func (l learned) keep(
 		if scorer.Of(member) == nil {
 			return e, nil, nil
 		}
-		sum.Add(l.blend.weights[j], scorer.Of(member).Means()[0])
+		sum.Add(l.blend.weights[j], meansWithin(scorer.Of(member), memberWork/float64(effects))[0])
 	}
 	if last := len(l.members); last < len(l.blend.weights) && l.blend.weights[last] > 0 {
 		plugIn := signal.plugInModel

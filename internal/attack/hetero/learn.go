@@ -48,12 +48,8 @@ type blended struct {
 }
 
 // problem returns the regression of the scores on x, and its folds.
-func problem(s study.Study, x []*table.Column, signal signal) (nuisance.Folds, nuisance.Model) {
-	n, count := s.Len(), blocks
-	if n < 20_000 { // Where rows are scarce and fits are cheap, each fit gets more of them.
-		count = 2 * blocks
-	}
-	strata := s.Strata
+func problem(s study.Study, x []*table.Column, signal signal, count int) (nuisance.Folds, nuisance.Model) {
+	n, strata := s.Len(), s.Strata
 	if strata == nil {
 		strata = make([]int32, n)
 	}
@@ -67,30 +63,41 @@ func problem(s study.Study, x []*table.Column, signal signal) (nuisance.Folds, n
 }
 
 func learn(ctx context.Context, f study.Fitter, s study.Study, x []*table.Column, signal signal) (learned, error) {
-	folds, model := problem(s, x, signal)
+	count := blocks
+	if s.Len() < 20_000 { // Where rows are scarce and fits are cheap, each fit gets more of them.
+		count = 2 * blocks
+	}
+	folds, model := problem(s, x, signal, count)
+	// The outcome models see every covariate, so they may speak only if the effect may vary along all.
+	// In sample they have also seen the scores, which would flatter them.
+	if len(x) < len(s.X) || s.Folds.Count == 1 {
+		signal.plugIn = nil
+	}
 	var l learned
-
 	err := num.Each(ctx, 2, 2, func(ctx context.Context, part int) (err error) {
 		if part == 0 {
-			kept := model
-			scorer.Ask(&kept)
-			l.members, err = fitMembers(ctx, f, folds, kept, s.Len())
-			return err
+			return l.crossFit(ctx, f, folds, model, signal)
 		}
 		l.ahead, l.tested, err = fitInSequence(ctx, f, folds, model)
 		return err
 	})
-	if err != nil {
-		return l, err
+	return l, err
+}
+
+// crossFit blends the members' predictions, and any of the outcome models'.
+func (l *learned) crossFit(
+	ctx context.Context, f study.Fitter, folds nuisance.Folds, model nuisance.Model, signal signal,
+) (err error) {
+	scorer.Ask(&model)
+	if l.members, err = fitMembers(ctx, f, folds, model, len(folds.Of)); err != nil {
+		return err
 	}
 	candidates := valuesOf(l.members)
-	// The outcome models see every covariate, so they may speak only if the effect may vary along all.
-	// In sample they have also seen the scores, which would flatter them.
-	if signal.plugIn != nil && len(x) == len(s.X) && s.Folds.Count > 1 {
+	if signal.plugIn != nil {
 		candidates = append(candidates, signal.plugIn)
 	}
 	l.effects, l.blend = blend(candidates, signal, folds)
-	return l, nil
+	return nil
 }
 
 func fitMembers(

@@ -139,7 +139,9 @@ func (m *Model) scorer() *scorer.Model {
 		Inputs: num.Map(len(m.Inputs), func(j int) scorer.Input {
 			return scorer.Input{Name: m.Inputs[j].Name, Kind: m.Inputs[j].Kind, Levels: m.Inputs[j].Levels}
 		}),
-		Folds: [][]*scorer.Formula{num.Map(len(m.Effects), func(k int) *scorer.Formula { return m.Effects[k].Formula })},
+		Folds: [][]*scorer.Formula{num.Map(len(m.Effects), func(k int) *scorer.Formula {
+			return m.Effects[k].Formula
+		})},
 	}
 }
 
@@ -174,7 +176,8 @@ func (m *Model) Caveats() (notes []string) {
 		}
 	}
 	if m.Where != "" {
-		notes = append(notes, fmt.Sprintf("The model learned only from rows where %.200s. Every row is scored.", m.Where))
+		notes = append(notes, fmt.Sprintf("The model learned only from rows where %.200s. Every row is scored.",
+			m.Where))
 	}
 	return notes
 }

@@ -15,10 +15,12 @@ import (
 // Applied is a rule's verdict on a new table. Each row's is in assignments.csv.
 type Applied struct {
 	decide.Report
-	Rule         *Node         `json:"rule"`
-	Rows         int           `json:"rows"`
-	RowsTreated  int           `json:"rows_treated"`
-	ShareTreated result.Number `json:"share_treated"`
+	Rule         *Node          `json:"rule,omitempty"` // absent if the rows were ranked
+	Rows         int            `json:"rows"`
+	RowsTreated  int            `json:"rows_treated"`
+	ShareTreated result.Number  `json:"share_treated"`
+	Spent        result.Number  `json:"spent"`          // the mean cost for a row
+	Arms         []result.Count `json:"arms,omitempty"` // the rows given each, if there are several
 }
 
 // Apply follows the rule for each row of a new table. Names are the rule's [Result.Columns].
@@ -28,36 +30,80 @@ func (r *Result) Apply(target *decide.Target, names []string) (*Applied, error) 
 		return nil, err
 	}
 	found := num.Map(a.Rows, func(i int) *Node { return r.Rule.find(target.Table, i) })
-	groups, treat := make([]string, a.Rows), make([]float64, a.Rows)
+	groups, actions := make([]string, a.Rows), make([]int, a.Rows)
 	t := result.Table{Columns: []string{"Who", "Rule", "Rows"}}
 	for _, l := range r.Rule.leaves() {
-		rows, who := num.Where(a.Rows, func(i int) bool { return found[i] == l.Node }), l.String()
+		rows := num.Where(a.Rows, func(i int) bool { return found[i] == l.Node })
+		who, action := l.String(), r.actionOf(l.Node)
 		for _, i := range rows {
-			groups[i] = who
-			if *l.Treat {
-				treat[i], a.RowsTreated = 1, a.RowsTreated+1
-			}
+			groups[i], actions[i] = who, action
 		}
-		t.Rows = append(t.Rows, []result.Value{result.Text(who), result.Text(l.action()), result.Num(len(rows))})
+		t.Rows = append(t.Rows, []result.Value{result.Text(who), result.Text(l.words()), result.Num(len(rows))})
 	}
-	a.ShareTreated = result.Number(num.Mean(treat, nil))
 	a.Say("%s", r.Rule.sentence())
-	a.Say("In %s that is %s of %s, or %s.",
-		target.Name, num.Count(a.RowsTreated), num.Counted(a.Rows, "row"), num.Percent(float64(a.ShareTreated)))
-	if r.Budget < 1 {
-		advice := ""
-		if a.ShareTreated > r.Budget {
-			advice = "If the budget is firm, leave some of the chosen rows untreated, " +
-				"or learn the rule again with a lower --budget."
-		}
-		a.Check("budget", float64(a.ShareTreated), float64(r.Budget),
-			fmt.Sprintf("The rule treats %s of these rows, and the budget is %s.",
-				num.Percent(float64(a.ShareTreated)), num.Percent(float64(r.Budget))), advice)
-	}
+	added := a.count(r, actions, target.Name)
+	a.checkBudget(r)
 	a.Show("groups", "The groups", result.Block{Table: &t})
-	sheet, err := target.Sheet(names, table.Numbers("treat", treat), table.Texts("group", groups))
+	sheet, err := target.Sheet(names, append(added, table.Texts("group", groups))...)
 	a.Sheets = append(a.Sheets, sheet)
 	return a, err
+}
+
+// actionOf returns the action of a stored rule's leaf, or -1 if it names no arm.
+func (r *Result) actionOf(leaf *Node) int {
+	if !*leaf.Treat || len(r.Arms) < 2 {
+		return int(num.Indicator(*leaf.Treat))
+	}
+	if k := slices.IndexFunc(r.Arms, func(a Arm) bool { return a.Arm == leaf.Arm }); k >= 0 {
+		return k + 1
+	}
+	return -1
+}
+
+// count sums up each row's action, and returns the columns that give it.
+func (a *Applied) count(r *Result, actions []int, file string) []*table.Column {
+	arms := r.Arms
+	if len(arms) == 0 { // The first release listed none.
+		arms = []Arm{{Cost: r.Cost}}
+	}
+	rows := make([]int, len(arms)+1)
+	for _, action := range actions {
+		rows[action]++
+	}
+	a.RowsTreated = a.Rows - rows[0]
+	a.ShareTreated = result.Number(a.RowsTreated) / result.Number(a.Rows)
+	a.Say("In %s that is %s of %s, or %s.",
+		file, num.Count(a.RowsTreated), num.Counted(a.Rows, "row"), num.Percent(float64(a.ShareTreated)))
+	names, given := []string{r.Control}, []string{}
+	for k, arm := range arms {
+		a.Spent += arm.Cost * result.Number(rows[k+1]) / result.Number(a.Rows)
+		names, given = append(names, arm.Arm), append(given, fmt.Sprintf("%q to %s", arm.Arm, num.Count(rows[k+1])))
+	}
+	treat := table.Numbers("treat", num.Map(a.Rows, func(i int) float64 { return num.Indicator(actions[i] > 0) }))
+	if len(arms) == 1 {
+		return []*table.Column{treat}
+	}
+	a.Say("It gives %s, at a cost of %s per row.", num.Listed(given), num.Format(float64(a.Spent)))
+	a.Arms = num.Map(len(rows), func(k int) result.Count { return result.Count{Arm: names[k], Rows: rows[k]} })
+	return []*table.Column{treat, table.Texts("arm", num.Map(a.Rows, func(i int) string { return names[actions[i]] }))}
+}
+
+func (a *Applied) checkBudget(r *Result) {
+	used, limit := float64(a.ShareTreated), float64(r.Budget)
+	message := fmt.Sprintf("The rule treats %s of these rows, and the budget is %s.",
+		num.Percent(used), num.Percent(limit))
+	if r.Spend > 0 {
+		used, limit = float64(a.Spent), float64(r.Spend)
+		message = fmt.Sprintf("The rule costs %s per row here, and the budget is %s.",
+			num.Format(used), num.Format(limit))
+	} else if limit >= 1 {
+		return
+	}
+	advice := ""
+	if used > limit*(1+1e-9) {
+		advice = "If the budget is firm, leave some of the chosen rows untreated, or apply the ranking with --ranking."
+	}
+	a.Check("budget", used, limit, message, advice)
 }
 
 // inspect refuses a column that the rule cannot test, and notes values that it was not learned from.

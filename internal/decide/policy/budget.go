@@ -1,122 +1,224 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"slices"
+
+	"github.com/causal/causal/internal/base/num"
 )
 
-// pack chooses the leaves, from the first on, with the highest gain whose weight fits in room.
-func pack(leaves []cell, first int, room float64) (gain float64, treated uint32) {
-	if first == len(leaves) {
-		return 0, 0
-	}
-	gain, treated = pack(leaves, first+1, room)
-	if leaf := leaves[first]; leaf.rows > 0 && leaf.gain > 0 && leaf.weight <= room {
-		if with, others := pack(leaves, first+1, room-leaf.weight); with+leaf.gain > gain {
-			return with + leaf.gain, others | 1<<first
-		}
-	}
-	return gain, treated
+// A packer chooses each leaf's action, for the highest gain within the budget, by branch and bound.
+type packer struct {
+	*search
+	price float64 // of the budget, at which the bound is tight for leaves like those that it was made for
+
+	leaves    cells
+	beyond    []float64 // the most that the leaves from each one on can gain, after that price
+	now, best []int
+	most      float64
+	visits    int
 }
 
-// best returns the rule of at most that depth with the highest gain that the budget allows.
-func (s *search) best(ctx context.Context, depth int) (*Node, error) {
-	room := s.budget * s.total(s.rows).weight * (1 + 1e-9)
-	candidates, err := s.bracket(ctx, depth, room)
+// worth returns the best gain of some rows after a price, and what that takes of the budget.
+func (a allowance) worth(c cell, price float64) (gain, use float64) {
+	for action, each := range a.use {
+		if net := c.gain(action) - price*each*c.weight(); net > gain && c.rows() > 0 {
+			gain, use = net, each*c.weight()
+		}
+	}
+	return gain, use
+}
+
+// demand returns what the leaves take of the budget at a price, and the price at which they take none.
+func (a allowance) demand(leaves cells, price float64) (use, highest float64) {
+	for l := range leaves.len() {
+		leaf := leaves.at(l)
+		_, own := a.worth(leaf, price)
+		use += own
+		for action, each := range a.use {
+			if each*leaf.weight() > 0 {
+				highest = max(highest, leaf.gain(action)/(each*leaf.weight()))
+			}
+		}
+	}
+	return use, highest
+}
+
+func (s *search) newPacker(like cells) *packer {
+	n := like.len()
+	p := &packer{search: s, beyond: make([]float64, n+1), now: make([]int, n), best: make([]int, n)}
+	use, high := s.demand(like, 0)
+	for step := 0; step < 20 && use > s.room; step++ {
+		middle := (p.price + high) / 2
+		if wanted, _ := s.demand(like, middle); wanted > s.room {
+			p.price = middle
+		} else {
+			high = middle
+		}
+	}
+	return p
+}
+
+// pack returns the highest gain, with its actions in p.best, or else the floor if none is above that.
+func (p *packer) pack(leaves cells, floor float64) float64 {
+	p.leaves, p.most, p.visits = leaves, floor, 0
+	for l := leaves.len() - 1; l >= 0; l-- {
+		gain, _ := p.worth(leaves.at(l), p.price)
+		p.beyond[l] = p.beyond[l+1] + gain
+	}
+	p.try(0, 0, p.room)
+	return p.most
+}
+
+func (p *packer) try(l int, gain, room float64) {
+	const mostVisits = 50_000 // Many leaves and many arms that are all alike could take for ever.
+	bound := gain + p.beyond[l]
+	if p.price > 0 {
+		bound += p.price * room
+	}
+	p.visits++
+	if bound <= p.most || p.visits > mostVisits {
+		return
+	}
+	if l == len(p.now) {
+		if gain > p.most {
+			p.most = gain
+			copy(p.best, p.now)
+		}
+		return
+	}
+	leaf := p.leaves.at(l)
+	first, most := 0, 0.0 // The likeliest action goes first, so that the bound soon cuts off the rest.
+	for action, each := range p.use {
+		if net := leaf.gain(action) - p.price*each*leaf.weight(); net > most {
+			first, most = action, net
+		}
+	}
+	for turn := range p.use {
+		action := (first + turn) % len(p.use)
+		use := p.use[action] * leaf.weight()
+		if action == 0 || leaf.rows() > 0 && leaf.gain(action) > 0 && use <= room {
+			p.now[l] = action
+			p.try(l+1, gain+leaf.gain(action), room-use)
+		}
+	}
+}
+
+// best returns the tree of at most that depth with the highest gain that the budget allows.
+func (s *search) best(ctx context.Context, depth int) (plan, error) {
+	starts, err := s.starts(ctx, depth)
 	if err != nil {
-		return nil, err
+		return plan{}, err
 	}
-	var rule *Node
-	var most float64
-	for _, tree := range candidates {
-		for round := 0; len(candidates) > 1 && round < 5 && ctx.Err() == nil; round++ {
-			if !s.tune(tree, 1, s.rows, room) {
-				break
-			}
-		}
-		leaves := s.leaves(tree)
-		if gain, treated := pack(leaves, 0, room); rule == nil || gain > most+s.slack {
-			rule, most = tree.rule(1, leaves, treated), gain
+	var best plan
+	for _, tree := range starts {
+		p := s.tuned(ctx, tree, tuning{grows: true, least: s.slack})
+		if best.tree == nil || p.gain > best.gain+s.slack {
+			best = p
 		}
 	}
-	return rule, ctx.Err()
+	return best, ctx.Err()
 }
 
-// bracket returns the best tree, if it keeps to the budget. Otherwise it raises
-// the price of a treatment until the best tree does, and returns the trees on
-// either side of that price and a bare one, all as starts for tuning.
-func (s *search) bracket(ctx context.Context, depth int, room float64) ([]shape, error) {
-	at := func(price float64) (tree shape, fits bool, highest float64, err error) {
-		tree, used := make(shape, 1<<depth), 0.0
-		err = s.grow(ctx, tree, 1, s.rows, price)
-		for _, leaf := range s.leaves(tree) {
-			if worth(leaf, price) > 0 {
-				used, highest = used+leaf.weight, max(highest, leaf.gain/leaf.weight)
-			}
-		}
-		return tree, used <= room, highest, err
+// starts returns trees to tune: the best of two levels and, for more, those that look ahead. Under a
+// budget those are the trees on either side of the price at which the best one just keeps to it.
+func (s *search) starts(ctx context.Context, depth int) ([]shape, error) {
+	first := make(shape, 1<<depth)
+	if depth < 2 {
+		return []shape{first}, nil
 	}
-	over, fits, highest, err := at(0)
-	if fits || err != nil {
-		return []shape{over}, err
+	f, err := s.twoLevels(ctx, s.rows, s.room, 0)
+	first[1], first[2], first[3] = f.root, f.left, f.right
+	if depth == 2 || err != nil {
+		return []shape{first}, err
 	}
-	under, low, high, bounded := make(shape, 1<<depth), 0.0, 2*highest, false
-	for range 8 {
-		price := (low + high) / 2
-		tree, fits, highest, err := at(price)
-		switch {
-		case err != nil:
+	over, under := first, first
+	for step, low, high := 0, 0.0, 0.0; step < 6; step++ {
+		tree, price := make(shape, 1<<depth), (low+high)/2
+		if err := s.grow(ctx, tree, 1, s.rows, price); err != nil {
 			return nil, err
-		case fits:
-			under, high, bounded = tree, price, true
-		case bounded:
-			over, low = tree, price
+		}
+		switch use, highest := s.demand(s.leaves(tree), price); {
+		case use <= s.room && step == 0:
+			return []shape{first, tree}, nil
+		case use <= s.room:
+			under, high = tree, price
 		default:
-			over, low, high = tree, price, 2*highest
+			over, low, high = tree, price, cmp.Or(high, highest)
 		}
 	}
-	return []shape{make(shape, 1<<depth), under, over}, nil
+	return []shape{first, under, over}, nil
+}
+
+// A tuning says which changes to a tree are made.
+type tuning struct {
+	grows bool    // a split may go where there is none
+	least float64 // the gain that a change must bring
+}
+
+// tuned returns the tree after changing one split at a time, for as long as that helps.
+func (s *search) tuned(ctx context.Context, tree shape, t tuning) plan {
+	tree = slices.Clone(tree)
+	for round := 0; round < 5 && ctx.Err() == nil; round++ {
+		if !s.tune(tree, 1, s.rows, t) {
+			break
+		}
+	}
+	return s.plan(tree)
 }
 
 // tune tries every other split at a node and at each one below it, keeping the
 // rest of the tree, and reports whether any did better within the budget.
-func (s *search) tune(tree shape, node int, rows []int32, room float64) (improved bool) {
+func (s *search) tune(tree shape, node int, rows []int32, t tuning) (improved bool) {
 	if node >= len(tree) || len(rows) == 0 {
 		return false
 	}
+	if t.grows || tree.splits(node) {
+		improved = s.resplit(tree, node, rows, t.least)
+	}
+	left, right := tree.divide(node, rows)
+	leftImproved, rightImproved := s.tune(tree, 2*node, left, t), s.tune(tree, 2*node+1, right, t)
+	return improved || leftImproved || rightImproved
+}
+
+func (s *search) resplit(tree shape, node int, rows []int32, least float64) (improved bool) {
 	leaves := s.leaves(tree)
-	best, _ := pack(leaves, 0, room)
+	packer := s.newPacker(leaves)
+	best := packer.pack(leaves, -1)
 	// Start from every row gone right; a cut then moves them left, bin by bin.
 	type ends struct{ left, right int }
 	reach := make([]ends, len(rows))
 	for k, i := range rows {
 		reach[k] = ends{tree.leaf(2*node, i), tree.leaf(2*node+1, i)}
-		from := tree.leaf(node, i)
-		leaves[from] = leaves[from].less(s.cells[i])
-		leaves[reach[k].right].add(s.cells[i])
+		leaves.at(tree.leaf(node, i)).remove(s.byRow.at(int(i)))
+		leaves.at(reach[k].right).add(s.byRow.at(int(i)))
 	}
 	for v := range s.views {
 		view := &s.views[v]
-		moves, now := make([]cell, view.bins*len(tree)), slices.Clone(leaves)
+		moves, now := s.newCells(view.bins*len(tree)), cells{slices.Clone(leaves.values), leaves.size}
 		for k, i := range rows {
-			move := moves[int(view.bin[i])*len(tree):]
-			move[reach[k].left].add(s.cells[i])
-			move[reach[k].right] = move[reach[k].right].less(s.cells[i])
+			moves.at(int(view.bin[i])*len(tree) + reach[k].left).add(s.byRow.at(int(i)))
+			moves.at(int(view.bin[i])*len(tree) + reach[k].right).remove(s.byRow.at(int(i)))
 		}
 		for cut := range view.bins - 1 {
-			for leaf := range now {
-				now[leaf].add(moves[cut*len(tree)+leaf])
-			}
-			tooSmall := func(c cell) bool { return c.rows > 0 && c.rows < min(s.minLeaf, float64(len(s.rows))) }
-			if slices.ContainsFunc(now, tooSmall) {
+			num.Added(now.values, moves.values[cut*len(now.values):][:len(now.values)])
+			if s.hasSmall(now) {
 				continue
 			}
-			if gain, _ := pack(now, 0, room); gain > best+s.slack {
+			if gain := packer.pack(now, best+least); gain > best+least {
 				best, tree[node], improved = gain, split{view, cut}, true
 			}
 		}
 	}
-	left, right := tree.divide(node, rows)
-	leftImproved, rightImproved := s.tune(tree, 2*node, left, room), s.tune(tree, 2*node+1, right, room)
-	return improved || leftImproved || rightImproved
+	return improved
+}
+
+func (s *search) hasSmall(leaves cells) bool {
+	for l := range leaves.len() {
+		if rows := leaves.at(l).rows(); rows > 0 && rows < s.minLeaf {
+			return true
+		}
+	}
+	return false
 }

@@ -1,5 +1,5 @@
-// Package policy learns whom to treat: a shallow tree that maximises the sum of
-// doubly robust scores (Athey and Wager, 2021), valued on rows that had no part in choosing it.
+// Package policy learns whom to treat, and with which arm: as a shallow tree, and as a ranking by predicted effect.
+// Both are valued by doubly robust scores (Athey and Wager, 2021), on rows that had no part in choosing them.
 package policy
 
 import (
@@ -11,13 +11,14 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/attack/check"
+	"github.com/causal/causal/internal/attack/hetero"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/prepare"
-	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/internal/input/recipe"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -27,7 +28,8 @@ import (
 
 // Options say what kind of rule to learn.
 type Options struct {
-	Cost     float64 // of one treatment, in the outcome's units
+	Costs    Costs
+	Spend    float64 // the largest mean cost for a row; zero is no limit
 	Budget   float64 // the largest share to treat
 	Minimize bool
 	Depth    int
@@ -43,10 +45,20 @@ func (o Options) validate(s spec.Spec) error {
 			problems = append(problems, problem)
 		}
 	}
-	need(math.Abs(o.Cost) < 1e100, fault.New("--cost is %v, which is not a usable number", o.Cost))
+	costs := o.Costs.all()
+	for _, cost := range costs {
+		need(math.Abs(cost) < 1e100, fault.New("--cost is %v, which is not a usable number", cost))
+	}
+	need(o.Costs.All == 0 || o.Costs.ByArm == nil, fault.New("--cost gives both one number and each arm's").
+		Try("give one or the other"))
+	need(o.Spend >= 0 && o.Spend < 1e100, fault.New("--spend is %v, and must be an amount above 0", o.Spend))
+	need(o.Spend == 0 || o.Budget == 1, fault.New("--budget and --spend are two budgets").
+		Try("limit either the share of rows or the mean cost"))
+	need(o.Spend == 0 || slices.Min(costs) >= 0 && slices.Max(costs) > 0,
+		fault.New("--spend needs costs, of which none is negative").Try("add --cost, as in --cost email=0.5,call=4"))
 	need(o.Budget > 0 && o.Budget <= 1,
 		fault.New("--budget is %v, and must be a share above 0 and at most 1", o.Budget).
-			Try("to treat at most 30%% of the rows, give 0.3"))
+			Try("to treat at most 30%% of the rows, give 0.3; for a budget in the units of --cost, use --spend"))
 	need(o.Depth >= 1 && o.Depth <= 4, fault.New("--depth is %d, and must be from 1 to 4", o.Depth))
 	need(o.MinLeaf >= 0, fault.New("--min-leaf is %d, and cannot be negative", o.MinLeaf))
 	need(o.Holdout >= 0.1 && o.Holdout <= 0.9, fault.New("--holdout is %v, and must be from 0.1 to 0.9", o.Holdout))
@@ -65,17 +77,23 @@ func (o Options) validate(s spec.Spec) error {
 // A problem is a study with each row's scores, on a scale where more is better.
 type problem struct {
 	Options
+	terms
 	study         study.Study
 	x             *table.Table
-	assignment    study.Assignment
-	seen          *study.Seen
-	base, gain    []float64 // the outcome if untreated, and what treating adds to it after the cost
-	choose, value []int32   // the rows for each
+	choose, value []int32 // the rows for each
+
+	base    []float64   // the outcome if untreated
+	gain    [][]float64 // what each arm adds to it, after its cost
+	taken   []int       // each row's own action
+	inverse []float64   // its inverse chance of that and of being observed, times its sampling weight
+
+	predicted [][]float64 // each arm's gain, as the choosing rows predict it
+	evidence  float64     // that those differ between rows
 }
 
 // Run learns a rule from a study of the log, whose derived columns and filter are already in place.
 func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
-	r := &Result{Cost: result.Number(o.Cost), Budget: result.Number(o.Budget)}
+	r := &Result{Budget: result.Number(o.Budget), Spend: result.Number(o.Spend)}
 	o.Minimize = o.Minimize || len(s.Outcome) == 1 && slices.Contains(s.Minimize, s.Outcome[0].Name)
 	s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = []string{"aiptw"}, nil, 0, 1
 	s.Placebo, s.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}
@@ -94,7 +112,7 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	if err != nil {
 		return nil, err
 	}
-	p := problem{Options: o, study: bound}
+	p := problem{Options: o, terms: terms{minimize: o.Minimize, budget: o.Budget, spend: o.Spend}, study: bound}
 	if err := p.divide(); err != nil { // This only checks; trimming may yet change the rows.
 		return nil, err
 	}
@@ -106,9 +124,12 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	if err := p.divide(); err != nil {
 		return nil, err
 	}
-	p.score(found.Outcomes[0])
+	p.score(found.Outcomes)
 	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
 	if err := r.inherit(ctx, study.Case{Fitter: f, Findings: found, Arrival: arrival}); err != nil {
+		return nil, err
+	}
+	if err := r.predict(ctx, f, &p, found.Analysis, log, s); err != nil {
 		return nil, err
 	}
 	if err := r.learn(ctx, p); err != nil {
@@ -141,10 +162,13 @@ func (r *Result) inherit(ctx context.Context, in study.Case) error {
 func (p *problem) divide() (err error) {
 	const parts, fewest = 20, 40
 	s := p.study
-	if len(s.Treatment.Compared) != 1 {
-		return fault.New("a rule chooses between two arms, but %q has %d",
-			s.Spec.Treatment, len(s.Treatment.Arms)).In("treatment").
-			Try("name the two with --treated and --control")
+	if arms := len(s.Treatment.Compared); arms == 0 || arms > mostArms {
+		return fault.New("a rule chooses among a control and 1 to %d other arms, but %q has %d",
+			mostArms, s.Spec.Treatment, arms).In("treatment").
+			Try("name two with --treated and --control, or keep a few with --where")
+	}
+	if p.arms, err = p.Costs.armsOf(s); err != nil {
+		return err
 	}
 	columns := s.X
 	if p.SplitOn != nil {
@@ -177,106 +201,44 @@ func (p *problem) divide() (err error) {
 	return nil
 }
 
-func (p *problem) score(fit study.OutcomeFit) {
-	p.assignment, p.seen = fit.Assignment, fit.Seen
-	p.base, p.gain = make([]float64, len(fit.Y)), make([]float64, len(fit.Y))
-	for i := range fit.Y {
-		var treated float64
-		p.base[i], treated = fit.Scores(i)
-		p.gain[i] = p.sign()*(treated-p.base[i]) - p.Cost
-	}
+// score takes each row's doubly robust scores from the fits of the arms.
+func (p *problem) score(fits []study.OutcomeFit) {
+	n := p.study.Len()
+	p.base, p.inverse, p.taken = make([]float64, n), make([]float64, n), slices.Repeat([]int{-1}, n)
+	p.gain = p.gains(num.Map(len(fits), func(a int) []float64 {
+		fit := fits[a]
+		fit.Assignment.Estimand = estimators.ATE
+		inverse := fit.Weights(p.study.Weights.Values())
+		return num.Map(n, func(i int) float64 {
+			control, treated := fit.Scores(i)
+			if a == 0 {
+				p.base[i] = control
+			}
+			if own := fit.Assignment.A[i]; own >= 0 && p.taken[i] < 0 {
+				p.taken[i], p.inverse[i] = int(own)*(a+1), inverse[i]
+			}
+			return treated - control
+		})
+	}))
 }
 
-func (o Options) sign() float64 {
-	if o.Minimize {
-		return -1
-	}
-	return 1
-}
-
-// learn finds the rule on the rows that choose it.
-func (r *Result) learn(ctx context.Context, p problem) error {
-	w := p.study.Weights.Values()
-	d := data{x: p.x.Columns(), budget: p.Budget, minLeaf: float64(cmp.Or(p.MinLeaf, max(20, len(p.choose)/100)))}
-	d.cells = num.Map(len(p.gain), func(i int) cell { return cell{1, num.Weight(w, i), num.Weight(w, i) * p.gain[i]} })
-	depth, prune, err := p.crossValidate(ctx, d)
+// predict learns each arm's effect from the choosing rows, and keeps the model for new tables.
+func (r *Result) predict(
+	ctx context.Context, f study.Fitter, p *problem, a study.Analysis, log decide.Log, s spec.Spec,
+) error {
+	read, prepared := log.Read, cmp.Or(log.Unfiltered, log.Table)
+	read.Table = cmp.Or(read.Table, prepared)
+	made, err := recipe.New(ctx, s, read, prepared, p.x.Columns())
 	if err != nil {
 		return err
 	}
-	s := d.newSearch(p.choose)
-	if depth < p.Depth {
-		r.Note("Trees deeper than %d did no better in cross-validation within the rows that chose the rule, "+
-			"so it stops there.", depth)
+	apart, err := hetero.LearnApart(ctx, f, a, p.choose, made, p.x.Columns())
+	if err != nil {
+		return err
 	}
-	if s.screened {
-		r.Note("The search kept the %d ways of cutting a covariate along which the gain varies most. "+
-			"Choose the columns yourself with --split-on.", mostViews)
-	}
-	if r.Rule, err = s.best(ctx, depth); err == nil && prune {
-		r.Rule = s.prune(r.Rule, p.x, s.rows)
-	}
-	return err
-}
-
-// crossValidate returns the depth that gains the most, and whether pruning loses nothing there.
-func (p problem) crossValidate(ctx context.Context, d data) (depth int, prune bool, err error) {
-	const folds = 4
-	type tally struct{ whole, pruned float64 }
-	tallies := make([]tally, p.Depth+1)
-	strata := num.Take(p.study.Strata, p.choose)
-	clusters := num.Take(p.study.Clusters, p.choose)
-	fold := nuisance.NewFolds(folds, strata, clusters, uint64(p.study.Seed().For("depth"))).Of
-	for f := range int32(folds) {
-		s := d.newSearch(num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] != f })))
-		for depth := 0; depth <= p.Depth && len(s.rows) > 0; depth++ {
-			whole, err := s.best(ctx, depth)
-			if err != nil {
-				return 0, false, err
-			}
-			pruned, t := s.prune(whole, p.x, s.rows), &tallies[depth]
-			for _, i := range num.Take(p.choose, num.Where(len(fold), func(k int) bool { return fold[k] == f })) {
-				t.whole += d.cells[i].gain * whole.find(p.x, int(i)).treats()
-				t.pruned += d.cells[i].gain * pruned.find(p.x, int(i)).treats()
-			}
-		}
-	}
-	gains := num.Map(len(tallies), func(depth int) float64 {
-		return max(tallies[depth].whole, tallies[depth].pruned)
-	})
-	depth = slices.Index(gains, slices.Max(gains))
-	return depth, tallies[depth].pruned >= tallies[depth].whole, nil
-}
-
-// mean estimates the mean of f over some of the rows.
-func (p problem) mean(rows []int32, f func(i int) float64) estimators.Estimate {
-	return estimators.Mean(num.Map(len(p.gain), f), p.study.Weights.Values(), rows)
-}
-
-// weights returns each row's inverse chance of its own arm and of being observed, times its sampling weight.
-func (p problem) weights() []float64 {
-	g := p.assignment
-	g.Estimand = estimators.ATE
-	fit := study.OutcomeFit{Assignment: g, Y: p.study.Outcomes[0].Y.Values(), Seen: p.seen}
-	return fit.Weights(p.study.Weights.Values())
-}
-
-// valueInterval is for the value of a policy, which rests on the rows that were treated as it would treat them.
-func (p problem) valueInterval(e estimators.Estimate, treats func(i int) float64) result.Interval {
-	sides := p.study.Outcomes[0].Sides(nil, p.weights())
-	for i, arm := range p.assignment.A {
-		sides.Weight[i] *= num.Indicator(arm == treats(i))
-	}
-	if p.Cost != 0 {
-		sides.Share = 1 // The value may then leave the outcome's range.
-	}
-	return decide.InferFrom(e, sides, p.study.Clusters, p.study.Spec.Level).Interval
-}
-
-// gainInterval is for a gain over some rows, which rests on those that one policy treats more than the other does.
-func (p problem) gainInterval(e estimators.Estimate, rows []int32, more func(i int) float64) result.Interval {
-	sides := infer.Contrast(p.study.Outcomes[0].Y.Values(), p.weights(), func(i int) float64 {
-		return p.sign() * more(i) * (2*p.assignment.A[i] - 1) * num.Indicator(p.assignment.A[i] >= 0)
-	})
-	sides.Share = p.mean(rows, func(i int) float64 { return math.Abs(more(i)) }).Value
-	return decide.InferFrom(e, sides, p.study.Clusters, p.study.Spec.Level).Interval
+	p.predicted, p.evidence = p.gains(apart.Effects), apart.Evidence
+	var notes []string
+	r.Effects, notes = apart.Model.Encode()
+	r.Notes = slices.Concat(r.Notes, apart.Notes, notes)
+	return nil
 }

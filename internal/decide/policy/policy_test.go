@@ -1,10 +1,13 @@
 package policy
 
 import (
-	"encoding/json"
+	"bytes"
 	"math"
+	"reflect"
+	"slices"
 	"testing"
 
+	"github.com/causal/causal/internal/attack/hetero"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
@@ -48,7 +51,7 @@ func trueGain(t *testing.T, rule *Node, gain func(x, z float64) float64) (mean, 
 	}
 	grid := b.Log(t)
 	for i := range grid.Len() {
-		treats := rule.find(grid.Table, i).treats() / 10000
+		treats := float64(rule.find(grid.Table, i).action) / 10000
 		mean, share = mean+treats*gain(grid.Column("x").Values()[i], grid.Column("z").Values()[i]), share+treats
 	}
 	return mean, share
@@ -71,11 +74,11 @@ func TestCostBudgetAndDirectionMoveTheThreshold(t *testing.T) {
 		gain   float64
 	}{
 		"free":     {func(*Options) {}, 0.75, 2.25},
-		"costly":   {func(o *Options) { o.Cost = 4 }, 0.25, 0.25},
+		"costly":   {func(o *Options) { o.Costs.All = 4 }, 0.25, 0.25},
 		"rationed": {func(o *Options) { o.Budget = 0.2 }, 0.2, 1.04},
 		"lower":    {func(o *Options) { o.Minimize = true }, 0.25, 0.25},
 		"blind":    {func(o *Options) { o.SplitOn = []string{"w"} }, 1, 2},
-		"too dear": {func(o *Options) { o.Cost = 9 }, 0, 0},
+		"too dear": {func(o *Options) { o.Costs.All = 9 }, 0, 0},
 	} {
 		r := run(t, log, c.change)
 		near.Check(t, name+": the share", r.ShareTreated, c.share, 0.04)
@@ -94,58 +97,148 @@ func TestReportedGainIsHonest(t *testing.T) {
 		"nothing to learn": func(_, _ float64) float64 { return 0 },
 		"a weak signal":    func(_, z float64) float64 { return z / 2 },
 	} {
-		var overNone, overAll logtest.Tally
-		for seed := range logtest.Runs(100) {
-			r := run(t, world(t, 600, seed, effect), func(*Options) {})
-			gain, share := trueGain(t, r.Rule, effect)
-			// A rule that is one of the baselines has no error against it, and would flatter the coverage.
-			if share > 0 {
-				overNone.Add(r.GainOverNone, gain)
+		var rule, ranking logtest.Tally
+		for seed := range logtest.Runs(20) {
+			log := world(t, 400, seed, effect)
+			r := run(t, log, func(o *Options) { o.Budget, o.Depth = 0.4, 1 })
+			// A way that treats no one has no error, and would flatter the coverage.
+			if gain, share := trueGain(t, r.Rule, effect); share > 0 {
+				rule.Add(r.GainOverNone, gain)
 			}
-			if share < 0.9999 {
-				overAll.Add(r.GainOverAll, gain) // The effect averages zero.
+			if r.Ranking.ShareTreated > 0 {
+				rows := world(t, 1000, 1000+seed, effect).Table
+				truth := num.Map(rows.Len(), func(i int) float64 {
+					return effect(rows.Column("x").Values()[i], rows.Column("z").Values()[i])
+				})
+				ranking.Add(r.Ranking.GainOverNone, earned([][]float64{truth}, ranked(t, r, rows)))
 			}
 		}
-		overNone.Honest(t, name+": the gain over no one")
-		overAll.Honest(t, name+": the gain over everyone")
+		rule.Honest(t, name+": the rule's gain")
+		ranking.Honest(t, name+": the ranking's gain")
 	}
 }
 
+// ranked returns the action that the stored ranking gives each row.
+func ranked(t *testing.T, r *Result, rows *table.Table) []int {
+	t.Helper()
+	m, err := hetero.ReadModel(bytes.NewReader(r.Effects), "model")
+	if err != nil {
+		t.Fatal(err)
+	}
+	effects, err := m.Score(t.Context(), num.Map(len(m.Inputs), func(j int) *table.Column {
+		return rows.Column(m.Inputs[j].Name)
+	}))
+	if err != nil {
+		t.Fatal(err)
+	}
+	actions, _ := r.terms().allowance().rank(r.terms().gains(effects), nil, num.Every(rows.Len()))
+	return actions
+}
+
+// earned returns the mean gain of the actions.
+func earned(gains [][]float64, actions []int) float64 {
+	return num.MeanOf(len(actions), nil, func(i int) float64 {
+		if actions[i] == 0 {
+			return 0
+		}
+		return gains[actions[i]-1][i]
+	})
+}
+
+// bruteForce returns the best gain of any actions for the leaves from the first on.
+func bruteForce(a allowance, leaves cells, first int, room float64) (most float64) {
+	for action := 0; action < len(a.use) && first < leaves.len(); action++ {
+		if use := a.use[action] * leaves.at(first).weight(); use <= room {
+			most = max(most, leaves.at(first).gain(action)+bruteForce(a, leaves, first+1, room-use))
+		}
+	}
+	return most
+}
+
 func TestSearchMatchesBruteForceAndItsRuleMatchesItsBins(t *testing.T) {
-	const rows = 120
-	for seed := range num.Seed(20) {
+	const rows = 90
+	for seed := range num.Seed(24) {
 		random := seed.Rand()
-		cells := num.Map(rows, func(int) cell { return cell{1, 1, random.NormFloat64()} })
-		d := data{budget: 1, minLeaf: 1, cells: cells, x: []*table.Column{
+		one, two := []float64{0, 1}, []float64{0, 1, 3}
+		a := []allowance{{one, 1}, {one, 0.3}, {two, 3}, {two, 0.7}}[seed%4]
+		d := data{allowance: a, byRow: cells{size: 1 + len(a.use)}, x: []*table.Column{
 			table.Numbers("n", num.Map(rows, func(int) float64 {
 				return []float64{-1, 0.5, 2, 7, math.NaN()}[random.IntN(5)]
 			})),
 			table.Texts("c", num.Map(rows, func(int) string { return []string{"p", "q", "r", ""}[random.IntN(4)] })),
 		}}
+		for range rows {
+			row := cell{1, 1, random.NormFloat64(), 0.3 + random.NormFloat64()}
+			d.byRow.values = append(d.byRow.values, row[:d.byRow.size]...)
+		}
 		x, _ := table.New(d.x...)
-		s := d.newSearch(num.Where(rows, func(int) bool { return true }))
-		var splits []split
+		s := d.newSearch(num.Every(rows), mostBins)
+		splits := []split{{}}
 		for v := range s.views {
-			for cut := range s.views[v].bins {
+			for cut := range s.views[v].bins - 1 {
 				splits = append(splits, split{&s.views[v], cut})
 			}
 		}
-		want := 0.0
-		for k := range len(splits) * len(splits) * len(splits) {
-			n := len(splits)
-			gain, _ := pack(s.leaves(shape{{}, splits[k%n], splits[k/n%n], splits[k/n/n]}), 0, rows)
-			want = max(want, gain)
+		want, n := 0.0, len(splits)
+		for k := range n * n * n {
+			want = max(want, bruteForce(a, s.leaves(shape{{}, splits[k%n], splits[k/n%n], splits[k/n/n]}), 0, s.room))
 		}
-		rule, err := s.best(t.Context(), 2)
-		if err != nil {
-			t.Fatal(err)
+		for depth := 2; depth <= 4; depth++ {
+			best, err := s.best(t.Context(), depth)
+			if err != nil {
+				t.Fatal(err)
+			}
+			rule, gain, use := best.rule(1), 0.0, 0.0
+			for i := range rows {
+				action := rule.find(x, i).action
+				gain, use = gain+d.byRow.at(i).gain(action), use+a.use[action]
+			}
+			near.Check(t, rule.outline(""), gain, best.gain, 1e-9)
+			if !(use <= s.room && gain > want-1e-9 && (depth > 2 || gain < want+1e-9)) {
+				t.Errorf("seed %d, depth %d: gains %v for %v of %v; the best of depth 2 gains %v",
+					seed, depth, gain, use, s.room, want)
+			}
 		}
-		var stored Node
-		if text, err := json.Marshal(rule); err != nil || json.Unmarshal(text, &stored) != nil {
-			t.Fatal("the rule does not survive JSON")
+	}
+}
+
+func TestTheRankingSpendsWhereItGainsMost(t *testing.T) {
+	// For each unit spent: row 0 gains 3 from the cheap arm and 1 from the upgrade, row 1 gains 2
+	// by going straight to the dear arm, row 2 gains 0.5 from the cheap one, and row 3 only loses.
+	gains := [][]float64{{3, 1, 0.5, -1}, {5, 6, 0.2, -1}}
+	for budget, want := range map[float64][]int{
+		1: {1, 0, 0, 0}, 2: {1, 0, 1, 0}, 4: {1, 2, 0, 0}, 6: {2, 2, 0, 0}, 7: {2, 2, 1, 0}, 99: {2, 2, 1, 0},
+	} {
+		got, _ := allowance{[]float64{0, 1, 3}, budget / 4}.rank(gains, nil, num.Every(4))
+		if !slices.Equal(got, want) {
+			t.Errorf("with %v to spend the arms are %v, not %v", budget, got, want)
 		}
-		gained := func(i int) float64 { return stored.find(x, i).treats() * d.cells[i].gain }
-		near.Check(t, rule.outline(""), rows*num.MeanOf(rows, nil, gained), want, 1e-9)
+	}
+	got, places := allowance{[]float64{0, 1, 1}, 0.5}.rank(gains, nil, num.Every(4))
+	if !slices.Equal(got, []int{2, 2, 0, 0}) || places[0] != 2 || places[1] != 1 {
+		t.Errorf("with half to treat the arms are %v, in the order %v", got, places)
+	}
+	got, _ = allowance{[]float64{0, 1}, 0.5}.rank([][]float64{{3, 2, 1}}, []float64{1, 4, 1}, num.Every(3))
+	if !slices.Equal(got, []int{1, 0, 1}) {
+		t.Errorf("a row too heavy for the budget: the arms are %v", got)
+	}
+}
+
+func TestCostsAreReadAsPeopleWriteThem(t *testing.T) {
+	for text, want := range map[string]Costs{
+		" 1e3":                    {All: 1000},
+		"email=0.5, call = 4,":    {ByArm: []ArmCost{{"email", 0.5}, {"call", 4}}},
+		"call, then mail=2,a=b=0": {ByArm: []ArmCost{{"call, then mail", 2}, {"a=b", 0}}},
+	} {
+		var got Costs
+		if err := got.Set(text); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q is %+v: %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "0.5,4", "email=", "email=1,call", "email=0,5"} {
+		if new(Costs).Set(text) == nil {
+			t.Errorf("%q is accepted", text)
+		}
 	}
 }
 

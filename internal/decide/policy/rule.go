@@ -14,10 +14,13 @@ import (
 
 // A Node is a rule: a leaf that says whether to treat, or a test with a rule for each answer.
 type Node struct {
-	Treat *bool `json:"treat,omitempty"`
-	If    *Test `json:"if,omitempty"`
-	Then  *Node `json:"then,omitempty"`
-	Else  *Node `json:"else,omitempty"`
+	Treat *bool  `json:"treat,omitempty"`
+	Arm   string `json:"arm,omitempty"` // what a leaf treats with, if there are several arms
+	If    *Test  `json:"if,omitempty"`
+	Then  *Node  `json:"then,omitempty"`
+	Else  *Node  `json:"else,omitempty"`
+
+	action int // of a leaf that was just learned
 }
 
 // A Test asks whether a value is at most a number, or among some levels.
@@ -132,10 +135,10 @@ func (n *Node) find(t *table.Table, i int) *Node {
 	return n
 }
 
-// treats is 1 for a leaf that treats, and otherwise 0.
-func (n *Node) treats() float64 { return num.Indicator(*n.Treat) }
-
-func (n *Node) action() string {
+func (n *Node) words() string {
+	if n.Arm != "" {
+		return "give " + strconv.Quote(n.Arm)
+	}
 	if *n.Treat {
 		return "treat"
 	}
@@ -144,7 +147,7 @@ func (n *Node) action() string {
 
 func (n *Node) outline(indent string) string {
 	if n.If == nil {
-		return indent + n.action() + "\n"
+		return indent + n.words() + "\n"
 	}
 	passing := n.Then.outline(indent + "    ")
 	failing := n.Else.outline(indent + "    ")

@@ -24,14 +24,14 @@ type view struct {
 }
 
 // viewsOf returns the ways to cut a column, judged from the given rows alone.
-func (d data) viewsOf(c *table.Column, rows []int32) []view {
+func (d data) viewsOf(c *table.Column, rows []int32, bins int) []view {
 	if c.Kind() == table.Category {
 		return d.levelViews(c, rows)
 	}
 	values := c.Values()
 	sorted := slices.DeleteFunc(num.Take(values, rows), math.IsNaN)
 	slices.Sort(sorted)
-	edges := edgesOf(sorted, c.Kind() == table.Date)
+	edges := edgesOf(sorted, bins, c.Kind() == table.Date)
 	// A gap takes a bin below all values in one view, and joins the top bin in the other.
 	build := func(gapsLow bool) view {
 		shift := 0
@@ -65,13 +65,13 @@ func (d data) viewsOf(c *table.Column, rows []int32) []view {
 }
 
 // edgesOf returns every value but the last where there are few, and otherwise round numbers near the quantiles.
-func edgesOf(sorted []float64, whole bool) []float64 {
+func edgesOf(sorted []float64, bins int, whole bool) []float64 {
 	distinct := slices.Compact(slices.Clone(sorted))
-	if len(distinct) < mostBins {
+	if len(distinct) < bins {
 		return distinct[:max(0, len(distinct)-1)]
 	}
-	const steps = mostBins - 1
-	at := func(position float64) float64 { return sorted[int(position/steps*float64(len(sorted)-1))] }
+	steps := bins - 1
+	at := func(position float64) float64 { return sorted[int(position/float64(steps)*float64(len(sorted)-1))] }
 	return slices.Compact(num.Map(steps-1, func(k int) float64 {
 		edge := roundest(at(float64(k)+0.6), at(float64(k)+1.4))
 		if whole {
@@ -100,7 +100,7 @@ func roundest(low, high float64) float64 {
 	return low
 }
 
-// levelViews orders a category's common levels by their mean gain and, where
+// levelViews orders a category's common levels by each arm's mean gain and, where
 // they are few, also sets each apart. A rare or unseen level goes with the commonest.
 func (d data) levelViews(c *table.Column, rows []int32) []view {
 	const few = 8
@@ -111,18 +111,19 @@ func (d data) levelViews(c *table.Column, rows []int32) []view {
 		}
 		return gap
 	}
-	cells := make([]cell, gap+1)
+	cells := d.newCells(int(gap) + 1)
+	of := func(level int32) cell { return cells.at(int(level)) }
 	for _, i := range rows {
-		cells[levelOf(i)].add(d.cells[i])
+		of(levelOf(i)).add(d.byRow.at(int(i)))
 	}
-	common := num.Where(len(cells), func(l int) bool { return cells[l].rows >= fewestRows })
-	slices.SortStableFunc(common, func(a, b int32) int { return cmp.Compare(cells[b].rows, cells[a].rows) })
+	common := num.Where(cells.len(), func(l int) bool { return cells.at(l).rows() >= fewestRows })
+	slices.SortStableFunc(common, func(a, b int32) int { return cmp.Compare(of(b).rows(), of(a).rows()) })
 	if common = common[:min(len(common), mostBins)]; len(common) < 2 {
 		return nil
 	}
 	build := func(bins int, place func(level int32) int) view {
 		usual := place(common[0])
-		binOf := slices.Repeat([]uint8{uint8(usual)}, len(cells))
+		binOf := slices.Repeat([]uint8{uint8(usual)}, cells.len())
 		for _, level := range common {
 			binOf[level] = uint8(place(level))
 		}
@@ -132,7 +133,7 @@ func (d data) levelViews(c *table.Column, rows []int32) []view {
 		}
 		v.test = func(cut int) (Test, bool) {
 			apart := func(level int) bool { return (int(binOf[level]) > cut) == (usual <= cut) }
-			t := Test{Column: c.Name(), Type: c.Kind(), Missing: apart(int(gap)), Gaps: cells[gap].rows > 0}
+			t := Test{Column: c.Name(), Type: c.Kind(), Missing: apart(int(gap)), Gaps: of(gap).rows() > 0}
 			t.Levels = num.Take(c.Levels(), num.Where(int(gap), apart))
 			others := num.Where(int(gap), func(l int) bool { return !apart(l) && slices.Contains(common, int32(l)) })
 			t.Others = num.Take(c.Levels(), others)
@@ -140,10 +141,14 @@ func (d data) levelViews(c *table.Column, rows []int32) []view {
 		}
 		return v
 	}
-	byGain := slices.SortedStableFunc(slices.Values(common), func(a, b int32) int {
-		return cmp.Compare(cells[a].gain/cells[a].weight, cells[b].gain/cells[b].weight)
-	})
-	views := []view{build(len(byGain), func(level int32) int { return slices.Index(byGain, level) })}
+	var views []view
+	var byGain []int32
+	for a := 1; a < len(d.use); a++ {
+		byGain = slices.SortedStableFunc(slices.Values(common), func(l, m int32) int {
+			return cmp.Compare(of(l).gain(a)/of(l).weight(), of(m).gain(a)/of(m).weight())
+		})
+		views = append(views, build(len(byGain), func(level int32) int { return slices.Index(byGain, level) }))
+	}
 	for k := 1; k < len(byGain)-1 && len(byGain) <= few; k++ {
 		views = append(views, build(2, func(level int32) int {
 			if level == byGain[k] {

@@ -82,7 +82,8 @@ func (t *Tally) drift(compared []Comparison) result.Check {
 	}
 	compared = slices.Clone(compared)
 	slices.SortStableFunc(compared, func(a, b Comparison) int { return cmp.Compare(b.Stability, a.Stability) })
-	check.Value, check.Message = compared[0].Stability, "No covariate has drifted from the rows that the model learned from."
+	check.Value = compared[0].Stability
+	check.Message = "No covariate has drifted from the rows that the model learned from."
 	drifted := slices.DeleteFunc(compared, func(c Comparison) bool { return !c.Drifted })
 	if len(drifted) == 0 {
 		return check

@@ -40,7 +40,9 @@ func (r Recipe) Profiled(inputs []*table.Column) Recipe {
 			slices.Sort(sorted)
 			p.Range = []float64{sorted[0], sorted[len(sorted)-1]}
 			// With the least value as a cut, a rare 0 among 1s has a bin, and with the next one a rare 1 does.
-			p.Cuts = slices.Compact(num.Map(profileBins, func(k int) float64 { return sorted[len(sorted)*k/profileBins] }))
+			p.Cuts = slices.Compact(num.Map(profileBins, func(k int) float64 {
+				return sorted[len(sorted)*k/profileBins]
+			}))
 			if len(p.Cuts) > 2 && sorted[len(sorted)/100] > sorted[0] {
 				p.Cuts = p.Cuts[1:]
 			}
@@ -163,9 +165,11 @@ func (t *Tally) Compare() []Comparison {
 		if !n.Profile.hasGaps() {
 			c.NewMissing = n.bins[len(n.bins)-1]
 		}
-		if c.Stability = result.Number(math.NaN()); t.Rows >= FewestRows {
+		c.Stability = result.Number(math.NaN())
+		if t.Rows >= FewestRows {
 			index, chance := stability(n.Profile.Rows, n.bins)
-			c.Stability, c.Drifted = result.Number(index), index > DriftLimit && chance < driftChance/float64(len(t.inputs))
+			c.Stability = result.Number(index)
+			c.Drifted = index > DriftLimit && chance < driftChance/float64(len(t.inputs))
 		}
 		return c
 	})

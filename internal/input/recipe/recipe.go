@@ -85,7 +85,8 @@ func New(
 		if c.Kind() != table.Category {
 			input.Levels, input.Labels = nil, nil
 		}
-		if slices.ContainsFunc(s.Winsorize, func(w spec.Winsorize) bool { return w.Column == c.Name() }) {
+		capped := slices.ContainsFunc(s.Winsorize, func(w spec.Winsorize) bool { return w.Column == c.Name() })
+		if capped && prepared.Column(c.Name()).Kind() != table.Category {
 			input.Caps, computed = rangeOf(prepared.Column(c.Name()).Values()), append(computed, c.Name())
 		}
 		r.Inputs = append(r.Inputs, input)

@@ -124,9 +124,8 @@ func (s *speller) numbers(c *table.Column, decimal string, missing []string) (va
 		if ok && slices.ContainsFunc(missing, isGap) || cell.MissingNumber(text) {
 			return math.NaN()
 		}
-		if _, err := strconv.ParseFloat(text, 64); !ok && err != nil {
-			strays[l] = true
-		}
+		_, err := strconv.ParseFloat(text, 64) // It also reads digits that are too many for a float64.
+		strays[l] = !ok && err != nil
 		return value
 	})
 	values = slices.Clone(c.Values())
@@ -174,7 +173,8 @@ func (s *speller) remake(c *table.Column, r *Recipe, rows int) (made *table.Colu
 		if stray >= 0 {
 			return nil, stray
 		}
-		if made = table.Numbers(s.Name, below(values)); len(s.Levels) > 0 {
+		made = table.Numbers(s.Name, below(values))
+		if len(s.Levels) > 0 {
 			made = table.Integers(s.Name, append(s.digits(c, values, r.Decimal), extra...))
 		}
 	case c.Missing() < c.Len() && (c.Kind() == table.Category || (c.Kind() == table.Date) != (s.Kind == table.Date)):

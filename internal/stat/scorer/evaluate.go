@@ -69,7 +69,8 @@ func (m *machine) evaluate(out []float64, f *Formula, x [][]float64) {
 	defer func(used int) { m.doubles.used = used }(m.doubles.used)
 	n := len(out)
 	f.once.Do(f.prepare)
-	if x = m.set(f.Set, x, n); len(f.Columns) > 0 && f.steps == nil {
+	x = m.set(f.Set, x, n)
+	if len(f.Columns) > 0 && f.steps == nil {
 		x = num.Map(len(f.Columns), func(j int) []float64 { return m.column(f.Columns[j], x) })
 	}
 	fill(out, f.Constant)
