@@ -94,9 +94,16 @@ func copyArtifact(w io.Writer, dir, name string) error {
 	path := filepath.Join(dir, name)
 	if name == "study.yaml" {
 		file, err := studyfile.Load(path)
-		if err == nil && studyfile.IsPath(file.Spec.Data) {
-			if file.Spec.Data, err = filepath.Abs(file.Spec.Data); err == nil {
-				_, err = w.Write(studyfile.Marshal(file.Spec))
+		if err == nil && (studyfile.IsPath(file.Spec.Data) || studyfile.QueriesFiles(file.Spec)) {
+			s := file.Spec
+			if s.Data != "" {
+				s.Data, err = filepath.Abs(s.Data)
+			}
+			if err == nil && s.Query != "" {
+				s.QueryFolder, err = filepath.Abs(s.QueryFolder)
+			}
+			if err == nil {
+				_, err = w.Write(studyfile.Marshal(s))
 			}
 			return err
 		}
