@@ -170,8 +170,8 @@ func TestAQueryOnPostgreSQL(t *testing.T) {
 		"WITH gone AS (DELETE FROM users RETURNING id) SELECT * FROM gone", "SELECT 1 / (id % 2) FROM users")
 	inspect(t, url, `SELECT true AS b, 0.3::real AS r, 1 / 8.0 AS n, 'NaN'::numeric AS nan, 'calm'::mood AS m,
 		date '1999-12-31' AS d, 'infinity'::date AS never, timestamp '2024-03-01 10:00' AS at, ARRAY[1] AS list`).
-		prints(t, "b binary 0", "r number 0 0.3", "n number 0 0.125", "m category 0", "d date 0 1999-12-31",
-			"at date 0 2024-03-01 10:00:00", "list unsupported")
+		prints(t, "b binary 0", "r number 0 always 0.3", "n number 0 always 0.125", "nan number 1", "m category 0",
+			"d date 0 1999-12-31", "never number 1", "at date 0 2024-03-01 10:00:00", "list unsupported")
 
 	running := func() string {
 		return onPostgres(t, url, "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'")

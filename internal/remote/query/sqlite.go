@@ -34,8 +34,19 @@ func runSQLite(ctx context.Context, r request, st statement, file string) error 
 	if err != nil {
 		return err
 	}
-	defer db.Close()
-	return explainSQLite(copySQLite(ctx, db, st, file), r.data)
+	// The driver can be interrupted only until the first row, so the search for a later one is not waited for.
+	done := make(chan error, 1)
+	go func() {
+		err := copySQLite(ctx, db, st, file)
+		db.Close()
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return explainSQLite(err, r.data)
+	case <-ctx.Done():
+		return ctx.Err()
+	}
 }
 
 // sqliteConn is what the driver's connections offer beyond database/sql.
