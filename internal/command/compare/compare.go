@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -35,6 +36,7 @@ func Runs(runs []Run) (*result.Result, error) {
 		answer = append(answer, movement(runs[i], runs[last]),
 			causes(runs[i], runs[last], study.between(i, last), checks.between(i, last)))
 	}
+	answer[0] += turn(runs[last-1], runs[last])
 	sections := []result.Section{
 		movedSection(runs),
 		study.section("study-changes", "What changed in the study", "Key", names),
@@ -51,6 +53,21 @@ func Runs(runs []Run) (*result.Result, error) {
 	}
 	asVariants(r, runs)
 	return r, nil
+}
+
+// turn tells of a scorecard's decision, if it has changed.
+func turn(earlier, later Run) string {
+	decision := func(r Run) string {
+		if r.Scorecard == nil || r.Question == nil {
+			return ""
+		}
+		return interpret.Headline(r.Scorecard, r.Question.Treatment)
+	}
+	was, is := decision(earlier), decision(later)
+	if was == "" || is == "" || was == is {
+		return ""
+	}
+	return fmt.Sprintf(" The decision was \"%s\", and is now \"%s\".", was, is)
 }
 
 // causes says what differs between the inputs of two runs, and which checks noticed.

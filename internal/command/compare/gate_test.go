@@ -38,6 +38,21 @@ func TestAComparisonLeadsWithTheLatestMoveAndGivesEachAsData(t *testing.T) {
 	}
 }
 
+func TestAChangedDecisionIsToldFirst(t *testing.T) {
+	for decision, told := range map[string]bool{result.DontShip: true, result.KeepWaiting: false} {
+		runs := []Run{run("mon", 1, ""), run("tue", 2, "")}
+		runs[0].Scorecard = &result.Scorecard{Decision: result.KeepWaiting}
+		runs[1].Scorecard = &result.Scorecard{Decision: decision}
+		r, err := Runs(runs)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if strings.Contains(r.Answer[0], `The decision was "Keep waiting"`) != told {
+			t.Errorf("on to %s: %q", decision, r.Answer[0])
+		}
+	}
+}
+
 func TestTheGateClosesOnAMovePastItsLimitOrOneThatItCannotMeasure(t *testing.T) {
 	nan := result.Number(math.NaN())
 	for name, c := range map[string]struct {

@@ -185,7 +185,7 @@ func movedSection(runs []Run) result.Section {
 		Columns: []string{"Effect on", "Run", "Estimator", "Estimate", "Interval", "Change", "In std. errors"},
 	}
 	if len(runs) > 2 {
-		table.Caption = "Each change is from the run above it."
+		table.Caption = "Each change is from the run before."
 	}
 	all := subjects(runs...)
 	for _, subject := range all {
@@ -203,7 +203,9 @@ func movedSection(runs []Run) result.Section {
 			previous = &e
 			estimator := strings.Join(slices.Compact([]string{e.Estimator, e.Estimand}), ", ")
 			row := texts(subject, run.Name, estimator, num.Format(e.value())+e.unit, e.span(), change, inErrors)
-			table.Rows = append(table.Rows, row)
+			if change != "" || !allStudies(runs) {
+				table.Rows = append(table.Rows, row)
+			}
 			point := result.Point{Label: run.Name, X: e.Interval.Estimate, Low: &e.CILow, High: &e.CIHigh}
 			series.Points = append(series.Points, point)
 			if e.unit != "" {
@@ -224,7 +226,7 @@ func movedSection(runs []Run) result.Section {
 			table.Rows[k] = slices.Delete(row, 2, 5)
 		}
 	}
-	if len(all) > 0 {
+	if len(table.Rows) > 0 {
 		section.Blocks = append(section.Blocks, result.Block{Table: table})
 	}
 	return section
