@@ -31,7 +31,7 @@ func Rehearsal(s spec.Spec) spec.Spec {
 	s.Design, s.Treatment, s.Treated, s.Control, s.Allocation = "experiment", coin, "", "", nil
 	s.By, s.Bootstrap, s.Crossfit.Repeats, s.Heterogeneity, s.Variants = nil, 0, 1, spec.Heterogeneity{}, nil
 	s.Placebo, s.Sensitivity, s.Graph = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}, ""
-	s.Goals, s.Guardrails, s.Sequential = nil, nil, nil
+	s.Sequential = nil
 	s.Learners.Treatment = s.Learners.Outcome // The arms' chances are known.
 	return s
 }
@@ -96,6 +96,10 @@ func FromPast(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, 
 	r.Data.Dropped, r.Data.RowsUsed = append([]result.Dropped{}, used.Dropped...), used.Len()
 	r.Notes = append(r.Notes, used.Notes...)
 	r.judgePast(used)
+	if used.Len() < r.Data.RowsRead {
+		r.Note("Sizes count only the rows that the study keeps, which are %s of this table's. So must --per-day.",
+			num.Percent(float64(used.Len())/float64(r.Data.RowsRead)))
+	}
 	if o.Rows == 0 && o.Effect == "" {
 		o.Rows = used.Len()
 	}
@@ -155,7 +159,8 @@ func noisesOf(found study.Findings) (all []noise, err error) {
 	s := found.Study
 	rows := float64(s.Len())
 	for _, e := range found.Estimates {
-		if !interpret.IsHeadline(e) {
+		goal, margin := purposeOf(s.Spec, e.Outcome)
+		if !interpret.IsHeadline(e) || !goal && margin == "" {
 			continue
 		}
 		if !(varianceOf(e, s.Spec.Level) > 0) {
@@ -164,7 +169,7 @@ func noisesOf(found study.Findings) (all []noise, err error) {
 		}
 		y := noise{
 			name: study.Subject(e), variance: varianceOf(e, s.Spec.Level) * rows / 4, relative: e.Relative != nil,
-			falls: slices.Contains(s.Spec.Minimize, e.Outcome), baseline: math.NaN(),
+			falls: slices.Contains(s.Spec.Minimize, e.Outcome), baseline: math.NaN(), goal: goal, margin: margin,
 		}
 		if control := cmp.Or(e.MeanControl, e.QuantileControl); control != nil {
 			y.baseline = float64(*control + e.Estimate/2)
@@ -185,6 +190,16 @@ func noisesOf(found study.Findings) (all []noise, err error) {
 		all = append(all, y)
 	}
 	return all, nil
+}
+
+// purposeOf says whether the scorecard takes an outcome as a goal, and gives its margin if it is a guardrail.
+func purposeOf(s spec.Spec, outcome string) (goal bool, margin string) {
+	for _, g := range s.Guardrails {
+		if g.Outcome == outcome {
+			margin = g.Margin
+		}
+	}
+	return slices.Contains(s.Goals, outcome) || s.Goals == nil && margin == "", margin
 }
 
 // varianceOf returns an estimate's variance. A quantile's interval is no multiple of its standard error, and decides.

@@ -45,6 +45,8 @@ type noise struct {
 	removed  float64 // the share of the variance that the covariates have already taken away
 	// relative says that an effect can be told as a share of the baseline.
 	relative bool
+	goal     bool
+	margin   string // as the study has it, if the outcome is a guardrail
 }
 
 func (o Options) shares() []float64 {
@@ -106,7 +108,7 @@ func FromNumbers(n Numbers, o Options) (*Result, error) {
 	}
 	y := noise{
 		name: "the outcome", baseline: n.Mean, variance: n.SD * n.SD,
-		rate: rate, relative: n.Mean > 0, removed: n.VarianceReduction,
+		rate: rate, relative: n.Mean > 0, removed: n.VarianceReduction, goal: true,
 	}
 	if rate {
 		y.variance = n.Mean * (1 - n.Mean)

@@ -70,6 +70,24 @@ func visits(seed, users int, effect float64) *table.Table {
 	return t
 }
 
+func TestAStudyIsPlannedForItsGoalsAndGuardrails(t *testing.T) {
+	file, err := studyfile.Parse("study", []byte("{design: experiment, treatment: a, outcome: [spend, pages, before], "+
+		"goals: [spend], guardrails: {pages: 2%}, minimize: [pages]}"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	r, err := FromPast(t.Context(), nuisance.NewEngine(nuisance.Options{}), decide.Log{Table: visits(1, 500, 0)},
+		file.Spec, Options{Effect: "0.1", Power: 0.8, Level: 0.95})
+	if err != nil || len(r.Plans) != 1 || len(r.Guardrails) != 1 {
+		t.Fatalf("got %+v, %v", r, err)
+	}
+	// The squares are (1.959964 + 0.841621)² and, for one side, (1.644854 + 0.841621)².
+	goal, guard := r.Plans[0], r.Guardrails[0]
+	near.Check(t, "the goal", goal.OneLook.RowsNeeded, 4*7.84888*math.Pow(float64(goal.SD)/0.1, 2), 2)
+	near.Check(t, "the margin", guard.Effect, 0.04, 0.001)
+	near.Check(t, "the guardrail", guard.OneLook.RowsNeeded, 4*6.182558*math.Pow(float64(guard.SD/guard.Effect), 2), 2)
+}
+
 func TestExperimentsOfThePlannedSizeHaveThePower(t *testing.T) {
 	for _, outcome := range []string{"spend", "{name: per_page, numerator: spend, denominator: pages}"} {
 		text := "{design: experiment, treatment: a, cluster: user, covariates: [before], learners: linear, " +

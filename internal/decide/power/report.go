@@ -21,6 +21,8 @@ type Result struct {
 	// Rows is the size at which the powers and the detectable effects hold, if there is one.
 	Rows  int    `json:"rows,omitempty"`
 	Plans []Plan `json:"plans"`
+	// Guardrails are planned for a metric that does not move. Their effect is the margin, as a change in the metric.
+	Guardrails []Plan `json:"guardrails,omitempty"`
 }
 
 // A Plan is for one outcome.
@@ -80,10 +82,27 @@ func (o Options) effectOn(y noise, outcomes int) (float64, error) {
 	return effect, nil
 }
 
+// plan gives the goals their plans, and then the guardrails.
 func (r *Result) plan(all []noise, o Options) error {
+	r.Rows, r.Plans = o.Rows, []Plan{}
+	if goals := slices.DeleteFunc(slices.Clone(all), func(y noise) bool { return !y.goal }); len(goals) > 0 {
+		if err := r.planGoals(goals, o); err != nil {
+			return err
+		}
+	}
+	return r.planGuardrails(slices.DeleteFunc(all, func(y noise) bool { return y.margin == "" }), o)
+}
+
+func (y noise) planFor(effect float64) Plan {
+	return Plan{
+		Outcome: y.name, Baseline: result.Number(y.baseline), SD: result.Number(math.Sqrt(y.variance)),
+		VarianceReduction: result.Number(y.removed), Effect: result.Number(effect),
+	}
+}
+
+func (r *Result) planGoals(all []noise, o Options) error {
 	shares := o.shares()
 	effects := len(all) * (len(shares) - 1)
-	r.Rows = o.Rows
 	t := result.Table{
 		Caption: fmt.Sprintf("For a power of %s at a confidence of %s. Rows are of all arms together.",
 			num.Percent(o.Power), num.Percent(o.Level)),
@@ -97,11 +116,8 @@ func (r *Result) plan(all []noise, o Options) error {
 		}
 		y.falls = effect < 0 || y.falls && !(effect > 0)
 		once := test{y, shares[0], slices.Min(shares[1:]), (1 - o.Level) / float64(effects)}
-		p := Plan{
-			Outcome: y.name, Baseline: result.Number(y.baseline), SD: result.Number(math.Sqrt(y.variance)),
-			VarianceReduction: result.Number(y.removed), Effect: result.Number(effect),
-			OneLook: once.reach(effect, o), Sequential: once.atAnyLook().reach(effect, o),
-		}
+		p := y.planFor(effect)
+		p.OneLook, p.Sequential = once.reach(effect, o), once.atAnyLook().reach(effect, o)
 		r.Plans = append(r.Plans, p)
 		r.tell(p, y, o)
 		for k, reach := range []Reach{p.OneLook, p.Sequential} {
@@ -137,6 +153,9 @@ func (y noise) word(effect result.Number) string {
 	shown := x
 	if y.rate {
 		shown, unit = 100*x, " percentage points"
+	}
+	if y.rate && num.Format(math.Abs(shown)) == "1" {
+		unit = " percentage point"
 	}
 	words := num.Format(shown) + unit
 	if y.relative {
