@@ -122,6 +122,9 @@ func (s *Study) assignOutcomes() error {
 			outcome.Y, outcome.Denominator = s.Table.Column(o.Numerator), s.Table.Column(o.Denominator)
 		case outcome.Y.Missing() > 0 && FewValues(outcome.Y, 1):
 			problems = append(problems, refuseFewSeen(outcome.Y))
+		case FewValues(outcome.Y, 1) && s.mayBeYetToHappen(outcome.Y):
+			s.Note("The outcome %q is 0 in every row so far, and is taken for an event that is yet to happen. "+
+				"Check that it is being recorded.", o.Name)
 		case FewValues(outcome.Y, 1):
 			constant := fault.New("the outcome %q is %s in every row used, so nothing can have changed it",
 				o.Name, outcome.Y.Text(0))

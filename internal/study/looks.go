@@ -6,6 +6,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
+	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -15,6 +16,12 @@ func (s Study) Look() infer.Look {
 		return infer.Look{}
 	}
 	return infer.Look{Share: float64(s.Rows().Len()) / float64(s.Spec.Sequential.PlannedRows)}
+}
+
+// mayBeYetToHappen reports whether a constant outcome could be a rare event, which must not stop the others' reading.
+func (s Study) mayBeYetToHappen(y *table.Column) bool {
+	return s.Spec.Sequential != nil && len(s.Spec.Outcome) > 1 && y.Kind() == table.Binary && y.Values()[0] == 0 &&
+		QuantilesOf(s.Spec, y.Name()) == nil
 }
 
 func (s Study) intervalName() string {

@@ -103,7 +103,7 @@ func (m *metric) guard(found study.Findings) {
 	switch {
 	case least > g.Margin:
 		g.Status = result.Fail
-	case g.Harm < g.Margin:
+	case g.Harm < g.Margin && !m.allZero:
 		g.Status = result.Pass
 	default:
 		g.Status = result.Warn
@@ -151,11 +151,16 @@ func (m metric) guarded(status result.Status) bool {
 // against words a guardrail's standing.
 func (m metric) against() string {
 	limit, worst := interpret.Limit(m.Metric)
+	if !m.Guardrail.Relative { // The change is told in the margin's units.
+		m.Relative = nil
+	}
 	switch {
 	case m.guarded(result.Fail):
 		return fmt.Sprintf("%s is at %s, past its limit of %s", m.Name, m.change(), limit)
 	case m.guarded(result.Pass):
 		return fmt.Sprintf("%s is within its limit of %s (at worst %s)", m.Name, limit, worst)
+	case m.allZero:
+		return m.Name + " is 0 in every row, which proves no limit"
 	case m.Mark == result.Worse:
 		return fmt.Sprintf("%s is at %s, clearly worse and perhaps past its limit of %s", m.Name, m.change(), limit)
 	}
@@ -174,11 +179,17 @@ func checkGuardrails(_ context.Context, in study.Case, _ study.Limits) (study.Ve
 	}
 	word := func(m metric) string { return m.against() + inArm(in.Study, m) }
 	past, open := with(result.Fail), with(result.Warn)
+	unaimed := undirected(in.Study.Spec)
 	c := result.Check{Status: result.Pass, Value: result.Number(len(past))}
 	switch {
 	case len(past) > 0:
 		c.Status, c.Message = result.Fail, "The harm is more than was allowed: "+listed(past, word)+"."
 		c.Advice = "Stop the arm, and find the cause."
+	case len(unaimed) > 0:
+		c.Status = result.Warn
+		c.Message = fmt.Sprintf("The study does not say which way is harm for %s, so only a fall was tested.",
+			study.Some(unaimed))
+		c.Advice = "If a rise is the harm, list the outcome in `minimize`; if not, write `minimize: []`."
 	case len(open) > 0:
 		c.Status, c.Message = result.Warn, "The harm is not shown to be small: "+listed(open, word)+"."
 		c.Advice = "It takes more rows, or a wider margin, to show that. " +
@@ -187,6 +198,16 @@ func checkGuardrails(_ context.Context, in study.Case, _ study.Limits) (study.Ve
 		c.Message = "Every guardrail holds: " + listed(with(result.Pass), word) + "."
 	}
 	return study.Verdict{Check: c}, nil
+}
+
+// undirected returns the guardrails that may well be facing the wrong way.
+func undirected(sp spec.Spec) (outcomes []string) {
+	for _, g := range sp.Guardrails {
+		if inDoubt(sp, g.Outcome) {
+			outcomes = append(outcomes, g.Outcome)
+		}
+	}
+	return outcomes
 }
 
 // inArm names a metric's arm, where there are several.

@@ -3,6 +3,7 @@ package experiment
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"regexp"
 	"slices"
 
@@ -19,6 +20,8 @@ import (
 type metric struct {
 	result.Metric
 	place int
+	// allZero says that the outcome is 0 in every row, as it would also be if it was never recorded.
+	allZero bool
 }
 
 // metricsOf judges every primary estimate: overall, once in each of its roles, and within each segment.
@@ -86,7 +89,11 @@ func newMetric(found study.Findings, k int, role string) metric {
 		m.Name = fmt.Sprintf("%s (p%.6g)", e.Outcome, 100*e.By[interpret.QuantileKey].Number)
 		m.Control, m.Rate = e.QuantileControl, false
 	}
-	return metric{m, k}
+	nonzero := func(y float64) bool { return math.Abs(y) > 0 }
+	allZero := slices.ContainsFunc(s.Outcomes, func(o study.Outcome) bool {
+		return o.Name == e.Outcome && o.Y != nil && !slices.ContainsFunc(o.Y.Values(), nonzero)
+	})
+	return metric{m, k, allZero}
 }
 
 func isRate(s study.Study, outcome string) bool {

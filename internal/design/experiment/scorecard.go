@@ -107,6 +107,7 @@ func (j judge) rule(arm result.Value) ruling {
 		_, guarded := marginOf(j.Study.Spec, m.Outcome)
 		return m.guarded(result.Fail) && !inDoubt(j.Study.Spec, m.Outcome) || m.Mark == result.Worse && !guarded
 	})
+	unaimed := undirected(j.Study.Spec)
 	var gains, lacks []string
 	if len(wins) > 0 {
 		gains = append(gains, listed(wins, metric.told))
@@ -129,6 +130,8 @@ func (j judge) rule(arm result.Value) ruling {
 		r.Reason = "A check failed."
 	case len(moved) > 0:
 		r.Reason = "The study does not say which way is better, and " + listed(moved, metric.told) + "."
+	case unaimed != nil:
+		r.Reason = "The study does not say which way is harm for " + study.Some(unaimed) + "."
 	case lacks == nil:
 		if len(j.Study.Spec.Guardrails) > 0 {
 			gains = append(gains, "every guardrail is within its limit")
@@ -148,11 +151,11 @@ func (j judge) rule(arm result.Value) ruling {
 	return r
 }
 
-// unproven words the guardrails that are neither within their margins nor past them. It leads with those that are worse.
+// unproven words the guardrails that are neither within their margins nor past them. Those that are worse lead.
 func unproven(open []metric) string {
 	var words, names []string
 	for _, m := range open {
-		if m.Mark == result.Worse {
+		if m.Mark == result.Worse || m.allZero {
 			words = append(words, m.against())
 		} else {
 			names = append(names, m.Name)

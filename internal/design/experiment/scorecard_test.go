@@ -77,7 +77,7 @@ func TestTheDecisionFollowsTheRule(t *testing.T) {
 		"harm past the margin":  {arm{spend: 1, errors: 3.1}, "", dont, red, red, "+31.0%, past its limit of +5%"},
 		"harm near the margin":  {arm{spend: 1, errors: 0.5}, "", dont, amber, amber, "perhaps past its limit"},
 		"harm that is allowed":  {arm{spend: 1, errors: 1}, "guardrails={errors:\t2}", ship, amber, green, "allowed"},
-		"a fall is the harm":    {arm{spend: -1}, "guardrails={spend:\t0.2}", dont, red, red, "limit of −0.2"},
+		"a fall is the harm":    {arm{spend: -1}, "guardrails={spend:\t0.2}", dont, red, red, "at −1, past its"},
 		"only guardrails":       {arm{}, "outcome=errors", ship, green, green, "It is safe"},
 		"harm with no margin":   {arm{spend: 1, errors: 1}, "guardrails={} goals=spend", dont, red, grey, "is worse"},
 		"a gain in no goal":     {arm{errors: -1}, "guardrails={} goals=spend", dont, grey, grey, "not shown"},
@@ -90,9 +90,11 @@ func TestTheDecisionFollowsTheRule(t *testing.T) {
 		"a sample ratio fails":  {arm{spend: 1, rows: 288}, "allocation=0.5", dont, red, green, "on sample ratio"},
 		"a sample ratio warns":  {arm{spend: 1, rows: 320}, "allocation=0.5", ship, amber, green, "is better"},
 		"harm in a segment": {
-			arm{spend: 1, errors: -0.5, phone: 2}, "by=device id=user", ship, amber, green, "(+15.0%) for device = phone",
+			arm{spend: 1, errors: -0.5, phone: 2}, "by=device id=user", ship, amber, green,
+			"(+15.0%) for device = phone",
 		},
-		"errors may be unwanted": {arm{spend: 1, errors: 3.1}, "minimize=null", dont, amber, green, "errors is higher"},
+		"errors may be unwanted": {arm{spend: 1, errors: 3.1}, "minimize=null", dont, amber, amber, "errors is higher"},
+		"a guardrail faces away": {arm{spend: 1, errors: 0.2}, "minimize=null", dont, amber, amber, "way is harm"},
 		"errors are wanted":      {arm{spend: 1, errors: 3.1}, "minimize=[]", ship, green, green, "is better"},
 		"least squares": {
 			arm{spend: 1}, "estimators=regression guardrails={errors:\t0.5}", ship, green, green, "better (+1)",
@@ -140,15 +142,17 @@ func TestOfSeveralArmsOnlyAClearLeaderIsNamedAlone(t *testing.T) {
 		if !strings.HasPrefix(r.Answer[0], want) {
 			t.Errorf("got %q, want %q", r.Answer, want)
 		}
-		if arms[1].errors > 0 && (r.Scorecard.Status != result.Warn || !strings.Contains(r.Scorecard.Cautions[0], "Stop b")) {
-			t.Errorf("one arm's harm stands under %s, with %q", r.Scorecard.Status, r.Scorecard.Cautions)
+		card := r.Scorecard
+		if arms[1].errors > 0 && (card.Status != result.Warn || !strings.Contains(card.Cautions[0], "Stop b")) {
+			t.Errorf("one arm's harm stands under %s, with %q", card.Status, card.Cautions)
 		}
 	}
 }
 
 func TestASingleEffectIsChosenOnlyOnEvidence(t *testing.T) {
 	for spend, want := range map[float64]string{0.2: "do not show which arm", 1: "choose arm = new"} {
-		r := launch.Run(t, exact(t, arm{name: "new", spend: spend}), "outcome=spend", "minimize=null", "guardrails=null")
+		data := exact(t, arm{name: "new", spend: spend})
+		r := launch.Run(t, data, "outcome=spend", "minimize=null", "guardrails=null")
 		if r.Scorecard != nil || !strings.Contains(r.Answer[0], want) || !slices.Contains(r.Notes, interpret.OneLook) {
 			t.Errorf("a gain of %v is answered by %q, with the notes %q", spend, r.Answer, r.Notes)
 		}
@@ -170,6 +174,25 @@ func TestErrorsThatTheControlNeverHasArePastAnyPercentage(t *testing.T) {
 	}
 	if _, err := launch.Try(t, data, "control=0", "outcome=errors", "guardrails={errors: 5}"); err == nil {
 		t.Error("a rate may rise by 500 points")
+	}
+}
+
+func TestAnEventThatIsYetToHappenStopsNoRunAndProvesNoGuardrail(t *testing.T) {
+	data := exact(t, arm{name: "new", spend: 1})
+	for _, outcome := range []string{"crashed", "{name: crashed, numerator: none, denominator: errors}"} {
+		keys := []string{
+			"derive={crashed: spend > 99, none: spend > 99}", "outcome=[spend, " + outcome + "]", "minimize=[crashed]",
+			"guardrails={crashed: 0.5}", "sequential=1600", "covariates=[device]", "learners=linear", "by=device",
+			"id=user",
+		}
+		if outcome != "crashed" {
+			keys[0] = "derive={none: spend > 99}"
+		}
+		card := launch.Run(t, data, keys...).Scorecard
+		if card.Decision != result.KeepWaiting || card.Metrics[0].Mark != result.Better ||
+			card.Metrics[1].Mark != result.Unsettled || !strings.Contains(card.Reason, "0 in every row") {
+			t.Errorf("%s: %s: %s", outcome, card.Decision, card.Reason)
+		}
 	}
 }
 
