@@ -46,7 +46,7 @@ func bindFamily(ctx context.Context, s spec.Spec, o Options) (b bound, f *family
 	if b, err = bind(ctx, s, f.reading()); err != nil || b.badLabels != nil {
 		for _, v := range s.Variants { // Only what they do not merely inherit.
 			_, wrong := studyfile.Vary(s, v)
-			problems = append(problems, inVariant(v, wrong))
+			problems = append(problems, f.inVariant(v, wrong))
 		}
 		return b, nil, errors.Join(err, b.badLabels, errors.Join(problems...))
 	}
@@ -54,7 +54,7 @@ func bindFamily(ctx context.Context, s spec.Spec, o Options) (b bound, f *family
 	f.filled.Variants = slices.Clone(s.Variants)
 	for k, v := range s.Variants {
 		varied, err := f.bind(ctx, v)
-		problems = append(problems, inVariant(v, err))
+		problems = append(problems, f.inVariant(v, err))
 		if err == nil {
 			f.admit(k, varied)
 		}
@@ -133,7 +133,7 @@ func (f *family) each(ctx context.Context, use func(v spec.Variant, b bound) err
 			err = use(f.filled.Variants[k], b)
 		}
 		if err != nil {
-			return inVariant(v, err)
+			return f.inVariant(v, err)
 		}
 	}
 	return nil
@@ -162,16 +162,26 @@ func (f *family) complete(ctx context.Context, fitter study.Fitter, r *result.Re
 	})
 }
 
+// inherits reports whether a dotted key is under one that the study states and the variant leaves alone.
+func (f *family) inherits(v spec.Variant, key string) bool {
+	top, _, _ := strings.Cut(key, ".")
+	changes := func(c spec.Change) bool { return strings.HasPrefix(c.Key+".", top+".") }
+	return slices.Contains(studyfile.Keys(f.stated), top) && !slices.ContainsFunc(v.Changes, changes)
+}
+
 func variantStage(v spec.Variant) string { return fmt.Sprintf("variant %q", v.Name) }
 
 // inVariant makes an error say which variant it is of, and be located at that variant's keys.
-func inVariant(v spec.Variant, err error) error {
+func (f *family) inVariant(v spec.Variant, err error) error {
 	if err == nil {
 		return nil
 	}
 	var problems []error
 	for _, problem := range fault.All(err) {
 		problem.What = variantStage(v) + ": " + problem.What
+		if strings.HasPrefix(problem.Hint, "remove ") && f.inherits(v, problem.Key) {
+			problem.Hint = fmt.Sprintf("the variant has that from the study; give it `%s: null`", problem.Key)
+		}
 		problems = append(problems, problem.In(strings.TrimSuffix(studyfile.VariantKey(v.Name)+"."+problem.Key, ".")))
 	}
 	if problems == nil {

@@ -176,3 +176,16 @@ func TestTable1MatchesHandArithmetic(t *testing.T) {
 		t.Errorf("described as %s", asJSON(t, c))
 	}
 }
+
+func TestAVariantIsToldHowToShedAKeyOfTheStudys(t *testing.T) {
+	o := pipeline.Options{Table: world{rows: 100}.draw(3)}
+	for variant, want := range map[string]string{
+		"{design: adjustment}":                  "give it `sequential: null`",
+		"{design: adjustment, sequential: 500}": "hint: remove it",
+	} {
+		s := plainWith(t, "design=experiment", "sequential=900", "variants.v="+variant)
+		if err := pipeline.Validate(t.Context(), s, o); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s gives %v", variant, err)
+		}
+	}
+}

@@ -36,6 +36,7 @@ func curve(same []entry, named bool) *result.Figure {
 	if left := len(same) - len(drawn); left > 0 {
 		f.Caption += " It leaves out " + num.Counted(left, "specification") + " with no reliable estimate."
 	}
+	f.Caption += unlike(drawn)
 	order := num.Map(len(drawn), func(k int) int { return k })
 	slices.SortStableFunc(order, func(a, b int) int {
 		return cmp.Compare(drawn[a].Interval.Estimate, drawn[b].Interval.Estimate)

@@ -158,3 +158,20 @@ func TestAFigureThatTheFontCannotSetIsLeftOutWithAWarning(t *testing.T) {
 		t.Errorf("%d files and the warning %q (%v)", len(files), warning, err)
 	}
 }
+
+func TestARangeOfVariantsKeepsAnotherControlApartAndSaysWhatElseDiffers(t *testing.T) {
+	r := rateStudy()
+	r.Labels = map[string]result.Label{"bought": {Label: "Purchase"}}
+	r.Variants = []result.Variant{
+		variantOf("Reversed", -0.02), variantOf("Ninety", 0.03),
+		variantOf("Twice", 0.04, result.Change{Key: "derive.bought", Value: "orders > 1"}),
+	}
+	reversed := r.Variants[0].Question
+	reversed.Treated, reversed.Control = reversed.Control, reversed.Treated
+	r.Variants[1].Question.Level = 0.9
+	const caveat = "differ in how their outcome is derived and the kind or level of their intervals."
+	holds(t, render(t, r), map[string][]string{"report.md": {
+		"Over 3 specifications", "runs from 2.00 to 4.00", "above zero in 3. They are not all alike, but " + caveat,
+		"say what it is. They are not all alike",
+	}})
+}

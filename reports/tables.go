@@ -206,6 +206,10 @@ func ofEstimate(f estimateField) func(entry) string {
 
 // entryNotes explain what a reader of the table alone would not know.
 func entryNotes(entries []entry) (notes []string) {
+	if slices.ContainsFunc(entries, func(e entry) bool { return e.Sequential != nil }) {
+		notes = append(notes, "A sequential interval holds however often the results are read. "+
+			"A test made from its standard error does not.")
+	}
 	if slices.ContainsFunc(entries, func(e entry) bool { return e.digits.rate }) {
 		notes = append(notes, "Effects on rates are in percentage points (pp).")
 	}

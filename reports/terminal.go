@@ -40,6 +40,7 @@ func Summary(w io.Writer, r *result.Result) error {
 	t.gap()
 	if p.Card != nil {
 		t.card(p.Card)
+		t.table(s.variantsTable(s.entries(), onPage).brief())
 	} else {
 		t.answer(p, s)
 	}

@@ -20,6 +20,8 @@ type specification struct {
 	name    string
 	changes []result.Change
 	main    bool
+	// reference is its control, if that is not the one with which the first specification compares the same treatment.
+	reference string
 }
 
 // specifications returns the study and then its variants, or nothing if it has none.
@@ -36,8 +38,14 @@ func (s study) specifications() (all []specification) {
 	}
 	for _, v := range s.Variants {
 		r := interpret.Worded(interpret.OfVariant(v))
-		r.Digits = s.Digits
+		r.Digits, r.Labels = s.Digits, s.Labels
 		all = append(all, specification{study: study{r}, name: v.Name, changes: v.Changes})
+	}
+	first := all[0].Question
+	for k, v := range all {
+		if q := v.Question; q.Treatment == first.Treatment && q.Control != first.Control {
+			all[k].reference = q.Control
+		}
 	}
 	return all
 }
@@ -112,7 +120,7 @@ func alignDigits(entries []entry) {
 
 // effect tells apart the entries that cannot share an axis.
 func (e entry) effect() string {
-	return strings.Join([]string{e.Outcome, armField.cell(e.Estimate), e.digits.unit()}, "\x00")
+	return strings.Join([]string{e.Outcome, armField.cell(e.Estimate), e.reference, e.digits.unit()}, "\x00")
 }
 
 // hasInterval reports whether the usual estimate and interval can be trusted.
@@ -174,10 +182,46 @@ func spread(same []entry) string {
 	}
 	r := same[0].digits
 	return fmt.Sprintf("Over %d specifications, the estimate of the effect on %s runs from %s%s. Its interval %s.",
-		len(same), same[0].subject(), r.span(slices.Min(values), slices.Max(values)), r.unit(), num.Listed(readings))
+		len(same), same[0].subject(), r.span(slices.Min(values), slices.Max(values)), r.unit(), num.Listed(readings)) +
+		unlike(same)
 }
 
-func (e entry) subject() string { return e.Outcome + parenthesis(armField.cell(e.Estimate)) }
+// unlike ends a paragraph with what a range or a curve would hide: that its estimates are not all of one thing.
+func unlike(same []entry) string {
+	var differences []string
+	note := func(what string, of func(entry) string) {
+		if len(groupBy(same, of)) > 1 {
+			differences = append(differences, what)
+		}
+	}
+	note("their treatment", entry.contrast)
+	note("how their outcome is derived", entry.derivation)
+	note("their estimand", ofEstimate(estimandField))
+	note("the kind or level of their intervals", entry.intervalName)
+	if differences == nil {
+		return ""
+	}
+	return " They are not all alike, but differ in " + num.Listed(differences) + "."
+}
+
+// derivation is the formula that a variant gives its outcome, which may then be on another scale under the same name.
+func (e entry) derivation() string {
+	for _, c := range e.changes {
+		name, derives := strings.CutPrefix(c.Key, "derive.")
+		if derives && (name == e.Outcome || e.Labels[name].Label == e.Outcome) {
+			return c.Value
+		}
+	}
+	return ""
+}
+
+func (e entry) subject() string {
+	subject := e.Outcome + parenthesis(armField.cell(e.Estimate))
+	if e.reference != "" {
+		subject += " against " + e.Question.Treatment + " = " + e.reference
+	}
+	return subject
+}
 
 // variantDetails say what each variant changed, and what it met that the study did not.
 func (s study) variantDetails() []result.Block {

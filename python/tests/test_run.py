@@ -213,6 +213,21 @@ def test_compare_names_runs_by_their_folder_or_place(run, frame):
     assert "before" in said and "run 2" in said and "estimand" in said
 
 
+def test_variants_and_compared_runs_are_a_frame_of_their_estimates(run, frame):
+    plain, alone = run(frame, variants={"west": {"where": "region == 'west'"}}), run(frame, where="region == 'west'")
+    pd.testing.assert_frame_equal(plain.variants.drop(columns="variant"), alone.estimates)
+    assert set(plain.variants.variant) == {"west"} and alone.variants.empty
+    assert list(causal.compare(plain, alone).variants.estimate) == [r.estimates.estimate[0] for r in (plain, alone)]
+
+
+def test_rows_to_label_come_under_their_labels(frame):
+    frame = frame.set_axis(frame.index[::-1] * 2)
+    frame.loc[frame.index[100:], "y"] = np.nan
+    chosen = causal.decide.label(frame, outcome="y", covariates=["x", "z"], batch=5).rows
+    assert len(chosen) == 5 and frame.y[chosen.index].isna().all()
+    assert list(frame.x[chosen.index]) == pytest.approx(list(chosen.x))
+
+
 def test_identify_reads_a_graph_and_tests_it_on_a_frame(frame):
     answer = causal.identify("a <- x -> y; a -> y; z -> y", treatment="a", outcome="y", data=frame)
     assert answer["adjustment_sets"] == [["x"]] and answer["independences"]

@@ -20,7 +20,7 @@ def run(data: Data | None = None, /, **keys: object) -> Result:
 
 
 def plan(data: Data | None = None, /, **keys: object) -> dict[str, Any]:
-    """Check a study against its data and list its fits, without fitting. It takes what `run` takes."""
+    """Check a study against its data and list its fits, without fitting. It takes `run`'s data and keys."""
     outline: dict[str, Any] = json.loads(call(["plan"], *_study(data, {**keys, "json": True})))
     return outline
 

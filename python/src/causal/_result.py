@@ -21,6 +21,7 @@ from ._errors import CheckError, InputError
 from ._frames import Data, Location
 
 MARKER = "results.json"
+EFFECT = ("estimate", "std_error", "ci_low", "ci_high")
 
 
 class Result:
@@ -62,12 +63,19 @@ class Result:
     @cached_property
     def estimates(self) -> pd.DataFrame:
         """A row for each outcome, estimator and group. The first is the headline."""
-        return self._records("estimates", "outcome", "estimator", "estimate", "std_error", "ci_low", "ci_high")
+        return tabulate(self._records("estimates"), ["outcome", "estimator"], EFFECT)
+
+    @cached_property
+    def variants(self) -> pd.DataFrame:
+        """The estimates of each variant, or the headlines of each run of a comparison, under its name in `variant`."""
+        named = self.results.get("variants", [])
+        records = [{"variant": variant["name"], **e} for variant in named for e in variant["estimates"]]
+        return tabulate(records, ["variant", "outcome", "estimator"], EFFECT)
 
     @cached_property
     def checks(self) -> pd.DataFrame:
         """A row for each check, with its status and message."""
-        return self._records("checks", "name", "status", "message")
+        return tabulate(self._records("checks"), ["name", "status"], ["message"])
 
     @cached_property
     def rows(self) -> pd.DataFrame:
@@ -88,7 +96,7 @@ class Result:
         """Return a list of results.json, such as `placebos`, or one of the folder's tables, such as `assignments`."""
         lists = [key for key, value in self.results.items() if isinstance(value, list)]
         if name in lists:
-            return self._records(name)
+            return tabulate(self._records(name))
         files = {
             file.relative_to(self._path).with_suffix("").as_posix(): file
             for pattern in ("*.csv", "tables/*.csv", "*.parquet")
@@ -98,12 +106,8 @@ class Result:
             raise InputError(f'this result has no table "{name}"\nhint: it has {", ".join(sorted({*lists, *files}))}')
         return read_table(files[name])
 
-    def _records(self, field: str, *first: str) -> pd.DataFrame:
-        records = self.results.get(field) or []
-        frame = pd.json_normalize([r if isinstance(r, dict) else {field: r} for r in records], sep="_")
-        groups = [name for name in frame.columns if name.startswith("by_")]
-        leading = dict.fromkeys([*first[:2], *groups, *first[2:], *frame.columns])
-        return frame.reindex(columns=list(leading))
+    def _records(self, field: str) -> list[dict[str, Any]]:
+        return [r if isinstance(r, dict) else {field: r} for r in self.results.get(field) or []]
 
     def save(self, path: Location, **flags: object) -> None:
         """Copy the run to a folder or an s3:// URL, in place of any run there. Other files there are left alone.
@@ -148,6 +152,13 @@ class Result:
         finally:
             shutil.rmtree(folder.parent, ignore_errors=True)
         return unpickle, (files, self._index)
+
+
+def tabulate(records: list[dict[str, Any]], keys: Sequence[str] = (), values: Sequence[str] = ()) -> pd.DataFrame:
+    """Return records as a frame that starts with those keys, any groups, and those values."""
+    frame = pd.json_normalize(records, sep="_")
+    groups = [name for name in frame.columns if name.startswith("by_")]
+    return frame.reindex(columns=list(dict.fromkeys([*keys, *groups, *values, *frame.columns])))
 
 
 def unpickle(files: dict[str, bytes], index: "pd.Index[Any] | None") -> Result:

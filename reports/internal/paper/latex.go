@@ -8,12 +8,8 @@ import (
 	"github.com/causal/causal/reports/internal/text"
 )
 
-const (
-	// latexRoom is the line of LaTeX's article, 345 points, in ems of \small.
-	latexRoom = 345.0 / 9
-	// latexLines is how many lines one float holds. A longer table goes on in another, and so needs no longtable.
-	latexLines = 38
-)
+// latexRoom is the line of LaTeX's article, 345 points, in ems of \small.
+const latexRoom = 345.0 / 9
 
 // LaTeX writes a table environment, to \input. It needs no package, but takes booktabs' rules where that is loaded.
 func (t Table) LaTeX() []byte {
@@ -57,32 +53,6 @@ func shortTitle(t Table) string {
 		return t.Title
 	}
 	return t.Name
-}
-
-// pages splits the rows between floats, by the lines that they are likely to take.
-func (t Table) pages(widths []float64, wraps []bool) (pages [][]Row) {
-	// LaTeX's letters and spaces are a little wider than those measured.
-	linesOf := func(s string, width float64) int { return len(text.Pixels(1.15).Wrap(s, width, 0)) }
-	room := max(latexLines/2, latexLines-linesOf(t.Title, latexRoom)-linesOf(strings.Join(t.Notes, " "), latexRoom))
-	lines := room
-	for _, row := range t.Rows {
-		height := 1
-		for j, cell := range row.Cells {
-			if wraps[j] {
-				height = max(height, linesOf(cell, widths[j]))
-			}
-		}
-		if row.Panel != "" {
-			height += 1 + linesOf(row.Panel, latexRoom)
-		}
-		height += linesOf(row.Heading, latexRoom)
-		lines += height
-		if lines > room {
-			pages, lines = append(pages, nil), height
-		}
-		pages[len(pages)-1] = append(pages[len(pages)-1], row)
-	}
-	return pages
 }
 
 func (t Table) tabular(out *strings.Builder, rows []Row, widths []float64, wraps []bool) {

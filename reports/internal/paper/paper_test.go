@@ -121,3 +121,25 @@ func TestLaTeXCompilesWithAndWithoutPackagesAndLosesNoRow(t *testing.T) {
 		}
 	}
 }
+
+func TestALongTableBreaksEvenlyAndBetweenItsPanels(t *testing.T) {
+	for want, panels := range map[string][]int{
+		"[25 p0]":                  {5, 5, 5, 5, 5},
+		"[21 p0 14 p3]":            {7, 7, 7, 7, 7},
+		"[21 p0 21 p0, continued]": {42},
+		"[31 p0 32 p1, continued]": {3, 60},
+	} {
+		table := Table{Title: "T", Columns: []Column{{Name: "a"}}, Notes: []string{"A note."}}
+		for k, size := range panels {
+			table.Rows = append(table.Rows, Row{Panel: fmt.Sprint("p", k), Cells: []string{"x"}})
+			table.Rows = append(table.Rows, slices.Repeat([]Row{{Cells: []string{"x"}}}, size-1)...)
+		}
+		var got []string
+		for _, rows := range table.pages(table.fit(latexRoom)) {
+			got = append(got, fmt.Sprint(len(rows), " ", rows[0].Panel))
+		}
+		if fmt.Sprint(got) != want {
+			t.Errorf("panels of %v rows are set as %v, want %s", panels, got, want)
+		}
+	}
+}
