@@ -43,10 +43,8 @@ func unstreamable(s spec.Spec) string {
 			return fmt.Sprintf("the outcome %q, which is not compared by its mean", o.Name)
 		}
 	}
-	for _, role := range d.Roles {
-		if isCallers(*role.Of(&s.Learners)) {
-			return "a learner from Python"
-		}
+	if study.HasCallersLearner(d, s) {
+		return "a learner from Python"
 	}
 	if !slices.Contains(streamedEstimands, s.Estimand) {
 		return "the estimand " + s.Estimand
@@ -79,10 +77,6 @@ func unstreamedKey(s spec.Spec) string {
 		return "propensity"
 	}
 	return ""
-}
-
-func isCallers(l spec.Learner) bool {
-	return l.Model != "" || slices.ContainsFunc(l.Members, isCallers)
 }
 
 // unstreamableSample is [unstreamable] for what only the data can show.

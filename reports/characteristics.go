@@ -164,7 +164,7 @@ func (s study) stageColumns(group string, after bool, arms []string, f form) (he
 		if f == spreadsheet || !finite(m.Gap) {
 			return bare(float64(m.Gap))
 		}
-		return fixed(float64(m.Gap), *cmp.Or(s.Digits, new(2)))
+		return fixed(float64(m.Gap), max(2, *cmp.Or(s.Digits, new(2))))
 	}, none)
 	return headings
 }

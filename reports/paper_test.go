@@ -175,3 +175,17 @@ func TestARangeOfVariantsKeepsAnotherControlApartAndSaysWhatElseDiffers(t *testi
 		"say what it is. They are not all alike",
 	}})
 }
+
+func TestVariantsNameTheirDesignsAndFewDigitsLeaveTable1ItsDifferences(t *testing.T) {
+	r := variedStudy()
+	r.Digits, r.Variants[2].Question.Design = new(0), "iv"
+	r.Characteristics = []result.Characteristics{{
+		Arms: []result.DescribedArm{{Arm: "yes"}, {Arm: "no"}},
+		Covariates: []result.Characteristic{
+			{Name: "age", Kind: "mean", Before: result.Moments{Means: []result.Number{40.2, 37.9}, Gap: 0.23}},
+		},
+	}}
+	holds(t, render(t, r), map[string][]string{
+		"tables/variants.csv": {"Specification,Design,", "IV,iv,"}, "tables/table1.tex": {"age & 40 & 38 & 0.23"},
+	})
+}

@@ -312,6 +312,7 @@ func (s study) variantsTable(entries []entry, f form) sheet {
 	}
 	t := newSheet("variants", title, entries, slices.Concat([]heading[entry]{
 		wordsColumn(noun, func(e entry) string { return e.name }),
+		variedColumn(entries, "Design", func(e entry) string { return e.Question.Design }),
 		variedColumn(entries, "Treatment", entry.contrast),
 		variedColumn(entries, "Outcome", ofEstimate(outcomeField)), wordsColumn("Arm", ofEstimate(armField)),
 		variedColumn(entries, "Estimand", ofEstimate(estimandField)),

@@ -17,6 +17,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer, StandardScaler
 from sklearn.svm import LinearSVC
+from sklearn.tree import DecisionTreeRegressor
 
 import causal
 
@@ -236,3 +237,9 @@ def test_a_decision_takes_an_estimator(frame):
     flags = {"action": "a", "reward": "y", "logged_prob": "p", "target_action": "target", "covariates": ["x", "region"]}
     got, want = (causal.decide.evaluate(log, **flags, learners=kind) for kind in (LinearRegression(), "linear"))
     assert_same(got.estimates.estimate, want.estimates.estimate)
+
+
+@pytest.mark.parametrize(("folds", "status"), [(1, "warn"), (2, "pass")])
+def test_an_estimator_that_predicts_its_own_rows_is_warned_of(run, frame, folds, status):
+    result = run(frame, learners={"outcome": DecisionTreeRegressor(), "treatment": "linear"}, folds=folds)
+    assert result.checks.set_index("name").status["calibration"] == status

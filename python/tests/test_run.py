@@ -260,3 +260,10 @@ def test_a_rule_is_applied_to_a_new_frame(frame, keys):
     rows = causal.decide.apply(rule, new, id="who").rows
     assert rows.treat.to_dict() == {"low": 0, "high": 1} and list(rows.who) == ["007", "=1"]
     assert list(causal.decide.apply(rule, new.head(1), id="who").rows.who) == ["007"]
+
+
+def test_a_policy_is_learned_from_a_frame_and_applied_to_another(frame):
+    log = frame.assign(gain=(frame.a == (frame.z > 0)) + 0.1 * frame.x, visit=frame.index, day=0)
+    policy = causal.decide.learn(log, state=["z"], action="a", reward="gain", episode="visit", step="day")
+    new = pd.DataFrame({"z": [-1.5, 1.5]}, index=["low", "high"])
+    assert causal.decide.apply(policy, new).rows.recommended.to_dict() == {"low": 0, "high": 1}
