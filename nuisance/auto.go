@@ -37,7 +37,8 @@ const (
 	trialShare = 0.1  // the share on that fold for which a member is fitted on the others
 	smallRows  = 2500 // up to here shrinkage matters most, and every fit is quick
 
-	networkWidth = 300 // the most features given to the network
+	averagedRows = 10_000 // beyond these, the rows leave little doubt about the terms to average over
+	networkWidth = 300    // the most features given to the network
 )
 
 // fitAuto chooses learners to suit the model, and combines them. Its stand-in
@@ -114,9 +115,9 @@ type shape struct {
 	informative int
 	// assignment says that the model is a propensity, which need only be good
 	// enough to cancel the outcome model's small errors.
-	assignment bool
-	skewed     bool
-	pooled     *bool
+	assignment     bool
+	binary, skewed bool
+	pooled         *bool
 }
 
 func shapeOf(m Model, folds Folds) shape {
@@ -126,6 +127,7 @@ func shapeOf(m Model, folds Folds) shape {
 		s.width += max(1, min(len(c.Levels())-1, dense.MaxLevels)) + min(c.Missing(), 1)
 	}
 	if m.Y.Kind() == table.Binary {
+		s.binary = true
 		ones := int(num.Sum(num.Take(m.Y.Values(), rows)))
 		s.informative, s.assignment = min(ones, s.rows-ones), m.Arm == nil && !m.Unshrunk
 	} else if len(rows) > 0 {
@@ -150,13 +152,21 @@ func (s shape) team() (t team) {
 	// With many rows for each feature a lasso hardly shrinks, and holds all that a linear model could.
 	linear := s.width <= 400 && s.rows <= max(smallRows, 30*s.width)
 	curved := s.rows >= 80
-	add(linear, spec.Learner{Kind: "ridge"}, 0)
-	barelyShrunk := spec.Learner{Kind: "ridge", Penalty: 1 / float64(max(s.rows, 1))}
+	ridge := "ridge"
+	if s.binary {
+		ridge = "rank_ridge"
+	}
+	add(linear, spec.Learner{Kind: ridge}, 0)
+	barelyShrunk := spec.Learner{Kind: ridge, Penalty: 1 / float64(max(s.rows, 1))}
 	add(linear && room > 0, barelyShrunk, linearAllowance*room*float64(s.width))
 	add(!curved || s.width > 150, spec.Learner{Kind: "lasso"}, 0)
 	add(curved, spec.Learner{Kind: "lasso_boost"}, 0)
 	add(curved && s.skewed, spec.Learner{Kind: "log_lasso"}, 0)
-	add(curved && !s.assignment, spec.Learner{Kind: "rules"}, rulesAllowance+rulesLinear*room*float64(s.width))
+	rules := "rules"
+	if s.rows <= averagedRows {
+		rules = "averaged_rules"
+	}
+	add(curved && !s.assignment, spec.Learner{Kind: rules}, rulesAllowance+rulesLinear*room*float64(s.width))
 	add(curved && !s.assignment && s.width <= networkWidth, spec.Learner{Kind: "mlp"}, 0)
 	return t
 }

@@ -47,8 +47,17 @@ func learnerKinds() []learnerKind {
 		{name: "mlp", build: mlp.New},
 		{name: "stack", ensemble: fitStack, options: []string{"members"}},
 		{name: "rules", build: rules.New, internal: true},
+		{name: "averaged_rules", build: rules.NewAveraged, internal: true},
+		{name: "rank_ridge", build: ranked(linear.NewRidge), internal: true},
 		{name: "log_lasso", build: lasso.NewLogged, internal: true},
 		{name: "lasso_boost", build: lasso.NewBoosted, internal: true},
+	}
+}
+
+func ranked(build func(spec.Learner) (learn.Learner, error)) func(spec.Learner) (learn.Learner, error) {
+	return func(s spec.Learner) (learn.Learner, error) {
+		l, err := build(s)
+		return learn.Ranked(l), err
 	}
 }
 

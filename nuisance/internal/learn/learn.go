@@ -28,6 +28,7 @@ type Data struct {
 	Train   []int32         // increasing and not empty
 	Binary  bool            // Y is 0 or 1, and predictions are probabilities
 	Pooled  bool            // the last column of X is the arm, whose effect the fit must not shrink away
+	Ranked  bool            // a long-tailed number, other than the arm, is read by its rank
 }
 
 // A Query asks for predictions.

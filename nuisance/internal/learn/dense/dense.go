@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense/fma"
@@ -28,7 +29,8 @@ type Encoder struct {
 type part struct {
 	column   int
 	values   []float64
-	bytes    []uint8 // the same values, if each fits a byte
+	bytes    []uint8  // the same values, if each fits a byte
+	ranking  *ranking // if not nil, its codes stand for the values
 	features []scaling
 	gaps     bool    // a number: the column has a gap in some row
 	number   bool    // a number: the first feature is its value, not the mark of its gaps
@@ -63,11 +65,17 @@ func (e *Encoder) Width() int { return len(e.Source) }
 
 func (e *Encoder) add(d learn.Data, sample []int32, c int) {
 	p := part{column: c, values: d.X[c].Values(), gaps: d.X[c].Missing() > 0}
-	if d.X[c].Kind() == table.Category {
+	if d.Ranked && d.X[c].Kind() != table.Category && (!d.Pooled || c < len(d.X)-1) {
+		p.ranking = rankingOf(d.X[c])
+	}
+	switch {
+	case p.ranking != nil:
+		p.learnRanks(d)
+	case d.X[c].Kind() == table.Category:
 		if note := p.learnLevels(d, len(d.X[c].Levels())); note != "" {
 			e.Notes = append(e.Notes, learn.Note{Column: c, Text: note})
 		}
-	} else {
+	default:
 		if len(sample) < len(d.Train) && !p.gaps {
 			few := d
 			few.Train = sample
@@ -161,10 +169,14 @@ func (e *Encoder) Fill(dst []float64, rows []int32, at []learn.Setting) {
 		dst = dst[len(out):]
 		set := slices.IndexFunc(at, func(s learn.Setting) bool { return s.Column == p.column })
 		switch {
+		case set >= 0 && p.ranking != nil:
+			p.fill(out, []float64{p.ranking.code(at[set].Value)}, fma.RowsOf(make([]int32, n)))
 		case set >= 0:
 			p.fill(out, []float64{at[set].Value}, fma.RowsOf(make([]int32, n)))
 		case p.bytes != nil:
 			fma.StandardiseBytes(out, p.bytes, picked, p.features[0].centre, p.features[0].scale)
+		case p.ranking != nil:
+			p.fill(out, p.ranking.gather(rows), fma.RowsOf(num.Every(n)))
 		case p.slots == nil && !p.gaps:
 			fma.Standardise(out, p.values, picked, p.features[0].centre, p.features[0].scale)
 		default:

@@ -74,6 +74,8 @@ func (p *part) steps(feature int) []scorer.Step {
 	switch {
 	case p.slots != nil:
 		return []scorer.Step{scorer.Is(float64(feature), off+s.scale, off), scorer.Fill(0)}
+	case p.number && feature == 0 && p.ranking != nil:
+		return append(slices.Clip(p.ranking.steps), scorer.Drop(0), scorer.Scale(s.centre, s.scale), scorer.Fill(0))
 	case p.number && feature == 0:
 		return []scorer.Step{scorer.Scale(s.centre, s.scale), scorer.Fill(0)}
 	}

@@ -51,6 +51,7 @@ func trees(rows int) boost.Options {
 }
 
 func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+	d.Ranked = d.Binary
 	encoder := dense.New(d)
 	few := terms.Few(d, encoder, smoothRows, seed)
 	s := terms.NewSample(few, terms.NewTarget(few), encoder, 4, seed)

@@ -21,6 +21,7 @@ type logged struct{}
 func (logged) Bytes(rows, cols int) int64 { return terms.Bytes(rows, cols) }
 
 func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+	d.Ranked = true
 	encoder := dense.New(d)
 	few := terms.Few(d, encoder, smoothRows, seed)
 	s := terms.NewSample(few, terms.NewTarget(few).Logged(), encoder, 4, seed)

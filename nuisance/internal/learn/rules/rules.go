@@ -29,19 +29,30 @@ const (
 // New returns the learner, which has no options.
 func New(s spec.Learner) (learn.Learner, error) { return lasso.Screened(learner{}), learn.Takes(s) }
 
-type learner struct{}
+// NewAveraged returns the learner that goes on from the chosen terms to average over many models like them.
+func NewAveraged(s spec.Learner) (learn.Learner, error) {
+	return lasso.Screened(learner{averages: true}), learn.Takes(s)
+}
+
+type learner struct{ averages bool }
 
 func (learner) Bytes(rows, cols int) int64 {
 	return terms.Bytes(rows, cols) + 12*int64(min(rows, searchRows))*int64(2*cols+dense.MaxLevels)
 }
 
-func (learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+func (l learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+	d.Ranked = d.Binary
 	encoder := dense.New(d)
 	few := terms.Few(d, encoder, searchRows, seed)
 	s := terms.NewSample(few, terms.NewTarget(few), encoder, 1, seed)
 	m, err := terms.Model{Terms: s.Free()}, error(nil)
 	if !s.Constant {
 		if m, err = choose(ctx, s, newScout(s, few), seed); err != nil {
+			return learn.Output{}, err
+		}
+	}
+	if l.averages && len(few.Train) == len(d.Train) && !s.Constant && len(s.Linear()) > 0 {
+		if m, err = average(ctx, s, m, seed.For("average")); err != nil {
 			return learn.Output{}, err
 		}
 	}
