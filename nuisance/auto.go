@@ -33,9 +33,13 @@ const (
 )
 
 const (
-	trialRows  = 800  // a fold of this many rows is enough to judge members by
-	trialShare = 0.1  // the share on that fold for which a member is fitted on the others
-	smallRows  = 2500 // up to here shrinkage matters most, and every fit is quick
+	trialRows   = 800   // a fold of this many rows is enough to judge members by
+	trialShare  = 0.1   // the share on that fold for which a member is fitted on the others
+	slightLoss  = 0.003 // on a large table, a member goes on alone if its loss is within this share of the blend's
+	curvedRows  = 80    // the fewest from which curves can be learned
+	largeRows   = 30_000
+	linearWidth = 400  // the most features given to a ridge
+	smallRows   = 2500 // up to here shrinkage matters most, and every fit is quick
 
 	averagedRows = 10_000 // beyond these, the rows leave little doubt about the terms to average over
 	networkWidth = 300    // the most features given to the network
@@ -53,6 +57,8 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 	t.factors = factors
 	if m.Unshrunk {
 		t.stretch = outcomeStretch
+		t.tempers = m.Arms == 2 && m.Arm.Kind() == table.Binary && len(m.At) == 0 && folds.Count > 1 &&
+			s.rows >= curvedRows && s.width > 0 && s.width <= linearWidth
 	}
 	p, blend, err := e.combine(ctx, folds, m, t)
 	if err == nil && s.callsForNetwork(t, blend) {
@@ -69,7 +75,7 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 			best = k
 		}
 	}
-	p.Learner, p.Refit = "auto", t.members[best]
+	p.Learner, p.Refit = "auto", s.standIn(t.members[best])
 	if len(factors) > 0 {
 		p.Refit = spec.Learner{Kind: "auto", Pooled: m.Learner.Pooled} // No member adjusts for the rare levels.
 	}
@@ -77,6 +83,15 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 		p.Chosen += "; dropped after one fold: " + strings.Join(beaten, ", ")
 	}
 	return p, nil
+}
+
+// standIn returns a quicker form of a member, for refits.
+func (s shape) standIn(l spec.Learner) spec.Learner {
+	l.Kind = strings.TrimPrefix(l.Kind, "averaged_")
+	if kind, _ := kindOf(l); kind.searches && s.rows >= largeRows {
+		l.Kind = "hasty_" + l.Kind
+	}
+	return l
 }
 
 // shortlist tries the members on the first fold, if that is large, and returns
@@ -96,7 +111,13 @@ func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, t team) (t
 	evidence := m.evidence(folds, fits)
 	evidence.Rows = sift(folds.list(evidence.Rows), inFirst)
 	evidence.Allowance = num.Map(len(t.allowance), func(k int) float64 { return t.allowance[k] / float64(folds.Count) })
-	shares := stack.Weigh(evidence).Shares
+	blend := stack.Weigh(evidence)
+	shares := blend.Shares
+	t.apart = stack.Apart(evidence, blend, t.rivals)
+	lead := slices.Index(shares, slices.Max(shares))
+	if len(evidence.Rows)*folds.Count >= largeRows && blend.Loss[lead] < (1+slightLoss)*blend.Joint {
+		shares = num.Map(len(shares), func(k int) float64 { return num.Indicator(k == lead) })
+	}
 	var beaten []string
 	kept := num.Where(len(t.members), func(k int) bool {
 		if shares[k] < trialShare {
@@ -150,8 +171,8 @@ func (s shape) team() (t team) {
 	// room falls from 1 to 0 as the features become too many to fit without shrinking.
 	room := max(0, 1-4*float64(s.width)/float64(max(s.informative, 1)))
 	// With many rows for each feature a lasso hardly shrinks, and holds all that a linear model could.
-	linear := s.width <= 400 && s.rows <= max(smallRows, 30*s.width)
-	curved := s.rows >= 80
+	linear := s.width <= linearWidth && s.rows <= max(smallRows, 30*s.width)
+	curved := s.rows >= curvedRows
 	ridge := "ridge"
 	if s.binary {
 		ridge = "rank_ridge"

@@ -51,7 +51,12 @@ type team struct {
 	allowance []float64       // as in [stack.Evidence]
 	stretch   float64         // the strength of [stack.Stretches]
 	factors   []levels.Factor // fitted to what the blend leaves
+	tempers   bool            // see [Engine.temper]
+	apart     float64         // [Doubt.Apart], if it was measured before some members were dropped
 }
+
+// rivals reports whether two members differ in kind.
+func (t team) rivals(j, k int) bool { return t.members[j].Kind != t.members[k].Kind }
 
 // combine cross-fits the members, and weighs them once by their out-of-fold
 // predictions. A few weights cannot overfit much, and nesting the folds to
@@ -74,7 +79,13 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, t team) (Pre
 	evidence.Allowance = t.allowance
 	blend := stack.Weigh(evidence)
 	p := m.blended(folds, t, fits, evidence, blend)
-	if len(t.factors) > 0 {
+	if m.Unshrunk && m.Learner.Kind != "stack" {
+		p.Doubt.Apart = cmp.Or(t.apart, stack.Apart(evidence, blend, t.rivals))
+	}
+	if t.tempers {
+		err = e.temper(ctx, folds, m, &p)
+	}
+	if len(t.factors) > 0 && err == nil {
 		p.Chosen += describeLevels(t.factors)
 		err = m.addLevels(ctx, folds, t.factors, &p)
 	}

@@ -31,6 +31,8 @@ type learnerKind struct {
 	influence func(ctx context.Context, d learn.Data, fitted []float64) (func(gradient []float64) []float64, error)
 	// internal kinds serve only as members of auto.
 	internal bool
+	// searches says that the kind chooses terms, which on a large table it does on rows that several folds share.
+	searches bool
 }
 
 // learnerKinds is the learner table. The first is the default.
@@ -46,18 +48,23 @@ func learnerKinds() []learnerKind {
 		{name: "boost", build: boost.New},
 		{name: "mlp", build: mlp.New},
 		{name: "stack", ensemble: fitStack, options: []string{"members"}},
-		{name: "rules", build: rules.New, internal: true},
+		{name: "rank_ridge", build: altered(linear.NewRidge, learn.Ranked), internal: true},
 		{name: "averaged_rules", build: rules.NewAveraged, internal: true},
-		{name: "rank_ridge", build: ranked(linear.NewRidge), internal: true},
-		{name: "log_lasso", build: lasso.NewLogged, internal: true},
-		{name: "lasso_boost", build: lasso.NewBoosted, internal: true},
+		{name: "rules", build: rules.New, internal: true, searches: true},
+		{name: "log_lasso", build: lasso.NewLogged, internal: true, searches: true},
+		{name: "lasso_boost", build: lasso.NewBoosted, internal: true, searches: true},
+		{name: "hasty_rules", build: altered(rules.New, learn.Hasty), internal: true, searches: true},
+		{name: "hasty_log_lasso", build: altered(lasso.NewLogged, learn.Hasty), internal: true, searches: true},
+		{name: "hasty_lasso_boost", build: altered(lasso.NewBoosted, learn.Hasty), internal: true, searches: true},
 	}
 }
 
-func ranked(build func(spec.Learner) (learn.Learner, error)) func(spec.Learner) (learn.Learner, error) {
+type builder = func(spec.Learner) (learn.Learner, error)
+
+func altered(build builder, alter func(learn.Learner) learn.Learner) builder {
 	return func(s spec.Learner) (learn.Learner, error) {
 		l, err := build(s)
-		return learn.Ranked(l), err
+		return alter(l), err
 	}
 }
 

@@ -44,6 +44,14 @@ type Model struct {
 	request
 }
 
+// A Doubt holds signs of a fit's distance from the truth, in the target's units.
+type Doubt struct {
+	// Apart is the mean squared distance between its two best members.
+	Apart float64
+	// Moved, if not nil, is how far each row's predicted effect was moved because an arm has few rows like it.
+	Moved []float64
+}
+
 // A Prediction is a Model's out-of-fold answer.
 type Prediction struct {
 	// Values holds a vector for each arm and, within it, each setting of At.
@@ -54,6 +62,8 @@ type Prediction struct {
 	// Refit is a learner that can stand in for this one when the model is
 	// refitted many times with small changes. Only auto names a cheaper one.
 	Refit spec.Learner
+	// Doubt is what auto knows of its own error. Other learners leave it zero.
+	Doubt Doubt
 	// Notes say what the fit left out or changed.
 	Notes []string
 	// Correction is not nil for an unpenalised linear model without At. Given

@@ -29,6 +29,15 @@ type Data struct {
 	Binary  bool            // Y is 0 or 1, and predictions are probabilities
 	Pooled  bool            // the last column of X is the arm, whose effect the fit must not shrink away
 	Ranked  bool            // a long-tailed number, other than the arm, is read by its rank
+	Hasty   bool            // the fit is one of many refits, and may cut its search short
+	Scout   Scout
+}
+
+// A Scout is some of the training rows, which other fits of the same regression have too.
+// What a learner finds on them alone it may keep for those fits.
+type Scout struct {
+	Rows []int32 // nil for none
+	Key  string  // equal only where the rows, the columns and the learner are
 }
 
 // A Query asks for predictions.

@@ -27,6 +27,7 @@ type Evidence struct {
 type Blend struct {
 	Shares []float64 // none negative, and 1 in total
 	Loss   []float64 // of each member alone, on a scale that serves only to compare them
+	Joint  float64   // the blend's own, on that scale
 }
 
 // Weigh returns the blend of least squared error. For a binary target each row's
@@ -46,6 +47,7 @@ func Weigh(ev Evidence) Blend {
 		for k := range b.Loss {
 			b.Loss[k] = products[k][k]
 		}
+		plain := num.Map(len(products), func(k int) []float64 { return slices.Clone(products[k]) })
 		noise := slices.Min(b.Loss) / float64(len(ev.Rows))
 		for k := range products {
 			products[k][k] += evenness * noise
@@ -57,6 +59,7 @@ func Weigh(ev Evidence) Blend {
 			}
 		}
 		b.Shares = onSimplex(products)
+		b.Joint = num.Dot(b.Shares, num.Map(len(plain), func(k int) float64 { return num.Dot(b.Shares, plain[k]) }))
 	}
 	return b
 }

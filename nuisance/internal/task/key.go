@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"math"
 
 	"github.com/zeebo/blake3"
@@ -24,6 +25,7 @@ type sheet struct {
 	Names                []string `json:",omitempty"` // of X, for a caller's estimator, which may read them
 	Y, W                 string
 	Cluster, Train, Rows string
+	Scout                string
 	Pooled, Keep         bool
 	At                   [][]setting
 	Learner              spec.Learner
@@ -59,7 +61,7 @@ func listKey(list []int32) string { return listPrefix + digest(bytesOf(list)) }
 // describe returns the encoded sheet of t.
 func describe(ctx context.Context, t Task) ([]byte, error) {
 	s := sheet{Build: build.Identity(), Pooled: t.Pooled, Keep: t.Query.Keep, Learner: t.Learner, Seed: t.Seed}
-	columns, lists := t.columns(), [][]int32{t.Cluster, t.Train, t.Query.Rows}
+	columns, lists := t.columns(), [][]int32{t.Cluster, t.Train, t.Query.Rows, t.Scout}
 	keys := make([]string, len(columns)+len(lists))
 	err := num.For(ctx, len(keys), func(_ context.Context, k int) error {
 		if k < len(columns) {
@@ -80,10 +82,23 @@ func describe(ctx context.Context, t Task) ([]byte, error) {
 		s.W = keys[len(t.X)+1]
 	}
 	s.Cluster, s.Train, s.Rows = keys[len(columns)], keys[len(columns)+1], keys[len(columns)+2]
+	s.Scout = keys[len(columns)+3]
 	s.At = mapSettings(t.Query.At, func(s learn.Setting) setting {
 		return setting{s.Column, math.Float64bits(s.Value)}
 	})
 	return json.Marshal(s)
+}
+
+// scout returns the task's scout rows, keyed by all that a search on them reads.
+func (t Task) scout() learn.Scout {
+	if t.Scout == nil {
+		return learn.Scout{}
+	}
+	key := fmt.Sprint(t.Learner.Kind, t.Pooled, len(t.X), listKey(t.Scout), listKey(t.Cluster))
+	for _, c := range t.columns() {
+		key += columnKey(c)
+	}
+	return learn.Scout{Rows: t.Scout, Key: digest([]byte(key))}
 }
 
 func mapSettings[From, To any](at [][]From, convert func(From) To) [][]To {

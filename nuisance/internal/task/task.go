@@ -16,6 +16,7 @@ type Task struct {
 	Y, W    *table.Column // W may be nil
 	Cluster []int32
 	Train   []int32
+	Scout   []int32 // nil, or some of Train: see [learn.Scout]
 	Pooled  bool
 	Query   learn.Query
 	Learner spec.Learner
@@ -26,7 +27,7 @@ type Task struct {
 func (t Task) Data() learn.Data {
 	return learn.Data{
 		X: t.X, Y: t.Y.Values(), W: t.W.Values(), Cluster: t.Cluster, Train: t.Train,
-		Binary: t.Y.Kind() == table.Binary, Pooled: t.Pooled,
+		Binary: t.Y.Kind() == table.Binary, Pooled: t.Pooled, Scout: t.scout(),
 	}
 }
 

@@ -79,7 +79,8 @@ func (w *Worker) rebuild(ctx context.Context, s sheet) (Task, error) {
 	}
 	n := len(s.X)
 	t.X, t.Y, t.W = columns[:n:n], columns[n], columns[n+1]
-	keys, lists := []string{s.Cluster, s.Train, s.Rows}, []*[]int32{&t.Cluster, &t.Train, &t.Query.Rows}
+	keys := []string{s.Cluster, s.Train, s.Rows, s.Scout}
+	lists := []*[]int32{&t.Cluster, &t.Train, &t.Query.Rows, &t.Scout}
 	err = num.Each(ctx, len(keys), transfers, func(ctx context.Context, k int) (err error) {
 		*lists[k], err = fetch(ctx, w.Runner.Cache, keys[k], decodeList)
 		return err

@@ -89,9 +89,10 @@ type Offset struct {
 // A Result is the predictions of a fit, and what else it found.
 type Result struct {
 	learn.Output
-	Rounds int     // the number of trees in the predictions
-	Loss   float64 // on the held-back rows: mean squared error or log loss
-	Rules  []Rule  // both sides of each split, in the order grown
+	Rounds    int     // the number of trees in the predictions
+	Loss      float64 // on the held-back rows: mean squared error or log loss
+	StartLoss float64 // the same before any tree
+	Rules     []Rule  // both sides of each split, in the order grown
 }
 
 // Predict implements [learn.Learner].

@@ -1,6 +1,7 @@
 package boost
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
@@ -55,7 +56,7 @@ func (p *problem) solve(ctx context.Context, train, held []int32) (Result, error
 		if held == nil {
 			r.Rounds = round
 		} else if loss := heldLoss(p.data, held, f.scores); loss < r.Loss {
-			r.Rounds, r.Loss = round, loss
+			r.Rounds, r.Loss, r.StartLoss = round, loss, cmp.Or(r.StartLoss, loss)
 			copy(best, f.scores[len(held):])
 		}
 		if r.Rounds == round {

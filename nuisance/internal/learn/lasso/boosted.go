@@ -9,7 +9,6 @@ import (
 	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/boost"
-	"github.com/causal/causal/nuisance/internal/learn/dense"
 	"github.com/causal/causal/nuisance/internal/learn/terms"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -24,13 +23,14 @@ func NewBoosted(s spec.Learner) (learn.Learner, error) {
 type boosted struct{}
 
 func (boosted) Bytes(rows, cols int) int64 {
-	return terms.Bytes(min(rows, smoothRows), cols) + trees(rows).Bytes(rows, cols) + 32*int64(rows)
+	return terms.SearchBytes(rows, cols) + trees(rows).Bytes(rows, cols) + 32*int64(rows)
 }
 
 const (
-	smoothRows = 40_000 // the most rows that the lasso learns from; the trees have them all
-	relax      = 0.7    // the least penalty of the second lasso, as a share of the first's
-	mostPairs  = 20
+	treeRows  = 60_000 // the trees are tried on these, and have all rows if they cut the loss by...
+	worthAll  = 0.005  // this share
+	relax     = 0.7    // the least penalty of the second lasso, as a share of the first's
+	mostPairs = 20
 )
 
 // trees returns boosting options that suit a number of rows.
@@ -52,19 +52,12 @@ func trees(rows int) boost.Options {
 
 func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	d.Ranked = d.Binary
-	encoder := dense.New(d)
-	few := terms.Few(d, encoder, smoothRows, seed)
-	s := terms.NewSample(few, terms.NewTarget(few), encoder, 4, seed)
-	if s.Constant {
-		if len(few.Train) == len(d.Train) {
-			return s.Flat(q), nil
-		}
-		return trees(len(d.Train)).Predict(ctx, d, q, seed)
-	}
-	s.Fence()
-	m, err := smooth(ctx, s)
+	s, m, err := terms.Search{Folds: 4, Choose: smooth}.Fit(ctx, d, seed)
 	if err != nil {
 		return learn.Output{}, err
+	}
+	if s.Constant {
+		return s.Flat(q), nil
 	}
 	offset := s.Tame()
 	if d.Binary {
@@ -74,23 +67,32 @@ func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 	if err != nil {
 		return learn.Output{}, err
 	}
-	scores, err := s.Scores(ctx, m, d.Train, nil)
-	if err != nil {
-		return learn.Output{}, err
+	from := boost.Offset{Train: make([]float64, len(d.Y)), Query: start.Values, Scorer: start.Scorer}
+	grow := func(d learn.Data) (boost.Result, error) {
+		scores, err := s.Scores(ctx, m, d.Train, nil)
+		if err != nil {
+			return boost.Result{}, err
+		}
+		scorer.Apply(offset, scores)
+		for k, i := range d.Train {
+			from.Train[i] = scores[k]
+		}
+		return trees(len(d.Train)).Fit(ctx, d, q, from, seed.For("trees"))
 	}
-	scorer.Apply(offset, scores)
-	train := make([]float64, len(d.Y))
-	for k, i := range d.Train {
-		train[i] = scores[k]
+	few := d
+	if len(d.Train) > 2*treeRows || d.Hasty {
+		few = d.Thin(treeRows/(1+2*int(num.Indicator(d.Hasty))), seed.For("tree rows"))
 	}
-	from := boost.Offset{Train: train, Query: start.Values, Scorer: start.Scorer}
-	r, err := trees(len(d.Train)).Fit(ctx, d, q, from, seed.For("trees"))
+	r, err := grow(few)
+	if err == nil && len(few.Train) < len(d.Train) && r.Loss < (1-worthAll)*r.StartLoss {
+		r, err = grow(d)
+	}
 	return r.Output, err
 }
 
 // smooth fits a lasso on each feature and its hinges. A second lasso then weighs
 // the survivors, their products with the arm, and the most promising pairs.
-func smooth(ctx context.Context, s *terms.Sample) (terms.Model, error) {
+func smooth(ctx context.Context, s *terms.Sample, _ learn.Data, _ num.Seed) (terms.Model, error) {
 	free, linear := s.Free(), s.Linear()
 	first := fit{sample: s, quick: true, terms: slices.Concat(free, linear, s.Hinges(linear, 0.15, 0.38, 0.62, 0.85))}
 	m, err := first.run(ctx, s.Null())

@@ -6,7 +6,6 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn"
-	"github.com/causal/causal/nuisance/internal/learn/dense"
 	"github.com/causal/causal/nuisance/internal/learn/terms"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -18,17 +17,21 @@ func NewLogged(s spec.Learner) (learn.Learner, error) { return Screened(logged{}
 
 type logged struct{}
 
-func (logged) Bytes(rows, cols int) int64 { return terms.Bytes(rows, cols) }
+func (logged) Bytes(rows, cols int) int64 { return terms.SearchBytes(rows, cols) }
 
 func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	d.Ranked = true
-	encoder := dense.New(d)
-	few := terms.Few(d, encoder, smoothRows, seed)
-	s := terms.NewSample(few, terms.NewTarget(few).Logged(), encoder, 4, seed)
+	s, m, err := terms.Search{Folds: 4, Logged: true, Choose: multiplied}.Fit(ctx, d, seed)
+	if err != nil {
+		return learn.Output{}, err
+	}
 	if s.Constant {
 		return s.Flat(q), nil
 	}
-	s.Fence()
+	return s.Answer(ctx, m, q, s.Tame())
+}
+
+func multiplied(ctx context.Context, s *terms.Sample, _ learn.Data, _ num.Seed) (terms.Model, error) {
 	var arms []terms.Term // in and out of each arm, so that a feature may act in one alone
 	for f := range int32(s.Encoder.Arm) {
 		arms = append(arms, terms.Term{{Shape: terms.Above, Feature: f}}, terms.Term{{Shape: terms.Below, Feature: f}})
@@ -36,11 +39,5 @@ func (logged) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num
 	linear := s.Linear()
 	hinges := s.Hinges(linear, 0.3, 0.7)
 	f := fit{sample: s, terms: slices.Concat(s.Free(), linear, hinges, terms.Products(arms, linear))}
-	m, err := f.run(ctx, s.Null())
-	if err != nil {
-		return learn.Output{}, err
-	}
-	out, err := s.Answer(ctx, m, q, s.Tame())
-	out.Notes = append(out.Notes, learn.Thinned("the log-link lasso", few, d)...)
-	return out, err
+	return f.run(ctx, s.Null())
 }

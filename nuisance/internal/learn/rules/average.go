@@ -42,7 +42,7 @@ func average(ctx context.Context, s *terms.Sample, m terms.Model, seed num.Seed)
 	c.start(m)
 	var mean terms.Model
 	places, pair := map[terms.Term]int{}, new([2]candidate)
-	visits := min(mostVisits, visitRows/s.Rows)
+	visits := min(mostVisits, visitRows/s.Rows, 20+s.Rows/8)
 	burnIn := visits / 6
 	for visit := range visits {
 		for range visitEvery {

@@ -17,13 +17,12 @@ import (
 )
 
 const (
-	passes     = 4
-	shortlist  = 150  // the candidates of a pass that are kept for their gain alone
-	batch      = 8    // rows of the Gram matrix fetched at once
-	enough     = 20.0 // a gain that is worth another pass
-	prior      = 0.5  // the precision of each coefficient of a binary target
-	mostTerms  = 120
-	searchRows = 16_000 // the most rows on which terms are chosen; all rows then fit them
+	passes    = 4
+	shortlist = 150  // the candidates of a pass that are kept for their gain alone
+	batch     = 8    // rows of the Gram matrix fetched at once
+	enough    = 20.0 // a gain that is worth another pass
+	prior     = 0.5  // the precision of each coefficient of a binary target
+	mostTerms = 120
 )
 
 // New returns the learner, which has no options.
@@ -37,36 +36,26 @@ func NewAveraged(s spec.Learner) (learn.Learner, error) {
 type learner struct{ averages bool }
 
 func (learner) Bytes(rows, cols int) int64 {
-	return terms.Bytes(rows, cols) + 12*int64(min(rows, searchRows))*int64(2*cols+dense.MaxLevels)
+	const scoutCells = 1 << 23 // as many as a sample keeps
+	return terms.SearchBytes(rows, cols) + 12*min(scoutCells, int64(rows)*int64(2*cols+dense.MaxLevels))
 }
 
 func (l learner) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	d.Ranked = d.Binary
-	encoder := dense.New(d)
-	few := terms.Few(d, encoder, searchRows, seed)
-	s := terms.NewSample(few, terms.NewTarget(few), encoder, 1, seed)
-	m, err := terms.Model{Terms: s.Free()}, error(nil)
-	if !s.Constant {
-		if m, err = choose(ctx, s, newScout(s, few), seed); err != nil {
-			return learn.Output{}, err
+	search := func(ctx context.Context, s *terms.Sample, few learn.Data, seed num.Seed) (terms.Model, error) {
+		m, err := choose(ctx, s, newScout(s, few), seed)
+		if err != nil || !l.averages || len(few.Train) < len(d.Train) || len(s.Linear()) == 0 {
+			return m, err
 		}
+		return average(ctx, s, m, seed.For("average"))
 	}
-	if l.averages && len(few.Train) == len(d.Train) && !s.Constant && len(s.Linear()) > 0 {
-		if m, err = average(ctx, s, m, seed.For("average")); err != nil {
-			return learn.Output{}, err
-		}
-	}
-	if len(few.Train) < len(d.Train) {
-		if s = terms.NewSample(d, terms.NewTarget(d), encoder, 1, seed); !s.Constant {
-			if m, err = refit(ctx, s, s.Null(), m.Terms); err != nil {
-				return learn.Output{}, err
-			}
-		}
+	s, m, err := terms.Search{Folds: 1, Choose: search}.Fit(ctx, d, seed)
+	if err != nil {
+		return learn.Output{}, err
 	}
 	if s.Constant {
 		return s.Flat(q), nil
 	}
-	s.Fence()
 	return s.Answer(ctx, m, q, s.Tame())
 }
 

@@ -61,7 +61,7 @@ func TestItFindsEachKindOfTerm(t *testing.T) {
 		"a rule":    {2000, false, func(x []float64) float64 { return 4 * corner(x) }, 0.35},       // 1.3
 		"a chance":  {4000, true, func(x []float64) float64 { return 0.2 + 0.6*corner(x) }, 0.06},  // 0.2
 		"more rows than are searched": {
-			searchRows + 2000, false, func(x []float64) float64 { return 2 * x[0] * x[3] }, 0.06, // 2
+			14_000 + 2000, false, func(x []float64) float64 { return 2 * x[0] * x[3] }, 0.06, // 2
 		},
 	} {
 		d, truth := world(c.rows, c.binary, c.mean)

@@ -46,11 +46,7 @@ type block struct {
 
 // NewSample deals the training rows of d into at most that many folds. It is centred on the constant fit.
 func NewSample(d learn.Data, target Target, encoder *dense.Encoder, folds int, seed num.Seed) *Sample {
-	width := encoder.Width()
-	s := &Sample{
-		Target: target, Encoder: encoder, Rows: len(d.Train),
-		low: slices.Repeat([]float32{-farthest}, width), high: slices.Repeat([]float32{farthest}, width),
-	}
+	s, width := unsampled(target, encoder, len(d.Train)), encoder.Width()
 	parts := [][]int32{d.Train}
 	if folds > 1 {
 		parts = d.Deal(folds, seed)
@@ -71,6 +67,18 @@ func NewSample(d learn.Data, target Target, encoder *dense.Encoder, folds int, s
 	}
 	return s
 }
+
+// unsampled returns a sample that holds none of its rows.
+func unsampled(target Target, encoder *dense.Encoder, rows int) *Sample {
+	width := encoder.Width()
+	return &Sample{
+		Target: target, Encoder: encoder, Rows: rows,
+		low: slices.Repeat([]float32{-farthest}, width), high: slices.Repeat([]float32{farthest}, width),
+	}
+}
+
+// SearchBytes bounds the memory of a [Search].
+func SearchBytes(rows, cols int) int64 { return Bytes(min(rows, 8*searchRows), cols) + 24*int64(rows) }
 
 // Bytes bounds the memory of a sample and its pools.
 func Bytes(rows, cols int) int64 {
@@ -154,17 +162,27 @@ func (s *Sample) Glance(feature int32) []float32 {
 func (s *Sample) Fence() {
 	low, high := make([]float32, len(s.low)), make([]float32, len(s.high))
 	for _, b := range s.blocks {
-		x := s.features(b)
-		for f := range low {
-			for _, v := range x.Row(f) {
-				if v < low[f] {
-					low[f] = v
-				} else if v > high[f] {
-					high[f] = v
-				}
+		widen(low, high, s.features(b))
+	}
+	s.fenceAt(low, high)
+}
+
+// widen moves each feature's bounds out to hold its values in x.
+func widen(low, high []float32, x vec.Matrix) {
+	for f := range low {
+		least, greatest := low[f], high[f]
+		for _, v := range x.Row(f) {
+			if v < least {
+				least = v
+			} else if v > greatest {
+				greatest = v
 			}
 		}
+		low[f], high[f] = least, greatest
 	}
+}
+
+func (s *Sample) fenceAt(low, high []float32) {
 	for f := s.Encoder.Arm; f < len(low); f++ {
 		s.low[f], s.high[f] = 1.5*low[f], 1.5*high[f]
 	}
@@ -237,9 +255,4 @@ func (s *Sample) Answer(ctx context.Context, m Model, q learn.Query, steps []sco
 		out.Values = append(out.Values, scores)
 	}
 	return out, nil
-}
-
-// Few returns d thinned to at most that many rows, and to fewer if a sample could not store their features.
-func Few(d learn.Data, encoder *dense.Encoder, most int, seed num.Seed) learn.Data {
-	return d.Thin(min(most, max(most/8, keptCells/(1+encoder.Width()))), seed.For("rows"))
 }
