@@ -31,6 +31,8 @@ type Findings struct {
 	Moves []Move
 	// Model is the file of any row effects' model, once the pipeline has added it.
 	Model []byte
+	// Doubts hold each effect's Doubt, in the standard errors of chance alone.
+	Doubts []float64
 
 	methods  []*infer.Thin // of the Intervals
 	readings []reading
@@ -41,13 +43,14 @@ type summary struct {
 	effect   estimators.Interval // the usual one, until Analyse applies the method
 	method   *infer.Thin
 	treated  float64
+	doubt    float64
 	baseline infer.Baseline
 }
 
 func summarise(a Analysis) []summary {
 	return num.Map(len(a.Effects), func(k int) summary {
 		e := a.Effects[k]
-		s := summary{e.Interval, e.Method, math.NaN(), e.baseline}
+		s := summary{e.Interval, e.Method, math.NaN(), e.Doubt, e.baseline}
 		if e.Method != nil {
 			s.effect = e.usual
 		}
@@ -79,6 +82,7 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 	if err := found.measureCap(ctx, f, s, pooled); err != nil {
 		return Findings{}, err
 	}
+	found.allowForDoubt(pooled)
 	if search != nil {
 		if found.Wild, err = search(ctx, f, found.Study); err != nil {
 			return Findings{}, err
@@ -177,6 +181,7 @@ func pool(splits [][]summary, k int, level float64) summary {
 	}
 	effects := num.Map(n, func(r int) estimators.Interval { return splits[r][k].effect })
 	p := summary{effect: infer.Pool(effects, level), treated: median(func(s summary) float64 { return s.treated })}
+	p.doubt = median(func(s summary) float64 { return s.doubt })
 	if num.Finite(p.effect.Variance) {
 		methods := num.Map(n, func(r int) *infer.Thin { return splits[r][k].method })
 		p.method = infer.PoolThin(methods, effects, p.effect.Estimate)

@@ -47,6 +47,7 @@ type Analysis struct {
 	// Steps tell the methods paragraph what else was done. A step says its sentence only if it bears on the headline.
 	Steps Sentences
 
+	doubted  bool   // tells it that the headline's interval allows for the fits' bias
 	widening string // tells it that wild values widened the headline's interval
 }
 
@@ -76,7 +77,9 @@ type Effect struct {
 	Unrelated bool
 	// Unseen is the part of its Interval's variance that its influence lacks, all of which is Control's.
 	Unseen float64
-	N      int
+	// Doubt is the likely size of the bias that the fits leave in it: see [Assignment.Doubt].
+	Doubt float64
+	N     int
 	// These are as in [result.Estimate].
 	Detail, Aside          bool
 	Label, Cause, Compares string

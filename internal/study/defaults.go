@@ -29,7 +29,7 @@ func (s *Study) fillDefaults() {
 	sp.Version = 1
 	sp.Missing = cmp.Or(sp.Missing, refuseGaps)
 	sp.Level = cmp.Or(sp.Level, 0.95)
-	sp.Crossfit.Repeats = cmp.Or(sp.Crossfit.Repeats, 1)
+	sp.Crossfit.Repeats = cmp.Or(sp.Crossfit.Repeats, s.defaultRepeats(tuned))
 	sp.Crossfit.Seed = cmp.Or(sp.Crossfit.Seed, new(1))
 	if !sp.Placebo.Off {
 		sp.Placebo.Permutations = cmp.Or(sp.Placebo.Permutations, new(int(num.Indicator(s.Design.Permute != nil))))
@@ -124,6 +124,19 @@ func (s Study) tunedClip() float64 {
 		clip = min(clip, size/n/5)
 	}
 	return twoDigits(clip)
+}
+
+// defaultRepeats has auto split a small table three times, so that the luck of one split counts for less.
+// It does so only where the fits are few, and where every split has the same rows.
+func (s Study) defaultRepeats(tuned bool) int {
+	const fewest, small, mostCells = 50, 1000, 25_000
+	sp, cells := s.Spec, s.Len()*len(s.X)*len(s.Outcomes)
+	splits := tuned && len(s.Roles) > 0 && sp.Crossfit.FoldColumn == "" && sp.Crossfit.Folds != 1
+	once := s.Rows().Len() == s.Len() && s.Design.Memory(sp).Steps <= 1 && len(s.Roles) <= 3 && sp.Bootstrap == 0
+	if splits && once && sp.Propensity.Trim == 0 && s.Len() >= fewest && s.Len() < small && 0 < cells && cells <= mostCells {
+		return 3
+	}
+	return 1
 }
 
 // defaultFolds gives auto more folds on small data, where each fit is quick and

@@ -81,6 +81,10 @@ func methods(d Description, a Analysis) string {
 		p.Say("Rows were weighted by %s.", s.Spec.Weights)
 	}
 	p.sayVariance(a, d.Variance)
+	if a.doubted {
+		p.Say("It also includes the square of the fits' likely bias, as judged by the distance between the best two " +
+			"models of the outcome.")
+	}
 	if a.widening != "" {
 		p.Say("%s", a.widening)
 	}

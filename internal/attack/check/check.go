@@ -49,6 +49,7 @@ func shared() []study.Check {
 		{Name: "balance", Limits: study.Limits{Warn: 0.1, Fail: 0.5}, Run: balance},
 		{Name: "calibration", Limits: study.Limits{Warn: 0.03, Fail: 0.15}, Run: calibrationOrInSample},
 		{Name: "agreement", Limits: study.Limits{Warn: 2.5, Fail: study.Never}, Run: agreement, AllRows: true},
+		{Name: "fit_bias", Limits: study.Limits{Warn: 0.8, Fail: study.Never}, Run: fitBias, AllRows: true},
 		{Name: "leakage", Limits: study.Limits{Warn: 0.9, Fail: study.Never}, Run: leakage},
 		{Name: "clusters", Limits: study.Limits{Warn: 10, Fail: 4, Below: true}, Run: clusters, AllRows: true},
 		{

@@ -54,6 +54,7 @@ type grid struct {
 	cells           []panel.Cell
 	censuses        []census
 	effects, levels []estimators.Estimate
+	doubt           float64 // the mean of the cells'
 	sizes           panel.Sizes
 	noise, drifting *panel.Noise // for placebos and for effects; nil where no group is small
 }
@@ -70,6 +71,9 @@ func gridAt(s study.Study, cells []panel.Cell, results []cellResult, of study.Gr
 		g.cells, g.censuses = append(g.cells, cells[k]), append(g.censuses, r.census)
 		g.effects, g.levels = append(g.effects, *effect), append(g.levels, r.levels[at.group][at.outcome])
 		*effect = estimators.Estimate{}
+		if e, _ := s.Design.Estimator(s.Spec.Estimators[at.estimator]); e.Reads&study.OutcomeModel != 0 {
+			g.doubt += (r.doubts[at.outcome] - g.doubt) / float64(len(g.cells))
+		}
 	}
 	return g
 }

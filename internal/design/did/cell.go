@@ -22,6 +22,7 @@ type cellResult struct {
 
 	effects [][][]estimators.Estimate // by group, outcome and estimator; nil for a group that lacks an arm
 	levels  [][]estimators.Estimate   // by group and outcome: the cohort's mean in the cell's period
+	doubts  []float64                 // by outcome
 	census  census
 	units   func() study.Study // see unitsOf
 	before  func() [][]float64 // by outcome and unit, where the baseline is all periods before
@@ -158,6 +159,10 @@ func (r *cellResult) run(ctx context.Context, f study.Fitter, s study.Study, c p
 	fitted, err := fitCell(ctx, f, &r.Analysis, p.Names([]int32{c.Cohort}), later)
 	if err != nil {
 		return err
+	}
+	r.doubts = make([]float64, len(s.Outcomes))
+	for k, q := range fitted.outcomes {
+		r.doubts[k] = fitted.assignment.Doubt(q)
 	}
 	r.effects = make([][][]estimators.Estimate, len(groups))
 	r.levels = make([][]estimators.Estimate, len(groups))

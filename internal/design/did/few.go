@@ -46,7 +46,7 @@ func (g grid) infer(s study.Study, mean panel.Average) (estimators.Interval, est
 // add keeps e, with the average as its estimate.
 func (g grid) add(a *study.Analysis, e study.Effect, mean panel.Average) {
 	interval, basis := g.infer(a.Study, mean)
-	e.Estimate = mean.Estimate
+	e.Estimate, e.Doubt = mean.Estimate, g.doubt
 	if basis != "" {
 		e.Basis, e.Unrelated = basis, true
 	}

@@ -3,6 +3,7 @@ package arms
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
@@ -21,6 +22,7 @@ type Target struct {
 	analysis *study.Analysis
 	fits     fits
 	sides    infer.Sides // with the weights that adjust
+	doubt    float64     // of an estimator that reads the outcome's model
 }
 
 // An Estimate fills in an effect by the estimator that it names.
@@ -37,12 +39,12 @@ func Run(estimate Estimate) func(context.Context, study.Fitter, study.Study) (st
 		if err != nil {
 			return a, err
 		}
-		sides := sidesOf(a, fitted)
+		sides, doubts := sidesOf(a, fitted), doubtsOf(a, fitted)
 		groups := a.Study.Groups()
 		for k, g := range groups {
 			for outcome, o := range s.Outcomes {
 				for arm := range s.Treatment.Compared {
-					t := Target{g, outcome, arm, &a, fitted, sides[arm][outcome]}
+					t := Target{g, outcome, arm, &a, fitted, sides[arm][outcome], doubts[arm][outcome]}
 					if study.QuantilesOf(s.Spec, o.Name) == nil {
 						err = t.addEffects(ctx, estimate)
 					} else if k == 0 || groups[k-1].Column != g.Column {
@@ -79,6 +81,21 @@ func sidesOf(a study.Analysis, q fits) [][]infer.Sides {
 // page returns where the target's sums of some kind are kept, if the table is streamed.
 func (t Target) page(kind ...string) *tally.Page {
 	return t.analysis.Study.Page(t.Group, append(kind, t.analysis.Assignments[t.Arm].Treated)...)
+}
+
+// doubtsOf returns the likely bias of each arm's effect on each outcome.
+func doubtsOf(a study.Analysis, q fits) [][]float64 {
+	s := a.Study
+	return num.Map(len(s.Treatment.Compared), func(arm int) []float64 {
+		return num.Map(len(s.Outcomes), func(k int) float64 {
+			o := s.Outcomes[k]
+			doubt := a.Assignments[arm].Doubt(q.byArm[o.Y])
+			if doubt > 0 && o.Denominator != nil {
+				doubt /= math.Abs(num.Mean(o.Denominator.Values(), s.Weights.Values()))
+			}
+			return doubt
+		})
+	})
 }
 
 // sidesFor returns what the named estimator's effect rests on.
@@ -128,6 +145,9 @@ func Standard(_ context.Context, a *study.Analysis, e *study.Effect, t Target) (
 		expected := estimators.Conditional{Y: t.fits.marginal[o.Y], A: t.fits.expected}
 		e.Estimate, err = a.Study.Slope(c.Sample.Y, c.Sample.A, expected, c.Sample.Units)
 	} else {
+		if estimator, _ := a.Study.Design.Estimator(e.Estimator); estimator.Reads&study.OutcomeModel != 0 {
+			e.Doubt = t.doubt
+		}
 		err = e.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
 			c := t.Comparison(y)
 			effect, err := c.Estimate(e.Estimator)

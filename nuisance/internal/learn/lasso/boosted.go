@@ -80,8 +80,10 @@ func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed nu
 		return trees(len(d.Train)).Fit(ctx, d, q, from, seed.For("trees"))
 	}
 	few := d
-	if len(d.Train) > 2*treeRows || d.Hasty {
-		few = d.Thin(treeRows/(1+2*int(num.Indicator(d.Hasty))), seed.For("tree rows"))
+	if d.Hasty {
+		few = d.Thin(treeRows/3, seed.For("tree rows"))
+	} else if len(d.Train) > 2*treeRows {
+		few = d.Thin(max(treeRows, len(d.Train)/10), seed.For("tree rows"))
 	}
 	r, err := grow(few)
 	if err == nil && len(few.Train) < len(d.Train) && r.Loss < (1-worthAll)*r.StartLoss {

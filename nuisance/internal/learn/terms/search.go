@@ -13,7 +13,7 @@ import (
 
 const (
 	searchRows = 14_000 // the rows on which terms are chosen, unless a class or an arm is rare
-	ampleRows  = 200_000
+	ampleRows  = 50_000 // enough for finer curves than a search can find
 )
 
 // A Search is a way to choose terms. On a large table it looks at a sample, and all rows then fit the terms.

@@ -1,0 +1,31 @@
+package check
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/causal/causal/internal/interpret"
+	"github.com/causal/causal/internal/study"
+)
+
+// fitBias asks whether the fitted models, and not chance, limit the answer.
+// Its value is the likely size of their bias in a headline, in the standard errors of chance alone.
+func fitBias(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+	worst := -1
+	for k, doubt := range in.Doubts {
+		if doubt > 0 && interpret.IsHeadline(in.Estimates[k]) && (worst < 0 || doubt > in.Doubts[worst]) {
+			worst = k
+		}
+	}
+	if worst < 0 {
+		return study.Skipped("It applies where `auto` fits the outcome and the arms were not assigned by chance."), nil
+	}
+	e := in.Estimates[worst]
+	message := fmt.Sprintf("Judged by how far sound models disagree, their bias in the effect on %s is likely to be "+
+		"about %.1f times the standard error of chance alone. The interval is widened for it.",
+		qualified(e.Outcome, e.By), in.Doubts[worst])
+	const advice = "The data leaves the outcome's model unsure where the arms differ, and the true bias may be larger. " +
+		"Add a covariate that sums up what drove the treatment, such as the score that was used, " +
+		"or keep to the rows that overlap."
+	return l.Judge(in.Doubts[worst], message, advice), nil
+}
