@@ -35,6 +35,8 @@ type Model struct {
 	// one for all.
 	Arm  *table.Column
 	Arms int
+	// Randomised says that every row had the same chance of each arm, so that auto need not look for where one is sparse.
+	Randomised bool
 
 	// At asks for one vector of predictions for each setting of columns of X,
 	// by name, as in Q(a, m, x). Empty is one vector, for the rows as they are.

@@ -28,9 +28,7 @@ const (
 func (e *Engine) temper(ctx context.Context, folds Folds, m Model, p *Prediction) error {
 	rows := m.training(folds, part{arm: -1})
 	few := learn.Data{X: m.X, Train: rows}.Thin(trendRows, num.Seed(folds.Seed).For("trend"))
-	if !m.armsDiffer(few.Train, p.Values) {
-		return nil
-	}
+
 	// This is one of the fits of auto's propensity, and is run once for both.
 	chance := m.observed()
 	chance.Y, chance.Arm, chance.Arms, chance.Unshrunk = m.Arm, nil, 0, false
@@ -56,23 +54,6 @@ func (e *Engine) temper(ctx context.Context, folds Folds, m Model, p *Prediction
 	}
 	p.Chosen += "; the effect held to its trend where an arm is sparse"
 	return nil
-}
-
-// armsDiffer reports whether the arms' rows differ in their predicted outcome, in its mean or its spread.
-// If not, an arm stands in for nothing.
-func (m Model) armsDiffer(rows []int32, values [][]float64) bool {
-	const plainly = 3.0 // standard errors
-	arm := num.Take(m.Arm.Values(), rows)
-	level := num.Map(len(rows), func(k int) float64 { return values[0][rows[k]] + values[1][rows[k]] })
-	mean, share := num.Mean(level, nil), num.Mean(arm, nil)
-	follows := func(x []float64) bool {
-		covariance := num.MeanOf(len(x), nil, func(k int) float64 { return (arm[k] - share) * x[k] })
-		return covariance*covariance*float64(len(x)) > plainly*plainly*share*(1-share)*num.Variance(x, nil)
-	}
-	if !(num.Variance(level, nil) > 1e-20*mean*mean) {
-		return false
-	}
-	return follows(level) || follows(num.Map(len(level), func(k int) float64 { return math.Abs(level[k] - mean) }))
 }
 
 // strays returns how far the predicted effect in each of rows is from its trend, and the mean square

@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
+	"github.com/causal/causal/nuisance"
 )
 
 // A lateFit estimates the compliers' effect as the instrument's effect on the
@@ -31,6 +32,7 @@ type response struct {
 	name string
 	y    []float64
 	q    [][]float64
+	fit  nuisance.Prediction // that gave q
 }
 
 func fitLATE(ctx context.Context, f study.Fitter, a *study.Analysis) (fit, error) {
@@ -72,7 +74,7 @@ func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []
 	var asked []study.Request
 	for k, r := range requests {
 		y := r.Y.Values()
-		responses[k] = response{r.Y.Name(), y, make([][]float64, 2)}
+		responses[k] = response{name: r.Y.Name(), y: y, q: make([][]float64, 2)}
 		for arm, rows := range inArm {
 			constant := a.Study.Page(everyone, r.Y.Name()).Fixed(fmt.Sprint("constant ", arm), func() float64 {
 				if slices.ContainsFunc(rows, func(i int32) bool { return y[i] != y[rows[0]] }) {
@@ -94,7 +96,7 @@ func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range responses {
+	for k, r := range responses {
 		if !r.open() {
 			continue
 		}
@@ -103,7 +105,7 @@ func respond(ctx context.Context, f study.Fitter, a *study.Analysis, requests []
 				r.q[arm] = fitted[0].Values[min(arm, len(fitted[0].Values)-1)]
 			}
 		}
-		fitted = fitted[1:]
+		responses[k].fit, fitted = fitted[0], fitted[1:]
 	}
 	return responses, nil
 }
@@ -136,7 +138,7 @@ func (l lateFit) sure(r response, g study.Group) estimators.Effect {
 
 func (l lateFit) effect(e *study.Effect, k int, g study.Group) error {
 	reduced, err := l.on(l.outcomes[k], g)
-	e.Estimate = reduced.Estimate
+	e.Estimate, e.Doubt = reduced.Estimate, l.z.Doubt(l.outcomes[k].fit)
 	e.Sides = new(l.study.Outcomes[k].Sides(l.z.A, l.z.Weights(l.study.Weights.Values())))
 	e.Sides.Units, e.Sides.Fitted = g.Units, [2]float64{l.study.SlopesInSample(), l.study.SlopesInSample()}
 	e.Sides.Tally = l.study.Page(g, e.Outcome, "sides")
@@ -151,6 +153,7 @@ func (l lateFit) effect(e *study.Effect, k int, g study.Group) error {
 		return instrument.ErrUnmoved
 	}
 	e.Estimate, e.Sides.Uptake = reduced.Over(first.Estimate), l.uptake.y
+	e.Doubt /= math.Abs(first.Value)
 	if l.treated != nil {
 		e.Treated = new(l.sure(l.treated[k], g).Over(first.Estimate))
 		e.Control = new(e.Treated.Minus(e.Estimate))

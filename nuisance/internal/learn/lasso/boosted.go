@@ -27,8 +27,8 @@ func (boosted) Bytes(rows, cols int) int64 {
 }
 
 const (
-	treeRows  = 60_000 // the trees are tried on these, and have all rows if they cut the loss by...
-	worthAll  = 0.005  // this share
+	treeRows  = 30_000 // on a large table, the trees are tried on these
+	worthAll  = 0.005  // the share by which they must cut the loss there, to be grown on all rows
 	relax     = 0.7    // the least penalty of the second lasso, as a share of the first's
 	mostPairs = 20
 )
