@@ -63,7 +63,7 @@ func TestAShiftTakesAwayWhatStraysBeyondTheUsual(t *testing.T) {
 	steps := s.shifts([]float64{0.04, 0.03, 0.02}, []float64{2, 4, -1}, 3)
 	got := []float64{0.5, 0.07, 0.035, 0.015, 0.001}
 	scorer.Apply(steps, got)
-	near.CheckAll(t, "the shifts", got, []float64{0, 0, -3 * 9.0 / 12 * 2 / 3, 1.0 / 4, 0}, 1e-12)
+	near.CheckAll(t, "the shifts", got, []float64{0, 0, -3 * 0.9 * 2 / 3, 0.1, 0}, 1e-12)
 }
 
 func TestASharedSearchNeverSeesTheHeldOutRows(t *testing.T) {

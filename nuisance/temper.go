@@ -123,7 +123,8 @@ func (s sparseness) shifts(g, strays []float64, usual float64) []scorer.Step {
 			depth, sign = bands+1-bin, -1
 		}
 		mean := sums[bin] / counts[bin]
-		if shift := sign * mean / (1 + usual/(mean*mean)) * min(1, float64(depth)/fadeBands); num.Finite(shift) {
+		ordinary := usual / (mean * mean)
+		if shift := sign * mean / (1 + ordinary*ordinary) * min(1, float64(depth)/fadeBands); num.Finite(shift) {
 			return shift
 		}
 		return 0
