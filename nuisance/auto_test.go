@@ -20,7 +20,8 @@ func normals(n int, seed num.Seed) []float64 {
 
 func coins(chances []float64, seed num.Seed) *table.Column {
 	r := seed.Rand()
-	return table.Numbers("a", num.Map(len(chances), func(i int) float64 { return num.Indicator(r.Float64() < chances[i]) }))
+	toss := func(i int) float64 { return num.Indicator(r.Float64() < chances[i]) }
+	return table.Numbers("a", num.Map(len(chances), toss))
 }
 
 func TestAPropensityDoesNotRunAwayInALongTail(t *testing.T) {

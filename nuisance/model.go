@@ -35,7 +35,7 @@ type Model struct {
 	// one for all.
 	Arm  *table.Column
 	Arms int
-	// Randomised says that every row had the same chance of each arm, so that auto need not look for where one is sparse.
+	// Randomised says that every row had the same chance of each arm, so that none is sparse anywhere.
 	Randomised bool
 
 	// At asks for one vector of predictions for each setting of columns of X,

@@ -1,7 +1,6 @@
 package nuisance
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -74,7 +73,8 @@ func (m Model) strays(
 	}
 	from := func(rows []int32) []float64 {
 		out, failed := trend.Predict(ctx, few, learn.Query{Rows: rows, At: [][]learn.Setting{nil}}, 0)
-		if err = cmp.Or(err, failed); failed != nil {
+		if failed != nil {
+			err = failed
 			return make([]float64, len(rows))
 		}
 		return num.Map(len(rows), func(k int) float64 { return few.Y[rows[k]] - out.Values[0][k] })

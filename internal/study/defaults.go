@@ -133,7 +133,8 @@ func (s Study) defaultRepeats(tuned bool) int {
 	sp, cells := s.Spec, s.Len()*len(s.X)*len(s.Outcomes)
 	splits := tuned && len(s.Roles) > 0 && sp.Crossfit.FoldColumn == "" && sp.Crossfit.Folds != 1
 	once := s.Rows().Len() == s.Len() && s.Design.Memory(sp).Steps <= 1 && len(s.Roles) <= 3 && sp.Bootstrap == 0
-	if splits && once && sp.Propensity.Trim == 0 && s.Len() >= fewest && s.Len() < small && 0 < cells && cells <= mostCells {
+	cheap := fewest <= s.Len() && s.Len() < small && 0 < cells && cells <= mostCells
+	if splits && once && cheap && sp.Propensity.Trim == 0 {
 		return 3
 	}
 	return 1

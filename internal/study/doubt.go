@@ -33,7 +33,8 @@ func (g Assignment) Doubt(fit nuisance.Prediction) float64 {
 	if len(rows) == 0 {
 		return 0
 	}
-	arm, level := num.Take(g.A, rows), num.Map(len(rows), func(k int) float64 { return (q0[rows[k]] + q1[rows[k]]) / 2 })
+	arm := num.Take(g.A, rows)
+	level := num.Map(len(rows), func(k int) float64 { return (q0[rows[k]] + q1[rows[k]]) / 2 })
 	sorted := slices.Sorted(slices.Values(level))
 	low, high := num.Quantile(sorted, tail), num.Quantile(sorted, 1-tail)
 	for k, v := range level {
@@ -81,11 +82,9 @@ func (found *Findings) allowForDoubt(pooled []summary) {
 		found.Doubts[k] = p.doubt / p.effect.StdError
 		p.effect, p.method = infer.Biased(p.effect, p.method, p.doubt, found.Study.Spec.Level)
 	}
-	if len(pooled) > 0 && found.Doubts[0] > 0 {
-		found.doubted = true
-	}
+	found.doubted = len(pooled) > 0 && found.Doubts[0] > 0
 	if found.doubted && found.Doubts[0] > noticeable {
-		found.Note("The interval is %.0f%% wider than chance alone would make it, to allow for bias in the fitted models.",
+		found.Note("The standard error is %.0f%% more than that of chance alone, to allow for bias in the fits.",
 			100*(math.Hypot(1, found.Doubts[0])-1))
 	}
 }

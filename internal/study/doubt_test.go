@@ -11,7 +11,7 @@ import (
 )
 
 func TestDoubtIsTheFitsErrorTimesTheSlopeOfTheLogOdds(t *testing.T) {
-	// The outcome is 0 in half the rows, of which a quarter are treated, and 2 in the rest, of which three quarters are.
+	// The outcome is 0 in half the rows, of which a quarter are treated, and 2 in the rest, of which 3/4 are.
 	a, q := []float64{1, 0, 0, 0, 1, 1, 1, 0}, []float64{0, 0, 0, 0, 2, 2, 2, 2}
 	g := Assignment{A: a, G: num.Filled(8, 0.5), Estimand: estimators.ATT}
 	fit := nuisance.Prediction{Values: [][]float64{q, q}, Doubt: nuisance.Doubt{Apart: 0.25}}

@@ -24,7 +24,7 @@ func fitBias(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 	message := fmt.Sprintf("Judged by how far sound models disagree, their bias in the effect on %s is likely to be "+
 		"about %.1f times the standard error of chance alone. The interval is widened for it.",
 		qualified(e.Outcome, e.By), in.Doubts[worst])
-	const advice = "The data leaves the outcome's model unsure where the arms differ, and the true bias may be larger. " +
+	const advice = "The outcome's model is unsure where the arms differ, and the true bias may be larger. " +
 		"Add a covariate that sums up what drove the treatment, such as the score that was used, " +
 		"or keep to the rows that overlap."
 	return l.Judge(in.Doubts[worst], message, advice), nil

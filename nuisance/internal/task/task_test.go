@@ -31,8 +31,8 @@ type echo struct {
 func (echo) Bytes(_, _ int) int64 { return 60 }
 
 func (e echo) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	text := fmt.Sprint(e.options.Kind, e.options.Rate, d.Y, d.W, d.Cluster, d.Cluster == nil, d.Train, d.Scout, d.Binary,
-		d.Pooled, q, seed)
+	text := fmt.Sprint(e.options.Kind, e.options.Rate, d.Y, d.W, d.Cluster, d.Cluster == nil, d.Train, d.Scout,
+		d.Binary, d.Pooled, q, seed)
 	for _, c := range d.X {
 		text += fmt.Sprint(c.Kind(), c.Values(), c.Levels())
 	}

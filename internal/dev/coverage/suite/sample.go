@@ -89,7 +89,8 @@ func (d Design) sample(seed int) sample {
 	var ofCluster, sharedNoise float64
 	for i := range d.Rows {
 		if d.clusterRows > 0 {
-			if s.cluster[i] = float64(i / d.clusterRows); i%d.clusterRows == 0 {
+			s.cluster[i] = float64(i / d.clusterRows)
+			if i%d.clusterRows == 0 {
 				ofCluster, sharedNoise = d.ofCluster(r), 0.5*r.NormFloat64()
 			}
 		}

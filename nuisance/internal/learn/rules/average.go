@@ -77,7 +77,8 @@ func (c *chain) start(m terms.Model) {
 		if j == 0 {
 			c.mass = pair[0].square
 		}
-		if pair[0].ridge = 1e-6; j >= c.free {
+		pair[0].ridge = 1e-6
+		if j >= c.free {
 			pair[0].ridge = c.ridgeOf(&pair[0], noise) / 4
 		}
 		c.weigh(&pair[0])

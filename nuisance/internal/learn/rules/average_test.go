@@ -43,7 +43,8 @@ func TestTheMeanOfManyModelsBeatsTheBest(t *testing.T) {
 		return math.Sin(1.5*x[0]) + 0.4*x[1]*x[1] + math.Tanh(2*x[2])*max(x[3], 0) + 0.3*math.Abs(x[4])
 	})
 	missed := func(l learner) float64 {
-		out, err := l.Predict(t.Context(), d, learn.Query{Rows: num.Every(len(d.Y))[rows:], At: [][]learn.Setting{nil}}, 1)
+		q := learn.Query{Rows: num.Every(len(d.Y))[rows:], At: [][]learn.Setting{nil}}
+		out, err := l.Predict(t.Context(), d, q, 1)
 		if err != nil {
 			t.Fatal(err)
 		}

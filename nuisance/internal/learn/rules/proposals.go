@@ -21,7 +21,8 @@ func (c *chain) fresh() terms.Term {
 	var other terms.Term
 	switch j, arms := c.pick(), c.sample.Encoder.Arm; {
 	case u < armShare && arms > 0:
-		if other = terms.Of(c.random.IntN(arms)); j >= 0 && c.random.IntN(2) == 0 {
+		other = terms.Of(c.random.IntN(arms))
+		if j >= 0 && c.random.IntN(2) == 0 {
 			t = c.terms[j]
 		}
 	case u < 1-pairShare:
