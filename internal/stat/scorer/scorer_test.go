@@ -42,7 +42,7 @@ func TestAFormulaIsWhatItsPageSays(t *testing.T) {
 }
 
 func TestTreesOfAnySizeSendEachRowThroughTheirSplitsInTurn(t *testing.T) {
-	defer func(was bool) { kernel.AVX2 = was }(kernel.AVX2)
+	defer func(was bool) { kernel.SIMD = was }(kernel.SIMD)
 	r := rand.New(rand.NewPCG(1, 2))
 	rows := Rows{1100, num.Map(3, func(int) []float64 {
 		return num.Map(1100, func(int) float64 { return float64(r.IntN(256)) })
@@ -61,8 +61,8 @@ func TestTreesOfAnySizeSendEachRowThroughTheirSplitsInTurn(t *testing.T) {
 				}
 			}
 		}
-		assembled := kernel.AVX2
-		for _, kernel.AVX2 = range []bool{false, assembled} {
+		assembled := kernel.SIMD
+		for _, kernel.SIMD = range []bool{false, assembled} {
 			if !slices.Equal(rows.Score(&Formula{Trees: []Tree{tree}})[0], want) {
 				t.Errorf("a tree of %d splits misroutes rows", size)
 			}
