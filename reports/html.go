@@ -52,12 +52,14 @@ func (p *page) html() ([]byte, error) {
 type htmlTable struct {
 	grid
 	Cards bool       // on a phone, where it would not fit, each row becomes a card
+	Tight bool       // it fits the full page only in smaller type
 	Whole *htmlTable // if this is only the start
 }
 
 func newHTMLTable(t *result.Table) htmlTable {
 	h := htmlTable{grid: newGrid(t)}
-	h.Cards = h.leastWidth() > plot.Narrow
+	width := h.leastWidth()
+	h.Cards, h.Tight = width > plot.Narrow, width > plot.Wide
 	if len(h.Rows) > longList {
 		whole := h
 		h.Rows, h.Whole = h.Rows[:shortList], &whole

@@ -119,8 +119,7 @@ func (s study) guide() string {
 	if len(sc.Arms) == 1 {
 		versus = sc.Arms[0].Arm.String()
 	}
-	words := []string{fmt.Sprintf("Each lift is the average effect of %s against %s%s.",
-		versus, s.Question.Control, s.forWhom())}
+	words := []string{fmt.Sprintf(meaningOfLift(sc.Metrics), versus+" against "+s.Question.Control+s.forWhom())}
 	if !slices.ContainsFunc(sc.Metrics, func(m result.Metric) bool { return m.Minimize }) {
 		words = append(words, "Higher is taken as better.")
 	}
@@ -134,6 +133,21 @@ func (s study) guide() string {
 		return strings.Join(append(words, interpret.OneLook), " ")
 	}
 	return strings.Join(append(words, "The intervals hold however often you look, and whenever you stop."), " ")
+}
+
+// meaningOfLift is a sentence, with a place for the arms, that tells percentiles from averages.
+func meaningOfLift(metrics []result.Metric) string {
+	quantiles := filter(metrics, func(m result.Metric) bool {
+		_, has := m.By[interpret.QuantileKey]
+		return has
+	})
+	switch len(quantiles) {
+	case 0:
+		return "Each lift is the average effect of %s."
+	case len(metrics):
+		return "Each lift is the effect of %s, on the percentile named."
+	}
+	return "Each lift is the effect of %s, on the percentile named or else on the average."
 }
 
 func newLine(m result.Metric, reach float64) line {
