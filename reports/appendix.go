@@ -57,7 +57,7 @@ func (s study) rowsSection() result.Section {
 
 func (s study) modelsSection() result.Section {
 	section := result.Section{ID: "models", Title: "How well the models fit"}
-	if len(s.Nuisance) == 0 {
+	if len(s.Nuisance) == 0 || s.isPlainDifference() {
 		return section
 	}
 	type model = result.Nuisance
@@ -77,6 +77,12 @@ func (s study) modelsSection() result.Section {
 			field[model]{"R²", func(m model) string { return optional(m.R2, share) }},
 			field[model]{"Log loss", func(m model) string { return optional(m.LogLoss, share) }})})
 	return section
+}
+
+// isPlainDifference reports whether the study only compares the arms' own values, so that no model bears on it.
+func (s study) isPlainDifference() bool {
+	adjusts := func(e result.Estimate) bool { return e.Estimator != "difference" }
+	return len(s.Estimates) > 0 && len(s.Data.Covariates) == 0 && !slices.ContainsFunc(s.Estimates, adjusts)
 }
 
 func (s study) repeatsSection() result.Section {

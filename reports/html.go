@@ -32,6 +32,7 @@ func (p *page) html() ([]byte, error) {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"style":     func() template.CSS { return template.CSS(styleSheet + cardStyles) },
 		"clean":     text.Clean,
+		"breakable": breakable,
 		"prose":     htmlProse,
 		"lines":     text.CleanLines,
 		"join":      strings.Join,
@@ -47,6 +48,11 @@ func (p *page) html() ([]byte, error) {
 	var out bytes.Buffer
 	err = t.Execute(&out, p)
 	return out.Bytes(), err
+}
+
+// breakable lets a long name wrap after its underscores.
+func breakable(name string) template.HTML {
+	return template.HTML(strings.ReplaceAll(template.HTMLEscapeString(text.Clean(name)), "_", "_<wbr>"))
 }
 
 type htmlTable struct {

@@ -43,14 +43,19 @@ func (s Study) Supplied(roles ...Role) bool {
 // AnySupplied is [Study.Supplied] for all roles.
 func (s Study) AnySupplied() bool { return s.Supplied(allRoles...) }
 
-// Singles reports whether the study chose a learner for this role in particular.
-// Auto is no choice, and nor is one learner for all roles, which is known by its
-// standing also under roles that the design lacks. Any design may take up censoring.
+// Singles reports whether the study chose a learner for this role in particular. Auto is no choice.
 func (s Study) Singles(role Role) bool {
+	l := role.Of(&s.Spec.Learners)
+	return len(l.Columns) > 0 || l.Kind != Auto && s.Names(role)
+}
+
+// Names reports whether the study gives this role a learner of its own. One learner for all roles is
+// known by its standing also under roles that the design lacks. Any design may take up censoring.
+func (s Study) Names(role Role) bool {
 	l := *role.Of(&s.Spec.Learners)
 	forAll := slices.ContainsFunc(allRoles, func(other Role) bool {
 		lacked := other != CensoringRole && !slices.Contains(s.Design.Roles, other)
 		return lacked && reflect.DeepEqual(l, *other.Of(&s.Spec.Learners))
 	})
-	return len(l.Columns) > 0 || l.Kind != "" && l.Kind != Auto && !forAll
+	return l.Kind != "" && !forAll
 }

@@ -114,6 +114,10 @@ func bind(s study.Study) (study.Study, error) {
 		}
 		return s, nil
 	}
+	if s.Names(study.TreatmentRole) {
+		s.Note("In an experiment, `auto` takes every row to have had the same chances of each arm. " +
+			"If they differed, name another treatment learner, such as `linear`.")
+	}
 	s.Roles = slices.DeleteFunc(slices.Clone(s.Roles), func(r study.Role) bool { return r == study.TreatmentRole })
 	s.Spec.Learners = spec.Learners{Outcome: s.Spec.Learners.Outcome, Censoring: s.Spec.Learners.Censoring}
 	if plan != nil {

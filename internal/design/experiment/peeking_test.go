@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -47,6 +48,8 @@ func revenue(r *rand.Rand, x float64) float64 { return rate(0.05)(r, x) * lognor
 const (
 	adjusted = "covariates: [x]\nlearners: linear\ncrossfit: {folds: 2}\nestimators: [aiptw]\n"
 	perVisit = "outcome: {name: ratio, numerator: y, denominator: visits}\n"
+	tail     = "outcome: {name: y, quantile: 0.9}\n"
+	turns    = "switchback: {period: unit}\n"
 )
 
 var nullWorlds = []nullWorld{
@@ -65,18 +68,29 @@ var nullWorlds = []nullWorld{
 	{"covariate, 20% treated", 3000, 0.2, 0, lognormal(1), adjusted},
 	{"300 clusters, ratio", 3000, 0.3, 10, lognormal(1), perVisit + "cluster: unit\n"},
 	{"30 clusters", 1500, 0.5, 50, normal, "cluster: unit\n"},
+	{"p90", 3000, 0.5, 0, lognormal(1), tail},
+	{"p90, 20% treated", 6000, 0.2, 0, lognormal(1), tail},
+	{"p90, 300 clusters", 3000, 0.5, 10, lognormal(1), tail + "cluster: unit\n"},
+	{"switchback, 120 periods", 2400, 0.5, 20, lognormal(1), turns},
 }
 
 // table draws the rows of the last look. Half of the clusters are there from the start, and the rest join later.
 func (w nullWorld) table(t *testing.T, rows int, seed num.Seed) *table.Table {
 	r, units := seed.Rand(), rows
-	if w.size > 0 {
+	if w.keys == turns {
+		units = rows / w.size
+	} else if w.size > 0 {
 		units = w.rows / w.size
 	}
 	arms := num.Map(units, func(int) float64 { return num.Indicator(r.Float64() < w.treated) })
 	xs := num.Map(units, func(int) float64 { return r.NormFloat64() })
 	of := num.Every(rows)
-	if w.size > 0 {
+	if w.keys == turns { // Periods follow one another, and each is like the last.
+		of = num.Map(rows, func(i int) int32 { return int32(i / w.size) })
+		for k := 1; k < units; k++ {
+			xs[k] = 0.8*xs[k-1] + 0.6*xs[k]
+		}
+	} else if w.size > 0 {
 		of = num.Map(rows, func(i int) int32 { return int32(r.IntN(units/2 + units*i/(2*rows))) })
 	}
 	column := func(name string, value func(i int) float64) *table.Column {
@@ -142,6 +156,10 @@ func (w nullWorld) plainZ(data *table.Table, rows int) float64 {
 	if w.keys == adjusted {
 		_, slope := stat.LinearRegression(x, y, nil, false)
 		y = num.Map(rows, func(i int) float64 { return y[i] - slope*x[i] })
+	}
+	if strings.Contains(w.keys, tail) {
+		edge := num.Quantile(slices.Sorted(slices.Values(y)), 0.9)
+		y = num.Map(rows, func(i int) float64 { return num.Indicator(y[i] > edge) })
 	}
 	var above, below [2]float64
 	for i, v := range y {

@@ -122,7 +122,8 @@ func (j judge) rule(arm result.Value) ruling {
 	r := ruling{ArmDecision: result.ArmDecision{Arm: arm, Decision: result.DontShip}, harms: len(harms) > 0}
 	switch {
 	case r.harms:
-		r.Reason = "It does harm: " + listed(harms, metric.harmful) + "."
+		suspect := those(open, func(m metric) bool { return m.Mark == result.Worse })
+		r.Reason = "It does harm: " + listed(append(harms, suspect...), metric.harmful) + "."
 		if gains != nil {
 			r.Reason += " That rules it out, although " + gains[0] + "."
 		}

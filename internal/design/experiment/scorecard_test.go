@@ -17,6 +17,7 @@ import (
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
+	"github.com/causal/causal/reports"
 )
 
 const launch studytest.Study = `
@@ -93,6 +94,7 @@ func TestTheDecisionFollowsTheRule(t *testing.T) {
 			arm{spend: 1, errors: -0.5, phone: 2}, "by=device id=user", ship, amber, green,
 			"(+15.0%) for device = phone",
 		},
+		"two harms":              {arm{spend: -1, errors: 0.5}, "", dont, red, amber, "perhaps past its limit"},
 		"errors may be unwanted": {arm{spend: 1, errors: 3.1}, "minimize=null", dont, amber, amber, "errors is higher"},
 		"a guardrail faces away": {arm{spend: 1, errors: 0.2}, "minimize=null", dont, amber, amber, "way is harm"},
 		"errors are wanted":      {arm{spend: 1, errors: 3.1}, "minimize=[]", ship, green, green, "is better"},
@@ -217,6 +219,32 @@ func TestEveryEstimateHasASequentialIntervalAtMostAQuarterWider(t *testing.T) {
 					t.Errorf("%s: %s by %s, %v, is %v times as wide", name, e.Outcome, e.Estimator, e.By, ratio)
 				}
 			}
+		}
+	}
+}
+
+func TestThePageSaysWhatALiftIsOfAndShowsNoModelThatIsNotUsed(t *testing.T) {
+	data := exact(t, arm{name: "new", spend: 1})
+	for keys, want := range map[string]string{
+		"level=0.9":         "the average effect of new against old",
+		"estimand=quantile": "on the percentile named.",
+		"outcome=[spend, {name: errors, quantile: 0.9}]": "on the percentile named or else on the average.",
+	} {
+		files, err := reports.Render(launch.Run(t, data, keys))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if page := string(files[0].Data); !strings.Contains(page, want) || strings.Contains(page, "the models fit") {
+			t.Errorf("with %s, the page lacks %q or scores a model", keys, want)
+		}
+	}
+}
+
+func TestAutoAsTheTreatmentLearnerIsSaidToKeepTheShares(t *testing.T) {
+	data := exact(t, arm{name: "new"})
+	for keys, noted := range map[string]bool{"learners={treatment: auto}": true, "learners=auto": false} {
+		if notes := strings.Join(launch.Run(t, data, keys).Notes, " "); strings.Contains(notes, "same chances") != noted {
+			t.Errorf("with %s, the notes are %q", keys, notes)
 		}
 	}
 }

@@ -108,6 +108,7 @@ type pair struct {
 }
 
 func pairsOf(found study.Findings) (pairs []pair) {
+	shown, look := interpret.AtAnyLook(found.Estimates), found.Study.Look()
 	for _, e := range found.Estimates {
 		if !interpret.IsHeadline(e) {
 			continue
@@ -122,7 +123,7 @@ func pairsOf(found study.Findings) (pairs []pair) {
 		}
 		if a, b := after(steady), after(switched); a >= 0 && b >= 0 {
 			if p := found.Joint([]int{a, b}).AllEqual().PValue; num.Finite(p) {
-				pairs = append(pairs, pair{study.Subject(e), found.Estimates[a], found.Estimates[b], p})
+				pairs = append(pairs, pair{study.Subject(e), shown[a], shown[b], look.PValue(p)})
 			}
 		}
 	}

@@ -105,6 +105,22 @@ func TestTheCheckWorksWithOtherKeys(t *testing.T) {
 	}
 }
 
+func TestUnderSequentialTheCheckAllowsForTheLooks(t *testing.T) {
+	data := market(3, 60, 0.5, tossed)
+	carryover := func(r *result.Result) result.Check {
+		return r.Checks[slices.IndexFunc(r.Checks, func(c result.Check) bool { return c.Name == "carryover" })]
+	}
+	once, halfway := plan.Run(t, data), plan.Run(t, data, "sequential=1440")
+	// Halfway, a sequential interval reaches 3.36 standard errors, and Student's t takes it further.
+	e := halfway.Estimates[0]
+	if reach := (*e.SequentialHigh - e.Estimate) / e.StdError; !(reach > 3.36 && reach < 3.8) {
+		t.Errorf("the interval reaches %v standard errors", reach)
+	}
+	if a, b := carryover(once), carryover(halfway); !(b.Value > 3*a.Value) || a.Message == b.Message {
+		t.Errorf("at one look it is %+v, and at any look %+v", a, b)
+	}
+}
+
 func TestStrictAlternationIsWarnedOf(t *testing.T) {
 	r := plan.Run(t, market(1, 30, 0, func(window int, _ float64) float64 { return float64(window % 2) }))
 	if got := studytest.Status(r, "carryover"); got != result.Warn {
