@@ -178,12 +178,29 @@ func (f FollowUp) EndsEarly(w []float64, units []int32, horizon float64) int {
 	return last
 }
 
-// Spent returns the time by which the units' risk is 1, if that is before the horizon, and otherwise infinity.
-func (f FollowUp) Spent(w []float64, units []int32, horizon float64) float64 {
+// An Ending is a time before the horizon by which every unit that was not censored has had an event.
+type Ending struct {
+	Time     float64 // infinite if there is none
+	Competes bool    // some of the events were not the cause
+}
+
+// Ending returns when the units' last event leaves none at risk.
+func (f FollowUp) Ending(w []float64, units []int32, horizon float64) Ending {
 	last := f.Last(w, units)
-	competes := slices.ContainsFunc(units, func(i int32) bool { return f.Exit[i] == Competing && num.Weight(w, i) > 0 })
-	if last < 0 || competes || f.Exit[last] != Cause || f.Time[last] >= horizon {
-		return math.Inf(1)
+	if last < 0 || f.Exit[last] == Censored || f.Time[last] >= horizon {
+		return Ending{Time: math.Inf(1)}
 	}
-	return f.Time[last]
+	competes := func(i int32) bool { return f.Exit[i] == Competing && num.Weight(w, i) > 0 }
+	return Ending{f.Time[last], slices.ContainsFunc(units, competes)}
+}
+
+// Unseen returns the share of the units that, if an event ends their curve before the horizon, are taken to
+// have had it too: those censored earlier who would have lasted until then. Nothing shows what became of them.
+func (f FollowUp) Unseen(w []float64, units []int32, horizon float64) float64 {
+	if math.IsInf(f.Ending(w, units, horizon).Time, 1) {
+		return 0
+	}
+	c := f.Curve(w, units, horizon)
+	last, all := len(c.times)-1, num.Sum(num.Map(len(units), func(k int) float64 { return num.Weight(w, units[k]) }))
+	return c.free[last] - c.atRisk[last]/all
 }

@@ -100,20 +100,23 @@ func (s Steps) TimeFree(risks []float64) float64 {
 	return free
 }
 
-// Close raises the risks to 1 from a time by which all have had the cause, and returns the time that is free of it.
-func (s Steps) Close(risks []float64, spent float64) float64 {
-	k, _ := slices.BinarySearch(s.Ends, spent)
+// Close holds the risks still from an ending on, at 1 if nothing competes, and returns the time free of the cause.
+func (s Steps) Close(risks []float64, end Ending) float64 {
+	k, _ := slices.BinarySearch(s.Ends, end.Time)
 	if k == len(s.Ends) {
 		return s.TimeFree(risks)
 	}
-	left := 1.0
+	before, final := 0.0, 1.0
 	if k > 0 {
-		left -= risks[k-1]
+		before = risks[k-1]
+	}
+	if end.Competes {
+		final = risks[k]
 	}
 	for j := k; j < len(risks); j++ {
-		risks[j] = 1
+		risks[j] = final
 	}
-	return s.TimeFree(risks) - left*max(0, s.typical[k]-spent)
+	return s.TimeFree(risks) - (final-before)*max(0, s.typical[k]-end.Time)
 }
 
 // Hazards are one row's chances in each step, under one arm. Each is among those whom the ones before it spare.

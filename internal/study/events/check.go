@@ -67,7 +67,12 @@ func judge(in study.Case, k int, e evidence, l study.Limits) study.Verdict {
 		}
 	}
 	for j, f := range fates {
-		if f.censored > 0 && f.followed < fewRows {
+		unseen := e.data.Unseen(s.Weights.Values(), membersOf(s, nil, studied(s)[j]), s.Spec.Horizon)
+		if unseen > l.Fail {
+			v.Status, v.Advice = result.Fail, "Choose a `horizon` that many rows of each arm reach."
+			v.Message += fmt.Sprintf(" With %s, no row reaches the horizon, and nothing shows what became of the %s "+
+				"that would have outlasted its follow-up.", armName(s, studied(s)[j]), num.Percent(unseen))
+		} else if f.censored > 0 && f.followed < fewRows {
 			warn("The end of the curve rests on very few rows, and its interval may be too narrow. "+
 				"Choose an earlier `horizon`.", "With %s, the horizon is reached by only %s.",
 				armName(s, studied(s)[j]), num.Counted(f.followed, "row"))

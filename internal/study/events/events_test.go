@@ -13,6 +13,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -319,5 +320,37 @@ func TestNoTimeIsAddedPastTheLastRow(t *testing.T) {
 		if free := *overall(r, name, "rmst").MeanControl; !(free <= 11) {
 			t.Errorf("%s gives the control %v months, and its last row has 11", name, free)
 		}
+	}
+}
+
+func TestWithCompetingEventsTheRiskStopsAtTheLastRow(t *testing.T) {
+	data, _, _ := world(3, 400, 0, func(i int, r row) {
+		r["a"], r["months"], r["how"] = float64(i%2), float64(1+i/2%5*(1+4*(i%2))), float64(1+i/10%2)
+	})
+	r := run(t, timed, data, "horizon=20", "estimators=[outcome, aiptw]", "learners={kind: linear, pooled: true}")
+	points := r.Survival[0].Curves[0].Points
+	last := slices.IndexFunc(points, func(p result.RiskPoint) bool { return p.Time == 5 })
+	near.Check(t, "the risk past the last row", float64(points[len(points)-1].Estimate),
+		float64(points[last].Estimate), 1e-12)
+	near.Check(t, "the control's risk", float64(*overall(r, "aiptw", "risk_difference").MeanControl), 0.5, 0.02)
+}
+
+func TestOneLastEventDoesNotSpeakForTheCensored(t *testing.T) {
+	data, _, _ := world(3, 600, 0, func(i int, r row) {
+		if r["a"] == 0 && r["half"] == 0 && r["months"] > 5 {
+			r["months"], r["how"] = 5, 0
+		}
+		if i == 0 {
+			r["a"], r["months"], r["how"] = 0, 6, 1
+		}
+	})
+	for _, e := range run(t, timed, data, "by=half").Estimates {
+		if short := e.By.String() == "half = 0"; short != math.IsNaN(float64(e.Estimate)) {
+			t.Errorf("%s by %q is %v", e.Estimator, e.By, e.Estimate)
+		}
+	}
+	r := run(t, timed, data, "where=half == 0", "estimators=[difference]")
+	if got := studytest.Status(r, "follow_up"); got != result.Fail {
+		t.Errorf("follow_up is %v", got)
 	}
 }

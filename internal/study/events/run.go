@@ -122,10 +122,17 @@ func (c comparison) addEffects(o *outcome, estimand string, g study.Group) {
 	}
 }
 
+// fewUnseen is the share of a group's arm that may be left to the event of its last row.
+const fewUnseen = 0.02
+
 // endsEarly reports whether a group's follow-up in an arm stops short of the horizon, and notes it.
 func (c comparison) endsEarly(o *outcome, g study.Group, arm int) bool {
 	s := c.Study
-	last := o.EndsEarly(s.Weights.Values(), membersOf(s, g.Units, arm), s.Spec.Horizon)
+	w, members := s.Weights.Values(), membersOf(s, g.Units, arm)
+	last := o.EndsEarly(w, members, s.Spec.Horizon)
+	if g.By != nil && o.Unseen(w, members, s.Spec.Horizon) > fewUnseen { // The check speaks for a whole arm.
+		last = o.Last(w, members)
+	}
 	if last >= 0 {
 		c.Note("In the group %s, the follow-up of %s with %s ends at %s, before the horizon, "+
 			"so the effect there cannot be estimated.", g.By, o.Name, armName(s, arm), written(o.FollowUp.Time[last]))

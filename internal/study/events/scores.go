@@ -23,8 +23,8 @@ func newScores(rows, drawn int) scores {
 	return scores{vector(0), vector(0), num.Map(drawn, vector)}
 }
 
-func (b scores) set(i int32, m *modelled, risks []float64, spent float64) {
-	b.free[i] = m.steps.Close(risks, spent)
+func (b scores) set(i int32, m *modelled, risks []float64, end survival.Ending) {
+	b.free[i] = m.steps.Close(risks, end)
 	b.risk[i] = risks[len(risks)-1]
 	for j := range b.path {
 		b.path[j][i] = risks[m.drawn[j]]
@@ -51,8 +51,8 @@ func (o *outcome) model(ctx context.Context, fitter study.Fitter, a *study.Analy
 	o.modelled, inverse = m, normalised(s, inverse)
 	blocks, clip, clipped := blocksOf(s, len(m.steps.Ends)), *s.Spec.Propensity.Clip, 0
 	risks, compared := make([]float64, len(m.steps.Ends)), studied(s)
-	spent := num.Map(len(compared), func(k int) float64 {
-		return o.Spent(s.Weights.Values(), membersOf(s, nil, compared[k]), s.Spec.Horizon)
+	endings := num.Map(len(compared), func(k int) survival.Ending {
+		return o.Ending(s.Weights.Values(), membersOf(s, nil, compared[k]), s.Spec.Horizon)
 	})
 	for _, rows := range blocks {
 		r := spread(s, o.FollowUp, m.steps, rows)
@@ -66,7 +66,7 @@ func (o *outcome) model(ctx context.Context, fitter study.Fitter, a *study.Analy
 			for k, arm := range compared {
 				h := hazardsOf(j, arm)
 				h.Risks(risks)
-				m.predicted[k].set(i, m, risks, spent[k])
+				m.predicted[k].set(i, m, risks, endings[k])
 				if arm == own {
 					least := h.Correct(risks, inverse[i], r.last[j], r.exit[j], clip)
 					if max(least, clip) < vanishing {
@@ -74,7 +74,7 @@ func (o *outcome) model(ctx context.Context, fitter study.Fitter, a *study.Analy
 					}
 					clipped += int(num.Indicator(least < clip))
 				}
-				m.robust[k].set(i, m, risks, spent[k])
+				m.robust[k].set(i, m, risks, endings[k])
 			}
 		}
 	}
