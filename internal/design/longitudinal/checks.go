@@ -76,7 +76,7 @@ func followersSection(s study.Study, all []following) result.Section {
 
 // overlap asks whether every kind of unit could have kept to each regime. Its value is the largest
 // share of everyone that, under a regime, would reach a period with next to no chance of going on,
-// or that is of a kind which never gets to the end.
+// or that is of a kind which hardly ever gets to the end.
 func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	const manyClipped = 0.25
 	c, all := courseOf(in.Study), in.Evidence.([]following)
@@ -105,7 +105,7 @@ func overlap(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 	if size, words := unfollowed(in.Study, all); size > share {
 		share, message = size, words
 	}
-	const advice = "No unit like them shows what the regime does. " +
+	const advice = "Too few units like them show what the regime does. " +
 		"Write it as a rule that spares them, and check that no covariate is a result or a copy of the treatment."
 	v := l.Judge(share, message, advice)
 	share, where = worst(func(now step) float64 { return now.clipped })

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat/distuv"
+
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
@@ -41,10 +43,10 @@ func kindsBy(x *table.Column) (kinds []kind) {
 	return kinds
 }
 
-// unfollowed finds the largest kind of unit of which none follows some regime to the outcome, and returns its share.
-// Over many periods the followers are few, so a kind counts only if so many would hardly have missed it by lot.
+// unfollowed finds the largest kind of unit of which hardly any follow some regime to the outcome, and returns its
+// share. Over many periods the followers are few, so a kind counts only if a lot would hardly have given it so few.
 func unfollowed(s study.Study, all []following) (share float64, message string) {
-	const unlikely = 0.01
+	const unlikely, enough = 0.01, 5
 	var baseline []kind
 	for _, x := range history(s, 0) {
 		baseline = append(baseline, kindsBy(x)...)
@@ -53,9 +55,12 @@ func unfollowed(s study.Study, all []following) (share float64, message string) 
 		kinds := slices.Concat(baseline, kindsBy(table.Numbers("first chance of treatment", f.first)))
 		count := len(num.Where(s.Len(), func(i int) bool { return f.weight[i] > 0 }))
 		for _, k := range kinds {
-			byLot := math.Pow(1-float64(len(k.units))/float64(s.Len()), float64(count))
-			followed := slices.ContainsFunc(k.units, func(i int32) bool { return f.weight[i] > 0 })
-			if followed || byLot*float64(len(kinds)) > unlikely {
+			followed := len(num.Where(len(k.units), func(j int) bool { return f.weight[k.units[j]] > 0 }))
+			if followed >= enough {
+				continue
+			}
+			lot := distuv.Binomial{N: float64(count), P: float64(len(k.units)) / float64(s.Len())}
+			if lot.CDF(float64(followed))*float64(len(kinds)) > unlikely {
 				continue
 			}
 			among := make([]float64, s.Len())
@@ -64,8 +69,8 @@ func unfollowed(s study.Study, all []following) (share float64, message string) 
 			}
 			if size := num.Mean(among, s.Weights.Values()); size > share {
 				share = size
-				message = fmt.Sprintf("None of the %s with %s (%.1f%% of all) followed the regime %s to the outcome.",
-					num.Counted(len(k.units), "unit"), k.words, 100*size, f.Name)
+				message = fmt.Sprintf("Of the %s with %s (%.1f%% of all), %d followed the regime %s to the outcome.",
+					num.Counted(len(k.units), "unit"), k.words, 100*size, followed, f.Name)
 			}
 		}
 	}

@@ -249,12 +249,12 @@ func TestAutoCoversInACurvedWorld(t *testing.T) {
 	}
 }
 
-func TestOverlapSeesAKindThatNeverFollowsARegime(t *testing.T) {
+func TestOverlapSeesAKindThatHardlyFollowsARegime(t *testing.T) {
 	for _, c := range []struct {
 		periods int
 		chance  float64 // of treatment, for one unit in eight
 		want    result.Status
-	}{{3, 0.93, result.Fail}, {3, 0.5, result.Pass}, {7, 0.5, result.Pass}} {
+	}{{3, 0.93, result.Fail}, {2, 0.87, result.Fail}, {3, 0.5, result.Pass}, {7, 0.5, result.Pass}} {
 		random := num.Seed(1).Rand()
 		var rows []row
 		for unit := range 800 {
