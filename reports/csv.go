@@ -42,15 +42,41 @@ var csvFields = []estimateField{
 	{"sequential_high", func(e result.Estimate) string { return optional(e.SequentialHigh, csvNumber) }},
 	{"relative_sequential_low", relative(func(i *result.Interval) result.Number { return orNone(i.SequentialLow) })},
 	{"relative_sequential_high", relative(func(i *result.Interval) result.Number { return orNone(i.SequentialHigh) })},
+	{"risk_ratio", riskRatio(func(r *result.Ratio) result.Number { return r.Estimate })},
+	{"risk_ratio_ci_low", riskRatio(func(r *result.Ratio) result.Number { return r.CILow })},
+	{"risk_ratio_ci_high", riskRatio(func(r *result.Ratio) result.Number { return r.CIHigh })},
+	{"odds_ratio", oddsRatio(func(r *result.Ratio) result.Number { return r.Estimate })},
+	{"odds_ratio_ci_low", oddsRatio(func(r *result.Ratio) result.Number { return r.CILow })},
+	{"odds_ratio_ci_high", oddsRatio(func(r *result.Ratio) result.Number { return r.CIHigh })},
+	{"number_needed_to_treat", func(e result.Estimate) string {
+		return part(e.Needed, func(n *result.NumberNeeded) result.Number { return n.Estimate })
+	}},
+	{"e_value", func(e result.Estimate) string {
+		return part(e.EValue, func(v *result.EValue) result.Number { return v.Estimate })
+	}},
+	{"e_value_interval", func(e result.Estimate) string {
+		return part(e.EValue, func(v *result.EValue) result.Number { return v.Interval })
+	}},
 }
 
-func relative(part func(*result.Interval) result.Number) func(result.Estimate) string {
-	return func(e result.Estimate) string {
-		if e.Relative == nil {
-			return ""
-		}
-		return csvNumber(part(e.Relative))
+// part writes one number of a field that may be absent.
+func part[T any](field *T, of func(*T) result.Number) string {
+	if field == nil {
+		return ""
 	}
+	return csvNumber(of(field))
+}
+
+func relative(of func(*result.Interval) result.Number) func(result.Estimate) string {
+	return func(e result.Estimate) string { return part(e.Relative, of) }
+}
+
+func riskRatio(of func(*result.Ratio) result.Number) func(result.Estimate) string {
+	return func(e result.Estimate) string { return part(e.RiskRatio, of) }
+}
+
+func oddsRatio(of func(*result.Ratio) result.Number) func(result.Estimate) string {
+	return func(e result.Estimate) string { return part(e.OddsRatio, of) }
 }
 
 func orNone(x *result.Number) result.Number { return *cmp.Or(x, new(result.Number(math.NaN()))) }
