@@ -3,6 +3,7 @@ package mediation
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/causal/causal/estimators"
@@ -112,11 +113,27 @@ func (f fits) estimate(s study.Study, e *study.Effect, o study.Outcome, c contra
 	if c.estimand != total { // A part of the effect is no difference of the arms' own outcomes.
 		sides.Y, sides.Events, sides.Per = nil, nil, nil
 	}
-	e.Sides = &sides
+	e.Sides, e.Doubt = &sides, f.doubt(s, o, c)
 	return e.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
 		to, from := f.mean(s, e.Estimator, y, c.to, units), f.mean(s, e.Estimator, y, c.from, units)
 		return s.WidenedArms(estimators.Effect{Estimate: to.Minus(from), Treated: to, Control: from}, f.g), nil
 	})
+}
+
+// doubt returns the likely bias of a contrast. The total compares the arms given the covariates,
+// a direct effect compares them given the mediator too, and an indirect one is the first less the second.
+func (f fits) doubt(s study.Study, o study.Outcome, c contrast) float64 {
+	models, per := f.outcomes[o.Y], 1.0
+	if o.Denominator != nil {
+		per = math.Abs(num.Mean(o.Denominator.Values(), s.Weights.Values()))
+	}
+	switch {
+	case c.estimand == total:
+		return models.totalDoubt / per
+	case c.to.mediator == c.from.mediator:
+		return models.givenDoubt / per
+	}
+	return math.Hypot(models.totalDoubt, models.givenDoubt) / per
 }
 
 // mean estimates θ(a,a′), the mean outcome under treatment a and the mediator of a′, as the mean of

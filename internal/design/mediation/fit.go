@@ -27,6 +27,8 @@ type outcomeFits struct {
 	total   [][]float64 // from the covariates
 	given   [][]float64 // μ: from the covariates and the mediator
 	crossed [][]float64 // ν: the mean of μ over the mediator of the other arm
+	// The likely bias that each of the first two leaves in a difference between the arms.
+	totalDoubt, givenDoubt float64
 }
 
 func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
@@ -54,6 +56,7 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 	}
 	for k, y := range columns {
 		o := outcomeFits{total: fitted[2+2*k].Values, given: fitted[3+2*k].Values}
+		o.totalDoubt, o.givenDoubt = all.g.Doubt(fitted[2+2*k]), all.informed.Doubt(fitted[3+2*k])
 		if o.crossed, err = cross(ctx, f, a, y.Name(), o.given); err != nil {
 			return all, err
 		}

@@ -19,7 +19,10 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-var runs = flag.Int("runs", 0, "the draws of the simulation with auto; 0 skips it")
+var (
+	runs  = flag.Int("runs", 0, "the draws of the simulation with auto; 0 skips it")
+	first = flag.Int("first", 0, "its first seed")
+)
 
 // A row holds one draw's columns by name.
 type row map[string]float64
@@ -161,19 +164,17 @@ func TestAutoCoversInACurvedWorld(t *testing.T) {
 		t.Skip("takes minutes; pass -runs")
 	}
 	for _, learners := range []string{"linear", "auto"} {
-		covered, bias := map[string]float64{}, map[string]float64{}
+		covered := map[string]float64{}
 		for seed := range *runs {
-			r := run(t, world(1000+seed, 1000, 1), "learners="+learners, "placebo=false", "sensitivity=false")
+			r := run(t, world(1000+*first+seed, 1000, 1), "learners="+learners, "placebo=false", "sensitivity=false")
 			for _, e := range r.Estimates[:5] {
 				covered[e.Estimand] += num.Indicator(near.Between(truth[e.Estimand], e.CILow, e.CIHigh))
-				bias[e.Estimand] += float64(e.Estimate) - truth[e.Estimand]
-			}
-			n := float64(seed + 1)
-			if (seed+1)%10 == 0 {
-				t.Logf("%s: of %v, %v cover; bias %.3f, %.3f", learners, n, covered, bias["nie"]/n, bias["nde"]/n)
+				t.Logf("%s, %s: off by %.4f with standard error %.4f",
+					learners, e.Estimand, float64(e.Estimate)-truth[e.Estimand], e.StdError)
 			}
 		}
-		if learners == "auto" && min(covered["nie"], covered["nde"]) < 0.92*float64(*runs) {
+		t.Logf("%s: of %d, %v cover", learners, *runs, covered)
+		if learners == "auto" && slices.Min(slices.Collect(maps.Values(covered))) < 0.92*float64(*runs) {
 			t.Error("the intervals cover too seldom")
 		}
 	}
