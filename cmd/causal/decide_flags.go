@@ -57,7 +57,7 @@ func addActionFlags(cmd *cobra.Command, action, reward *string) {
 
 func addEpisodeFlags(cmd *cobra.Command, episode, step *string, discount *float64, usual float64) {
 	cmd.Flags().StringVar(episode, "episode", "", "the `COLUMN` that names each row's episode")
-	cmd.Flags().StringVar(step, "step", "", "the `COLUMN` that numbers the steps of an episode")
+	cmd.Flags().StringVar(step, "step", "", "the `COLUMN` that numbers or dates the steps of an episode")
 	cmd.Flags().Float64Var(discount, "discount", usual,
 		"the `FACTOR` by which a reward counts less for each step that it comes later")
 	cmd.MarkFlagsRequiredTogether("episode", "step")

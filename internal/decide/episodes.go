@@ -11,49 +11,97 @@ import (
 	"github.com/causal/causal/io/table"
 )
 
-// Episodes returns the rows of each episode in the order of its steps, which
-// must be whole numbers that start alike and have no gap or repeat. Without
-// names, each row is an episode of its own.
+// Episodes returns the rows of each episode in the order of its steps, which must have no gap or repeat.
+// They are whole numbers that start alike, or evenly spaced dates. Without names, each row is an episode of its own.
 func (l Log) Episodes(episode, step string) ([][]int32, error) {
 	order := num.Every(l.Len())
 	if episode == "" && step == "" {
 		return slices.Collect(slices.Chunk(order, 1)), nil
 	}
 	ids, idErr := l.Complete("--episode", episode)
-	steps, stepErr := l.Numbers("--step", step)
+	when, stepErr := l.Complete("--step", step)
+	if stepErr == nil && when.Kind() != table.Date {
+		_, stepErr = l.Numbers("--step", step)
+	}
 	if err := errors.Join(idErr, stepErr); err != nil {
 		return nil, err
 	}
 	of, _ := ids.Groups()
+	steps := when.Values()
 	slices.SortFunc(order, func(a, b int32) int {
 		return cmp.Or(cmp.Compare(of[a], of[b]), cmp.Compare(steps[a], steps[b]), cmp.Compare(a, b))
 	})
 	var episodes [][]int32
-	first, start := slices.Min(steps), 0
+	start := 0
 	for k, row := range order {
-		i, expected := int(row), first+float64(k-start)
-		var problem *fault.Error
-		switch {
-		case steps[i] != math.Floor(steps[i]):
-			problem = l.Fault(i, "step %v of episode %q is not a whole number", steps[i], ids.Text(i))
-		case steps[i] < expected:
-			problem = l.Fault(i, "episode %q has step %.0f twice, here and in row %d",
-				ids.Text(i), steps[i], l.Row(int(order[k-1])))
-		case steps[i] > expected && k == start:
-			problem = l.Fault(i, "episode %q starts at step %.0f, but others start at step %.0f",
-				ids.Text(i), steps[i], first)
-		case steps[i] > expected:
-			problem = l.Fault(i, "episode %q jumps from step %.0f to step %.0f", ids.Text(i), expected-1, steps[i])
-		}
-		if problem != nil {
-			return nil, problem.Try("each episode needs one row for each of its steps, numbered 1, 2, 3 and so on; " +
-				"mend it, or leave all of it out with --where")
-		}
 		if k+1 == len(order) || of[order[k+1]] != of[row] {
 			episodes, start = append(episodes, order[start:k+1:k+1]), k+1
 		}
 	}
+	check := l.checkNumbered
+	if when.Kind() == table.Date {
+		check = l.checkDated
+	}
+	if err := check(episodes, ids, when); err != nil {
+		return nil, err
+	}
 	return episodes, nil
+}
+
+func (l Log) checkNumbered(episodes [][]int32, ids, when *table.Column) error {
+	steps := when.Values()
+	first := slices.Min(steps)
+	for _, rows := range episodes {
+		for k, row := range rows {
+			i, expected := int(row), first+float64(k)
+			var problem *fault.Error
+			switch {
+			case steps[i] != math.Floor(steps[i]):
+				problem = l.Fault(i, "step %v of episode %q is not a whole number", steps[i], ids.Text(i))
+			case steps[i] < expected:
+				problem = l.Fault(i, "episode %q has step %.0f twice, here and in row %d",
+					ids.Text(i), steps[i], l.Row(int(rows[k-1])))
+			case steps[i] > expected && k == 0:
+				problem = l.Fault(i, "episode %q starts at step %.0f, but others start at step %.0f",
+					ids.Text(i), steps[i], first)
+			case steps[i] > expected:
+				problem = l.Fault(i, "episode %q jumps from step %.0f to step %.0f", ids.Text(i), expected-1, steps[i])
+			default:
+				continue
+			}
+			return problem.Try("each episode needs one row for each of its steps, numbered 1, 2, 3 and so on; " +
+				"mend it, or leave all of it out with --where")
+		}
+	}
+	return nil
+}
+
+// checkDated refuses a step that is far longer or shorter than the usual one. Months differ by less.
+func (l Log) checkDated(episodes [][]int32, ids, when *table.Column) error {
+	const slack = 0.25
+	var from, to []int
+	for _, rows := range episodes {
+		for k, row := range rows[1:] {
+			from, to = append(from, int(rows[k])), append(to, int(row))
+		}
+	}
+	lengths := num.Map(len(to), func(k int) float64 { return when.Values()[to[k]] - when.Values()[from[k]] })
+	usual := num.Median(lengths)
+	for k, i := range to {
+		var problem *fault.Error
+		switch {
+		case lengths[k] == 0:
+			problem = l.Fault(i, "episode %q has %s twice, here and in row %d", ids.Text(i), when.Text(i), l.Row(from[k]))
+		case usual > 0 && math.Abs(lengths[k]-usual) > slack*usual:
+			problem = l.Fault(i, "episode %q goes from %s to %s, which is %s times the usual step",
+				ids.Text(i), when.Text(from[k]), when.Text(i), num.Format(lengths[k]/usual))
+		default:
+			continue
+		}
+		return problem.Try("mend the episode, or leave all of it out with --where; " +
+			"if steps are not evenly spaced, give a column that numbers them 1, 2, 3 and so on")
+	}
+	return nil
 }
 
 // CheckDiscount refuses a discount outside [0, 1].
