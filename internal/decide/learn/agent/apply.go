@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -158,6 +159,9 @@ func checkStates(r *decide.Report, outside, rows int, columns []string) {
 // column returns the actions at the places. Continuous ones are rounded to about a ten-thousandth of their range.
 func (a Actions) column(name string, places []float32) *table.Column {
 	if !a.Continuous() {
+		if values := asNumbers(a.Names); values != nil {
+			return table.Numbers(name, num.Map(len(places), func(i int) float64 { return values[int(places[i])] }))
+		}
 		return table.Texts(name, num.Map(len(places), func(i int) string { return a.Names[int(places[i])] }))
 	}
 	low, high := a.Values[0], a.Values[a.Count()-1]
@@ -165,4 +169,16 @@ func (a Actions) column(name string, places []float32) *table.Column {
 	return table.Numbers(name, num.Map(len(places), func(i int) float64 {
 		return num.Clamp(math.Round(a.Value(places[i])*unit)/unit, low, high)
 	}))
+}
+
+// asNumbers returns the numbers that the names plainly are, or nil if any is a word or a code such as 007.
+func asNumbers(names []string) (values []float64) {
+	for _, name := range names {
+		v, err := strconv.ParseFloat(name, 64)
+		if err != nil || !num.Finite(v) || strconv.FormatFloat(v, 'f', -1, 64) != name {
+			return nil
+		}
+		values = append(values, v)
+	}
+	return values
 }
