@@ -22,7 +22,7 @@ func (r *Result) planGuardrails(all []noise, o Options) error {
 			num.Percent(o.Power)),
 		Columns: []string{"Guardrail", "Margin", "Read", "Rows needed", "Power"},
 	}
-	hardest := 0
+	hardest, asked := 0, o
 	for k, y := range all {
 		margin, relative := parseEffect(y.margin)
 		if relative && !y.relative {
@@ -36,7 +36,7 @@ func (r *Result) planGuardrails(all []noise, o Options) error {
 		}
 		once := test{y, shares[0], slices.Min(shares[1:]), 2 * (1 - o.Level) / float64(len(shares)-1)}
 		once.rate, once.falls = false, !y.falls // With no effect, the arms have one variance.
-		asked, p := o, y.planFor(margin)
+		p := y.planFor(margin)
 		asked.Effect = y.margin
 		p.OneLook, p.Sequential = once.reach(margin, asked), once.atAnyLook().reach(margin, asked)
 		r.Guardrails = append(r.Guardrails, p)
@@ -53,6 +53,6 @@ func (r *Result) planGuardrails(all []noise, o Options) error {
 	y, p := all[hardest], r.Guardrails[hardest]
 	r.Say("To ship, each guardrail must be shown to hold. That on %s needs the most: %s, or with `sequential` %s.",
 		y.name, y.size(float64(p.OneLook.RowsNeeded), o.PerDay), y.size(float64(p.Sequential.RowsNeeded), o.PerDay))
-	r.Show("guardrails", "The guardrails", result.Block{Table: &t})
+	r.Show("guardrails", "The guardrails", result.Block{Table: asked.trim(t)})
 	return nil
 }

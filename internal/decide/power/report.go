@@ -138,8 +138,21 @@ func (r *Result) planGoals(all []noise, o Options) error {
 		r.Note("The %d effects share the chance of a false finding, and are planned for the smallest arm.", effects)
 	}
 	r.Note("With `sequential`, an effect can also show before the planned size, so its figures err on the safe side.")
-	r.Show("plan", "The plan", append([]result.Block{{Table: &t}}, figures...)...)
+	r.Show("plan", "The plan", append([]result.Block{{Table: o.trim(t)}}, figures...)...)
 	return nil
+}
+
+// trim leaves out the columns that answer a question which was not put.
+func (o Options) trim(t result.Table) *result.Table {
+	unasked := map[string]bool{
+		"Rows needed": o.Effect == "", "Power": o.Effect == "" || o.Rows == 0, "Smallest effect": o.Rows == 0,
+	}
+	kept := num.Where(len(t.Columns), func(j int) bool { return !unasked[t.Columns[j]] })
+	t.Columns = num.Take(t.Columns, kept)
+	for i, row := range t.Rows {
+		t.Rows[i] = num.Take(row, kept)
+	}
+	return &t
 }
 
 var readings = []string{"once", "at any time"}
