@@ -81,10 +81,8 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 	notes, kept := make([][]learn.Note, tasks), make([]*scorer.Formula, tasks)
 	// An arm's list is copied, since it would otherwise hold the memory of all rows.
 	train := num.Map(len(parts), func(k int) []int32 { return slices.Clone(m.training(folds, parts[k])) })
-	query, scouts := folds.deal(m.On), make([][2][]int32, len(parts))
-	if kind.searches {
-		scouts = num.Map(len(parts), func(k int) [2][]int32 { return folds.scouts(train[k]) })
-	}
+	query := folds.deal(m.On)
+	scouts := num.Map(len(parts), func(k int) bool { return kind.searches && folds.worthScouting(train[k]) })
 	e.count(0, tasks)
 	err := num.Each(ctx, tasks, e.breadth(ctx), func(ctx context.Context, k int) error {
 		p, fold := parts[k/folds.Count], k%folds.Count
@@ -94,7 +92,10 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 			return nil
 		}
 		t.Train = folds.outside(train[k/folds.Count], fold)
-		t.Cluster, t.Scout = folds.Clusters, scouts[k/folds.Count][1-fold%2]
+		t.Cluster = folds.Clusters
+		if scouts[k/folds.Count] {
+			t.Fold, t.Parity = folds.Of, 1-fold%2
+		}
 		t.Seed = num.Seed(folds.Seed).At(fold).At(p.arm)
 		if len(t.Train) == 0 {
 			return fault.New("no rows are left to learn from when fold %d of %d is held out", fold+1, folds.Count).

@@ -1,23 +1,14 @@
 package nuisance
 
-import (
-	"slices"
-)
-
 // leastScoutRows is the fewest rows that are worth sharing a search on.
 const leastScoutRows = 12_000
 
-// scouts parts the training rows into those of the even folds and of the odd, or returns nothing if either part is
-// small. A fit chooses its terms on the part without its held-out fold, so two searches serve all the folds.
-func (f Folds) scouts(train []int32) (parts [2][]int32) {
-	if len(train) < 2*leastScoutRows {
-		return parts
+// worthScouting reports whether the even folds and the odd both hold many of the training rows.
+// A fit then chooses its terms on the half without its held-out fold, so two searches serve all the folds.
+func (f Folds) worthScouting(train []int32) bool {
+	var sizes [2]int
+	for _, i := range train {
+		sizes[f.Of[i]%2]++
 	}
-	for parity := range parts {
-		parts[parity] = slices.Clone(sift(slices.Clone(train), func(i int32) bool { return int(f.Of[i])%2 == parity }))
-	}
-	if min(len(parts[0]), len(parts[1])) < leastScoutRows {
-		return [2][]int32{}
-	}
-	return parts
+	return min(sizes[0], sizes[1]) >= leastScoutRows
 }

@@ -38,6 +38,26 @@ type Data struct {
 type Scout struct {
 	Rows []int32 // nil for none
 	Key  string  // equal only where the rows, the columns and the learner are
+	Fold []int32 // by the table's row; the training rows of one fold are the same in all those fits
+	Fits int     // how many there are
+}
+
+// Seed returns the seed of a search on the scout's rows, which no one fit's seed may steer.
+func (s Scout) Seed() num.Seed { return num.Seed(0).At(len(s.Rows)) }
+
+// ByFold parts the training rows by the scout's folds. Some parts may be empty.
+func (d Data) ByFold() [][]int32 {
+	var sizes []int
+	for _, i := range d.Train {
+		fold := int(d.Scout.Fold[i])
+		sizes = append(sizes, make([]int, max(0, fold+1-len(sizes)))...)
+		sizes[fold]++
+	}
+	parts := num.Map(len(sizes), func(fold int) []int32 { return make([]int32, 0, sizes[fold]) })
+	for _, i := range d.Train {
+		parts[d.Scout.Fold[i]] = append(parts[d.Scout.Fold[i]], i)
+	}
+	return parts
 }
 
 // A Query asks for predictions.

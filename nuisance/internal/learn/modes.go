@@ -1,7 +1,9 @@
 package learn
 
 import (
+	"cmp"
 	"context"
+	"math"
 
 	"github.com/causal/causal/internal/base/num"
 )
@@ -19,12 +21,22 @@ func (l ranked) Predict(ctx context.Context, d Data, q Query, seed num.Seed) (Ou
 // Hasty returns l for one of many refits to a large table. It then learns from a bounded number of rows.
 func Hasty(l Learner) Learner { return hasty{l} }
 
-// HastyRows is that number.
-const HastyRows = 200_000
+// hastyRows is that number, roughly.
+const hastyRows = 160_000
 
 type hasty struct{ Learner }
 
 func (l hasty) Predict(ctx context.Context, d Data, q Query, seed num.Seed) (Output, error) {
 	d.Hasty = true
-	return l.Learner.Predict(ctx, d.Thin(HastyRows, seed.For("haste")), q, seed)
+	// The fits that share a scout keep the same rows of a fold, and so can share their sums.
+	if rows := cmp.Or(2*len(d.Scout.Rows), len(d.Train)); rows > hastyRows {
+		kept, draws := make([]int32, 0, 3*hastyRows/2), num.Seed(0).For("haste")
+		for _, i := range d.Train {
+			if uint64(draws.At(int(i))) < math.MaxUint64/uint64(rows)*hastyRows {
+				kept = append(kept, i)
+			}
+		}
+		d.Train = kept
+	}
+	return l.Learner.Predict(ctx, d, q, seed)
 }

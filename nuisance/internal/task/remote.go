@@ -65,7 +65,7 @@ func (r *Runner) publish(ctx context.Context, j job, attempt int) error {
 	if err := s.decode(j.sheet); err != nil {
 		return err
 	}
-	lists := map[string][]int32{s.Cluster: j.Cluster, s.Train: j.Train, s.Rows: j.Query.Rows, s.Scout: j.Scout}
+	lists := map[string][]int32{s.Cluster: j.Cluster, s.Train: j.Train, s.Rows: j.Query.Rows, s.Fold: j.Fold}
 	for key, list := range lists {
 		if key != "" {
 			add(key, func() []byte { return encodeList(list) })

@@ -16,7 +16,8 @@ type Task struct {
 	Y, W    *table.Column // W may be nil
 	Cluster []int32
 	Train   []int32
-	Scout   []int32 // nil, or some of Train: see [learn.Scout]
+	Fold    []int32 // nil, or each row's fold, for a [learn.Scout]
+	Parity  int     // of the folds that the scout searches
 	Pooled  bool
 	Query   learn.Query
 	Learner spec.Learner

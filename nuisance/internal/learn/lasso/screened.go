@@ -2,6 +2,7 @@ package lasso
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
@@ -33,7 +34,11 @@ func (l screened) Predict(ctx context.Context, d learn.Data, q learn.Query, seed
 	if len(d.X) <= wideColumns || len(d.Train)*len(d.X) <= wideCells {
 		return l.inner.Predict(ctx, d, q, seed)
 	}
-	keep, err := screen(ctx, d.Thin(screeningRows, seed.For("screen")), seed)
+	seen, draws := d, seed
+	if d.Scout.Rows != nil { // Fits that share a search must give it the same columns.
+		seen.Train, draws = d.Scout.Rows, d.Scout.Seed()
+	}
+	keep, err := screen(ctx, seen.Thin(screeningRows, draws.For("screen")), draws)
 	if err != nil {
 		return learn.Output{}, err
 	}
@@ -42,7 +47,7 @@ func (l screened) Predict(ctx context.Context, d learn.Data, q learn.Query, seed
 		keep[s.Column] = true
 	}
 	columns := num.Where(len(keep), func(c int) bool { return keep[c] })
-	d.X = num.Take(d.X, columns)
+	d.X, d.Scout.Key = num.Take(d.X, columns), fmt.Sprint(d.Scout.Key, columns)
 	q.At = num.Map(len(q.At), func(k int) []learn.Setting {
 		settings := slices.Clone(q.At[k])
 		for j, s := range settings {

@@ -24,11 +24,15 @@ type Search struct {
 	Choose func(ctx context.Context, s *Sample, few learn.Data, seed num.Seed) (Model, error)
 }
 
-// A choice is the terms that a search found on some of the rows.
+// A choice is the terms that a search found on some of the rows, with the scales that they are on.
+// It is safe for concurrent use.
 type choice struct {
 	encoder *dense.Encoder
+	target  Target
 	model   Model
-	curves  []Term // finer hinges in the features that bend
+
+	mu    sync.Mutex
+	folds map[num.Seed]expansion // about the model, by a hash of the fold's rows
 }
 
 // shared holds the choices made on scout rows, for the other fits that have the same.
@@ -36,7 +40,8 @@ var shared learn.Views[string, *sharedChoice]
 
 type sharedChoice struct {
 	sync.Mutex
-	choice
+	*choice
+	served int
 }
 
 // Fit returns the model of d, and a fenced sample that can answer with it unless it is Constant.
@@ -48,26 +53,31 @@ func (c Search) Fit(ctx context.Context, d learn.Data, seed num.Seed) (*Sample, 
 		}
 		return c.settle(ctx, d, found)
 	}
-	s, found, err := c.choose(ctx, d, seed)
-	if err == nil && s.Rows < len(d.Train) {
+	s, found, err := c.choose(ctx, d, seed, len(d.Train))
+	if err != nil {
+		return nil, Model{}, err
+	}
+	if s.Rows < len(d.Train) {
 		return c.settle(ctx, d, found)
 	}
-	return s, found.model, err
+	return s, found.model, nil
 }
 
-func (c Search) scout(ctx context.Context, d learn.Data) (choice, error) {
+func (c Search) scout(ctx context.Context, d learn.Data) (found *choice, err error) {
 	entry := shared.Of(d.X[0], d.Scout.Key, func() *sharedChoice { return new(sharedChoice) })
 	entry.Lock()
 	defer entry.Unlock()
-	if entry.encoder == nil {
+	if entry.choice == nil {
 		d.Train = d.Scout.Rows
-		_, found, err := c.choose(ctx, d, num.Seed(0).At(len(d.Train)))
-		if err != nil {
-			return found, err
+		if _, entry.choice, err = c.choose(ctx, d, d.Scout.Seed(), 2*len(d.Train)); err != nil {
+			return nil, err
 		}
-		entry.choice = found
 	}
-	return entry.choice, nil
+	found = entry.choice
+	if entry.served++; entry.served%d.Scout.Fits == 0 {
+		entry.choice = nil // Its sums are large, and the last fit has them.
+	}
+	return found, nil
 }
 
 func (c Search) target(d learn.Data) Target {
@@ -77,29 +87,47 @@ func (c Search) target(d learn.Data) Target {
 	return NewTarget(d)
 }
 
-func (c Search) choose(ctx context.Context, d learn.Data, seed num.Seed) (_ *Sample, found choice, err error) {
+// choose searches a sample of d for terms that so many rows will then fit.
+func (c Search) choose(ctx context.Context, d learn.Data, seed num.Seed, rows int) (*Sample, *choice, error) {
 	few := d.Thin(rowsToSearch(d), seed.For("rows"))
-	found.encoder = dense.NewFrom(d, few.Train)
-	few = few.Thin(max(searchRows/3, keptCells/(1+found.encoder.Width())), seed.For("fewer"))
-	s := NewSample(few, c.target(few), found.encoder, c.Folds, seed)
-	if s.Constant {
-		return s, found, nil
-	}
-	s.Fence()
-	if found.model, err = c.Choose(ctx, s, few, seed); err != nil {
-		return nil, found, err
-	}
-	var bent []Term
-	for _, t := range found.model.Terms {
-		if t[1].Shape == 0 && t[0].Shape > Linear {
-			bent = append(bent, Of(int(t[0].Feature)))
+	encoder := dense.NewFrom(d, few.Train)
+	few = few.Thin(max(searchRows/3, keptCells/(1+encoder.Width())), seed.For("fewer"))
+	s := NewSample(few, c.target(few), encoder, c.Folds, seed)
+	found := &choice{encoder: encoder, target: s.Target, model: s.Null(), folds: map[num.Seed]expansion{}}
+	if !s.Constant {
+		s.Fence()
+		var err error
+		if found.model, err = c.Choose(ctx, s, few, seed); err != nil {
+			return nil, nil, err
 		}
 	}
-	if len(few.Train) < len(d.Train) {
-		bent = Union(bent)
-		found.curves = s.Hinges(bent[:min(len(bent), 12)], 0.02, 0.08, 0.27, 0.5, 0.73, 0.92, 0.98)
+	if s.Rows < rows {
+		found.model = s.enlarge(found.model, rows, rows >= ampleRows && !d.Hasty)
 	}
 	return s, found, nil
+}
+
+// enlarge adds to m the terms that many rows can afford and the sample could not: every feature and, if asked,
+// finer hinges in the features that bend.
+func (s *Sample) enlarge(m Model, rows int, curves bool) Model {
+	const rowsForEach, mostLinear, mostBent = 200, 150, 12
+	all := Union(s.Free(), m.Terms)
+	if linear := s.Linear(); len(linear) <= min(mostLinear, rows/rowsForEach) {
+		all = Union(all, linear)
+	}
+	var bent []Term
+	for _, t := range m.Terms {
+		if curves && t[1].Shape == 0 && t[0].Shape > Linear {
+			bent = Union(bent, []Term{Of(int(t[0].Feature))})
+		}
+	}
+	all = Union(all, s.Hinges(bent[:min(len(bent), mostBent)], 0.02, 0.08, 0.27, 0.5, 0.73, 0.92, 0.98))
+	larger := Model{Terms: all, Beta: make([]float64, len(all))}
+	larger.Beta[0] = s.Start
+	for k, t := range m.Terms {
+		larger.Beta[slices.Index(all, t)] = m.Beta[k]
+	}
+	return larger
 }
 
 // rowsToSearch returns more rows where few of them are in the target's rarer class, or in the rarer of two arms.
@@ -123,25 +151,46 @@ func rowsToSearch(d learn.Data) int {
 	return int(rows)
 }
 
-// settle fits the chosen terms to all rows. Those can afford more terms than the sample could: every feature, and
-// finer curves.
-func (c Search) settle(ctx context.Context, d learn.Data, found choice) (*Sample, Model, error) {
-	const rowsForEach = 200
+// settle fits the chosen terms to all rows.
+func (c Search) settle(ctx context.Context, d learn.Data, found *choice) (*Sample, Model, error) {
 	s := unsampled(c.target(d), found.encoder, len(d.Train))
 	if s.Constant {
 		return s, Model{}, nil
 	}
-	all := Union(s.Free(), found.model.Terms)
-	if linear := s.Linear(); len(linear) <= min(150, s.Rows/rowsForEach) {
-		all = Union(all, linear)
+	m := Model{Terms: found.model.Terms, Beta: slices.Clone(found.model.Beta)}
+	if found.target.Constant { // The search saw one value, and so has no scale to share.
+		m.Beta[0], d.Scout = s.Start, learn.Scout{}
+	} else {
+		s.origin, s.Unit, s.perWeight = found.target.origin, found.target.Unit, found.target.perWeight
 	}
-	if s.Rows >= ampleRows && !d.Hasty {
-		all = Union(all, found.curves)
+	first, err := found.expand(ctx, s, d, m)
+	if err != nil {
+		return nil, Model{}, err
 	}
-	m := Model{Terms: all, Beta: make([]float64, len(all))}
-	m.Beta[0] = s.Start
-	for k, t := range found.model.Terms {
-		m.Beta[slices.Index(all, t)] = found.model.Beta[k]
+	return s, m, s.settle(ctx, d.Train, m, first)
+}
+
+// expand returns the expansion of d about m. Each fold's is worked out once for all the fits that share the choice.
+func (c *choice) expand(ctx context.Context, s *Sample, d learn.Data, m Model) (expansion, error) {
+	if d.Scout.Fold == nil {
+		return s.expand(ctx, d.Train, m)
 	}
-	return s, m, s.settle(ctx, d.Train, m)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	total := s.newExpansion(m)
+	for _, rows := range d.ByFold() {
+		var key num.Seed
+		for _, i := range rows {
+			key = key.At(int(i))
+		}
+		if _, known := c.folds[key]; !known {
+			e, err := s.expand(ctx, rows, m)
+			if err != nil {
+				return total, err
+			}
+			c.folds[key] = e
+		}
+		total.merge(c.folds[key])
+	}
+	return total, nil
 }
