@@ -125,7 +125,7 @@ func (a arm) mean(how recipe) (Estimate, error) {
 	if how.residual {
 		residual = a.residual(below, scale)
 	}
-	sum := model.Plus(residual)
+	sum := model.plusInPlace(residual)
 	if !num.Finite(sum.Value) {
 		return Estimate{}, errWeights
 	}

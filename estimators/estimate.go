@@ -57,6 +57,14 @@ func (e Estimate) Scale(c float64) Estimate { return combine(c*e.Value, c, e, 0,
 // Plus returns e + f.
 func (e Estimate) Plus(f Estimate) Estimate { return combine(e.Value+f.Value, 1, e, 1, f) }
 
+// plusInPlace is [Estimate.Plus] for a caller that has no more use for e's influence.
+func (e Estimate) plusInPlace(f Estimate) Estimate {
+	if len(e.infl) != len(f.infl) || e.Basis != Influence || f.Basis != Influence || !slices.Equal(e.units, f.units) {
+		return e.Plus(f)
+	}
+	return New(e.Value+f.Value, e.units, num.Added(e.infl, f.infl))
+}
+
 // Minus returns e - f.
 func (e Estimate) Minus(f Estimate) Estimate { return combine(e.Value-f.Value, 1, e, -1, f) }
 

@@ -104,12 +104,11 @@ func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, t team) (t
 	}
 	trial := m.observed()
 	trial.On = sift(folds.list(trial.On), inFirst)
-	fits, err := e.fitMembers(ctx, folds, trial, t.members)
+	trial.On = slices.Clone(trial.On)
+	evidence, err := e.try(ctx, folds, trial, t.members, slices.Clone(sift(m.training(folds, part{arm: -1}), inFirst)))
 	if err != nil {
 		return t, nil, err
 	}
-	evidence := m.evidence(folds, fits)
-	evidence.Rows = sift(folds.list(evidence.Rows), inFirst)
 	evidence.Allowance = num.Map(len(t.allowance), func(k int) float64 { return t.allowance[k] / float64(folds.Count) })
 	blend := stack.Weigh(evidence)
 	shares := blend.Shares
@@ -127,6 +126,27 @@ func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, t team) (t
 	})
 	t.members, t.allowance = num.Take(t.members, kept), num.Take(t.allowance, kept)
 	return t, beaten, nil
+}
+
+// try fits the members, and keeps only what they predict for some training rows, which it numbers from 0.
+func (e *Engine) try(
+	ctx context.Context, folds Folds, m Model, members []spec.Learner, rows []int32,
+) (stack.Evidence, error) {
+	predicted := make([][]float64, len(members))
+	err := num.Each(ctx, len(members), e.breadth(ctx), func(ctx context.Context, k int) error {
+		member := m
+		member.Learner = members[k]
+		fit, err := e.fit(ctx, folds, member)
+		if err == nil {
+			predicted[k] = num.Map(len(rows), func(j int) float64 { return m.observedIn(fit, rows[j]) })
+		}
+		return err
+	})
+	return stack.Evidence{
+		Members: len(members), Binary: m.Y.Kind() == table.Binary,
+		Rows: num.Every(len(rows)), Y: num.Take(m.Y.Values(), rows), W: num.Take(m.W.Values(), rows),
+		Predicted: func(member int, j int32) float64 { return predicted[member][j] },
+	}, err
 }
 
 // A shape is what auto knows of a model before any fit.

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -76,7 +77,9 @@ func (m Model) training(folds Folds, p part) []int32 {
 func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learnerKind) (Prediction, error) {
 	parts := m.parts(m.Learner.Pooled != nil && *m.Learner.Pooled)
 	vectors := max(m.Arms, 1) * max(len(m.At), 1)
-	values := num.Map(vectors, func(int) []float64 { return num.Filled(len(folds.Of), math.NaN()) })
+	room := sync.OnceValue(func() [][]float64 { // made once a fit has ended, and freed its own memory
+		return num.Map(vectors, func(int) []float64 { return num.Filled(len(folds.Of), math.NaN()) })
+	})
 	tasks := len(parts) * folds.Count
 	notes, kept := make([][]learn.Note, tasks), make([]*scorer.Formula, tasks)
 	// An arm's list is copied, since it would otherwise hold the memory of all rows.
@@ -106,11 +109,12 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 			return err
 		}
 		notes[k], kept[k] = out.Notes, out.Scorer
-		return scatter(values[p.first:], out.Values, t.Query.Rows)
+		return scatter(room()[p.first:], out.Values, t.Query.Rows)
 	})
 	if err != nil {
 		return Prediction{}, err
 	}
+	values := room()
 	prediction := Prediction{Values: values, Learner: kind.name, Refit: m.Learner, Notes: m.describe(parts[0].X, notes)}
 	prediction.scorers = scorersOf(parts, kept, query)
 	if kind.influence != nil && len(m.At) == 0 && !e.options.DryRun {

@@ -179,10 +179,15 @@ func (m Model) evidence(folds Folds, fits []Prediction) stack.Evidence {
 	if fits[0].Values == nil {
 		return ev
 	}
-	settings := len(fits[0].Values) / max(m.Arms, 1)
 	ev.Rows = m.training(folds, part{arm: -1})
-	ev.Predicted = func(member int, i int32) float64 { return fits[member].Values[(m.armOf(i)+1)*settings-1][i] }
+	ev.Predicted = func(member int, i int32) float64 { return m.observedIn(fits[member], i) }
 	return ev
+}
+
+// observedIn returns what an answer to m.observed predicts for row i as it is.
+func (m *Model) observedIn(p Prediction, i int32) float64 {
+	settings := len(p.Values) / max(m.Arms, 1)
+	return p.Values[(m.armOf(i)+1)*settings-1][i]
 }
 
 // asked cuts an answer to m.observed down to what m asks for.

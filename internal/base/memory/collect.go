@@ -11,7 +11,7 @@ import (
 // least enough that small studies seldom collect.
 const (
 	garbagePercent = 4
-	leastGarbage   = 24 << 20
+	leastGarbage   = 16 << 20
 )
 
 // KeepClose makes the garbage collector hold the process near its live data,

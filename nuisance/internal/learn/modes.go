@@ -28,15 +28,22 @@ type hasty struct{ Learner }
 
 func (l hasty) Predict(ctx context.Context, d Data, q Query, seed num.Seed) (Output, error) {
 	d.Hasty = true
-	// The fits that share a scout keep the same rows of a fold, and so can share their sums.
-	if rows := cmp.Or(2*len(d.Scout.Rows), len(d.Train)); rows > hastyRows {
-		kept, draws := make([]int32, 0, 3*hastyRows/2), num.Seed(0).For("haste")
-		for _, i := range d.Train {
-			if uint64(draws.At(int(i))) < math.MaxUint64/uint64(rows)*hastyRows {
-				kept = append(kept, i)
-			}
-		}
-		d.Train = kept
+	return l.Learner.Predict(ctx, d.Hurried(), q, seed)
+}
+
+// Hurried returns d with the training rows of a hasty fit.
+// The fits that share a scout keep the same rows of a fold, and so can share their sums.
+func (d Data) Hurried() Data {
+	rows := cmp.Or(2*len(d.Scout.Rows), len(d.Train))
+	if rows <= hastyRows {
+		return d
 	}
-	return l.Learner.Predict(ctx, d, q, seed)
+	kept, draws := make([]int32, 0, 3*hastyRows/2), num.Seed(0).For("haste")
+	for _, i := range d.Train {
+		if uint64(draws.At(int(i))) < math.MaxUint64/uint64(rows)*hastyRows {
+			kept = append(kept, i)
+		}
+	}
+	d.Train = kept
+	return d
 }

@@ -27,9 +27,7 @@ func (boosted) Bytes(rows, cols int) int64 {
 }
 
 const (
-	treeRows  = 30_000 // on a large table, the trees are tried on these
-	worthAll  = 0.005  // the share by which they must cut the loss there, to be grown on all rows
-	relax     = 0.7    // the least penalty of the second lasso, as a share of the first's
+	relax     = 0.7 // the least penalty of the second lasso, as a share of the first's
 	mostPairs = 20
 )
 
@@ -52,44 +50,67 @@ func trees(rows int) boost.Options {
 
 func (boosted) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	d.Ranked = d.Binary
-	s, m, err := terms.Search{Folds: 4, Choose: smooth}.Fit(ctx, d, seed)
+	rough, err := isRough(ctx, d)
 	if err != nil {
 		return learn.Output{}, err
 	}
-	if s.Constant {
-		return s.Flat(q), nil
+	b, err := newBase(ctx, d, seed)
+	if err != nil {
+		return learn.Output{}, err
 	}
-	offset := s.Tame()
-	if d.Binary {
-		offset = []scorer.Step{scorer.Clamp(-12, 12)}
+	if b.Constant {
+		return b.Flat(q), nil
 	}
-	start, err := s.Answer(ctx, m, q, offset)
+	if !rough {
+		return b.Answer(ctx, b.model, q, b.prediction())
+	}
+	start, err := b.Answer(ctx, b.model, q, b.offset())
 	if err != nil {
 		return learn.Output{}, err
 	}
 	from := boost.Offset{Train: make([]float64, len(d.Y)), Query: start.Values, Scorer: start.Scorer}
-	grow := func(d learn.Data) (boost.Result, error) {
-		scores, err := s.Scores(ctx, m, d.Train, nil)
-		if err != nil {
-			return boost.Result{}, err
-		}
-		scorer.Apply(offset, scores)
-		for k, i := range d.Train {
-			from.Train[i] = scores[k]
-		}
-		return trees(len(d.Train)).Fit(ctx, d, q, from, seed.For("trees"))
+	offsets, err := b.offsets(ctx, d.Train)
+	if err != nil {
+		return learn.Output{}, err
 	}
-	few := d
-	if d.Hasty {
-		few = d.Thin(treeRows/3, seed.For("tree rows"))
-	} else if len(d.Train) > 2*treeRows {
-		few = d.Thin(max(treeRows, len(d.Train)/10), seed.For("tree rows"))
+	for k, i := range d.Train {
+		from.Train[i] = offsets[k]
 	}
-	r, err := grow(few)
-	if err == nil && len(few.Train) < len(d.Train) && r.Loss < (1-worthAll)*r.StartLoss {
-		r, err = grow(d)
-	}
+	r, err := trees(len(d.Train)).Fit(ctx, d, q, from, seed.For("trees"))
 	return r.Output, err
+}
+
+// A base is the lasso that the trees start from.
+type base struct {
+	*terms.Sample
+	model terms.Model
+}
+
+func newBase(ctx context.Context, d learn.Data, seed num.Seed) (base, error) {
+	s, m, err := terms.Search{Folds: 4, Choose: smooth}.Fit(ctx, d, seed)
+	return base{s, m}, err
+}
+
+// offset returns the steps from the lasso's score to the trees' start.
+func (b base) offset() []scorer.Step {
+	if b.Link == terms.Logit {
+		return []scorer.Step{scorer.Clamp(-12, 12)}
+	}
+	return b.Tame()
+}
+
+// prediction returns the steps from the lasso's score to a prediction without trees.
+func (b base) prediction() []scorer.Step {
+	if b.Link == terms.Logit {
+		return append(b.offset(), scorer.Sigmoid())
+	}
+	return b.offset()
+}
+
+func (b base) offsets(ctx context.Context, rows []int32) ([]float64, error) {
+	scores, err := b.Scores(ctx, b.model, rows, nil)
+	scorer.Apply(b.offset(), scores)
+	return scores, err
 }
 
 // smooth fits a lasso on each feature and its hinges. A second lasso then weighs

@@ -27,7 +27,7 @@ const (
 	nets      = 2
 	parts     = 6       // a network holds out one of this many parts of the rows
 	mostCells = 1 << 24 // the most feature values stored
-	mostRows  = 400_000 // about as many as a network has the steps to see
+	mostRows  = 200_000 // a network has the steps to see these twice
 )
 
 // New returns the learner. Its options are the rate, and whether to stop early.

@@ -68,12 +68,16 @@ func (c Search) scout(ctx context.Context, d learn.Data) (found *choice, err err
 	entry.Lock()
 	defer entry.Unlock()
 	if entry.choice == nil {
-		d.Train = d.Scout.Rows
-		if _, entry.choice, err = c.choose(ctx, d, d.Scout.Seed(), 2*len(d.Train)); err != nil {
+		seen := d
+		seen.Train = d.Scout.Rows
+		if _, entry.choice, err = c.choose(ctx, seen, d.Scout.Seed(), 2*len(seen.Train)); err != nil {
 			return nil, err
 		}
 	}
 	found = entry.choice
+	if d.Scout.Fits == 0 { // a trial on the scout's own rows
+		return found, nil
+	}
 	if entry.served++; entry.served%d.Scout.Fits == 0 {
 		entry.choice = nil // Its sums are large, and the last fit has them.
 	}
