@@ -1,6 +1,7 @@
 package nuisance
 
 import (
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -91,4 +92,29 @@ func TestASharedSearchNeverSeesTheHeldOutRows(t *testing.T) {
 			t.Errorf("%s: a fold's own targets change its predictions (%v)", kind, err)
 		}
 	}
+}
+
+func TestFoldsThatShareASearchOfAWideTableShareItsColumns(t *testing.T) {
+	const n, width = 25_000, 170
+	x := num.Map(width, func(c int) *table.Column { return table.Numbers(fmt.Sprint("x", c), normals(n, num.Seed(c+1))) })
+	u, v := x[0].Values(), x[width-1].Values()
+	truth := num.Map(n, func(i int) float64 { return math.Abs(u[i]) + v[i] })
+	m := Model{X: x, Y: table.Numbers("y", num.Added(normals(n, 999), truth)), Learner: spec.Learner{Kind: "hasty_rules"}}
+	p, _ := keptFit(t, NewEngine(Options{}), alternating(n, 4), m, 1e-9)
+	missed := num.MeanOf(n, nil, func(i int) float64 { return math.Pow(p.Values[0][i]-truth[i], 2) })
+	near.Check(t, "the mean squared error", missed, 0, 0.03)
+}
+
+// No hinge or pair can see a box in two columns' signs.
+func TestTreesTakeWhatALassoLeavesOfALargeTable(t *testing.T) {
+	const n = 32_000
+	u, v, w := normals(n, 1), normals(n, 2), normals(n, 3)
+	truth := num.Map(n, func(i int) float64 { return 4 * num.Indicator(min(u[i], v[i]) > 0) })
+	m := Model{
+		X: []*table.Column{table.Numbers("u", u), table.Numbers("v", v), table.Numbers("w", w)},
+		Y: table.Numbers("y", num.Added(normals(n, 4), truth)), Learner: spec.Learner{Kind: "hasty_lasso_boost"},
+	}
+	p, _ := keptFit(t, NewEngine(Options{}), alternating(n, 4), m, 1e-9)
+	missed := num.MeanOf(n, nil, func(i int) float64 { return math.Pow(p.Values[0][i]-truth[i], 2) })
+	near.Check(t, "the share of the variance left", missed/num.Variance(truth, nil), 0, 0.06)
 }

@@ -165,10 +165,10 @@ func (s Study) Breadth(ctx context.Context) int {
 }
 
 // RerunsAtOnce lowers a number of concurrent reruns to suit the data. Each holds
-// several vectors as long as the data, so large studies go one at a time.
+// several vectors as long as the data, and a large one's fits keep several threads busy.
 func RerunsAtOnce(most, rows int) int {
-	const rowsAtOnce = 4_000_000
-	return max(1, min(most, rowsAtOnce/max(rows, 1)))
+	const rowsForEach, rowsAtOnce = 500_000, 4_000_000
+	return max(1, min(most, min(most*rowsForEach, rowsAtOnce)/max(rows, 1)))
 }
 
 func pool(splits [][]summary, k int, level float64) summary {
