@@ -32,6 +32,7 @@ func run() error {
 	seeds := flag.Int("seeds", 200, "the number of samples from each design")
 	first := flag.Int("first", 1, "the first seed; tune on seeds above 1000, and keep the rest for judging")
 	threads := flag.Int("threads", 0, "the number of threads; all by default")
+	export := flag.String("export", "", "a folder to write the samples to, for a peer, in place of running them")
 	flag.Parse()
 	designs, err := named(*names, *heldOut)
 	if err != nil {
@@ -39,6 +40,9 @@ func run() error {
 	}
 	if *seeds < 1 {
 		return fmt.Errorf("-seeds is %d, and must be at least 1", *seeds)
+	}
+	if *export != "" {
+		return suite.Export(*export, designs, *first, *seeds)
 	}
 	ctx, stop := signal.NotifyContext(num.WithThreads(context.Background(), *threads), os.Interrupt, syscall.SIGTERM)
 	defer stop()
