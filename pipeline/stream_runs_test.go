@@ -172,6 +172,15 @@ func TestTheIntervalIsWidenedByTheMoveUnderASmallerCap(t *testing.T) {
 	sameJSON(t, "check", float64(checkNamed(out, "training").Value), math.Abs(move)/math.Sqrt(chance))
 }
 
+func TestTheCapAndTheFitsDoubtAreEachMeasuredAgainstChanceAlone(t *testing.T) {
+	s := streamedStudy(t, "none", "learners: auto; covariates: [x]; crossfit: {train_rows: 400}")
+	out := mustRun(t, s, Options{Table: wideWorld(t, 2000), trial: small})
+	scores := out.Rows.Column("score").Values()
+	move, doubt := float64(checkNamed(out, "training").Value), float64(checkNamed(out, "fit_bias").Value)
+	chance := num.Variance(scores, nil) / float64(len(scores))
+	near.Check(t, "variance", float64(out.Result.Estimates[0].Variance)/chance, 1+move*move+doubt*doubt, 1e-9)
+}
+
 func TestChecksSeeAllRowsOrSayThatTheyUsedASample(t *testing.T) {
 	data := wideWorld(t, 6000)
 	s := streamedStudy(t, "none", "design: experiment; treatment: z; allocation: [0.45, 0.55]; by: [rare]; "+

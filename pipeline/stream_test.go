@@ -167,3 +167,41 @@ func TestWithGivenFoldsAndNoCapStreamingChangesNoNumber(t *testing.T) {
 		})
 	}
 }
+
+// bothWays runs a study in memory and streamed, with the same folds and no cap.
+func bothWays(t *testing.T, rows int, keys string) (streamed, held *Output) {
+	t.Helper()
+	s, data := streamedStudy(t, "none", keys+"; covariates: [x]; crossfit: {fold_column: fold}"), wideWorld(t, rows)
+	streamed = mustRun(t, s, Options{Table: data, trial: trial{always: true}})
+	if !isStreamed(streamed) {
+		t.Fatal("it was not streamed")
+	}
+	return streamed, mustRun(t, s, Options{Table: data})
+}
+
+func TestStreamingKeepsAutosHoldOnASparseArmAndItsAllowanceForBias(t *testing.T) {
+	got, want := bothWays(t, 1500, "derive: {s: 'x + gappy / 3 > 0.3', v: 'sin(x) + s * x * x + y - 1e6'}; "+
+		"treatment: s; outcome: v; where: gappy < 9; learners: auto")
+	fits, _ := json.Marshal(got.Result.Nuisance)
+	if !bytes.Contains(fits, []byte("sparse")) || !(checkNamed(got, "fit_bias").Value > 0) {
+		t.Errorf("the effect was not held, or not widened: %s", fits)
+	}
+	sameJSON(t, "estimates", got.Result.Estimates, want.Result.Estimates)
+	sameJSON(t, "check", checkNamed(got, "fit_bias"), checkNamed(want, "fit_bias"))
+}
+
+func TestAStreamedIntervalAllowsForALongTail(t *testing.T) {
+	for _, outcome := range []string{"exp(3 * gappy)", "1e6 - exp(3 * gappy)"} {
+		got, want := bothWays(t, 1500, "derive: {v: "+outcome+"}; outcome: v; where: gappy < 9")
+		for k, e := range got.Result.Estimates {
+			w := want.Result.Estimates[k]
+			if e.Estimator != "aiptw" && e.Estimator != "difference" {
+				continue
+			} else if e.VarianceMethod != "small_sample" {
+				t.Errorf("%s has the method %s", e.Estimator, e.VarianceMethod)
+			}
+			near.Check(t, "reach below", float64((e.Estimate-e.CILow)/(w.Estimate-w.CILow)), 1, 0.03)
+			near.Check(t, "reach above", float64((e.Estimate-e.CIHigh)/(w.Estimate-w.CIHigh)), 1, 0.03)
+		}
+	}
+}

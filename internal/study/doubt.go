@@ -79,12 +79,16 @@ func (found *Findings) allowForDoubt(pooled []summary) {
 		if !(p.doubt > 0 && p.effect.StdError > 0) {
 			continue
 		}
-		found.Doubts[k] = p.doubt / p.effect.StdError
+		chance := p.effect.StdError
+		if found.Moves != nil && found.Moves[k].Size > 0 { // The cap has widened it already.
+			chance = found.Moves[k].StdError
+		}
+		found.Doubts[k] = p.doubt / chance
 		p.effect, p.method = infer.Biased(p.effect, p.method, p.doubt, found.Study.Spec.Level)
+		if k == 0 && found.Doubts[k] > noticeable {
+			found.Note("The standard error is %.0f%% more than that of chance alone, to allow for bias in the fits.",
+				100*(p.effect.StdError/chance-1))
+		}
 	}
 	found.doubted = len(pooled) > 0 && found.Doubts[0] > 0
-	if found.doubted && found.Doubts[0] > noticeable {
-		found.Note("The standard error is %.0f%% more than that of chance alone, to allow for bias in the fits.",
-			100*(math.Hypot(1, found.Doubts[0])-1))
-	}
 }

@@ -18,7 +18,7 @@ func fitBias(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 		}
 	}
 	if worst < 0 {
-		return study.Skipped("It needs `auto`, arms that were not randomised, and a table that is not streamed."), nil
+		return study.Skipped("It needs `auto`, and arms that were not randomised."), nil
 	}
 	e := in.Estimates[worst]
 	message := fmt.Sprintf("Judged by how far sound models disagree, their bias in the effect on %s is likely to be "+

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
@@ -33,29 +34,66 @@ func summedFamily(book *tally.Book, es []estimators.Estimate) Family {
 	return f
 }
 
-// Summed is [Sides.Thin] for an estimate that comes from sums. It can allow for few clusters, whose totals are kept.
-// For few rows or few events it has no method, and reports that the usual interval is not enough.
+// Summed is [Sides.Thin] for an estimate that comes from sums. It can allow for few clusters, whose totals are kept,
+// and for skewness. For few rows or few events it has no method, and reports that the usual interval is not enough.
 func (s Sides) Summed(e estimators.Estimate, usual estimators.Interval) (_ *Thin, enough bool) {
 	p := s.Tally.Unweighted()
 	events := cmp.Or(s.Events, &Events{None: math.NaN()})
 	none := p.Fixed("none", func() float64 { return events.None })
 	binary := p.Fixed("binary", func() float64 { return num.Indicator(events.Binary) }) == 1
-	enough = true
-	for arm := range 2 {
-		name, weight := fmt.Sprint("side ", arm), s.weightIn(arm)
-		total := p.Total(name, weight)
-		rows := total * total / p.Total(name+" squared", func(i int) float64 { return weight(i) * weight(i) })
-		share := p.Total(name+" eventful", func(i int) float64 { return weight(i) * num.Indicator(s.Y[i] != none) })
-		share /= total
+	sides := [2]side{s.summedSide(p, 0, none), s.summedSide(p, 1, none)}
+	enough = !slices.ContainsFunc(sides[:], func(d side) bool {
+		share := d.eventful
 		if binary {
 			share = min(share, 1-share)
 		}
-		enough = enough && rows >= fewestDF && share*rows >= fewestEvents
+		return !(d.rows >= fewestDF && share*d.rows >= fewestEvents)
+	})
+	if book := p.Book(); book.Clustered && (book.Writing() || p.Cells() != nil) {
+		return s.fromCells(p, e, usual), enough
 	}
-	if !p.Book().Clustered {
+	spread := sides[0].variance + sides[1].variance
+	if !enough || !num.Finite(usual.Estimate+usual.Variance/spread) {
 		return nil, enough
 	}
-	return s.fromCells(p, e, usual), enough
+	// The sums do not say which side a row's influence is on, so the variance is shared as the outcome's is.
+	for arm := range sides {
+		d := &sides[arm]
+		d.variance *= usual.Variance / spread
+		if !s.Unbiased {
+			d.variance /= 1 - 1/d.size
+		}
+	}
+	return s.method(sides, sides[0].variance+sides[1].variance, p.Book().Clustered, usual), true
+}
+
+// summedSide measures one side by its rows. Its variance is that of its mean outcome, on a scale that both share.
+func (s Sides) summedSide(p *tally.Page, arm int, none float64) side {
+	name, weight := fmt.Sprint("side ", arm), s.weightIn(arm)
+	d := side{total: p.Total(name, weight), per: 1, inflate: 1}
+	mean := func(what string, f func(i int) float64) float64 {
+		return p.Total(name+" "+what, func(i int) float64 { return weight(i) * f(i) }) / d.total
+	}
+	d.rows = d.total / mean("weight", weight)
+	d.eventful = mean("eventful", func(i int) float64 { return num.Indicator(s.Y[i] != none) })
+	if s.Per != nil {
+		d.per = mean("per", func(i int) float64 { return s.Per[i] })
+	}
+	if s.Uptake != nil {
+		d.uptake = mean("uptake", func(i int) float64 { return s.Uptake[i] })
+	}
+	// Powers are taken near the mean and on the scale of the spread, so that they neither cancel nor overflow.
+	centre := p.Fixed("centre", func() float64 { return num.Mean(s.Y, nil) })
+	unit := p.Fixed("unit", func() float64 { return 1 / cmp.Or(math.Sqrt(num.Variance(s.Y, nil)), 1) })
+	gap := func(i int) float64 { return (s.Y[i] - centre) * unit }
+	first := mean("gap", gap)
+	second := mean("gap squared", func(i int) float64 { g := gap(i); return g * g }) - first*first
+	third := mean("gap cubed", func(i int) float64 { g := gap(i); return g * g * g }) - first*(3*second+first*first)
+	d.size = d.rows
+	if second > 1e-12 {
+		d.variance, d.skewness = second/d.size, third/math.Pow(second, 1.5)
+	}
+	return d
 }
 
 func (s Sides) weightIn(arm int) func(i int) float64 {
@@ -77,7 +115,7 @@ func (s Sides) fromCells(p *tally.Page, e estimators.Estimate, usual estimators.
 	if s.Uptake != nil {
 		uptake = weighted("uptake", s.Uptake)
 	}
-	if p.Book().Writing() || p.Cells() == nil {
+	if p.Book().Writing() {
 		return nil
 	}
 	cells, gradient := p.Cells(), tally.GradientOf(e.Influence())

@@ -88,6 +88,11 @@ func (s Sides) Thin(e estimators.Estimate, clusters []int32, usual estimators.In
 	if sides[1].total == 0 {
 		return nil
 	}
+	return s.method(sides, variance, clusters != nil, usual)
+}
+
+// method is [Sides.Thin] for sides that have been measured.
+func (s Sides) method(sides [2]side, variance float64, clustered bool, usual estimators.Interval) *Thin {
 	w := newWelch(sides, variance, usual.DF, s.factor(sides, 1))
 	student := func(alpha float64) margin { return w.margin(alpha).union(usualMargin(usual, alpha)) }
 	t := &Thin{Method: SmallSample, df: w.df, blind: w.blind, margin: student}
@@ -96,7 +101,7 @@ func (s Sides) Thin(e estimators.Estimate, clusters []int32, usual estimators.In
 		t.Method = Exact
 		t.margin = func(alpha float64) margin {
 			m := s.exactMargin(sides, variance, alpha)
-			if clusters != nil || !s.Events.Binary {
+			if clustered || !s.Events.Binary {
 				m = m.union(student(alpha))
 			}
 			return m
@@ -105,7 +110,7 @@ func (s Sides) Thin(e estimators.Estimate, clusters []int32, usual estimators.In
 		return nil
 	}
 	if s.Events != nil && s.Events.Binary && s.Per == nil && s.Uptake == nil && s.Share == 0 {
-		t.confine(e.Value, s)
+		t.confine(usual.Estimate, s)
 	}
 	return t
 }
