@@ -57,7 +57,8 @@ func (t *Table) analyse(ctx context.Context, whole study.Analysis, b *scored) (a
 	if s.Table, err = b.Rows.table(); err != nil {
 		return a, err
 	}
-	a, err = t.first.Scoring.run(ctx, s, b.Folds, func(m nuisance.Model) ([][]float64, error) {
+	sc := t.first.Scoring
+	a, err = sc.run(ctx, sc.asBlock(s), b.Folds, func(m nuisance.Model) ([][]float64, error) {
 		return b.Predictions[m.Label], nil
 	})
 	if err != nil {
@@ -65,7 +66,7 @@ func (t *Table) analyse(ctx context.Context, whole study.Analysis, b *scored) (a
 	}
 	a.Effects = nil
 	for _, e := range whole.Effects {
-		if gradient := tally.GradientOf(e.Influence()); gradient.ForEveryone(len(t.first.Scoring.Layout.Terms)) {
+		if gradient := tally.GradientOf(e.Influence()); gradient.ForEveryone(len(sc.Layout.Terms)) {
 			e.Estimate = estimators.New(e.Value, nil, a.Study.Tally.Influence(gradient))
 			_, influence := e.Influence()
 			for i := range influence {

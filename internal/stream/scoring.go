@@ -61,6 +61,12 @@ func (t task) sum(ctx context.Context, s study.Study, out *outcome) error {
 		if rows.Folds, err = sc.foldsOf(s, clusters); err != nil {
 			return err
 		}
+		members, err := sc.members(s)
+		if err != nil {
+			return err
+		}
+		s = sc.asBlock(s)
+		s.Tally.Summing(members)
 		a, err := sc.run(ctx, s, rows.Folds, func(m nuisance.Model) (values [][]float64, err error) {
 			rows.Predictions[m.Label], err = score(ctx, sc.Models[m.Label], m.X, rows.Folds)
 			return rows.Predictions[m.Label], err
@@ -68,11 +74,7 @@ func (t task) sum(ctx context.Context, s study.Study, out *outcome) error {
 		if err != nil {
 			return err
 		}
-		members, err := sc.members(s)
-		if err != nil {
-			return err
-		}
-		sums, err := a.Study.Tally.Sum(members, s.Source)
+		sums, err := a.Study.Tally.Sum(s.Source)
 		if err != nil {
 			return err
 		}
@@ -102,9 +104,15 @@ func leave[T any](t task, kind string, block int, value T) error {
 	return t.leave(kind, block, data)
 }
 
+// asBlock gives a block's rows their weights, and a book for their terms.
+func (sc *scoring) asBlock(s study.Study) study.Study {
+	s = s.AsBlock(sc.Weight)
+	s.Tally = tally.Block(sc.Layout, s.Len(), s.Weights.Values())
+	return s
+}
+
 // run runs the design on a block, whose terms are then in the study's Tally.
 func (sc *scoring) run(ctx context.Context, s study.Study, folds []int32, f answering) (a study.Analysis, err error) {
-	s = s.AsBlock(sc.Weight)
 	coded := make([]study.Treatment, len(sc.Codings))
 	for k, c := range sc.Codings {
 		if coded[k], err = c.apply(s.Table.Column(c.Column)); err != nil {
@@ -116,7 +124,6 @@ func (sc *scoring) run(ctx context.Context, s study.Study, folds []int32, f answ
 	if bind := s.Design.Streaming.Bind; bind != nil {
 		s = bind(s, coded[1:])
 	}
-	s.Tally = tally.Block(sc.Layout, s.Len(), s.Weights.Values())
 	return s.Run(ctx, f)
 }
 

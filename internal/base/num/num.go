@@ -71,10 +71,11 @@ func Median(x []float64) float64 {
 
 // Indicator returns 1 if a condition holds, and otherwise 0.
 func Indicator(holds bool) float64 {
+	n := 0 // An integer compiles without a branch.
 	if holds {
-		return 1
+		n = 1
 	}
-	return 0
+	return float64(n)
 }
 
 // Clamp moves x into [low, high].

@@ -38,7 +38,10 @@ type Book struct {
 	open    bool // to new entries
 	rows    int
 	weights []float64
-	written [fixed][][]float64 // by kind, entry and row
+	written [][]float64 // by term and row
+	groups  [][]int32   // the rows of each group, if it is to be summed; nil is everyone's
+	totals  [][]float64 // by entry and group
+	scratch []float64
 
 	sums *Sums // once it is being read
 }
@@ -76,8 +79,14 @@ func Pilot(rows int, weights []float64, clustered bool) *Book {
 func Block(l Layout, rows int, weights []float64) *Book {
 	b := newBook(l)
 	b.rows, b.weights = rows, weights
-	b.written = [fixed][][]float64{make([][]float64, len(l.Terms)), make([][]float64, len(l.Totals))}
+	b.written = make([][]float64, len(l.Terms))
 	return b
+}
+
+// Summing readies a block's book for [Book.Sum]. Members lists each group's rows but everyone's.
+func (b *Book) Summing(members [][]int32) {
+	b.groups, b.totals = append([][]int32{nil}, members...), make([][]float64, len(b.Totals))
+	b.scratch = make([]float64, b.rows)
 }
 
 // Whole returns the book that answers with the sums of all rows.
@@ -97,7 +106,7 @@ func (b *Book) Sums() *Sums { return b.sums }
 func (b *Book) Influence(g Gradient) []float64 {
 	influence := make([]float64, b.rows)
 	for place, slope := range g.all() {
-		for i, v := range b.written[term][place] {
+		for i, v := range b.written[place] {
 			influence[i] += slope * v
 		}
 	}
@@ -163,15 +172,19 @@ func (p *Page) enter(kind int, name string, f func(i int) float64) (inSample flo
 	if p.unweighted {
 		weights = nil
 	}
-	row := func(i int) float64 { return num.Weight(weights, i) * f(i) }
-	inSample, k = p.find(kind, name, func() (sum float64) {
-		for i := range b.rows {
-			sum += row(i)
+	write := func(rows []float64) []float64 {
+		for i := range rows {
+			rows[i] = num.Weight(weights, i) * f(i)
 		}
-		return sum
-	})
-	if written := b.written[kind]; written != nil && written[k] == nil {
-		written[k] = num.Map(b.rows, row)
+		return rows
+	}
+	inSample, k = p.find(kind, name, func() float64 { return num.Sum(write(make([]float64, b.rows))) })
+	switch {
+	case kind == term && b.written != nil && b.written[k] == nil:
+		b.written[k] = write(make([]float64, b.rows))
+	case kind == total && b.totals != nil && b.totals[k] == nil:
+		rows := write(b.scratch)
+		b.totals[k] = num.Map(len(b.groups), func(g int) float64 { return num.Sum(num.Take(rows, b.groups[g])) })
 	}
 	return inSample, k
 }

@@ -28,18 +28,17 @@ type Group struct {
 	Products      []float64 // of each row's terms, as a square matrix
 }
 
-// Sum adds up a block's rows. Members lists each group's rows but everyone's, and positions their places in the table.
-func (b *Book) Sum(members [][]int32, positions []int32) (*Sums, error) {
-	for kind, written := range b.written {
+// Sum adds up a block's rows, given their positions in the table.
+func (b *Book) Sum(positions []int32) (*Sums, error) {
+	for kind, written := range [][][]float64{term: b.written, total: b.totals} {
 		if k := slices.IndexFunc(written, func(rows []float64) bool { return rows == nil }); k >= 0 {
 			return nil, fmt.Errorf("internal error, please report it: a block lacks %s", (*b.entries(kind))[k].Name)
 		}
 	}
-	s := &Sums{Groups: make([]Group, 1+len(members))}
-	s.Groups[0] = b.sumOf(nil, b.rows)
-	for g, rows := range members {
-		if len(rows) > 0 {
-			s.Groups[g+1] = b.sumOf(rows, len(rows))
+	s := &Sums{Groups: make([]Group, len(b.groups))}
+	for g, rows := range b.groups {
+		if g == 0 || len(rows) > 0 {
+			s.Groups[g] = b.sumOf(g)
 		}
 	}
 	terms := make([]float64, len(b.Terms))
@@ -50,18 +49,18 @@ func (b *Book) Sum(members [][]int32, positions []int32) (*Sums, error) {
 }
 
 func (b *Book) row(terms []float64, i int) []float64 {
-	for k, written := range b.written[term] {
+	for k, written := range b.written {
 		terms[k] = written[i]
 	}
 	return terms
 }
 
-func (b *Book) sumOf(rows []int32, count int) Group {
-	n := len(b.Terms)
-	terms := num.Map(n, func(k int) []float64 { return num.Take(b.written[term][k], rows) })
-	g := Group{Rows: count, Products: make([]float64, n*n)}
+func (b *Book) sumOf(group int) Group {
+	n, rows := len(b.Terms), b.groups[group]
+	terms := num.Map(n, func(k int) []float64 { return num.Take(b.written[k], rows) })
+	g := Group{Rows: cmp.Or(len(rows), b.rows), Products: make([]float64, n*n)}
 	g.Terms = num.Map(n, func(k int) float64 { return num.Sum(terms[k]) })
-	g.Totals = num.Map(len(b.Totals), func(k int) float64 { return num.Sum(num.Take(b.written[total][k], rows)) })
+	g.Totals = num.Map(len(b.Totals), func(k int) float64 { return b.totals[k][group] })
 	for j := range n {
 		for k := 0; k <= j; k += 4 {
 			four := dots(terms[j], terms[k], terms[min(k+1, j)], terms[min(k+2, j)], terms[min(k+3, j)])
