@@ -6,11 +6,12 @@
 
 The data has 10 covariates, and the effect of a on y is 1. It is written to a folder of Parquet files under TMPDIR,
 and deleted after. 100,000,000 rows need 12 GB there, with the run's own files. `workers` starts its own Temporal
-server on the loopback address, and so needs `temporal` on the PATH.
+server on the loopback address, and so needs `temporal` on the PATH. Each exits 1 if a target is missed.
 """
 
 import argparse
 import contextlib
+import filecmp
 import json
 import os
 import subprocess
@@ -69,14 +70,21 @@ def run(command: list[str]) -> Run:
             if event.get("event") in ("warning", "error"):
                 print(line.decode(), file=sys.stderr)
         _, status, usage = os.wait4(p.pid, 0)
+    stages[stage] = stages.get(stage, 0) + time.perf_counter() - last
     if status != 0:
         sys.exit(f"this failed: {' '.join(command)}")
     return Run(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**10, stages)
 
 
-def growth(binary: str, sizes: list[int]) -> None:
+def judge(what: str, value: float, low: float = 0, high: float = float("inf")) -> bool:
+    met = low <= value <= high
+    print(f"{what}: {value:.2f} (target {low:g} to {high:g}): {'met' if met else 'MISSED'}")
+    return met
+
+
+def growth(binary: str, sizes: list[int]) -> list[bool]:
     print(f"{'rows':>12}{'seconds':>9}{'CPU s':>8}{'peak MiB':>10}{'predicted':>11}  estimate (95% interval)")
-    runs = []
+    runs, predicted = [], []
     for rows in sizes:
         with tempfile.TemporaryDirectory() as name:
             study = [str(write(Path(name, "data"), rows)), *STUDY, "--threads", "2"]
@@ -84,16 +92,21 @@ def growth(binary: str, sizes: list[int]) -> None:
             r = run([binary, "run", *study, "--no-cache", "--out", f"{name}/out"])
             e = json.loads(Path(name, "out/results.json").read_text())["estimates"][0]
         runs.append(r)
-        print(f"{rows:12,}{r.seconds:9.0f}{r.cpu:8.0f}{r.peak:10.0f}{plan['peak_memory'] / 2**20:11.0f}", end="  ")
+        predicted.append(plan["peak_memory"] / 2**20)
+        print(f"{rows:12,}{r.seconds:9.0f}{r.cpu:8.0f}{r.peak:10.0f}{predicted[-1]:11.0f}", end="  ")
         print(f"{e['estimate']:.4f} ({e['ci_low']:.4f} to {e['ci_high']:.4f})")
         print(" " * 13 + ", ".join(f"{stage} {seconds:.0f} s" for stage, seconds in r.stages.items()), flush=True)
     first, last = runs[0], runs[-1]
-    print(f"last over first: peak {last.peak / first.peak:.2f}", end=", ")
-    print(f"seconds {last.seconds / first.seconds:.1f}, CPU {last.cpu / first.cpu:.1f}")
+    return [
+        judge("the last peak, in GiB", last.peak / 2**10, high=4),
+        judge("peak, last over first", last.peak / first.peak, high=1.2),
+        judge("seconds, last over first", last.seconds / first.seconds, high=1.1 * sizes[-1] / sizes[0]),
+        *(judge("predicted over measured", p / r.peak, 0.7, 1.3) for p, r in zip(predicted, runs, strict=True)),
+    ]
 
 
-def workers(binary: str, rows: int) -> None:
-    port, seconds, results = free_port(), {}, set()
+def workers(binary: str, rows: int) -> list[bool]:
+    port, seconds = free_port(), {}
     server = ["temporal", "server", "start-dev", "--ip", "127.0.0.1", "--port", str(port), "--headless"]
     with tempfile.TemporaryDirectory() as name, serving(server, Path(name, "server.log"), f":{port}\n"):
         data = write(Path(name, "data"), rows)
@@ -107,11 +120,11 @@ def workers(binary: str, rows: int) -> None:
                     running.enter_context(serving(command, Path(name, f"worker-{k}.log"), "taking fits"))
                 r = run([binary, "run", str(data), *STUDY, *QUICK, "--out", str(out), *flags])
             seconds[count] = r.stages["streaming"] + r.stages["streaming again"]
-            results.add(((out / "results.json").read_bytes(), (out / "rows.parquet").read_bytes()))
             print(f"{count} worker(s): streaming {seconds[count]:.1f} s, of {r.seconds:.1f} s in all", flush=True)
-    if len(results) > 1:
-        sys.exit("the runs gave different bytes")
-    print(f"the same bytes; speed of two workers over one: {seconds[1] / seconds[2]:.2f}")
+        files = ["results.json", "rows.parquet"]
+        same = filecmp.cmpfiles(f"{name}/out-1", f"{name}/out-2", files, shallow=False)[0] == files
+    print("the same bytes" if same else "DIFFERENT bytes")
+    return [same, judge("speed of two workers over one", seconds[1] / seconds[2], low=1.7)]
 
 
 def main() -> None:
@@ -121,9 +134,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+")
     args = parser.parse_args()
     if args.what == "growth":
-        growth(args.binary, args.rows or [10_000_000, 100_000_000])
+        met = growth(args.binary, args.rows or [10_000_000, 100_000_000])
     else:
-        workers(args.binary, (args.rows or [8_000_000])[0])
+        met = workers(args.binary, (args.rows or [8_000_000])[0])
+    sys.exit(not all(met))
 
 
 if __name__ == "__main__":

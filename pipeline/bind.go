@@ -90,9 +90,7 @@ func bind(ctx context.Context, s spec.Spec, o Options) (b bound, err error) {
 	if b.memory, err = o.admit(demandOf(ctx, s, data.Table, kept), s, unstreamed); err != nil {
 		return b, err
 	}
-	if s.Crossfit.TrainRows == study.Auto {
-		s = withCap(s, kept, len(data.Table.Names()))
-	}
+	s = study.WithAutoCap(s, kept, len(data.Table.Names()))
 	if b.study, err = study.Bind(d, in, s); err != nil {
 		return b, err
 	}

@@ -47,7 +47,7 @@ type trial struct {
 	always     bool // even if all its rows are held
 }
 
-// withCap returns the study with `train_rows: auto` replaced by the cap that it sets, if any.
+// withCap returns a streamed study with its cap, if any, stated as a number.
 func withCap(s spec.Spec, rows, columns int) spec.Spec {
 	if most := capOf(s, rows, columns); most > 0 && study.TrainRows(s) == 0 {
 		s.Crossfit.TrainRows = strconv.Itoa(most)

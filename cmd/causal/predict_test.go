@@ -48,7 +48,7 @@ outcome: y
 covariates: [size, app, plan, latest, zip, joined, band]
 categorical: [zip]
 na_values: ["-99"]
-derive: {band: "quantiles(income, 3)", latest: 'version == "2.10"'}
+derive: {band: "quantiles(sqrt(income), 3)", latest: 'version == "2.10"'}
 winsorize: {size: [0.01, 0.99]}
 learners: linear
 heterogeneity: true
@@ -145,11 +145,17 @@ func TestPredictScoresNewRowsAsTheStudyWould(t *testing.T) {
 		return strings.Contains(l, ",n,")
 	})...)
 	s.says(said, "warning: drift", `in 1 covariate`, `"app"`)
+	_, said = s.predict(fresh[0], "a,0,y,Plus,2.1,10,01/02/2020,-5,,", "b,0,y,Plus,2.1,10,01/02/2020,-99,,")
+	s.says(said, `Deriving "band" gave no value in 1 row`)
 	s.predict(fresh[0])
 	for cell, want := range map[string]string{"maybe": `holds "maybe"`, "inf": `"app"`} {
 		s.write("new.csv", fresh[0], "a,0,"+cell+",Plus,2.1,10,01/02/2020,5,,")
 		_, said = s.causal(2, "predict run new.csv")
 		s.says(said, want)
+	}
+	s.write("new.csv", fresh[0], fresh[1], "a,big,y,Plus,2.1,10,01/02/2020,5,,")
+	if _, said = s.causal(2, "predict run new.csv"); !strings.HasSuffix(said, "--na-values big`\n") {
+		t.Errorf("the hint must not offer another type: %s", said)
 	}
 	s.write("new.csv", "size,app", "1,y")
 	_, said = s.causal(2, "predict run new.csv")

@@ -43,6 +43,14 @@ func AutoTrainRows(rows, columns int) int {
 	return min(most, max(fewest, cells/max(1, columns)/round*round))
 }
 
+// WithAutoCap returns the study with `train_rows: auto` replaced by the cap for a table of that shape, if it has one.
+func WithAutoCap(s spec.Spec, rows, columns int) spec.Spec {
+	if most := AutoTrainRows(rows, columns); most > 0 && s.Crossfit.TrainRows == Auto {
+		s.Crossfit.TrainRows = strconv.Itoa(most)
+	}
+	return s
+}
+
 // LeavesLearners reports whether a study names no learner but auto.
 func LeavesLearners(s spec.Spec) bool {
 	return !slices.ContainsFunc(allRoles, func(r Role) bool { return cmp.Or(r.Of(&s.Learners).Kind, Auto) != Auto })
@@ -86,7 +94,7 @@ func (s Study) checkCap() error {
 		Try("set `crossfit: {train_rows: all}`")
 }
 
-// Cap returns a fitter whose cross-fitted models each learn from a random choice of at most so many rows.
+// Cap returns a fitter whose models, unless fitted in sample, each learn from a random choice of at most so many rows.
 // Models that could learn from the same rows get the same choice, of which a smaller cap's is a part.
 func Cap(f Fitter, rows int) Fitter {
 	if rows == 0 {
@@ -109,7 +117,8 @@ func (c capped) Fit(
 		if rows == nil {
 			rows = num.Every(len(folds.Of))
 		}
-		if len(rows) <= c.rows || folds.Count == 1 {
+		learned := func(i int32) bool { return num.Among(m.Train, i) }
+		if len(rows) <= c.rows || folds.Count == 1 && (m.On == nil || slices.ContainsFunc(m.On, learned)) {
 			continue
 		}
 		random := num.Seed(folds.Seed).For("train_rows").Rand()

@@ -36,6 +36,8 @@ type Case struct {
 	Unread func(ctx context.Context, wanted func(name string) bool) []*table.Column
 	// Arrival says how the data met what the study expects of it.
 	Arrival prepare.Arrival
+	// Unshown says that the report has other intervals than those of the findings.
+	Unshown bool
 }
 
 // A Verdict is a check's judgement with its evidence.

@@ -22,10 +22,18 @@ func fitBias(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 	}
 	e := in.Estimates[worst]
 	message := fmt.Sprintf("Judged by how far sound models disagree, their bias in the effect on %s is likely to be "+
-		"about %.1f times the standard error of chance alone. The interval is widened for it.",
-		qualified(e.Outcome, e.By), in.Doubts[worst])
+		"about %.1f times the standard error of chance alone. %s",
+		qualified(e.Outcome, e.By), in.Doubts[worst], widening(in, "The interval is widened for it."))
 	const advice = "The outcome's model is unsure where the arms differ, and the true bias may be larger. " +
 		"Add a covariate that sums up what drove the treatment, such as the score that was used, " +
 		"or keep to the rows that overlap."
 	return l.Judge(in.Doubts[worst], message, advice), nil
+}
+
+// widening returns the words for how the findings' intervals allow for a bias, if the report shows those.
+func widening(in study.Case, words string) string {
+	if in.Unshown {
+		return "The intervals here do not allow for that."
+	}
+	return words
 }

@@ -29,9 +29,10 @@ func training(_ context.Context, in study.Case, l study.Limits) (study.Verdict, 
 	}
 	e, rows := in.Estimates[worst], study.TrainRows(s.Spec)
 	message := fmt.Sprintf("With models that learn from %s in place of %s, the effect on %s moves by %s, "+
-		"or %.1f times the standard error of chance alone. Each interval is widened by its own move.",
+		"or %.1f times the standard error of chance alone. %s",
 		num.Counted(s.SmallerCap(), "row"), num.Count(rows), qualified(e.Outcome, e.By),
-		unitOf(in, e.Outcome).amount(result.Number(in.Moves[worst].Size)), far)
+		unitOf(in, e.Outcome).amount(result.Number(in.Moves[worst].Size)), far,
+		widening(in, "Each interval is widened by its own move."))
 	advice := fmt.Sprintf("The fits limit this answer more than chance does, and the move only suggests their bias. "+
 		"See whether it holds under `crossfit: {train_rows: %d}`.", min(4*rows, s.Count()))
 	return l.Judge(far, message, advice), nil

@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -103,6 +104,7 @@ func imitate(
 	miss := num.MeanOf(len(y), w, func(i int) float64 { return (y[i] - copied[i]) * (y[i] - copied[i]) })
 	note := fmt.Sprintf("The models of %s are too large to score new rows quickly, or cannot be stored. "+
 		"For their part in the effect, the stored model has a smaller one that follows %s of its variance.",
-		signal.outcome, num.Percent(max(0, 1-miss/max(num.Variance(y, w), math.SmallestNonzeroFloat64))))
+		study.Subject(result.Estimate{Outcome: signal.outcome, By: signal.by}),
+		num.Percent(max(0, 1-miss/max(num.Variance(y, w), math.SmallestNonzeroFloat64))))
 	return formula, []string{note}, nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/prepare"
 	"github.com/causal/causal/internal/input/recipe"
+	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -100,6 +101,8 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	if err := errors.Join(o.validate(s), design.Validate(s), check.Validate(s)); err != nil {
 		return nil, err
 	}
+	s = study.WithAutoCap(s, log.Len(), len(log.Names()))
+	f = study.Cap(f, study.TrainRows(s))
 	frame := study.Frame{Table: cmp.Or(log.Unfiltered, log.Table)}
 	arrival, err := prepare.Expected(frame.Table, log.Origin, s.Expect)
 	if err != nil {
@@ -126,7 +129,8 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	}
 	p.score(found.Outcomes)
 	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
-	if err := r.inherit(ctx, study.Case{Fitter: f, Findings: found, Arrival: arrival}); err != nil {
+	r.noteUnused(s)
+	if err := r.inherit(ctx, study.Case{Fitter: f, Findings: found, Arrival: arrival, Unshown: true}); err != nil {
 		return nil, err
 	}
 	if err := r.predict(ctx, f, &p, found.Analysis, log, s); err != nil {
@@ -138,6 +142,15 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	r.remember(log, s)
 	r.describe(p)
 	return r, nil
+}
+
+// noteUnused names the keys of a study that shape only the report of `causal run`.
+func (r *Result) noteUnused(s spec.Spec) {
+	for _, key := range studyfile.Keys(s) {
+		if slices.Contains([]string{"labels", "digits", "variants", "sequential"}, key) {
+			r.Note("The study's `%s` is not applied to a rule.", key)
+		}
+	}
 }
 
 // inherit takes over the study's account of its rows and models, and the verdicts of its checks.

@@ -2,9 +2,14 @@ package policy
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
+	"strings"
+	"sync"
 	"testing"
 
 	"github.com/causal/causal/internal/attack/hetero"
@@ -12,6 +17,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -247,5 +253,42 @@ func TestThresholdsAreRound(t *testing.T) {
 		{0.2871, 0.3112, 0.3}, {-1243, -1187, -1200}, {-0.1, 4, 0}, {17.25, 17.25, 17.25}, {41, 43, 42},
 	} {
 		near.Check(t, "the threshold", roundest(c[0], c[1]), c[2], 0)
+	}
+}
+
+// widest is a fitter that records the most rows that any model may learn from.
+type widest struct {
+	study.Fitter
+	mu   sync.Mutex
+	rows int
+}
+
+func (w *widest) Fit(ctx context.Context, folds nuisance.Folds, ms ...nuisance.Model) ([]nuisance.Prediction, error) {
+	w.mu.Lock()
+	for _, m := range ms {
+		w.rows = max(w.rows, cmp.Or(len(m.Train), len(folds.Of)))
+	}
+	w.mu.Unlock()
+	return w.Fitter.Fit(ctx, folds, ms...)
+}
+
+func TestARuleObeysTheCapOnTrainingRowsAndNamesWhatItLeavesOut(t *testing.T) {
+	linear, f := spec.Learner{Kind: "linear"}, &widest{Fitter: nuisance.NewEngine(nuisance.Options{})}
+	s := spec.Spec{
+		Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"*"},
+		Learners: spec.Learners{Outcome: linear, Treatment: linear}, Crossfit: spec.Crossfit{TrainRows: "200"},
+		Labels: []spec.Label{{Column: "y"}},
+	}
+	log := world(t, 600, 1, func(_, z float64) float64 { return z })
+	r, err := Run(t.Context(), f, log, s, Options{Budget: 1, Depth: 1, Holdout: 0.5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if f.rows != 200 {
+		t.Errorf("a model learned from %d rows", f.rows)
+	}
+	said := fmt.Sprint(r.Notes, r.Checks)
+	if !strings.Contains(said, "`labels` is not applied") || !strings.Contains(said, "do not allow for that") {
+		t.Error(said)
 	}
 }

@@ -147,11 +147,12 @@ func rehearse(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, 
 	available := slices.DeleteFunc(slices.Clone(log.Available()), func(name string) bool { return name == past })
 	d := design.Of(s)
 	in := study.Input{Frame: study.Frame{Table: t}, Available: append(available, coin), Keep: log.Origin}
+	s = study.WithAutoCap(s, log.Len(), len(log.Names()))
 	bound, err := study.Bind(d, in, s)
 	if err != nil {
 		return study.Findings{}, err
 	}
-	return study.Analyse(ctx, f, bound)
+	return study.Analyse(ctx, study.Cap(f, study.TrainRows(s)), bound)
 }
 
 // noisesOf reads each headline's noise. The arms' shares of the rows differ from a half only by the luck of the deal.

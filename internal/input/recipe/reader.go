@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -27,6 +28,7 @@ type Reader struct {
 	parts         *load.Parts
 	reads, inputs []*speller
 	derive        []*expression.Expression
+	undefined     []int // rows, for each derived column
 	ballast       int
 	notes         []string
 }
@@ -73,6 +75,7 @@ func (r *Recipe) Open(ctx context.Context, s spec.Spec, o load.Options, typedID 
 		}
 		reader.derive = append(reader.derive, e.CutAt(d.Cuts))
 	}
+	reader.undefined = make([]int, len(r.Derive))
 	reader.inputs = num.Map(len(r.Inputs), func(j int) *speller { return newSpeller(r.Inputs[j].Column) })
 
 	id := cmp.Or(s.ID, r.ID)
@@ -130,6 +133,9 @@ func (r *Reader) Each(ctx context.Context, yield func(Block) error) error {
 			b.Unfamiliar = r.Tally.add(b.Inputs)
 			return yield(b)
 		})
+		for _, problem := range fault.All(err) { // The model has settled each column's type.
+			problem.Hint, _, _ = strings.Cut(problem.Hint, "; or to read the column as")
+		}
 		if err != nil {
 			return cmp.Or(r.parts.Verify(ctx), err)
 		}
@@ -147,6 +153,12 @@ func (r *Reader) note(text string) {
 // Notes says what was assumed in reading the rows so far.
 func (r *Reader) Notes() []string {
 	notes := slices.Clone(r.notes)
+	for k, rows := range r.undefined {
+		if rows > 0 {
+			notes = append(notes, fmt.Sprintf("Deriving %q gave no value in %s, as the log of 0 does. "+
+				"That is scored as a gap.", r.recipe.Derive[k].Name, num.Counted(rows, "row")))
+		}
+	}
 	for _, s := range slices.Concat(r.reads, r.inputs) {
 		if s.example[0] != "" {
 			notes = append(notes, fmt.Sprintf("In %q, other spellings of known values are matched to them, "+
@@ -178,6 +190,7 @@ func (r *Reader) follow(ctx context.Context, read *table.Table) ([]*table.Column
 		if made, err = r.derive[k].Evaluate(ctx, name, t); err != nil {
 			return nil, fmt.Errorf("deriving %q: %w", name, err)
 		}
+		r.undefined[k] += newGaps(made.Column.Values()[:read.Len()], t, r.derive[k].Columns())
 		t, err = with(t, made.Column)
 	}
 	if err != nil {
@@ -194,6 +207,17 @@ func (r *Reader) follow(ctx context.Context, read *table.Table) ([]*table.Column
 		}
 	}
 	return inputs, nil
+}
+
+// newGaps counts the missing values in rows of t that have all the named columns.
+func newGaps(values []float64, t *table.Table, names []string) (rows int) {
+	for i, v := range values {
+		lacks := func(name string) bool { return math.IsNaN(t.Column(name).Values()[i]) }
+		if math.IsNaN(v) && !slices.ContainsFunc(names, lacks) {
+			rows++
+		}
+	}
+	return rows
 }
 
 // conform gives a column the caps, the clock and the levels of an input.

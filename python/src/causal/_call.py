@@ -138,7 +138,7 @@ class Call:
             case "fit":
                 send(answers, json.dumps(self.learners.fit(event["fit"])))
             case "progress":
-                self.progress.show(event["stage"], event["fits_done"], event["fits_asked"])
+                self.progress.show(event)
             case "error":
                 hint = f"\nhint: {event['hint']}" if "hint" in event else ""
                 self.problems.append(self.worded(event["msg"] + hint))

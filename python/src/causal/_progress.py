@@ -12,10 +12,9 @@ class Progress:
         self.drawn = 0  # the length of the terminal's line
         self.display: Any = None  # the notebook's handle on the line
 
-    def show(self, stage: str, done: int, asked: int) -> None:
-        now = time.monotonic()
-        fits = f": {done:,} of {asked:,} fits so far" if asked else ""
-        line = f"{stage}{fits}, {now - self.started:.0f}s"
+    def show(self, event: dict[str, Any]) -> None:
+        now, stage = time.monotonic(), event["stage"]
+        line = f"{stage}{extent(event)}, {now - self.started:.0f}s"
         is_new, self.stage = stage != self.stage, stage
         redraws = in_notebook() or sys.stderr is not None and sys.stderr.isatty()
         if sys.stderr is None or not is_new and now - self.shown < (0.2 if redraws else 10):
@@ -41,6 +40,13 @@ class Progress:
             self.display.update({"text/plain": ""}, raw=True)
         elif self.drawn:
             self.draw("")
+
+
+def extent(event: dict[str, Any]) -> str:
+    if "rows_total" in event:
+        left = f", about {event['seconds_left']:.0f}s left" if event["seconds_left"] else ""
+        return f": {event['rows_done']:,} of {event['rows_total']:,} rows{left}"
+    return f": {event['fits_done']:,} of {event['fits_asked']:,} fits so far" if event["fits_asked"] else ""
 
 
 def in_notebook() -> bool:

@@ -121,6 +121,8 @@ class Result:
 
     def predict(self, data: Data, /, **flags: object) -> pd.DataFrame:
         """Return the effect for each row of a new table, from a run with `heterogeneity`."""
+        if flags.get("out") is not None:
+            raise InputError("out: `predict` returns its rows\nhint: save them with `to_parquet` or `to_csv`")
         with tempfile.TemporaryDirectory(prefix="causal-") as scratch:
             out = Path(scratch, "effects.parquet")
             call(["predict"], [self, data], {**flags, "out": out})
