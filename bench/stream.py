@@ -2,7 +2,7 @@
 """Measure a streamed study: its memory and time as the rows grow, or two workers against one.
 
     bench/stream.py growth BINARY [--rows 10000000 100000000]
-    bench/stream.py workers BINARY [--rows 8000000]
+    bench/stream.py workers BINARY [--rows 12000000]
 
 The data has 10 covariates, and the effect of a on y is 1. It is written to a folder of Parquet files under TMPDIR,
 and deleted after. 100,000,000 rows need 12 GB there, with the run's own files. `workers` starts its own Temporal
@@ -26,7 +26,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from workers import free_port, serving
 
-PART = 250_000
+PART = 500_000
 STUDY = ["--treatment", "a", "--outcome", "y", "--covariates", "x*"]
 # Workers are timed on the streaming stages alone, so the fits and the checks are cut short.
 QUICK = ["--set", "crossfit.train_rows=20000", "--set", "placebo=false", "--set", "sensitivity=false"]
@@ -136,7 +136,7 @@ def main() -> None:
     if args.what == "growth":
         met = growth(args.binary, args.rows or [10_000_000, 100_000_000])
     else:
-        met = workers(args.binary, (args.rows or [8_000_000])[0])
+        met = workers(args.binary, (args.rows or [12_000_000])[0])
     sys.exit(not all(met))
 
 

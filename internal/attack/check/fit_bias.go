@@ -24,9 +24,12 @@ func fitBias(_ context.Context, in study.Case, l study.Limits) (study.Verdict, e
 	message := fmt.Sprintf("Judged by how far sound models disagree, their bias in the effect on %s is likely to be "+
 		"about %.1f times the standard error of chance alone. %s",
 		qualified(e.Outcome, e.By), in.Doubts[worst], widening(in, "The interval is widened for it."))
-	const advice = "The outcome's model is unsure where the arms differ, and the true bias may be larger. " +
+	advice := "The outcome's model is unsure where the arms differ, and the true bias may be larger. " +
 		"Add a covariate that sums up what drove the treatment, such as the score that was used, " +
 		"or keep to the rows that overlap."
+	if in.Study.Capped() {
+		advice = "The models learned from only some of the rows. Raise `crossfit.train_rows`."
+	}
 	return l.Judge(in.Doubts[worst], message, advice), nil
 }
 

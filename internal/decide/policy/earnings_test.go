@@ -111,7 +111,7 @@ func (m market) earnings(t *testing.T, seeds num.Seed, learners spec.Learners) (
 	next, effects := m.draw(t, fresh, 1000)
 	var best float64
 	for seed := range seeds {
-		log, _ := m.draw(t, m.rows, seed)
+		log, _ := m.draw(t, m.rows, num.Seed(*firstSeed)+seed)
 		r, err := Run(t.Context(), nuisance.NewEngine(nuisance.Options{}), log, s, o)
 		if err != nil {
 			t.Fatal(err)
@@ -147,6 +147,8 @@ func bestTree(t *testing.T, rows *table.Table, gains [][]float64, a allowance) f
 	best = d.newSearch(all, fineBins).tuned(t.Context(), best.tree, tuning{grows: true, least: 1e-6})
 	return best.gain / float64(len(all))
 }
+
+var firstSeed = flag.Int("first", 0, "the seed of the first draw")
 
 var seeds = flag.Int("seeds", 0,
 	"learn a rule in each market this many times, at full size and with the default learners")
