@@ -143,12 +143,13 @@ func (s study) finding(e result.Estimate) finding {
 	}
 	f.Range = s.intervalName() + ": " + r.span(e.CILow, e.CIHigh)
 	size := r.amount(result.Number(math.Abs(float64(e.Estimate)))) + baseline(e, r)
-	if e.CILow == 0 && e.CIHigh == 0 {
+	switch {
+	case e.CILow == 0 && e.CIHigh == 0:
 		f.Sentence = fmt.Sprintf("%s %s leaves %s at %s.",
 			s.condition(), s.cause(e), e.Outcome, optional(e.MeanControl, r.level))
-	} else if excludesZero(e.CILow, e.CIHigh) {
+	case excludesZero(e.CILow, e.CIHigh):
 		f.Sentence = fmt.Sprintf("%s %s %s %s by %s.", s.condition(), s.cause(e), direction(e), e.Outcome, size)
-	} else {
+	default:
 		f.Sentence = fmt.Sprintf("The data do not settle whether %s raises or lowers %s. ", s.cause(e), e.Outcome) +
 			fmt.Sprintf("%s the best estimate is %s of %s.", s.condition(), movement(e.Estimate), size)
 	}

@@ -132,12 +132,13 @@ func (s study) estimatesSection() result.Section {
 			"gives the answer above, and the others show how much the route matters.")
 	}
 	byOutcome := groupBy(estimates, outcomeField.cell)
-	if s.hasCard() {
+	switch {
+	case s.hasCard():
 		section.Blocks = append(section.Blocks, result.Block{Text: "Each interval here stands alone, " +
 			"with no allowance for how many were tested. Judge a metric by the scorecard."})
-	} else if len(byOutcome) > mostFindings {
+	case len(byOutcome) > mostFindings:
 		section.Blocks = append(section.Blocks, result.Block{Figure: s.outcomesFigure(estimates)})
-	} else {
+	default:
 		for _, same := range byOutcome {
 			same = filter(same, isAsked)
 			if len(same) > 1 && s.leadingSet(same[0]) == nil {

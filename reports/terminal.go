@@ -32,7 +32,6 @@ func Summary(w io.Writer, r *result.Result) error {
 	if err != nil {
 		return err
 	}
-	r = s.Result
 	var t terminal
 	t.wrap("", p.Title)
 	t.wrap("", strings.Join(p.Facts, ", "))

@@ -157,7 +157,7 @@ func (found *Findings) measureCap(ctx context.Context, f Fitter, s Study, pooled
 	for _, problem := range fault.All(err) {
 		problem.What = fmt.Sprintf("the bias of the cap is measured on %s, and then %s",
 			num.Counted(s.SmallerCap(), "row"), problem.What)
-		problem.In("crossfit.train_rows").Try("raise `crossfit.train_rows`")
+		problem.Key, problem.Hint = "crossfit.train_rows", "raise `crossfit.train_rows`"
 	}
 	if err != nil {
 		return err

@@ -109,11 +109,12 @@ func (j judge) rule(arm result.Value) ruling {
 	})
 	unaimed := undirected(j.Study.Spec)
 	var gains, lacks []string
-	if len(wins) > 0 {
+	switch {
+	case len(wins) > 0:
 		gains = append(gains, listed(wins, metric.told))
-	} else if len(goals) == 1 {
+	case len(goals) == 1:
 		lacks = append(lacks, goals[0].Name+" is not shown to be better")
-	} else if len(goals) > 1 {
+	case len(goals) > 1:
 		lacks = append(lacks, "no goal is shown to be better")
 	}
 	if len(open) > 0 {

@@ -243,7 +243,8 @@ func TestThePageSaysWhatALiftIsOfAndShowsNoModelThatIsNotUsed(t *testing.T) {
 func TestAutoAsTheTreatmentLearnerIsSaidToKeepTheShares(t *testing.T) {
 	data := exact(t, arm{name: "new"})
 	for keys, noted := range map[string]bool{"learners={treatment: auto}": true, "learners=auto": false} {
-		if notes := strings.Join(launch.Run(t, data, keys).Notes, " "); strings.Contains(notes, "same chances") != noted {
+		notes := strings.Join(launch.Run(t, data, keys).Notes, " ")
+		if strings.Contains(notes, "same chances") != noted {
 			t.Errorf("with %s, the notes are %q", keys, notes)
 		}
 	}

@@ -31,7 +31,7 @@ func runPostgres(ctx context.Context, r request, st statement, file string) erro
 }
 
 func connect(ctx context.Context, location string) (*pgconn.PgConn, error) {
-	if _, clear := secret.Strip(location); !clear {
+	if _, certain := secret.Strip(location); !certain {
 		return nil, fault.New("the URL cannot be read for certain").In("data").
 			Try("write @ / ? & in a name or password as %%40 %%2F %%3F %%26, or put the password in PGPASSWORD")
 	}

@@ -96,7 +96,8 @@ func TestTheCheckWorksWithOtherKeys(t *testing.T) {
 	data := market(2, 120, 1, tossed)
 	for _, keys := range []string{
 		"cluster=day", "estimand=quantile;quantiles=[0.25]", "estimators=[regression];fixed_effects=[city, day]",
-		"by=[city];placebo={permutations: 2}", "derive={w: 1 + 0.01 * city};outcome={name: r, numerator: y, denominator: w}",
+		"by=[city];placebo={permutations: 2}",
+		"derive={w: 1 + 0.01 * city};outcome={name: r, numerator: y, denominator: w}",
 		"switchback={period: window, unit: city}", "derive={w: 1 + city};weights=w",
 	} {
 		if r := plan.Run(t, data, strings.Split(keys, ";")...); studytest.Status(r, "carryover") != result.Fail {
