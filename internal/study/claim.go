@@ -27,3 +27,13 @@ func Backdoor(spec.Spec) Claim {
 		Propose: func(e *graph.Effect, barred []string) [][]string { return e.Proposals(nil, "", barred) },
 	}
 }
+
+// Timing claims only that the treatment affects no covariate. Beyond completes "a graph cannot vouch ...".
+func Timing(s spec.Spec, beyond string) Claim {
+	c := Backdoor(s)
+	c.Words = "the treatment affects no covariate (a graph cannot vouch " + beyond + ")"
+	c.Review = func(e *graph.Effect, covariates []string) ([]graph.Finding, error) {
+		return e.ReviewTiming(covariates), nil
+	}
+	return c
+}

@@ -10,7 +10,6 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/stat/graph"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
@@ -142,10 +141,5 @@ func placeboAdoption(s spec.Spec, column string) spec.Spec {
 
 // claim asks little of a graph: a hidden cause need not spoil a comparison of changes.
 func claim(s spec.Spec) study.Claim {
-	c := study.Backdoor(s)
-	c.Words = "the treatment affects no covariate (a graph cannot vouch for parallel trends)"
-	c.Review = func(e *graph.Effect, covariates []string) ([]graph.Finding, error) {
-		return e.ReviewTiming(covariates), nil
-	}
-	return c
+	return study.Timing(s, "for parallel trends")
 }

@@ -57,7 +57,7 @@ func bind(s study.Study) (study.Study, error) {
 	}
 	s.Own = places{x, lostDistances(s)}
 	if isFuzzy(*sp) {
-		err = codeUptake(&s)
+		err = arms.CodeUptake(&s, true)
 	} else {
 		codeSides(&s)
 	}
@@ -99,20 +99,6 @@ func codeSides(s *study.Study) {
 	if sp.Title == "" {
 		sp.Title = fmt.Sprintf("The effect at the cutoff, %s = %s", sp.Running, sp.Cutoff)
 	}
-}
-
-// codeUptake codes a fuzzy design's treatment as two arms or as a dose.
-func codeUptake(s *study.Study) (err error) {
-	c := s.Table.Column(s.Spec.Treatment)
-	named := s.Spec.Treated != "" || s.Spec.Control != "" || s.IsCategorical(c.Name())
-	if c.Kind() == table.Number && !named && !study.FewValues(c, 2) {
-		s.Treatment = study.Treatment{Column: c}
-		return nil
-	}
-	if s.Treatment, err = arms.CodeTwo(c, s.Spec); err == nil {
-		arms.Record(&s.Spec, s.Treatment)
-	}
-	return err
 }
 
 func checkCovariates(s study.Study) error {

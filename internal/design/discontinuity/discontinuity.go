@@ -6,7 +6,6 @@ import (
 
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/stat/graph"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/pipeline/spec"
@@ -108,12 +107,7 @@ func validate(s spec.Spec) error {
 
 // claim asks little of a graph: a hidden cause that is smooth at the cutoff does no harm.
 func claim(s spec.Spec) study.Claim {
-	c := study.Backdoor(s)
-	c.Words = "the treatment affects no covariate (a graph cannot vouch that nothing else changes at the cutoff)"
-	c.Review = func(e *graph.Effect, covariates []string) ([]graph.Finding, error) {
-		return e.ReviewTiming(covariates), nil
-	}
-	return c
+	return study.Timing(s, "that nothing else changes at the cutoff")
 }
 
 func describe(s study.Study) study.Description {

@@ -51,7 +51,7 @@ func bind(s study.Study) (study.Study, error) {
 	wantsLATE := slices.Contains(sp.Estimators, late) || len(sp.Estimators) == 0 && sp.Estimand == late
 	mayBeLATE := wantsLATE || len(sp.Estimators) == 0 && sp.Estimand == ""
 	z, err := codeInstruments(s, mayBeLATE)
-	if err := errors.Join(codeUptake(&s, mayBeLATE), err); err != nil {
+	if err := errors.Join(arms.CodeUptake(&s, mayBeLATE), err); err != nil {
 		return s, err
 	}
 	if err := dropRedundant(&s, &z); err != nil {
@@ -84,21 +84,6 @@ func estimandOf(estimator string) string {
 		return late
 	}
 	return study.Slope
-}
-
-// codeUptake codes the treatment as two arms or as a dose. Two numbers other
-// than 0 and 1 are a dose where only slopes are asked for.
-func codeUptake(s *study.Study, mayBeLATE bool) (err error) {
-	c := s.Table.Column(s.Spec.Treatment)
-	named := s.Spec.Treated != "" || s.Spec.Control != "" || s.IsCategorical(c.Name())
-	if c.Kind() == table.Number && !named && !study.FewValues(c, 1) && (!mayBeLATE || !study.FewValues(c, 2)) {
-		s.Treatment = study.Treatment{Column: c}
-		return nil
-	}
-	if s.Treatment, err = arms.CodeTwo(c, s.Spec); err == nil {
-		arms.Record(&s.Spec, s.Treatment)
-	}
-	return err
 }
 
 // codeInstruments keeps numbers as they are, and gives each level but the first a 0/1 column.

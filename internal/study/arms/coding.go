@@ -234,3 +234,18 @@ func Indicator(name string, c *table.Column, value int) *table.Column {
 		return num.Indicator(values[i] == float64(value))
 	}))
 }
+
+// CodeUptake codes a treatment that something else nudges, as two arms or as a dose.
+// Two numbers other than 0 and 1 are arms only if twoAreArms.
+func CodeUptake(s *study.Study, twoAreArms bool) (err error) {
+	c := s.Table.Column(s.Spec.Treatment)
+	named := s.Spec.Treated != "" || s.Spec.Control != "" || s.IsCategorical(c.Name())
+	if c.Kind() == table.Number && !named && !study.FewValues(c, 1) && (!twoAreArms || !study.FewValues(c, 2)) {
+		s.Treatment = study.Treatment{Column: c}
+		return nil
+	}
+	if s.Treatment, err = CodeTwo(c, s.Spec); err == nil {
+		Record(&s.Spec, s.Treatment)
+	}
+	return err
+}
