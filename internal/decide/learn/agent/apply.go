@@ -28,7 +28,7 @@ func Open(stored []byte, where string) (*Policy, error) {
 	if err == nil {
 		err = json.Unmarshal(stored, p)
 	}
-	if err == nil && (p.Format <= 0 || !p.Frame.whole() || !p.fits(p.Rule)) {
+	if err == nil && (p.Format <= 0 || !p.whole() || !p.fits(p.Rule)) {
 		err = errors.New("its parts do not fit together")
 	}
 	if err != nil {
