@@ -214,10 +214,12 @@ func TestAutoCoversWithLostOutcomes(t *testing.T) {
 		for _, rule := range []string{"adjust", "drop"} {
 			e := estimatesOn(t, data, "learners=auto", "estimators=[aiptw]", "missing="+rule)[0]
 			covered[rule] += one(e.CILow <= 2 && 2 <= e.CIHigh)
-			bias[rule] += float64(e.Estimate-2) / runs
+			bias[rule] += (float64(e.Estimate-2) - bias[rule]) / float64(run+1)
+		}
+		if (run+1)%10 == 0 {
+			t.Logf("of %d runs, covered %v with bias %v", run+1, covered, bias)
 		}
 	}
-	t.Logf("of %d runs, covered %v with bias %v", runs, covered, bias)
 	if !near.AtLeast(covered["adjust"], 0.92*runs) {
 		t.Error("under 92% of the intervals cover")
 	}

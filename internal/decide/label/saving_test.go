@@ -67,8 +67,8 @@ func (w world) trial(seed num.Seed) trial {
 		return num.Map(w.width, func(int) float64 { return w.draw(random) })
 	})
 	for j := range w.width {
-values := num.Map(len(rows), func(i int) float64 { return rows[i][j] })
-t.x = append(t.x, table.Numbers(fmt.Sprint("x", j), values))
+		values := num.Map(len(rows), func(i int) float64 { return rows[i][j] })
+		t.x = append(t.x, table.Numbers(fmt.Sprint("x", j), values))
 	}
 	for _, x := range rows {
 		y := num.Indicator(random.Float64() < w.mean(x))
@@ -105,8 +105,8 @@ const start, batchSize = 40, 30
 func (t trial) curve(tb testing.TB, method string, batches int) (losses []float64) {
 	labeled, pool := num.Every(start), num.Every(poolSize)
 	for round := 0; ; round++ {
-losses = append(losses, t.loss(tb, labeled))
-if round == batches {
+		losses = append(losses, t.loss(tb, labeled))
+		if round == batches {
 			return losses
 		}
 		if method == "" {
@@ -157,35 +157,35 @@ func TestSavingOverARandomChoice(t *testing.T) {
 		t.Skip("give -runs")
 	}
 	for _, w := range worlds {
- t.Run(w.name, w.benchmark)
-}
+		t.Run(w.name, w.benchmark)
+	}
 }
 
 func (w world) benchmark(t *testing.T) {
-const batches, resamples = 12, 1000
-		curves := map[string][][]float64{}
-		for run := range *runs {
-			trial := w.trial(num.Seed(*firstSeed + run))
-			for _, method := range append(Methods(), "") {
-				curves[method] = append(curves[method], trial.curve(t, method, batches))
-			}
+	const batches, resamples = 12, 1000
+	curves := map[string][][]float64{}
+	for run := range *runs {
+		trial := w.trial(num.Seed(*firstSeed + run))
+		for _, method := range append(Methods(), "") {
+			curves[method] = append(curves[method], trial.curve(t, method, batches))
 		}
-		mean := func(method string, weights []float64) []float64 {
-			return num.Map(batches+1, func(k int) float64 {
-				return num.MeanOf(*runs, weights, func(run int) float64 { return curves[method][run][k] })
-			})
+	}
+	mean := func(method string, weights []float64) []float64 {
+		return num.Map(batches+1, func(k int) float64 {
+			return num.MeanOf(*runs, weights, func(run int) float64 { return curves[method][run][k] })
+		})
+	}
+	line, random := fmt.Sprintf("%-24s random %.4f", w.name, mean("", nil)[batches]), num.Seed(1).Rand()
+	for _, method := range Methods() {
+		needed := func(weights []float64) float64 {
+			return labelsFor(mean(method, weights), mean("", weights)[batches])
 		}
-		line, random := fmt.Sprintf("%-24s random %.4f", w.name, mean("", nil)[batches]), num.Seed(1).Rand()
-		for _, method := range Methods() {
-			needed := func(weights []float64) float64 {
-return labelsFor(mean(method, weights), mean("", weights)[batches])
-}
-			again := num.Map(resamples, func(int) float64 {
-				return needed(num.Map(*runs, func(int) float64 { return random.ExpFloat64() }))
-			})
-			slices.Sort(again)
-			line += fmt.Sprintf(" | %s %.0f (%.0f to %.0f), loss %.4f", method, needed(nil),
-				again[resamples/40], again[resamples-resamples/40], mean(method, nil)[batches])
-		}
-t.Log(line)
+		again := num.Map(resamples, func(int) float64 {
+			return needed(num.Map(*runs, func(int) float64 { return random.ExpFloat64() }))
+		})
+		slices.Sort(again)
+		line += fmt.Sprintf(" | %s %.0f (%.0f to %.0f), loss %.4f", method, needed(nil),
+			again[resamples/40], again[resamples-resamples/40], mean(method, nil)[batches])
+	}
+	t.Log(line)
 }
