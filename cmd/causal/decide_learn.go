@@ -34,7 +34,7 @@ func learnCommand(d *decider) *cobra.Command {
 	cmd.Flags().StringVar(&o.LoggedProb, "logged-prob", "",
 		"the `COLUMN` of the probability that the logged action had (default: it is modelled)")
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
-		log, err := read(ctx, func() decide.Need { return o.Need() })
+		log, err := read(ctx, func() decide.Need { return o.Need() }) //nolint:gocritic // read first changes o.
 		if err != nil {
 			return nil, err
 		}

@@ -168,7 +168,7 @@ func fittedQCommand(d *decider) *cobra.Command {
 	}
 	read := d.addFittedQFlags(cmd, &o, "a tenth", "the `KIND` of learner (default boost)")
 	return d.finish(cmd, func(ctx context.Context, _ []string) (decide.Decision, error) {
-		log, err := read(ctx, func() decide.Need { return o.Need() })
+		log, err := read(ctx, func() decide.Need { return o.Need() }) //nolint:gocritic // read first changes o.
 		if err != nil {
 			return nil, err
 		}

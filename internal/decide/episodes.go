@@ -91,7 +91,8 @@ func (l Log) checkDated(episodes [][]int32, ids, when *table.Column) error {
 		var problem *fault.Error
 		switch {
 		case lengths[k] == 0:
-			problem = l.Fault(i, "episode %q has %s twice, here and in row %d", ids.Text(i), when.Text(i), l.Row(from[k]))
+			problem = l.Fault(i, "episode %q has %s twice, here and in row %d",
+				ids.Text(i), when.Text(i), l.Row(from[k]))
 		case usual > 0 && math.Abs(lengths[k]-usual) > slack*usual:
 			problem = l.Fault(i, "episode %q goes from %s to %s, which is %s times the usual step",
 				ids.Text(i), when.Text(from[k]), when.Text(i), num.Format(lengths[k]/usual))

@@ -57,7 +57,7 @@ func (o Options) Need() decide.Need {
 func (o Options) namesLearner() bool { return !reflect.DeepEqual(o.Learner, spec.Learner{}) }
 
 func (o Options) validate() error {
-	problems := []error{o.Options.Validate()}
+	problems := []error{o.Validate()}
 	switch k := slices.Index(Methods(), o.Method); {
 	case k < 0:
 		problems = append(problems, fault.New("there is no method %q", o.Method).
@@ -119,7 +119,7 @@ func Run(ctx context.Context, log decide.Log, o Options) (*Result, error) {
 	r.Method = winner.Method
 	r.Policy = &agent.Policy{
 		Format: agent.Format, Method: winner.Method, Frame: *p.Frame, Rule: winner.Rule,
-		Reading: log.Reading(o.Study, p.Frame.State.Names(), 1, &r.Report),
+		Reading: log.Reading(o.Study, p.State.Names(), 1, &r.Report),
 	}
 	if err := r.describe(ctx, p, winner); err != nil {
 		return nil, err
@@ -136,7 +136,7 @@ func (o Options) stage(name string) {
 // learn trains each method.
 func (p *problem) learn(ctx context.Context, methods []train.Method) ([]*Candidate, error) {
 	p.job = train.NewJob(p.Data, p.rowsOf(p.training), p.haste, p.Seed.For("training"))
-	p.job.Iterations = cmp.Or(p.Iterations, fittedq.Lookahead(float64(p.Data.Discount)))
+	p.job.Iterations = cmp.Or(p.Iterations, fittedq.Lookahead(float64(p.Discount)))
 	p.job.ModelLog(ctx)
 	if p.namesLearner() { // It waits for fits, which it must not do while it holds a thread.
 		p.job.Trees = p.trees
@@ -164,7 +164,7 @@ func (p *problem) trees(ctx context.Context) ([]int32, error) {
 	}
 	t, o := *p.transitions, p.Options.Options
 	t.Episodes = num.Map(len(p.training), func(u int) []int32 { return num.Take(p.origin, p.training[u]) })
-	o.Discount, o.Iterations = float64(p.Data.Discount), p.job.Iterations
+	o.Discount, o.Iterations = float64(p.Discount), p.job.Iterations
 	choices, err := fittedq.Choose(ctx, p.Fitter(), &t, taken, o)
 	return num.Take(choices, p.origin), err
 }

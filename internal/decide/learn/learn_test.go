@@ -175,7 +175,7 @@ func TestTheRewardsUnitsChangeOnlyTheValuesUnits(t *testing.T) {
 }
 
 func TestNoChangeIsRecommendedWhereThereIsNothingToGain(t *testing.T) {
-	idle := func(state, _ float64, _ int) float64 { return 1 }
+	idle := func(_, _ float64, _ int) float64 { return 1 }
 	alternate := func(state float64) float64 { return 1 - state }
 	for check, w := range map[string]world{"": {100, 10, idle, nil}, "exploration": {100, 10, investing, alternate}} {
 		r := run(t.Context(), t, w.log(t), func(o *Options) { o.Done = "done" })

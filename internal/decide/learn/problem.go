@@ -21,6 +21,7 @@ const (
 )
 
 // A problem is a log as the methods read it. Its transitions are in the order of their episodes.
+// Its State and Discount are those of Data, which hide the ones that the user gave.
 type problem struct {
 	Options
 	*train.Data
@@ -128,10 +129,10 @@ func (p *problem) link(episodes [][]int32) (err error) {
 	}
 	p.Ending = float32(ends) / float32(len(p.Next))
 	p.columns = decide.Take(p.transitions.State, states)
-	p.Frame.State, err = agent.NewEncoder(p.columns)
+	p.State, err = agent.NewEncoder(p.columns)
 	if err == nil {
-		p.Raw = p.Frame.State.Raw(p.columns)
-		p.X = p.Frame.State.Inputs(p.Raw)
+		p.Raw = p.State.Raw(p.columns)
+		p.X = p.State.Inputs(p.Raw)
 	}
 	return err
 }
@@ -161,7 +162,7 @@ func (p *problem) readRewards() error {
 	case discount == 1:
 		discount = 1 - 0.1/max(10, longest)
 	}
-	p.Data.Discount = float32(min(discount, 0.9999))
+	p.Discount = float32(min(discount, 0.9999))
 	if p.transitions.Reward == nil {
 		return nil
 	}

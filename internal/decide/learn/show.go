@@ -129,7 +129,7 @@ func (r *Result) showFormula(p *problem, c *Candidate) {
 		}
 		t.Rows = append(t.Rows, row)
 	}
-	for _, column := range p.Frame.State {
+	for _, column := range p.State {
 		if column.IsNumber() {
 			add(column.Name, column.Centre, column.Scale)
 		}
@@ -171,7 +171,7 @@ func (r *Result) showReward(p *problem, weights []float32) {
 		}
 	}
 	add(p.Action, p.Actions.Names, p.Actions.Values, weights[p.X.Cols:])
-	for _, c := range p.Frame.State {
+	for _, c := range p.State {
 		raws := num.Map(len(c.Levels), func(k int) float32 { return float32(k) })
 		var xs []float64
 		if c.IsNumber() {

@@ -82,7 +82,7 @@ func (p *problem) judge() (*train.Job, vec.Matrix) {
 	if p.judging != nil {
 		return p.judging, p.place
 	}
-	p.judging, p.place = p.job, p.Frame.State.Plain().Inputs(p.Raw)
+	p.judging, p.place = p.job, p.State.Plain().Inputs(p.Raw)
 	if p.timed {
 		columns := []*table.Column{table.Numbers("step", p.step)}
 		encoder, _ := agent.NewEncoder(columns) // One number is never too wide.

@@ -50,8 +50,8 @@ func sample(t *testing.T, seed num.Seed, horizon int) *Sample {
 // ignorant is a critic that knows nothing, so that the rows alone must give the answer.
 var ignorant = agent.Network{Weights: neural.Shape{Inputs: 2, Units: 16, Outputs: 2}.Zero()}
 
-func always(s *Sample, action float32) []float32 {
-	return num.Map(s.Len(), func(int) float32 { return action })
+func alwaysOne(s *Sample) []float32 {
+	return num.Map(s.Len(), func(int) float32 { return 1 })
 }
 
 func TestEachEstimatorCoversTheValueAndTheGain(t *testing.T) {
@@ -64,7 +64,7 @@ func TestEachEstimatorCoversTheValueAndTheGain(t *testing.T) {
 		var values, gains [3]logtest.Tally
 		for seed := range logtest.Runs(20) {
 			s := sample(t, seed, horizon)
-			places := always(s, 1)
+			places := alwaysOne(s)
 			own, logging := s.NewFeatures(ignorant).Fit(places), s.LoggingFeatures(ignorant).Fit(nil)
 			ownRatios, _ := s.Sequential(places)
 			loggingRatios, _ := s.Sequential(nil)
@@ -91,7 +91,7 @@ func TestEachEstimatorCoversTheValueAndTheGain(t *testing.T) {
 func TestVisitationRatiosAreThePolicysDiscountedVisits(t *testing.T) {
 	s := sample(t, 1, 0)
 	var visits [2][2]float64 // by state and action
-	for i, weight := range totals(s.Visitation(always(s, 1))) {
+	for i, weight := range totals(s.Visitation(alwaysOne(s))) {
 		visits[int(num.Indicator(s.Raw.Data[i] > 0))][int(s.Taken[i])] += weight
 	}
 	// The first step is in state 0, and of the other four, discounted, 90% are in state 1.
@@ -106,7 +106,7 @@ func TestTheCorrectionsMendAFitThatCannotSeeTheState(t *testing.T) {
 	for seed := range num.Seed(runs) {
 		s := sample(t, seed, 3)
 		s.X = vec.New(s.Len(), 1)
-		places := always(s, 1)
+		places := alwaysOne(s)
 		fit := s.NewFeatures(ignorant).Fit(places)
 		ratios, _ := s.Sequential(places)
 		plain += fit.Value / runs
@@ -122,7 +122,7 @@ func TestTheCorrectionsMendAFitThatCannotSeeTheState(t *testing.T) {
 func TestAnActionNeverTriedInAStateHasNoEvidenceAndAWideInterval(t *testing.T) {
 	s := sample(t, 2, 0)
 	spread := func() float64 {
-		variance, _ := s.Variance(s.NewFeatures(ignorant).Fit(always(s, 1)).Estimate)
+		variance, _ := s.Variance(s.NewFeatures(ignorant).Fit(alwaysOne(s)).Estimate)
 		return math.Sqrt(variance)
 	}
 	before, high := spread(), int32(0)
@@ -131,7 +131,7 @@ func TestAnActionNeverTriedInAStateHasNoEvidenceAndAWideInterval(t *testing.T) {
 			s.Taken[i], high = 0, i
 		}
 	}
-	evidence := s.NewFeatures(ignorant).Evidence([]int32{0, high}, always(s, 1))
+	evidence := s.NewFeatures(ignorant).Evidence([]int32{0, high}, alwaysOne(s))
 	if !(evidence[0] > 50 && evidence[1] < 1 && spread() > 5*before) {
 		t.Errorf("evidence = %v, and the standard error went from %v to %v", evidence, before, spread())
 	}
