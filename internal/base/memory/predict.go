@@ -56,14 +56,15 @@ func (s Study) Peak() Size {
 	rows := Size(s.Kept)
 	read, kept := Size(s.Rows)*Size(s.Columns)*cellBytes, rows*Size(s.Columns)*cellBytes
 	work := rows * Size(s.Outcomes*(outcomeBytes+s.Estimators*effectBytes)+s.Vectors*cellBytes+s.Reruns*rerunBytes)
+	scratch := s.Scratch * scratchPercent / 100
+	if s.Streamed { // Blocks are scored between the fits.
+		block := min(blockCells, blockRows*s.Columns)*blockCellBytes + blockRows*s.Outcomes*blockRowBytes
+		scratch = max(scratch, Size(block))
+	}
 	if s.Outcomes > 0 {
-		work += rows*unitBytes + s.Scratch*Size(s.Fits)*scratchPercent/100
+		work += rows*unitBytes + scratch*Size(s.Fits)
 	}
 	work += Size(s.Records) * Size(s.Columns*cellBytes+recordBytes) * Size(max(1, s.Reruns))
-	if s.Streamed {
-		block := min(blockCells, blockRows*s.Columns)*blockCellBytes + blockRows*s.Outcomes*blockRowBytes
-		work += Size(s.Fits) * Size(block)
-	}
 	if s.Streamed && s.Clustered {
 		work += clusterBytes
 	}
