@@ -22,7 +22,7 @@ func initCommand(c *console) *cobra.Command {
 		Use:   "init DATA",
 		Short: "Write a commented study file to start from",
 		Long: "Write a commented study file for a table. It lists the columns, and leaves for you to fill in\n" +
-			"whatever the flags do not say: only you know which columns came before the treatment.",
+			"whatever the flags do not say: only you know which columns came before the treatment.\n\n" + designGuide(),
 		Example: "  causal init data.csv\n  causal init panel.csv --design did\n" +
 			"  causal init data.csv --treatment treat --outcome earnings --covariates 'age,educ' --out training.yaml",
 		Args: orQuery(takes(1, 1)),
@@ -59,8 +59,13 @@ func initCommand(c *console) *cobra.Command {
 			if asJSON {
 				return printJSON(c, map[string]string{"file": out, "study": text})
 			}
-			_, err = fmt.Fprintf(c.out,
-				"Wrote %s. Fill it in, check it with `causal plan %[1]s`, then `causal run %[1]s`.\n", printable(out))
+			said := fmt.Sprintf("Wrote %s. Fill it in, check it with `causal plan %[1]s`, then `causal run %[1]s`.\n",
+				printable(out))
+			if d := design.Of(s); s.Design == "" {
+				said += fmt.Sprintf("It is for the %s design, in which the treatment %s.\n"+
+					"If yours was not, the file lists the other designs.\n", d.Name, d.When)
+			}
+			_, err = fmt.Fprint(c.out, said)
 			return err
 		},
 	}

@@ -107,7 +107,9 @@ func rootCommand(c *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "causal",
 		Short: "Estimate the effect of a treatment from a table, and attack the answer",
-		Example: "  causal demo\n" +
+		Long: "Estimate the effect of a treatment from a table, and attack the answer.\n\n" + designGuide() +
+			"\n\n`causal init DATA --design NAME` writes a study that asks for what the design needs.",
+		Example: "  causal demo\n  causal init data.csv --design experiment\n" +
 			"  causal run data.csv --treatment treat --outcome earnings --covariates 'age,educ'",
 		Version:       version(),
 		SilenceErrors: true,

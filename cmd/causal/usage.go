@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/causal/causal/internal/base/fault"
+	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/studyfile"
 )
 
@@ -48,6 +49,8 @@ func flagUsages(flags *pflag.FlagSet) string {
 	}
 	return text.String()
 }
+
+func designGuide() string { return strings.Join(design.Guide(), "\n") }
 
 // unlimited is the most arguments of a command that takes any number.
 const unlimited = 1 << 30

@@ -44,6 +44,15 @@ var All = []*study.Design{
 // Names lists the designs' names.
 func Names() []string { return num.Map(len(All), func(k int) string { return All[k].Name }) }
 
+// Guide returns lines that lead from how a treatment was given out to its design.
+func Guide() []string {
+	lines := []string{"The design follows from how the treatment was given out. Choose the one for a treatment that:"}
+	for _, d := range All {
+		lines = append(lines, fmt.Sprintf("  %-14s %s", d.Name, d.When))
+	}
+	return lines
+}
+
 // Of returns the design that a study names. For a name that [Validate] refuses it
 // returns the default, so that the study's other problems can still be found.
 func Of(s spec.Spec) *study.Design {

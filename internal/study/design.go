@@ -26,6 +26,8 @@ type Fitter interface {
 // A Design is one way of identifying an effect. A field marked optional may be nil.
 type Design struct {
 	Name string
+	// When completes "use it if the treatment ...", for help and `causal init`.
+	When string
 	// Keys are the study keys that it takes and that some other design does not.
 	Keys []Key
 	// Columns, optional, lists the columns that its keys name.

@@ -17,6 +17,7 @@ import (
 // Design is adjustment's line of the table.
 var Design = &study.Design{
 	Name: "adjustment",
+	When: "was decided by things that you measured",
 	Keys: []study.Key{
 		arms.Control, {Name: "matching"}, {Name: "heterogeneity"}, study.SurveyStrata, events.Horizon, events.Grid,
 		study.QuantileList,
@@ -57,7 +58,8 @@ var defaults = []string{"aiptw", "outcome", "iptw", "hajek", arms.Difference}
 func validate(s spec.Spec) error {
 	p := study.Problems{study.NeedTreatment(s)}
 	if s.Covariates == nil && s.Graph == "" && len(s.Learners.Treatment.Columns) == 0 {
-		p.Add(study.Required("covariates", "the columns to adjust for, or [] for none"))
+		p.Add(study.Required("covariates",
+			"the columns to adjust for, or [] for none; if the treatment was randomised, set `design: experiment`"))
 	}
 	p.Add(validateMatching(s))
 	return p.Err()

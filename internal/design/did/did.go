@@ -22,6 +22,7 @@ const notYet = "not_yet"
 // Design is the line of the table for difference in differences.
 var Design = &study.Design{
 	Name:       "did",
+	When:       "reached some units from some date, and you see all before and after",
 	Keys:       keys,
 	Columns:    columns,
 	Roles:      []study.Role{study.OutcomeRole, study.TreatmentRole},
@@ -50,6 +51,8 @@ var Design = &study.Design{
 		s.OutcomeBefore = s.OutcomeBefore[:min(len(s.Outcome), len(s.OutcomeBefore))]
 		return s
 	},
+
+	CovariatesPrompt: "Any columns from before the treatment on which the trends may depend.",
 }
 
 // part is the design's own part of a study.

@@ -21,6 +21,7 @@ const (
 // Design is the discontinuity's line of the table.
 var Design = &study.Design{
 	Name: "discontinuity",
+	When: "was given by a rule, from some score on",
 	Keys: []study.Key{
 		arms.Control,
 		{
@@ -67,6 +68,8 @@ var Design = &study.Design{
 	CountArms:      countArms,
 	Checks:         checks,
 	Claim:          claim,
+
+	CovariatesPrompt: "Any columns from before the treatment. They only narrow the intervals.",
 }
 
 func isFuzzy(s spec.Spec) bool { return s.Treatment != "" }

@@ -18,6 +18,7 @@ import (
 // Design is the experiment's line of the table.
 var Design = &study.Design{
 	Name: "experiment",
+	When: "was given at random",
 	Keys: []study.Key{
 		arms.Control,
 		{Name: "allocation", Example: "[0.5, 0.5]", Why: "the planned shares, the control first"},
@@ -55,6 +56,9 @@ var Design = &study.Design{
 		s.Allocation = nil
 		return study.PlaceboTreatment(s, column)
 	},
+
+	CovariatesPrompt: "Any columns from before the assignment. They only narrow the intervals,\n" +
+		"and the outcome's own past is usually the best.",
 }
 
 func validate(s spec.Spec) error {

@@ -26,6 +26,7 @@ const (
 // Design is the frontdoor's line of the table.
 var Design = &study.Design{
 	Name:    "frontdoor",
+	When:    "was decided by things unknown, but works only through something measured",
 	Keys:    []study.Key{arms.Control, study.MediatorKey("The column through which the whole effect passes.", false)},
 	Columns: study.MediatorColumns,
 	Roles:   []study.Role{study.OutcomeRole, study.TreatmentRole, mediatorRole},

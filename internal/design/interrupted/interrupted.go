@@ -17,6 +17,7 @@ const forecastName = "forecast"
 // Design is the interrupted time series' line of the table.
 var Design = &study.Design{
 	Name: "interrupted",
+	When: "reached everyone at once, and you have a long series from before",
 	Keys: []study.Key{
 		long.Time,
 		{Name: long.Start.Name, Flag: long.Start.Flag, Prompt: "The first period after the change."},

@@ -26,6 +26,7 @@ const (
 // Design is the instrumental design's line of the table.
 var Design = &study.Design{
 	Name: "iv",
+	When: "was nudged by something as good as random, such as a lottery",
 	Keys: []study.Key{arms.Control, {
 		Name: "instrument", Flag: "the `COLUMNS` that move the treatment and nothing else", List: true,
 		Prompt: "The column that moves the treatment, and has no other way to the outcome.",
@@ -69,6 +70,9 @@ var Design = &study.Design{
 
 	Permute:          permute,
 	PlaceboTreatment: placeboInstrument,
+
+	CovariatesPrompt: "The columns given which the instrument is as good as random, if it is not so already.\n" +
+		"List none that the instrument or the treatment could have changed.",
 }
 
 func validate(s spec.Spec) error {

@@ -27,6 +27,7 @@ const (
 // Design is the longitudinal design's line of the table.
 var Design = &study.Design{
 	Name: "longitudinal",
+	When: "was given or withheld again in each period",
 	Keys: []study.Key{
 		arms.Control, long.Time, long.Unit,
 		{
@@ -74,6 +75,9 @@ var Design = &study.Design{
 	Checks:     checks,
 	Claim:      study.Backdoor, // A graph is refused, but is still read for its own faults.
 	Narrowings: func(study.Study) (trim, ato bool) { return false, false },
+
+	CovariatesPrompt: "The columns that may affect both treatment and outcome, as they stood before each period's\n" +
+		"treatment. Earlier treatment may have changed them.",
 }
 
 func validate(s spec.Spec) error {

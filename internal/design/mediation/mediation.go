@@ -25,6 +25,7 @@ const (
 // Design is the mediation's line of the table.
 var Design = &study.Design{
 	Name: "mediation",
+	When: "works partly through something measured, and you ask how much",
 	Keys: []study.Key{
 		arms.Control,
 		study.MediatorKey("The column, or the list of them, through which part of the effect may pass.",

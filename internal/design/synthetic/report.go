@@ -17,6 +17,11 @@ const (
 	mostDrawn = 3
 )
 
+const otherPrograms = "Chance is judged here by how far untreated units stray from their own counterfactuals " +
+	"over the treated periods. Programs that shuffle the periods instead, as GeoLift does, can give a far smaller " +
+	"p-value, since a chance gap that lasts for several periods then counts as evidence. Their estimate can differ " +
+	"too: sdid spreads the weight over more controls, and starts from the earlier periods most like the later ones."
+
 func finish(found *study.Findings) {
 	s, all := found.Study, evidenceOf(found.Analysis)
 	if s.Rerun {
@@ -35,6 +40,9 @@ func finish(found *study.Findings) {
 		if k < mostDrawn {
 			section.Blocks = append(section.Blocks, draw(s, name, e)...)
 		}
+	}
+	if first := all.outcomes[0][0]; first.basis(first.estimator) != jackknife {
+		section.Blocks = slices.Insert(section.Blocks, 0, result.Block{Text: otherPrograms})
 	}
 	// The standard error stays the one that the literature reports. The intervals and bands have their own.
 	for k, variance := range all.textbook {

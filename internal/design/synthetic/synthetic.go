@@ -18,6 +18,7 @@ var unitKey = study.Key{Name: long.Unit.Name, Flag: long.Unit.Flag, Prompt: long
 // Design is the synthetic control's line of the table.
 var Design = &study.Design{
 	Name:    "synthetic",
+	When:    "reached a few units with a long past, as in a geo test",
 	Keys:    []study.Key{arms.Control, long.Time, unitKey, long.FirstTreated, long.Start},
 	Columns: long.Columns,
 	Estimators: []study.Estimator{

@@ -3,6 +3,7 @@
 package arms
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -124,7 +125,9 @@ func Code(c *table.Column, treated, control string) (study.Treatment, error) {
 func CodeTwo(c *table.Column, sp spec.Spec) (study.Treatment, error) {
 	if !study.FewValues(c, 2) {
 		return study.Treatment{}, fault.New("the treatment %q has more than two levels, and the %s design compares two",
-			c.Name(), sp.Design).In("treatment").Try("keep two of them with `where`, or derive a 0/1 column")
+			c.Name(), sp.Design).In("treatment").
+			Try("to set one level against all the rest, use `derive: {flag: %s == %q}` and name that as the "+
+				"treatment, with no `treated`; or keep two levels with `where`", c.Name(), cmp.Or(sp.Treated, "LEVEL"))
 	}
 	return Code(c, sp.Treated, sp.Control)
 }
