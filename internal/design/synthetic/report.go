@@ -42,7 +42,7 @@ func finish(found *study.Findings) {
 		}
 	}
 	if first := all.outcomes[0][0]; first.basis(first.estimator) != jackknife {
-		section.Blocks = slices.Insert(section.Blocks, 0, result.Block{Text: otherPrograms})
+		section.Blocks = append(section.Blocks, result.Block{Text: otherPrograms})
 	}
 	// The standard error stays the one that the literature reports. The intervals and bands have their own.
 	for k, variance := range all.textbook {

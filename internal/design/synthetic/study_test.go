@@ -134,6 +134,16 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 	}
 }
 
+func TestTheReportSpeaksOfPlacebosOnlyWhereTheyGiveTheInterval(t *testing.T) {
+	for treated, want := range map[int]bool{1: true, 12: false} {
+		r := run(t, world{treated: treated}.draw(1), "estimators=[sdid]", "placebo=false", "sensitivity=false")
+		blocks := r.Sections[0].Blocks
+		if text := blocks[len(blocks)-1].Text; strings.Contains(text, "GeoLift") != want {
+			t.Errorf("with %d treated, the section ends in %q", treated, text)
+		}
+	}
+}
+
 func TestDidWithOneTreatedUnitPointsHere(t *testing.T) {
 	r := run(t, world{treated: 1}.draw(1), "design=did", "placebo=false")
 	if notes := strings.Join(r.Notes, " "); !strings.Contains(notes, "suits a synthetic control") {
