@@ -54,9 +54,9 @@ func Study(s spec.Spec, data *table.Table) (string, error) {
 	fmt.Fprintf(&b, "# A study of %s. `causal plan` checks it without fitting.\n", num.Counted(data.Len(), "row"))
 	b.Write(studyfile.Marshal(s))
 	if !has("design") {
-		fmt.Fprintf(&b, "\n# %s\n# This file is for %s. For another, run `causal init` again with --design and --force.\n",
-			strings.Join(design.Guide(), "\n# "), d.Name)
-		fmt.Fprintf(&b, "#design: %s\n", d.Name)
+		fmt.Fprintf(&b, "\n# %s\n", strings.Join(design.Guide(), "\n# "))
+		fmt.Fprintf(&b, "# This file is for %s. For another, run `causal init` again with --design and --force.\n"+
+			"#design: %[1]s\n", d.Name)
 	}
 	for _, p := range prompts(d, data) {
 		if !has(p.key) && !slices.ContainsFunc(p.unless, has) {
