@@ -127,6 +127,9 @@ func AnalyseWarily(ctx context.Context, f Fitter, s Study, search WildSearch) (F
 	found.drawQuantiles()
 	found.addBands()
 	found.testGroups()
+	if note := s.Blindness(); note != "" {
+		found.Note("%s", note)
+	}
 	if s.Design.Finish != nil {
 		s.Design.Finish(&found)
 	}

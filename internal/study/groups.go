@@ -3,6 +3,7 @@ package study
 import (
 	"fmt"
 	"maps"
+	"slices"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/result"
@@ -48,6 +49,19 @@ func (s Study) Groups() []Group {
 		}
 	}
 	return all
+}
+
+// PlugIn is the estimator that averages the outcome model's predictions, and corrects nothing.
+const PlugIn = "outcome"
+
+// Blindness says that [PlugIn] cannot tell some of the study's groups apart, or is empty.
+func (s Study) Blindness() string {
+	k := slices.IndexFunc(s.Spec.By, func(name string) bool { return !slices.Contains(s.Spec.Covariates, name) })
+	if k < 0 || !slices.Contains(s.Spec.Estimators, PlugIn) || s.Supplied(OutcomeRole) {
+		return ""
+	}
+	return fmt.Sprintf("The `outcome` estimator knows only the covariates, and %s is not one, "+
+		"so its estimates for those groups can miss how they differ.", s.Spec.By[k])
 }
 
 // Effect starts the Effect of one outcome in the group; arm is its other key, or nil.

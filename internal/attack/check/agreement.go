@@ -13,16 +13,26 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// agreement asks whether estimators that lean on different models tell the same
-// story. Its value is the widest gap between two of them, in the larger of their standard errors.
+// agreement is [widestGap], and also warns of groups that rest on a model which does not know them.
 func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+	v := widestGap(in, l)
+	if why := in.Study.Blindness(); why != "" && in.Study.Spec.Estimators[0] == study.PlugIn && v.Advice == "" {
+		v.Status, v.Message = result.Warn, why
+		v.Advice = "Add that column to the `covariates`, or put `aiptw` first among the `estimators`."
+	}
+	return v, nil
+}
+
+// widestGap asks whether estimators that lean on different models tell the same
+// story. Its value is the widest gap between two of them, in the larger of their standard errors.
+func widestGap(in study.Case, l study.Limits) study.Verdict {
 	if r := in.Rival; r != nil {
 		f := l.Judge(r.Gap, r.Message, r.Advice)
 		f.Section = r.Section
 		if r.Doubt != "" && f.Status == result.Pass {
 			f.Status, f.Message, f.Advice = result.Warn, strings.TrimSpace(r.Doubt+" "+r.Message), r.Advice
 		}
-		return f, nil
+		return f
 	}
 	var compared []result.Estimate
 	for _, e := range in.Estimates {
@@ -54,11 +64,11 @@ func agreement(_ context.Context, in study.Case, l study.Limits) (study.Verdict,
 		}
 	}
 	if widest < 0 {
-		return study.Skipped("The study has no two adjusted estimators of one effect to compare."), nil
+		return study.Skipped("The study has no two adjusted estimators of one effect to compare.")
 	}
 	const advice = "One of the two models is probably off. " +
 		"Prefer a doubly robust estimator such as aiptw, and look at overlap and balance."
-	return l.Judge(widest, message+aside, advice), nil
+	return l.Judge(widest, message+aside, advice)
 }
 
 func sameEffect(a, b result.Estimate) bool {

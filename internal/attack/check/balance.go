@@ -14,10 +14,23 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// balance asks whether weighting makes the arms alike. Its value is the largest
-// gap between the arms' weighted means, in standard deviations. Its limits rise
-// to the gap that chance alone would leave, so that a small study is not blamed for being small.
+// balance asks whether weighting makes the arms alike, over all and within each `by` group.
 func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
+	overall, err := balanceOverall(ctx, in, l)
+	if err != nil {
+		return overall, err
+	}
+	inGroups, err := balanceInGroups(ctx, in, l)
+	if inGroups.Advice != "" && overall.Status != result.Fail && inGroups.Status != overall.Status {
+		overall.Check = inGroups.Check
+	}
+	return overall, err
+}
+
+// balanceOverall has for its value the largest gap between the arms' weighted means, in standard deviations.
+// Each pair of arms has its limits raised to the gap that chance alone would leave in it,
+// so that a small one is not blamed for being small, and does not excuse a large one.
+func balanceOverall(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	if len(in.Assignments) == 0 || len(in.Study.X) == 0 {
 		return study.Skipped("There are no covariates to balance between two arms."), nil
 	}
@@ -27,62 +40,63 @@ func balance(ctx context.Context, in study.Case, l study.Limits) (study.Verdict,
 	if in.Assignments[0].Known {
 		section.Blocks[0] = paragraph("Random assignment should make the arms alike in every covariate.")
 	}
-	var worst gap
-	var chance float64
+	worst := study.Skipped("No covariate varies.")
 	for k, g := range in.Assignments {
 		w := weigh(g, in.Study)
-		byColumn := make([][]gap, len(in.Study.X))
-		if err := num.For(ctx, len(byColumn), func(_ context.Context, j int) error {
-			c := in.Study.X[j]
-			if g.X != nil {
-				c = g.X[j]
-			}
-			byColumn[j] = w.gaps(c)
+		x := covariatesOf(in.Study, g)
+		byColumn := make([][]gap, len(x))
+		if err := num.For(ctx, len(x), func(_ context.Context, j int) error {
+			eachTerm(x[j], func(name string, values []float64) { byColumn[j] = append(byColumn[j], w.gap(name, values)) })
 			return nil
 		}); err != nil {
 			return study.Verdict{}, err
 		}
 		undefined := func(g gap) bool { return !num.Finite(g.before + g.after) }
 		gaps := slices.DeleteFunc(slices.Concat(byColumn...), undefined)
-		for _, candidate := range gaps {
-			if worst.name == "" || math.Abs(candidate.after) > math.Abs(worst.after) {
-				worst = candidate
-			}
+		if len(gaps) == 0 {
+			continue
 		}
-		if len(gaps) > 0 {
-			chance = max(chance, num.Critical(1-0.02/float64(len(gaps)*len(in.Assignments)), 0)*w.noise)
-		}
-		if k < mostFigures && len(gaps) > 0 {
+		widest := slices.MaxFunc(gaps, func(a, b gap) int { return cmp.Compare(math.Abs(a.after), math.Abs(b.after)) })
+		chance := num.Critical(1-0.02/float64(len(gaps)*len(in.Assignments)), 0) * w.noise
+		worst = graver(worst, judgeGap(in, g, widest, chance, l))
+		if k < mostFigures {
 			section.Blocks = append(section.Blocks, lovePlot(g, gaps))
 		}
 	}
-	if worst.name == "" {
-		return study.Skipped("No covariate varies."), nil
+	if worst.Status != result.Skipped && in.Assignments[0].Matched == nil { // Matching draws its own plot.
+		worst.Sections = []result.Section{section}
 	}
-	method, sections := "weighting", []result.Section{section}
+	return worst, nil
+}
+
+func covariatesOf(s study.Study, g study.Assignment) []*table.Column {
+	if g.X != nil {
+		return g.X
+	}
+	return s.X
+}
+
+func judgeGap(in study.Case, g study.Assignment, widest gap, chance float64, l study.Limits) study.Verdict {
+	method, name, size := "weighting", qualified(widest.name, g.By), math.Abs(widest.after)
 	advice := "Try a more flexible treatment learner, or study the rows that overlap, " +
 		"with " + in.Study.Narrowings(in.Assignments...) + "."
-	if in.Assignments[0].Known {
+	switch {
+	case g.Matched != nil:
+		method, advice = "matching", "Set a `caliper`, match exactly on that covariate, or turn on `bias_correction`."
+	case g.Known:
 		advice = "Check how the arms were assigned and recorded, and whether that covariate was measured beforehand."
-	} else if clippedShare(in.Assignments) > manyClipped {
+	case clippedShare(in.Assignments) > manyClipped:
 		advice = clipAdvice(in)
 	}
-	if in.Assignments[0].Matched != nil { // Matching draws its own plot.
-		method = "matching"
-		sections = nil
-		advice = "Set a `caliper`, match exactly on that covariate, or turn on `bias_correction`."
-	}
 	message := fmt.Sprintf("After %s, the arms differ most in %s, by %.2f standard deviations (%.2f before).",
-		method, worst.name, math.Abs(worst.after), math.Abs(worst.before))
-	if in.Assignments[0].Known {
-		message = fmt.Sprintf("The arms differ most in %s, by %.2f standard deviations.",
-			worst.name, math.Abs(worst.after))
+		method, name, size, math.Abs(widest.before))
+	if g.Known {
+		message = fmt.Sprintf("The arms differ most in %s, by %.2f standard deviations.", name, size)
 	}
-	if math.Abs(worst.after) > l.Warn && math.Abs(worst.after) <= chance {
+	if size > l.Warn && size <= chance {
 		message += " Chance alone would leave that much in a sample of this size."
 	}
-	l = l.AtLeast(chance, 2*chance)
-	return l.Judge(math.Abs(worst.after), message, advice, sections...), nil
+	return l.AtLeast(chance, 2*chance).Judge(size, message, advice)
 }
 
 // A gap is the difference between the arms' means of one covariate or level, in standard deviations.
@@ -127,17 +141,19 @@ func weigh(g study.Assignment, s study.Study) weighting {
 	return w
 }
 
-func (w weighting) gaps(c *table.Column) (gaps []gap) {
+// eachTerm yields the numbers by which a covariate is judged. They last only for the call.
+func eachTerm(c *table.Column, yield func(name string, values []float64)) {
 	const mostLevels = 12
 	if c.Missing() > 0 {
 		missing := feature.Gap(c)
-		gaps = append(gaps, w.gap(missing.Name, missing.Values()))
+		yield(missing.Name, missing.Values())
 	}
 	if c.Kind() != table.Category {
 		if values, capped := withoutExtremes(c); capped {
-			gaps = append(gaps, w.gap(c.Name()+" (extremes capped)", values))
+			yield(c.Name()+" (extremes capped)", values)
 		}
-		return append(gaps, w.gap(c.Name(), c.Values()))
+		yield(c.Name(), c.Values())
+		return
 	}
 	commonest := feature.Commonest(feature.Counts(c, nil), 0)
 	if len(commonest) == 2 {
@@ -146,9 +162,8 @@ func (w weighting) gaps(c *table.Column) (gaps []gap) {
 	buffer := make([]float64, c.Len())
 	for _, level := range commonest[:min(len(commonest), mostLevels)] {
 		term := feature.Level(c, int(level))
-		gaps = append(gaps, w.gap(term.Name, term.Fill(buffer)))
+		yield(term.Name, term.Fill(buffer))
 	}
-	return gaps
 }
 
 // withoutExtremes caps the few most extreme values at each end of a column, if they

@@ -203,12 +203,16 @@ func match(ctx context.Context, a *study.Analysis, e *study.Effect, t arms.Targe
 // fromMatches fills in e from the matches.
 //
 // The linear form says how the error is shared among rows, which bands, ratios
-// and clusters need. Its size is set to that of Abadie and Imbens's variance.
+// and clusters need. Its size is set to that of Abadie and Imbens's variance. With clusters
+// it is never lowered: a row's nearest is then often of its own cluster, and hides the noise that they share.
 func fromMatches(e *study.Effect, c arms.Comparison, r *matching.Result) {
 	level := c.Study.Spec.Level
 	treated, control := matchedMean(c.Sample, r, 1, r.Treated, c.Q1), matchedMean(c.Sample, r, 0, r.Control, c.Q0)
 	linear := estimators.Infer(treated.Minus(control), nil, level)
 	if scale := math.Sqrt(r.Variance / linear.Variance); num.Finite(scale) {
+		if c.Study.Spec.Cluster != "" {
+			scale = max(scale, 1)
+		}
 		treated, control = treated.Scale(scale), control.Scale(scale)
 	} else {
 		e.Interval = infer.Around(r.Effect, r.Variance, 0, level)
