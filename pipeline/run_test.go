@@ -190,3 +190,9 @@ func TestAPlaceboOutcomeIsEstimatedAsTheOutcomeWouldBe(t *testing.T) {
 		t.Errorf("the placebo is %+v, want %+v", got, want)
 	}
 }
+
+func TestAFewResamplesGiveAWideInterval(t *testing.T) {
+	e := estimatesOn(t, world{rows: 500}.draw(1), "bootstrap=3")[0]
+	// Student's t with two degrees of freedom.
+	near.Check(t, "the half width, in standard errors", (e.CIHigh-e.Estimate)/e.StdError, 4.302653, 1e-5)
+}

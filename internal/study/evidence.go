@@ -147,3 +147,9 @@ type DoseFit struct {
 	Y                          *table.Column
 	ExpectedY, A, ExpectedDose []float64
 }
+
+// Expected is a continuous column with its prediction from the covariates.
+type Expected struct {
+	Column *table.Column
+	Values []float64
+}

@@ -13,7 +13,11 @@ import (
 	"github.com/causal/causal/io/table"
 )
 
-const minResamples = 2
+const (
+	minResamples = 2
+	// Below fewResamples, an interval allows for the noise in their variance.
+	fewResamples = 50
+)
 
 // bootstrap replaces each variance by that over resamples with refits.
 func (found *Findings) bootstrap(ctx context.Context, f Fitter, pooled []summary) error {
@@ -38,6 +42,10 @@ func (found *Findings) bootstrap(ctx context.Context, f Fitter, pooled []summary
 	} else if lost > 0 {
 		found.Note("%d of %d bootstrap resamples lost an arm or could not be fitted, and were left out.", lost, asked)
 	}
+	if len(draws) < fewResamples {
+		found.Note("The standard errors come from only %d resamples and are rough, so the intervals are widened "+
+			"by Student's t. Set `bootstrap` to 200 or more.", len(draws))
+	}
 	if s.AnySupplied() {
 		found.Note("Predictions supplied as columns cannot be refitted, so the bootstrap leaves out their error.")
 	}
@@ -55,8 +63,13 @@ func (p *summary) respread(effects, controls []float64, level float64) {
 	if !num.Finite(usual.Variance) {
 		return // What has no variance, such as a single cluster, resamples to a false one.
 	}
-	p.effect = infer.Around(usual.Estimate, spread(effects), usual.DF, level)
-	p.method = p.method.Stretched(p.effect.StdError / usual.StdError)
+	df := usual.DF
+	if own := float64(len(effects) - 1); len(effects) < fewResamples && (df == 0 || own < df) {
+		df = own
+	}
+	p.effect = infer.Around(usual.Estimate, spread(effects), df, level)
+	rough := num.Critical(level, df) / num.Critical(level, usual.DF)
+	p.method = p.method.Stretched(rough * p.effect.StdError / usual.StdError)
 	sums := num.Map(len(effects), func(b int) float64 { return effects[b] + controls[b] })
 	p.baseline.Variance = spread(controls)
 	p.baseline.Covariance = (spread(sums) - p.baseline.Variance - p.effect.Variance) / 2

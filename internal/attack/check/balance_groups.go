@@ -12,7 +12,7 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// A surprise is a treatment less what the covariates predict of it.
+// A surprise is a treatment or an instrument, less what the covariates predict of it.
 type surprise struct {
 	name   string
 	by     result.By
@@ -41,10 +41,13 @@ func surprises(in study.Case) (all []surprise) {
 		}
 		all = append(all, u)
 	}
+	continuous := in.Instruments
 	if len(in.Doses) > 0 {
-		d := in.Doses[0]
-		values := num.Map(s.Len(), func(i int) float64 { return d.A[i] - d.ExpectedDose[i] })
-		all = append(all, surprise{name: s.Spec.Treatment, values: values, dose: true, x: s.X})
+		continuous = []study.Expected{{Column: s.Treatment.Column, Values: in.Doses[0].ExpectedDose}}
+	}
+	for _, c := range continuous {
+		values := num.Map(s.Len(), func(i int) float64 { return c.Column.Values()[i] - c.Values[i] })
+		all = append(all, surprise{name: c.Column.Name(), values: values, dose: true, x: s.X})
 	}
 	return all
 }

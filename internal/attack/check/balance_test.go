@@ -39,6 +39,9 @@ func TestBalanceSeesAGroupThatIsTreatedMoreThanTheCovariatesPredict(t *testing.T
 	dose := segments(func(group, _ float64, r *rand.Rand) float64 { return 2*group + r.NormFloat64() })
 	near.Check(t, "the gap in a dose",
 		expect(t, dose.study(t, "by=group", noRefits), "balance", result.Fail).Value, 1/math.Sqrt2, 0.05)
+	dose["nudge"] = num.Map(1000, func(i int) float64 { return dose["a"][i] + math.Sin(float64(i)) })
+	r := dose.study(t, "by=group", noRefits, "design=iv", "instrument=nudge")
+	expect(t, r, "balance", result.Fail, "the mean of nudge")
 }
 
 func TestBalanceSeesGapsThatCancelBetweenGroups(t *testing.T) {

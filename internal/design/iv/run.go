@@ -102,6 +102,7 @@ func fitInstruments(ctx context.Context, f study.Fitter, a *study.Analysis) ([]n
 	for j, z := range needed {
 		a.Keep(study.Suffixed("expected_instrument", z.Column.Name(), several), fitted[j].Values[0])
 		if z.Arms == nil {
+			a.Instruments = append(a.Instruments, study.Expected{Column: z.Column, Values: fitted[j].Values[0]})
 			continue
 		}
 		g := arms.Assign(s, z, 1, estimators.ATE, fitted[j:j+1])
