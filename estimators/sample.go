@@ -16,9 +16,14 @@ type Sample struct {
 	W     []float64 // sampling weights on any scale; nil is equal weights
 	Units []int32   // the units to use, increasing; nil is all
 
-	// Tally is for this module's own use on tables that are streamed. Leave it nil.
-	Tally *tally.Page
+	slot
 }
+
+// The rest of the module fills this through [tally.Attach].
+type slot = tally.Slot
+
+// page is nil unless the table is streamed.
+func (s Sample) page() *tally.Page { return tally.In(s.slot) }
 
 // Predictions are each unit's out-of-fold predictions. An estimator reads only
 // those in its formula, and only at the sample's units.
@@ -98,7 +103,7 @@ func (s Sample) validate(more ...vector) error { return s.validateWithGaps(false
 
 // validateWithGaps lets Y be NaN if gaps is true.
 func (s Sample) validateWithGaps(gaps bool, more ...vector) error {
-	if s.Tally != nil {
+	if s.page() != nil {
 		return nil // A block's values were checked as they were read.
 	}
 	for k, i := range s.Units {

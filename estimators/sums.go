@@ -8,12 +8,12 @@ import (
 )
 
 // Every estimator here is made of the sums in this file. Each has a name, by which
-// a Sample that has a Tally finds it in place of adding up its own rows.
+// a Sample that has a page finds it in place of adding up its own rows.
 
 // total returns the weighted sum of f over the units.
 func (s Sample) total(name string, f func(i int) float64) float64 {
-	if s.Tally != nil {
-		return s.Tally.Total(name, f)
+	if s.page() != nil {
+		return s.page().Total(name, f)
 	}
 	sum := 0.0
 	for _, i := range s.all() {
@@ -35,7 +35,7 @@ func (s Sample) ratio(name fraction, score func(i int) (b, d float64)) Estimate 
 	return e
 }
 
-// sums returns the weighted sums of b - centre·d and of d. In a Tally they have their gradients,
+// sums returns the weighted sums of b - centre·d and of d. On a page they have their gradients,
 // and the centre is the sample's ratio, so that little cancels from the products of their terms.
 func (s Sample) sums(name fraction, score func(i int) (b, d float64)) (above, below Estimate, centre float64) {
 	own := func() float64 {
@@ -49,23 +49,23 @@ func (s Sample) sums(name fraction, score func(i int) (b, d float64)) (above, be
 		}
 		return 0
 	}
-	if s.Tally == nil {
+	if s.page() == nil {
 		own()
 		return above, below, 0
 	}
 	term := func(name string, f func(i int) float64) Estimate {
-		sum, place := s.Tally.Term(name, f)
+		sum, place := s.page().Term(name, f)
 		return New(sum, []int32{place}, []float64{1})
 	}
 	both := name.above + " over " + name.below
-	centre = s.Tally.Fixed(both, own)
+	centre = s.page().Fixed(both, own)
 	above = term(both, func(i int) float64 { b, d := score(i); return b - centre*d })
 	return above, term(name.below, func(i int) float64 { _, d := score(i); return d }), centre
 }
 
 // excess returns zero, with the influence w(b - τd)/scale.
 func (s Sample) excess(name fraction, score func(i int) (b, d float64), tau, scale float64) Estimate {
-	if s.Tally != nil {
+	if s.page() != nil {
 		above, below, centre := s.sums(name, score)
 		return combine(0, 1/scale, above, (centre-tau)/scale, below)
 	}
@@ -79,8 +79,8 @@ func (s Sample) excess(name fraction, score func(i int) (b, d float64), tau, sca
 
 // squares returns the sum of the units' squared influence on e.
 func (s Sample) squares(e Estimate) float64 {
-	if s.Tally != nil {
-		return s.Tally.Book().Squares(tally.GradientOf(e.Influence()))
+	if s.page() != nil {
+		return s.page().Book().Squares(tally.GradientOf(e.Influence()))
 	}
 	return num.Dot(e.infl, e.infl)
 }

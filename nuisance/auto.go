@@ -57,7 +57,7 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 	t.factors = factors
 	if m.Unshrunk {
 		t.stretch = outcomeStretch
-		t.tempers = m.Arms == 2 && m.Arm.Kind() == table.Binary && !m.Randomised && len(m.At) == 0 && folds.Count > 1 &&
+		t.tempers = m.Arms == 2 && m.Arm.Kind() == table.Binary && !m.Randomized && len(m.At) == 0 && folds.Count > 1 &&
 			s.rows >= curvedRows && s.width > 0 && s.width <= linearWidth
 	}
 	p, blend, err := e.combine(ctx, folds, m, t)

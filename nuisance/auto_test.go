@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/stat/scorer"
@@ -48,11 +49,11 @@ func TestTheEffectIsHeldToItsTrendWhereAnArmIsSparse(t *testing.T) {
 		Y: table.Numbers("y", y), Arm: a, Arms: 2, Unshrunk: true,
 	}
 	p, _ := keptFit(t, NewEngine(Options{}), alternating(n, 3), m, 1e-9)
-	if p.Doubt.Moved == nil || !strings.Contains(p.Chosen, "sparse") {
+	if doubt.Of(&p).Moved == nil || !strings.Contains(p.Chosen, "sparse") {
 		t.Fatalf("nothing was held: %s", p.Chosen)
 	}
 	near.Check(t, "the mean effect", num.Mean(p.Values[1], nil)-num.Mean(p.Values[0], nil), 1, 0.15)
-	for i, moved := range p.Doubt.Moved {
+	for i, moved := range doubt.Of(&p).Moved {
 		if math.Abs(g[i]-0.5) < 0.1 && moved != 0 {
 			t.Fatalf("row %d, whose propensity is %.2f, was moved by %v", i, g[i], moved)
 		}

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
@@ -80,7 +81,7 @@ func (e *Engine) combine(ctx context.Context, folds Folds, m Model, t team) (Pre
 	blend := stack.Weigh(evidence)
 	p := m.blended(folds, t, fits, evidence, blend)
 	if m.Unshrunk && m.Learner.Kind != "stack" {
-		p.Doubt.Apart = cmp.Or(t.apart, stack.Apart(evidence, blend, t.rivals))
+		doubt.Of(&p).Apart = cmp.Or(t.apart, stack.Apart(evidence, blend, t.rivals))
 	}
 	if t.tempers {
 		err = e.temper(ctx, folds, m, &p)

@@ -6,6 +6,7 @@
 package nuisance
 
 import (
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -35,8 +36,8 @@ type Model struct {
 	// one for all.
 	Arm  *table.Column
 	Arms int
-	// Randomised says that every row had the same chance of each arm, so that none is sparse anywhere.
-	Randomised bool
+	// Randomized says that every row had the same chance of each arm, so that none is sparse anywhere.
+	Randomized bool
 
 	// At asks for one vector of predictions for each setting of columns of X,
 	// by name, as in Q(a, m, x). Empty is one vector, for the rows as they are.
@@ -46,13 +47,8 @@ type Model struct {
 	request
 }
 
-// A Doubt holds signs of a fit's distance from the truth, in the target's units.
-type Doubt struct {
-	// Apart is the mean squared distance between its two best members.
-	Apart float64
-	// Moved, if not nil, is how far each row's predicted effect was moved because an arm has few rows like it.
-	Moved []float64
-}
+// The rest of the module reaches this through [doubt.Of].
+type signs = doubt.Slot
 
 // A Prediction is a Model's out-of-fold answer.
 type Prediction struct {
@@ -64,8 +60,6 @@ type Prediction struct {
 	// Refit is a learner that can stand in for this one when the model is
 	// refitted many times with small changes. Only auto names a cheaper one.
 	Refit spec.Learner
-	// Doubt is what auto knows of its own error. Other learners leave it zero.
-	Doubt Doubt
 	// Notes say what the fit left out or changed.
 	Notes []string
 	// Correction is not nil for an unpenalised linear model without At. Given
@@ -76,4 +70,5 @@ type Prediction struct {
 
 	scorers scorers
 	reply
+	signs
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
@@ -46,7 +47,7 @@ func (e *Engine) temper(ctx context.Context, folds Folds, m Model, p *Prediction
 	if err != nil || strays == nil {
 		return err
 	}
-	p.Doubt.Moved = make([]float64, len(g))
+	doubt.Of(p).Moved = make([]float64, len(g))
 	for arm, s := range sparse {
 		steps := s.shifts(num.Take(g, rows), strays, usual)
 		m.shift(p, arm, steps, gate)
@@ -140,8 +141,9 @@ func (m Model) shift(p *Prediction, arm int, steps []scorer.Step, gate Predictio
 	by := slices.Clone(gate.Values[0])
 	scorer.Apply(steps, by)
 	scorer.Apply(bounds, num.Added(p.Values[arm], by))
-	for i, moved := range by {
-		p.Doubt.Moved[i] += math.Abs(moved)
+	moved := doubt.Of(p).Moved
+	for i, step := range by {
+		moved[i] += math.Abs(step)
 	}
 	for fold, f := range p.scorers.of(arm) {
 		if f != nil {

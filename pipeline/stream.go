@@ -16,7 +16,7 @@ import (
 	"github.com/causal/causal/internal/input/load"
 	"github.com/causal/causal/internal/stream"
 	"github.com/causal/causal/internal/study"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )

@@ -47,7 +47,7 @@ func (s study) isRate(outcome string) bool {
 
 // ruler gives all estimators of one overall effect the primary one's digits, so that they line up.
 func (s study) ruler(e result.Estimate) ruler {
-	if (!e.Primary || e.Label != "") && interpret.IsForAll(e) {
+	if (!e.Primary || e.EffectName != "") && interpret.IsForAll(e) {
 		if k := slices.IndexFunc(s.Estimates, func(p result.Estimate) bool {
 			return p.Primary && p.Outcome == e.Outcome && maps.Equal(p.By, e.By) && finite(p.StdError)
 		}); k >= 0 {
@@ -104,8 +104,8 @@ func (s study) cause(e result.Estimate) string {
 	q := s.Question
 	treated := cmp.Or(e.By[interpret.ArmKey].String(), q.Treated)
 	switch {
-	case e.Cause != "":
-		return e.Cause
+	case e.EffectOf != "":
+		return e.EffectOf
 	case treated == "" && q.Control == "":
 		return "one more unit of " + q.Treatment
 	case treated == "":
@@ -173,7 +173,7 @@ func (s study) finding(e result.Estimate) finding {
 
 // kindOf names e's kind of effect, to open a heading.
 func kindOf(e result.Estimate) string {
-	label := cmp.Or(e.Label, "effect")
+	label := cmp.Or(e.EffectName, "effect")
 	_, size := utf8.DecodeRuneInString(label)
 	return strings.ToUpper(label[:size]) + label[size:]
 }
@@ -182,10 +182,10 @@ func kindOf(e result.Estimate) string {
 func (s study) asides(headline result.Estimate) (said []string) {
 	for _, e := range s.overall() {
 		beside := e.Primary && e.Aside && e.Outcome == headline.Outcome && maps.Equal(e.By, headline.By)
-		if beside && e.Label != "" && !e.Detail && finite(e.Estimate) {
+		if beside && e.EffectName != "" && !e.Detail && finite(e.Estimate) {
 			r := s.ruler(e)
 			said = append(said, fmt.Sprintf("The %s is %s%s (%s).",
-				e.Label, r.signed(e.Estimate), r.unit(), r.span(e.CILow, e.CIHigh)))
+				e.EffectName, r.signed(e.Estimate), r.unit(), r.span(e.CILow, e.CIHigh)))
 		}
 	}
 	return said

@@ -19,8 +19,8 @@ var (
 		arm, _ := interpret.Arm(e)
 		return arm.String()
 	}}
-	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return cmp.Or(e.Label, e.Estimand) }}
-	labelField     = estimateField{"Kind", func(e result.Estimate) string { return e.Label }}
+	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return cmp.Or(e.EffectName, e.Estimand) }}
+	kindField     = estimateField{"Kind", func(e result.Estimate) string { return e.EffectName }}
 	estimatorField = estimateField{"Estimator", func(e result.Estimate) string {
 		if e.Primary {
 			return e.Estimator + " (primary)"
@@ -76,7 +76,7 @@ func (s study) tableRuler(e result.Estimate) ruler {
 		return r
 	}
 	rivals := filter(s.Estimates, func(other result.Estimate) bool {
-		return other.Outcome == e.Outcome && other.Label == e.Label && maps.Equal(other.By, e.By)
+		return other.Outcome == e.Outcome && other.EffectName == e.EffectName && maps.Equal(other.By, e.By)
 	})
 	readings := func(decimals int) int {
 		return len(groupBy(rivals, func(e result.Estimate) string { return fixed(r.scaled(e.Estimate), decimals) }))
@@ -182,7 +182,7 @@ func (s study) estimatorsFigure(estimates []result.Estimate, named bool) *result
 		label, series = series, label
 	}
 	f := s.forest(estimates, label, series)
-	f.Name, f.Title = "estimators", "Estimates of the "+cmp.Or(estimates[0].Label, "effect")+" on "+estimates[0].Outcome
+	f.Name, f.Title = "estimators", "Estimates of the "+cmp.Or(estimates[0].EffectName, "effect")+" on "+estimates[0].Outcome
 	if s.Question == nil {
 		f.Title, f.X = "Estimates", result.Axis{Label: estimates[0].Outcome}
 	}

@@ -84,7 +84,7 @@ func (s study) groupTable(estimates []result.Estimate, keys []string) *result.Ta
 	for _, key := range keys {
 		fields = append(fields, estimateField{key, func(e result.Estimate) string { return e.By[key].String() }})
 	}
-	fields = append(fields, ifVaried(estimates, estimatorField), ifVaried(estimates, labelField),
+	fields = append(fields, ifVaried(estimates, estimatorField), ifVaried(estimates, kindField),
 		s.effectField(), s.intervalField(), s.bandField(), pField, adjustedField, rowsField)
 	return tabulate(s.unitNote(estimates), estimates, fields...)
 }

@@ -36,8 +36,8 @@ func (s study) tally(headlines []result.Estimate) string {
 	}
 	if e := headlines[0]; e.Compares != "" {
 		cause = "each " + e.Compares + " against the reference"
-	} else if e.Cause != "" {
-		cause = strings.TrimSuffix(e.Cause, ",")
+	} else if e.EffectOf != "" {
+		cause = strings.TrimSuffix(e.EffectOf, ",")
 	}
 	count["other"] = len(headlines) - count["raises"] - count["lowers"]
 	var parts []string

@@ -82,7 +82,7 @@ func (t *terminal) answer(p *page, s study) {
 func (s study) briefTable(estimates []result.Estimate) *result.Table {
 	return tabulate("", estimates, ifVaried(estimates, outcomeField),
 		estimateField{"Group", func(e result.Estimate) string { return e.By.String() }},
-		ifVaried(estimates, estimatorField), labelField, s.effectField(), s.intervalField(),
+		ifVaried(estimates, estimatorField), kindField, s.effectField(), s.intervalField(),
 		s.unlessSetLeads(pField), s.unlessSetLeads(adjustedField))
 }
 

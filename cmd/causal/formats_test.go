@@ -182,7 +182,7 @@ func sameResults(t *testing.T, now, was result.Result) {
 	}
 	for k, e := range now.Estimates {
 		old := was.Estimates[k]
-		if (e.VarianceMethod == "placebo" || e.VarianceMethod == "small_sample") && e.StdError >= old.StdError {
+		if (e.VarianceMethod == "placebo" || e.VarianceMethod == "small_group") && e.StdError >= old.StdError {
 			old.StdError = e.StdError // The first release understated the error of a panel's small cohorts.
 		}
 		tolerance := 5e-6 * float64(old.StdError)

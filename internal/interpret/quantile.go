@@ -11,7 +11,7 @@ import (
 const QuantileKey = "quantile"
 
 // IsQuantile reports whether e is a difference of quantiles.
-func IsQuantile(e result.Estimate) bool { return e.Estimand == QuantileKey }
+func IsQuantile(e result.Estimate) bool { return e.Estimand == Quantile }
 
 // Keys returns e's By without its quantile, which tells what is measured and not in whom.
 func Keys(e result.Estimate) result.By {

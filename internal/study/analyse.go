@@ -202,7 +202,7 @@ func (found *Findings) report(e Effect, p summary) result.Estimate {
 	r := result.Estimate{
 		Outcome: e.Outcome, Estimand: e.Estimand, Estimator: e.Estimator, Primary: found.IsPrimary(e),
 		By: e.By, Family: e.Family, N: e.N, Gloss: estimator.Gloss, Detail: e.Detail,
-		Aside: e.Aside, Label: e.Label, Cause: e.Cause, Compares: e.Compares,
+		Aside: e.Aside, EffectName: e.EffectName, EffectOf: e.EffectOf, Compares: e.Compares,
 		Interval: infer.Reported(p.effect), PValue: result.Number(p.effect.PValue),
 		Variance: result.Number(p.effect.Variance), VarianceMethod: string(e.Basis),
 	}

@@ -83,7 +83,7 @@ type Effect struct {
 	N     int
 	// These are as in [result.Estimate].
 	Detail, Aside          bool
-	Label, Cause, Compares string
+	EffectName, EffectOf, Compares string
 
 	// Estimate, and the arms' means where the design identifies them. Once added
 	// to an Analysis, only the primary estimator's Estimate keeps its influence.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
@@ -24,7 +25,8 @@ const (
 // since a 0/1 column tells less of a faint curve than the outcome does.
 func (g Assignment) Doubt(fit nuisance.Prediction) float64 {
 	const mostRows, tail = 50_000, 0.025
-	if g.Known || fit.Doubt.Apart == 0 && fit.Doubt.Moved == nil {
+	signs := doubt.Of(&fit)
+	if g.Known || signs.Apart == 0 && signs.Moved == nil {
 		return 0
 	}
 	q0, q1 := fit.Values[0], fit.Values[len(fit.Values)-1]
@@ -43,8 +45,8 @@ func (g Assignment) Doubt(fit nuisance.Prediction) float64 {
 	share, mean := num.Mean(arm, nil), num.Mean(level, nil)
 	covariance := num.MeanOf(len(rows), nil, func(k int) float64 { return (arm[k] - share) * (level[k] - mean) })
 	// The fit's error is part of the outcome's spread, which keeps the slope finite where nothing was found.
-	slope := covariance / (num.Variance(level, nil) + fit.Doubt.Apart) / (share * (1 - share))
-	bias := math.Hypot(sharedError*slope*fit.Doubt.Apart, movedError*g.mean(fit.Doubt.Moved))
+	slope := covariance / (num.Variance(level, nil) + signs.Apart) / (share * (1 - share))
+	bias := math.Hypot(sharedError*slope*signs.Apart, movedError*g.mean(signs.Moved))
 	if !num.Finite(bias) {
 		return 0
 	}

@@ -39,7 +39,7 @@ func (s Study) SlopeModel(role Role, y *table.Column) Request {
 // ArmModel asks for y given the covariates, under each of t's arms. It learns from the units that have y.
 func (s Study) ArmModel(role Role, y *table.Column, t Treatment) Request {
 	r := s.Model(role, y)
-	r.Arm, r.Arms, r.Unshrunk, r.Randomised = t.Column, len(t.Arms), true, t.Shares != nil
+	r.Arm, r.Arms, r.Unshrunk, r.Randomized = t.Column, len(t.Arms), true, t.Shares != nil
 	if y.Missing() > 0 {
 		r.Train = Observed(y)
 	}

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 // Inputs are what an estimator's answer depends on. The methods paragraph
@@ -208,7 +208,7 @@ func (p *Sentences) sayVariance(a Analysis, own string) {
 		variance = fmt.Sprintf("%d bootstrap resamples with refits", sp.Bootstrap)
 	}
 	variance += a.Study.samplingWords()
-	if a.Effects[0].Estimand == spec.Quantile {
+	if a.Effects[0].Estimand == interpret.Quantile {
 		p.Say("The variances behind the %s intervals come from %s.", num.Percent(sp.Level), variance)
 	} else if words := a.IntervalWords(); words != "" {
 		p.Say("The standard errors come from %s. %s", variance, words)
@@ -228,5 +228,5 @@ var varianceWords = map[estimators.Basis]string{
 	estimators.Approximate:  "an approximate variance that leaves out some of the fits' error",
 	panel.Placebo: "placebo effects on other units, rescaled by each one's noise before treatment " +
 		"(after Conley and Taber, 2011, and Ferman and Pinto, 2019), with Student's t",
-	panel.SmallSample: "a variance corrected for small groups, with Satterthwaite's degrees of freedom",
+	panel.SmallGroup: "a variance corrected for small groups, with Satterthwaite's degrees of freedom",
 }

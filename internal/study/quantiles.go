@@ -19,7 +19,7 @@ func QuantilesOf(s spec.Spec, outcome string) []float64 {
 	switch {
 	case k >= 0 && s.Outcome[k].Quantile != 0:
 		return []float64{s.Outcome[k].Quantile}
-	case s.Estimand != spec.Quantile:
+	case s.Estimand != interpret.Quantile:
 		return nil
 	case len(s.Quantiles) == 0:
 		return []float64{0.5}
@@ -29,13 +29,13 @@ func QuantilesOf(s spec.Spec, outcome string) []float64 {
 
 // HasQuantiles reports whether any of a study's outcomes is compared at a quantile.
 func HasQuantiles(s spec.Spec) bool {
-	return s.Estimand == spec.Quantile ||
+	return s.Estimand == interpret.Quantile ||
 		slices.ContainsFunc(s.Outcome, func(o spec.Outcome) bool { return o.Quantile != 0 })
 }
 
 // Population returns the estimand that says whom a study of arms is about.
 func Population(s spec.Spec) estimators.Estimand {
-	if s.Estimand == spec.Quantile {
+	if s.Estimand == interpret.Quantile {
 		return estimators.ATE
 	}
 	return estimators.Estimand(s.Estimand)
@@ -43,7 +43,7 @@ func Population(s spec.Spec) estimators.Estimand {
 
 // asQuantile words the estimate of a difference of quantiles, and moves the arms' values to their own fields.
 func asQuantile(e *result.Estimate) {
-	e.Subject = interpret.QuantileOf(float64(e.By[interpret.QuantileKey].Number), e.Outcome)
+	e.EffectOn = interpret.QuantileOf(float64(e.By[interpret.QuantileKey].Number), e.Outcome)
 	e.QuantileControl, e.QuantileTreated, e.MeanControl, e.MeanTreated = e.MeanControl, e.MeanTreated, nil, nil
 }
 

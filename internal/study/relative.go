@@ -11,6 +11,12 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
+// The scales of an outcome. The relative effect on a logarithm is exp(effect) - 1.
+const (
+	logScale    = "log"
+	linearScale = "linear"
+)
+
 // A scale says what an outcome's relative effect is, if it has one.
 type scale struct {
 	log   float64 // the natural log of its base, if it is a logarithm
@@ -37,9 +43,9 @@ func (s Study) scaleOf(name string) scale {
 	switch {
 	case c == nil:
 		return scale{}
-	case o.Scale == spec.LogScale:
+	case o.Scale == logScale:
 		return scale{log: cmp.Or(base, 1)}
-	case o.Scale == spec.LinearScale || c.Kind() == table.Binary:
+	case o.Scale == linearScale || c.Kind() == table.Binary:
 		return scale{ratio: isAmount(c), risk: c.Kind() == table.Binary}
 	case base > 0:
 		return scale{log: base}

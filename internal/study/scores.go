@@ -7,7 +7,6 @@ import (
 	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 // Weights returns a column for each assignment: what makes a unit's arm resemble
@@ -31,7 +30,7 @@ func (a Analysis) Scores() (columns []*table.Column) {
 	for _, e := range a.Effects {
 		units, influence := e.Influence()
 		named := result.Estimate{By: e.By, Compares: e.Compares}
-		if !interpret.IsForAll(named) || e.Aside || e.Estimand == spec.Quantile || len(influence) == 0 {
+		if !interpret.IsForAll(named) || e.Aside || e.Estimand == interpret.Quantile || len(influence) == 0 {
 			continue
 		}
 		scores := num.Filled(s.Len(), e.Value)

@@ -82,7 +82,7 @@ func (found *Findings) noteThin() {
 // Subject names an estimate's outcome and group.
 func Subject(e result.Estimate) string {
 	if interpret.IsQuantile(e) {
-		e.Outcome, e.By = cmp.Or(e.Subject, e.Outcome), interpret.Keys(e)
+		e.Outcome, e.By = cmp.Or(e.EffectOn, e.Outcome), interpret.Keys(e)
 	}
 	if len(e.By) == 0 {
 		return e.Outcome

@@ -24,7 +24,7 @@ func ValidateCommon(s spec.Spec) error {
 				"write a ratio as {name: per_visit, numerator: spend, denominator: visits}")
 		case slices.IndexFunc(s.Outcome, func(other spec.Outcome) bool { return other.Name == o.Name }) < k:
 			p.Refuse("outcome", fmt.Sprintf("the outcome %q is listed twice", o.Name), "remove one")
-		case o.Numerator != "" && o.Scale == spec.LogScale:
+		case o.Numerator != "" && o.Scale == logScale:
 			p.Refuse("outcome", fmt.Sprintf("the ratio %q cannot be on a log scale", o.Name), "remove `scale`")
 		}
 	}

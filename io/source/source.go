@@ -11,6 +11,7 @@ import (
 	"io"
 	"io/fs"
 
+	reader "github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )
@@ -20,10 +21,6 @@ type Options struct {
 	// Select is given the columns' names and returns those to read. The others
 	// are not decoded. The table keeps the file's order. Nil reads all.
 	Select func(header []string) ([]string, error)
-
-	// Partitions is given the columns that folders named KEY=VALUE add, with a row for each file, and says which
-	// files to read. The others are not opened. A nil function or answer reads all.
-	Partitions func(keys *table.Table) []bool
 
 	// Admit is asked before memory is taken for the rows, and again whenever
 	// there prove to be more. For text, rows is an estimate. An error ends the read.
@@ -36,13 +33,6 @@ type Options struct {
 	NAValues    []string  // more spellings of a missing value
 	Categorical []string  // names or globs of columns in which numbers and words may mix
 	Read        spec.Read // settles what the file leaves ambiguous
-
-	// Levels holds, by column, the values that the caller names. They are never missing, whatever they spell.
-	Levels map[string][]string
-	// Onsets are columns of times at which something began. In them "never", and 0 among dates, are missing.
-	Onsets []string
-	// Texts are columns to read as text if the data has them, unless Read gives them a type.
-	Texts []string
 
 	// Lenient makes a column that cannot be judged Unsupported, and lists the
 	// reason in [Info.Problems] where it would have been an error.
@@ -58,33 +48,16 @@ type Info struct {
 	Files    int      // how many files made up the table
 	Notes    []string // each decision that a reader of the results should know of
 	Problems []error  // see [Options.Lenient]
-	Dates    string   // the order of day and month that the cells showed, as in the study's read.dates
-	Single   []string // the columns stored in single precision, in which 0.3 is 0.30000001192092896
-	Half     []string // those in half precision, in which it is 0.300048828125
-
-	Labels map[string]string // by column, the words that the file has for it
 }
-
-// The limits on what is read. Each is well above what real tables need.
-const (
-	maxRows      = 1<<31 - 1 // rows are indexed by int32
-	maxColumns   = 100_000
-	maxFiles     = 100_000
-	maxCell      = 1 << 20
-	maxLine      = 16 << 20
-	maxExpansion = 1000      // the size of decompressed data, as a multiple of its compressed size
-	minExpanded  = 256 << 20 // the size below which any expansion is allowed
-)
 
 // Read returns the table at location: a file, a folder, a glob, or "-" for
 // standard input. The files of a folder or glob are one table, in the natural
 // order of their names, and folders named KEY=VALUE add a column. It is an
 // error if a file changes, comes or goes meanwhile.
 func Read(ctx context.Context, location string, o Options) (*table.Table, Info, error) {
-	p, err := Open(ctx, location, o)
-	if err != nil {
-		return nil, Info{}, err
-	}
-	defer p.Close()
-	return p.Read(ctx)
+	t, info, err := reader.Read(ctx, location, reader.Options{
+		Select: o.Select, Admit: o.Admit, Names: o.Names, NAValues: o.NAValues, Categorical: o.Categorical,
+		Read: o.Read, Lenient: o.Lenient, Stdin: o.Stdin, FS: o.FS,
+	})
+	return t, Info{Format: info.Format, Files: info.Files, Notes: info.Notes, Problems: info.Problems}, err
 }

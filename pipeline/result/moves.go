@@ -8,7 +8,8 @@ type Move struct {
 	Latest  bool   `json:"latest"` // To is the last run given
 	Outcome string `json:"outcome"`
 	By      By     `json:"by,omitempty"`
-	Label   string `json:"label,omitempty"`
+	// EffectName is as in the estimate.
+	EffectName string `json:"effect_name,omitempty"`
 
 	Before Number `json:"before"`
 	After  Number `json:"after"`

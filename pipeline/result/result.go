@@ -157,18 +157,18 @@ type Estimate struct {
 	// Repeats holds the estimate of each split, where there are several.
 	Repeats []Number `json:"repeats,omitempty"`
 
-	// Subject says what the effect is on, where the outcome's name does not, as in "the risk of churn within 90 days".
-	Subject string `json:"subject,omitempty"`
+	// EffectName names the effect, as in "indirect effect", where a study has several kinds.
+	EffectName string `json:"effect_name,omitempty"`
+	// EffectOf says what is changed, where that is more than the treatment's level. It completes "... raises y".
+	EffectOf string `json:"effect_of,omitempty"`
+	// EffectOn says what responds, where the outcome's name does not, as in "the risk of churn within 90 days".
+	EffectOn string `json:"effect_on,omitempty"`
 	// Gloss says what the estimator does, to follow its name, where the reports do not know it by that name.
 	Gloss string `json:"gloss,omitempty"`
 	// Detail marks a point of a series that its design draws itself, which is then left out of the groups' table.
 	Detail bool `json:"detail,omitempty"`
 	// Aside marks another estimand than the one asked for, which stands beside the headline.
 	Aside bool `json:"aside,omitempty"`
-	// Label names the effect, as in "indirect effect", where a study has several kinds.
-	Label string `json:"label,omitempty"`
-	// Cause says what is changed, where that is more than the treatment's level. It completes "... raises the outcome".
-	Cause string `json:"cause,omitempty"`
 	// Compares is the key of By that names what is compared with the control, where that is not "arm".
 	Compares string `json:"compares,omitempty"`
 }

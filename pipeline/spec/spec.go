@@ -139,21 +139,6 @@ type Outcome struct {
 	Censored string `key:"censored" doc:"The level of event that means none; by default 0. Any other level competes with the cause."`
 }
 
-// The estimands of a time to an event.
-const (
-	RiskDifference = "risk_difference" // in the chance of the event by the horizon
-	RMST           = "rmst"            // the difference in the mean time, up to the horizon, that is free of it
-)
-
-// Quantile is the estimand of a difference between the arms' quantiles.
-const Quantile = "quantile"
-
-// The scales of an outcome. The relative effect on a logarithm is exp(effect) - 1.
-const (
-	LogScale    = "log"
-	LinearScale = "linear"
-)
-
 // A Share is one arm's planned part of an experiment. In the file, a list of
 // them is a map from arm to share; in a plain list of shares, Arm is empty.
 type Share struct {

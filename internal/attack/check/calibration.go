@@ -10,7 +10,6 @@ import (
 	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 // calibration asks whether rows given a propensity of 30% are treated 30% of
@@ -87,12 +86,12 @@ func recalibrate(ctx context.Context, in study.Case) (worst reliability, shift f
 		return worst, 0, err
 	}
 	for _, moved := range again.Effects {
-		if len(moved.By) > 1 && moved.Estimand != spec.Quantile { // One of a panel's many cells is no headline.
+		if len(moved.By) > 1 && moved.Estimand != interpret.Quantile { // One of a panel's many cells is no headline.
 			continue
 		}
 		for k, e := range in.Effects {
 			if interpret.IsHeadline(in.Estimates[k]) && e.Outcome == moved.Outcome && e.Estimand == moved.Estimand &&
-				e.Cause == moved.Cause && maps.Equal(e.By, moved.By) {
+				e.EffectOf == moved.EffectOf && maps.Equal(e.By, moved.By) {
 				shift = max(shift, math.Abs(moved.Value-e.Value)/e.Interval.StdError)
 			}
 		}

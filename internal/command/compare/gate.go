@@ -18,7 +18,7 @@ func movesOf(runs []Run) (moves []result.Move) {
 			e := m.from.stored
 			moves = append(moves, result.Move{
 				From: runs[i-1].Name, To: runs[i].Name, Latest: i == len(runs)-1,
-				Outcome: e.Outcome, By: e.By, Label: e.Label,
+				Outcome: e.Outcome, By: e.By, EffectName: e.EffectName,
 				Before: e.Estimate, After: m.to.stored.Estimate, Change: m.to.stored.Estimate - e.Estimate,
 				StdErrors: result.Number(m.inErrors()),
 			})

@@ -22,7 +22,7 @@ type effect struct {
 }
 
 func (e effect) subject() string {
-	which := slices.DeleteFunc([]string{e.Label, e.By.String()}, func(part string) bool { return part == "" })
+	which := slices.DeleteFunc([]string{e.EffectName, e.By.String()}, func(part string) bool { return part == "" })
 	if len(which) == 0 {
 		return e.Outcome
 	}

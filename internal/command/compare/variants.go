@@ -22,9 +22,12 @@ func asVariants(r *result.Result, runs []Run) {
 	}
 	for _, run := range runs {
 		v := interpret.AsVariant(run.Name, run.Result)
-		v.Estimates = slices.DeleteFunc(slices.Clone(v.Estimates), func(e result.Estimate) bool {
-			return !interpret.IsHeadline(e)
-		})
+		v.Estimates = []result.Estimate{}
+		for _, e := range run.effects() {
+			if e.isHeadline() {
+				v.Estimates = append(v.Estimates, e.stored)
+			}
+		}
 		r.Variants, r.Digits = append(r.Variants, v), cmp.Or(run.Digits, r.Digits)
 		if r.Labels == nil {
 			r.Labels = maps.Clone(run.Labels)

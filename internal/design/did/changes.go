@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -94,8 +95,9 @@ func estimateAtLevel(ctx context.Context, a *study.Analysis, e *study.Effect, t 
 	s := a.Study
 	after := estimators.Sample{
 		Y: partOf(s).after[t.Outcome].Values(), A: s.Treatment.Column.Values(), W: s.Weights.Values(),
-		Units: t.Group.Units, Tally: s.Page(t.Group, e.Outcome, "after", "treatment"),
+		Units: t.Group.Units,
 	}
+	tally.Attach(&after, s.Page(t.Group, e.Outcome, "after", "treatment"))
 	e.Treated = new(after.Mean(1))
 	e.Control = new(e.Treated.Minus(e.Estimate))
 	return nil

@@ -74,8 +74,8 @@ func noteMethods(a *study.Analysis, textbook float64) {
 			"for them in turn, rescaled by how much each moved before treatment (after Conley and Taber, 2011, "+
 			"and Ferman and Pinto, 2019), and the interval is Student's.", noun)
 	}
-	if uses(panel.SmallSample) {
-		a.Note("Intervals marked `small_sample` have a small group's variance corrected for its size and weights, " +
+	if uses(panel.SmallGroup) {
+		a.Note("Intervals marked `small_group` have a small group's variance corrected for its size and weights, " +
 			"and are Student's, with Satterthwaite's degrees of freedom.")
 	}
 	if headline := a.Effects[0]; headline.Interval.StdError > textbook && a.Study.Spec.Bootstrap == 0 {

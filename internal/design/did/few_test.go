@@ -139,7 +139,7 @@ func TestSmallGroupsGetTheirUnbiasedVariance(t *testing.T) {
 	}
 	e := run(t, all.table(), "unit:").Estimates[0]
 	near.Check(t, "the variance", e.Variance, 1+4+3+3, 1e-9)
-	if e.VarianceMethod != "small_sample" {
+	if e.VarianceMethod != "small_group" {
 		t.Errorf("the method is %q", e.VarianceMethod)
 	}
 }

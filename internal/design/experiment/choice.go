@@ -13,7 +13,6 @@ import (
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 // mostTold is how many outcomes get sentences of their own; the sections have them all.
@@ -31,7 +30,7 @@ func finish(found *study.Findings) {
 		members := headlines(found, o.Name)
 		e := result.Experiment{Outcome: o.Name, Minimize: slices.Contains(s.Spec.Minimize, o.Name)}
 		// Less of an event is more time free of it.
-		byTime := len(members) > 0 && found.Estimates[members[0]].Estimand == spec.RMST
+		byTime := len(members) > 0 && found.Estimates[members[0]].Estimand == interpret.RMST
 		e.Arms = rank(found, members, e.Minimize != byTime)
 		if s.Primary().Name != arms.Difference && adjusts(s) {
 			e.VarianceReduction = compareVariances(found, o, members, e.Arms[1:], precision)

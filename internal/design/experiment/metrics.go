@@ -72,11 +72,11 @@ func rolesOf(sp spec.Spec, outcome string) (roles []string) {
 func newMetric(found study.Findings, k int, role string) metric {
 	s, e := found.Study, found.Estimates[k]
 	m := result.Metric{
-		Name: cmp.Or(e.Subject, e.Outcome), Outcome: e.Outcome, By: e.By, Role: role, Control: e.MeanControl,
+		Name: cmp.Or(e.EffectOn, e.Outcome), Outcome: e.Outcome, By: e.By, Role: role, Control: e.MeanControl,
 		Arm: s.Treatment.Arms[s.Treatment.Compared[0]],
 		// Less of an event is more time free of it.
-		Minimize: slices.Contains(s.Spec.Minimize, e.Outcome) != (e.Estimand == spec.RMST),
-		Rate:     e.Estimand == spec.RiskDifference || isRate(s, e.Outcome),
+		Minimize: slices.Contains(s.Spec.Minimize, e.Outcome) != (e.Estimand == interpret.RMST),
+		Rate:     e.Estimand == interpret.RiskDifference || isRate(s, e.Outcome),
 	}
 	for key, value := range interpret.Keys(e) {
 		if slices.Contains(s.Spec.By, key) {

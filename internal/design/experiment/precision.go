@@ -3,6 +3,7 @@ package experiment
 import (
 	"math"
 
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
@@ -26,7 +27,7 @@ func plainVariance(s study.Study, o study.Outcome, g study.Assignment) float64 {
 	var plain study.Effect
 	err := plain.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
 		sample := estimators.Sample{Y: y.Values(), A: g.A, W: s.Weights.Values()}
-		sample.Tally = s.Page(study.Group{}, y.Name(), g.Treated)
+		tally.Attach(&sample, s.Page(study.Group{}, y.Name(), g.Treated))
 		return arms.Comparison{Study: s, Sample: sample}.Estimate(arms.Difference)
 	})
 	if err != nil {

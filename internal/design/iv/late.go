@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design/iv/instrument"
@@ -121,10 +122,10 @@ func (l lateFit) on(r response, g study.Group) (estimators.Effect, error) {
 
 // narrow is [lateFit.on] with each unit's own score as its influence.
 func (l lateFit) narrow(r response, g study.Group) (estimators.Effect, error) {
+	sample := estimators.Sample{Y: r.y, A: l.z.A, W: l.study.Weights.Values(), Units: g.Units}
+	tally.Attach(&sample, l.study.Page(g, r.name))
 	return estimators.AIPTW(
-		estimators.Sample{
-			Y: r.y, A: l.z.A, W: l.study.Weights.Values(), Units: g.Units, Tally: l.study.Page(g, r.name),
-		},
+		sample,
 		estimators.Predictions{Q0: r.q[0], Q1: r.q[1], G: l.z.G},
 		estimators.Options{Normalize: *l.study.Spec.Propensity.Normalize},
 	)

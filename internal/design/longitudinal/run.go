@@ -159,7 +159,7 @@ func (f *fits) compare(a *study.Analysis, g study.Group, o study.Outcome, pair [
 	}
 	for _, name := range s.Spec.Estimators {
 		e := g.Effect(s, o.Name, name, by)
-		e.Cause = fmt.Sprintf("the regime %s, rather than %s,", compared.describe(s), reference.describe(s))
+		e.EffectOf = fmt.Sprintf("the regime %s, rather than %s,", compared.describe(s), reference.describe(s))
 		if by != nil {
 			e.Compares, e.Family = regimeKey, cmp.Or(e.Family, "regimes")
 		}

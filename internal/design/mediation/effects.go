@@ -88,7 +88,7 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, er
 			for _, name := range s.Spec.Estimators {
 				for k, c := range contrastsOf(s) {
 					e := g.Effect(s, o.Name, name, nil)
-					e.Estimand, e.Label, e.Cause, e.Estimate = c.estimand, c.label, c.cause(s), study.Unknown
+					e.Estimand, e.EffectName, e.EffectOf, e.Estimate = c.estimand, c.label, c.cause(s), study.Unknown
 					if k > 0 {
 						e.Aside, e.Family, e.Detail = true, "", c.minor && g.By == nil
 					}

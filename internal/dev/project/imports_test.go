@@ -22,8 +22,8 @@ const (
 var layers = [][]string{
 	{"internal/base"},
 	{"pipeline/spec", "pipeline/result", "io/table", "io/store", "estimators"},
-	{"internal/stat", "internal/interpret", "io/source", "nuisance"},
-	{"internal/input"},
+	{"internal/stat", "internal/interpret", "nuisance"},
+	{"internal/input", "io/source"},
 	{"internal/study"},
 	{designs},
 	{"internal/attack", "internal/stream"},
@@ -45,7 +45,7 @@ var narrow = map[string][]string{
 	"internal/interpret": {"pipeline/result"},
 	"nuisance": {
 		"io/table", "io/store", "pipeline/spec",
-		"internal/stat/absorb", "internal/stat/feature", "internal/stat/scorer",
+		"internal/stat/absorb", "internal/stat/doubt", "internal/stat/feature", "internal/stat/scorer",
 	},
 }
 
@@ -56,9 +56,9 @@ var homes = map[string][]string{
 	"github.com/minio":                  {"internal/remote/s3"},
 	"github.com/jackc":                  {"internal/remote/query"},
 	"modernc.org":                       {"internal/remote/query"},
-	"github.com/apache/arrow":           {"io/source", "internal/remote/query"},
-	"github.com/xuri":                   {"io/source"},
-	"github.com/parquet-go":             {"io/source", "internal/output/sink"},
+	"github.com/apache/arrow":           {"internal/input/source", "internal/remote/query"},
+	"github.com/xuri":                   {"internal/input/source"},
+	"github.com/parquet-go":             {"internal/input/source", "internal/output/sink"},
 	"github.com/expr-lang":              {"internal/input/expression"},
 	"github.com/goccy/go-yaml":          {"internal/base/yamltree", "internal/command/compare"},
 	"codeberg.org/go-pdf":               {"reports/internal/plot"},

@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 )
 
 func main() {

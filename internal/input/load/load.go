@@ -12,7 +12,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/input/prepare"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"

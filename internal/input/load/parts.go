@@ -9,7 +9,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/input/prepare"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 )
 

@@ -11,7 +11,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/memory"
 )
 
-// spelled returns a field of strings that io/source reads as "numbers", or as "any" mix of numbers and text.
+// spelled returns a field of strings that input/source reads as "numbers", or as "any" mix of numbers and text.
 func spelled(name, holds string) arrow.Field {
 	about := arrow.NewMetadata([]string{"causal.spelled"}, []string{holds})
 	return arrow.Field{Name: name, Type: arrow.BinaryTypes.String, Nullable: true, Metadata: about}

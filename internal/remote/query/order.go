@@ -10,7 +10,7 @@ import (
 
 	"github.com/causal/causal/internal/base/memory"
 	"github.com/causal/causal/internal/input/load"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 )
 

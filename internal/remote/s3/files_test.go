@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/fault"
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 )
 
 func csv(rows int) string {

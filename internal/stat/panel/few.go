@@ -19,8 +19,8 @@ const (
 const (
 	// Placebo is the spread of the same comparison among the donors, scaled to the small group's own noise.
 	Placebo estimators.Basis = "placebo"
-	// SmallSample is each small group's own spread, corrected for its size, with Satterthwaite's degrees of freedom.
-	SmallSample estimators.Basis = "small_sample"
+	// SmallGroup is each small group's own spread, corrected for its size, with Satterthwaite's degrees of freedom.
+	SmallGroup estimators.Basis = "small_group"
 )
 
 // A Share is the weight of the Cell-th cell in an effect.
@@ -119,7 +119,7 @@ func (n *Noise) Variance(e estimators.Estimate, shares []Share, textbook Varianc
 		} else if math.IsNaN(placebo) {
 			placebo = p.own
 		}
-		v.Value, v.Basis, thin = v.Value-p.raw, SmallSample, thin+p.count
+		v.Value, v.Basis, thin = v.Value-p.raw, SmallGroup, thin+p.count
 		between += p.between - placebo/p.effective // Noise alone would part the cohorts by the latter.
 		if p.lone() || mayBorrow && p.borrows() {
 			const priorDF = 6 // The donors' scales are as uncertain, which their spread already counts in part.

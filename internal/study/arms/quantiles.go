@@ -16,7 +16,6 @@ import (
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
-	"github.com/causal/causal/pipeline/spec"
 )
 
 const robust = "aiptw"
@@ -198,7 +197,7 @@ func (u quantileTarget) effect(name string, q float64, arms [2]infer.ArmQuantile
 	e := u.Group.Effect(s, outcome, name, a.Assignments[u.Arm].By)
 	by := result.By{interpret.QuantileKey: result.Num(q)}
 	maps.Copy(by, e.By)
-	e.Estimand, e.By, e.Estimate = spec.Quantile, by, study.Unknown
+	e.Estimand, e.By, e.Estimate = interpret.Quantile, by, study.Unknown
 	if several := len(study.QuantilesOf(s.Spec, outcome)) > 1; several && u.Group.Column != "" {
 		e.Family += ", " + interpret.Percentile(q)
 	} else if several {

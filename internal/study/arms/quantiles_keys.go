@@ -26,14 +26,14 @@ const mostQuantiles = 99
 // ValidateQuantiles reports what is wrong with a study's quantiles. Takes says that its design compares any.
 func ValidateQuantiles(s spec.Spec, takes bool) error {
 	var p study.Problems
-	if len(s.Quantiles) > 0 && s.Estimand != spec.Quantile && takes {
+	if len(s.Quantiles) > 0 && s.Estimand != interpret.Quantile && takes {
 		p.Refuse("quantiles", "`quantiles` is for the estimand quantile", "set `estimand: quantile`")
 	}
 	if !study.HasQuantiles(s) {
 		return p.Err()
 	}
 	key := "outcome"
-	if s.Estimand == spec.Quantile {
+	if s.Estimand == interpret.Quantile {
 		key = "estimand"
 	}
 	if study.HasTimes(s) {
@@ -105,7 +105,7 @@ func bindQuantiles(s *study.Study) error {
 	if !study.HasQuantiles(*sp) {
 		return nil
 	}
-	if sp.Estimand == spec.Quantile {
+	if sp.Estimand == interpret.Quantile {
 		sp.Quantiles = study.QuantilesOf(*sp, "")
 	}
 	sp.Estimators = slices.DeleteFunc(slices.Clone(sp.Estimators), func(name string) bool {

@@ -168,7 +168,7 @@ func (t Target) Comparison(y *table.Column) Comparison {
 	s := t.analysis.Study
 	c := Comparison{Study: s, Assignment: t.analysis.Assignments[t.Arm]}
 	c.Sample = estimators.Sample{Y: y.Values(), A: c.Assignment.A, W: s.Weights.Values(), Units: t.Group.Units}
-	c.Sample.Tally = t.page(y.Name())
+	tally.Attach(&c.Sample, t.page(y.Name()))
 	arm := s.Treatment.Compared[t.Arm]
 	q, fitted := t.fits.byArm[y]
 	if fitted {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -31,9 +32,9 @@ func bind(s study.Study, plain *study.Design) (study.Study, error) {
 		return s, err
 	}
 	sp := &s.Spec
-	sp.Estimand = spec.RiskDifference
-	if stated.Estimand == spec.RMST {
-		sp.Estimand = spec.RMST
+	sp.Estimand = interpret.RiskDifference
+	if stated.Estimand == interpret.RMST {
+		sp.Estimand = interpret.RMST
 	}
 	sp.Estimators = slices.DeleteFunc(slices.Clone(sp.Estimators), func(name string) bool {
 		_, offers := s.Design.Estimator(name)
@@ -65,7 +66,7 @@ func observed(f survival.FollowUp, horizon float64, estimand string) []float64 {
 	return num.Map(len(f.Time), func(i int) float64 {
 		had := f.Exit[i] == survival.Cause && f.Time[i] <= horizon
 		switch {
-		case estimand == spec.RiskDifference:
+		case estimand == interpret.RiskDifference:
 			return num.Indicator(had)
 		case had:
 			return f.Time[i]
@@ -261,7 +262,7 @@ func checkHorizon(s study.Study, o spec.Outcome, f survival.FollowUp) error {
 			written(horizon), o.Name, time, s.Position(last)+1).In("horizon").
 			Try("choose a horizon of at most %s, and better one that many rows of each arm reach", time)
 	}
-	if !slices.Contains(observed(f, horizon, spec.RiskDifference), 1) {
+	if !slices.Contains(observed(f, horizon, interpret.RiskDifference), 1) {
 		return fault.New("no row has the event of %q by the horizon, %s", o.Name, written(horizon)).In("horizon").
 			Try("give the horizon in the unit of the times, which for dates is days")
 	}

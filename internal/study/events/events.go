@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/input/studyfile"
@@ -98,7 +99,7 @@ func Refuse(s spec.Spec, takes bool) error {
 	return p.Err()
 }
 
-func isOwn(estimand string) bool { return estimand == spec.RiskDifference || estimand == spec.RMST }
+func isOwn(estimand string) bool { return estimand == interpret.RiskDifference || estimand == interpret.RMST }
 
 func validate(s spec.Spec) error {
 	var p study.Problems

@@ -187,7 +187,7 @@ func TestDatesAreDurations(t *testing.T) {
 	want := run(t, timed, data).Estimates[0].Interval
 	for _, columns := range []string{"end: end_on, event: how", "end: seen_on, event: event_on"} {
 		e := run(t, timed, data, "outcome={name: relapse, start: start_on, "+columns+"}").Estimates[0]
-		if e.Interval != want || e.Subject != "the risk of relapse within 12 days" {
+		if e.Interval != want || e.EffectOn != "the risk of relapse within 12 days" {
 			t.Errorf("%s gives %+v, want %+v", columns, e, want)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
@@ -36,10 +37,10 @@ func finish(found *study.Findings, plain *study.Design) {
 			time = unit + "s"
 		}
 		for j := range found.Estimates {
-			if e := &found.Estimates[j]; e.Outcome == o.Name && e.Estimand == spec.RMST {
-				e.Subject = fmt.Sprintf("the mean %s free of %s %s", time, o.Name, within(s, o))
+			if e := &found.Estimates[j]; e.Outcome == o.Name && e.Estimand == interpret.RMST {
+				e.EffectOn = fmt.Sprintf("the mean %s free of %s %s", time, o.Name, within(s, o))
 			} else if e.Outcome == o.Name {
-				e.Subject = fmt.Sprintf("the risk of %s %s", o.Name, within(s, o))
+				e.EffectOn = fmt.Sprintf("the risk of %s %s", o.Name, within(s, o))
 			}
 		}
 	}
@@ -52,6 +53,9 @@ func finish(found *study.Findings, plain *study.Design) {
 func setAside(found *study.Findings) {
 	half := len(found.Effects) / 2
 	found.Result.Estimates = found.Estimates[half:]
+	for k := range found.Result.Estimates {
+		found.Result.Estimates[k].Aside = true
+	}
 	found.Effects, found.Intervals = found.Effects[:half], found.Intervals[:half]
 	found.Estimates = found.Estimates[:half:half]
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/infer"
@@ -53,8 +54,8 @@ func run(ctx context.Context, fitter study.Fitter, s study.Study) (a study.Analy
 		outcomes[k], found = o, append(found, c.evidenceOf(o))
 	}
 	a.Evidence = found
-	estimands := []string{spec.RiskDifference, spec.RMST}
-	if s.Spec.Estimand == spec.RMST {
+	estimands := []string{interpret.RiskDifference, interpret.RMST}
+	if s.Spec.Estimand == interpret.RMST {
 		slices.Reverse(estimands)
 	}
 	for _, estimand := range estimands {
@@ -105,13 +106,13 @@ func (c comparison) addEffects(o *outcome, estimand string, g study.Group) {
 		unknown := c.TooFew(g, assignment.A) || c.endsEarly(o, g, 0) || c.endsEarly(o, g, s.Treatment.Compared[k])
 		for _, name := range s.Spec.Estimators {
 			e := g.Effect(s, o.Name, name, assignment.By)
-			e.Estimand, e.Estimate, e.Risk = estimand, study.Unknown, estimand == spec.RiskDifference
+			e.Estimand, e.Estimate, e.Risk = estimand, study.Unknown, estimand == interpret.RiskDifference
 			if e.Family != "" {
 				e.Family += ", " + estimand
 			}
 			if !unknown {
 				e.Sides = &infer.Sides{Arm: assignment.A, Weight: make([]float64, s.Len()), Units: g.Units, Y: y}
-				if estimand == spec.RiskDifference {
+				if estimand == interpret.RiskDifference {
 					e.Sides.Events, e.Risk = infer.EventsOf(y), true
 				}
 				control, treated := c.armMean(o, e, g, 0), c.armMean(o, e, g, k+1)
@@ -146,11 +147,11 @@ func (c comparison) armMean(o *outcome, e study.Effect, g study.Group, k int) (m
 	curve := o.Curve(c.weightsOf(e.Estimator), membersOf(s, g.Units, studied(s)[k]), s.Spec.Horizon)
 	curve.Redistribute(e.Sides.Weight)
 	switch {
-	case inSteps(e.Estimator) && e.Estimand == spec.RMST:
+	case inSteps(e.Estimator) && e.Estimand == interpret.RMST:
 		return o.modelled.mean(s, e.Estimator, k, g.Units, func(b scores) []float64 { return b.free })
 	case inSteps(e.Estimator):
 		return o.modelled.mean(s, e.Estimator, k, g.Units, func(b scores) []float64 { return b.risk })
-	case e.Estimand == spec.RMST:
+	case e.Estimand == interpret.RMST:
 		mean = curve.TimeFree()
 	default:
 		mean = curve.Risk(s.Spec.Horizon)

@@ -21,7 +21,8 @@ var update = flag.Bool("update", false, "rewrite vocabulary.txt from the project
 // speakers are the folders whose text may reach a result.
 var speakers = []string{
 	"internal/attack", "internal/design", "internal/study", "internal/stat", "internal/interpret", "internal/base/num",
-	"internal/input/prepare", "internal/input/load", "internal/command/compare", "io/source", "nuisance", "pipeline",
+	"internal/input/prepare", "internal/input/load", "internal/input/source", "internal/command/compare",
+	"nuisance", "pipeline",
 }
 
 // sentences returns the text in a Go file, other than in errors, tags and imports.

@@ -153,7 +153,7 @@ func (g *glossary) text(field, s string) string {
 		return g.name(s)
 	case "Arm", "Treated", "Control":
 		return g.level(g.treatment, s)
-	case "Answer", "Population", "Assumptions", "Methods", "Message", "Title", "Text", "Caption", "Cause",
+	case "Answer", "Population", "Assumptions", "Methods", "Message", "Title", "Text", "Caption", "EffectOf",
 		"Reason", "Cautions":
 		return g.prose(s)
 	case "Advice":
@@ -172,10 +172,10 @@ func (g *glossary) special(part any) *glossary {
 			return g.of(p.Question.Treatment)
 		}
 	case *result.Estimate:
-		if kind, isOf := strings.CutSuffix(p.Subject, " of "+p.Outcome); isOf {
-			p.Subject = kind + " of " + g.name(p.Outcome)
+		if kind, isOf := strings.CutSuffix(p.EffectOn, " of "+p.Outcome); isOf {
+			p.EffectOn = kind + " of " + g.name(p.Outcome)
 		} else {
-			p.Subject = g.prose(p.Subject)
+			p.EffectOn = g.prose(p.EffectOn)
 		}
 	case *result.Scorecard:
 		for k, arm := range p.Ship {

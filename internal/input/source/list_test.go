@@ -7,7 +7,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/causal/causal/io/source"
+	"github.com/causal/causal/internal/input/source"
 )
 
 func TestAGlobMayLieBelowAFolderWithBrackets(t *testing.T) {
