@@ -168,14 +168,6 @@ func (w *Weights) unlogged(row int32) float64 {
 	return total
 }
 
-// Effective returns (Σw)²/Σw², the number of equal weights that would be as precise.
-func Effective(weights []float64) float64 {
-	if total := num.Sum(weights); total > 0 {
-		return total * total / num.Dot(weights, weights)
-	}
-	return 0
-}
-
 // FewestEffective is the effective sample below which a log cannot judge a policy.
 const FewestEffective = 5
 
@@ -183,7 +175,7 @@ const FewestEffective = 5
 func (w *Weights) Check(r *Report, weights []float64, unit string) {
 	w.checkSupport(r)
 	const fewest = 100
-	effective, advice := Effective(weights), ""
+	effective, advice := num.Effective(weights), ""
 	if effective < fewest {
 		advice = "So few carry the weight that the log says little of the target. " +
 			"Log more, or value a policy closer to the logging one."

@@ -95,7 +95,7 @@ func observedSizes(in study.Case, o study.OutcomeFit, arm int) []result.Value {
 	return []result.Value{
 		result.Text(o.Name), result.Text(qualified(armName(o.Assignment, float64(arm)), o.Assignment.By)),
 		result.Num(float64(l.had - l.lost)), result.Num(float64(l.lost)),
-		result.Num(math.Round(total * total / num.Dot(w, w))), result.Text(percent(slices.Max(w) / total)),
+		result.Num(math.Round(num.Effective(w))), result.Text(percent(slices.Max(w) / total)),
 	}
 }
 

@@ -44,6 +44,15 @@ func Counted(n int, noun string) string {
 // Percent writes a share as a percentage.
 func Percent(share float64) string { return Format(100*share) + "%" }
 
+// Some is [Listed] for a list that may be long: past six items, it counts the rest.
+func Some(items []string) string {
+	const most = 6
+	if len(items) > most {
+		items = append(items[:most-1:most-1], Count(len(items)-most+1)+" more")
+	}
+	return Listed(items)
+}
+
 // Listed joins items as a sentence would: "a, b and c".
 func Listed(items []string) string {
 	if len(items) < 2 {

@@ -10,6 +10,17 @@ func Among[I int | int32](rows []int32, i I) bool {
 	return found || rows == nil
 }
 
+// Minus returns x - y, at x's length.
+func Minus(x, y []float64) []float64 { return Map(len(x), func(i int) float64 { return x[i] - y[i] }) }
+
+// Effective returns (Σw)²/Σw², the number of equal weights that would be as precise.
+func Effective(weights []float64) float64 {
+	if total := Sum(weights); total > 0 {
+		return total * total / Dot(weights, weights)
+	}
+	return 0
+}
+
 // Added adds term into sum, either of which may be nil, and returns it.
 func Added(sum, term []float64) []float64 {
 	if sum == nil {

@@ -46,7 +46,7 @@ func Runs(runs []Run) (*result.Result, error) {
 		otherEstimates(runs).section("other-estimates", "Other estimates that moved", "Estimate", names),
 	}
 	r := &result.Result{
-		Format: result.Format, Title: titlePrefix + list(names), Answer: answer, Moves: movesOf(runs),
+		Format: result.Format, Title: titlePrefix + num.Some(names), Answer: answer, Moves: movesOf(runs),
 		Estimates: []result.Estimate{}, Nuisance: []result.Nuisance{}, Checks: []result.Check{},
 		Placebos: []result.Placebo{}, Sensitivity: []result.Sensitivity{}, Notes: []string{},
 		Sections: slices.DeleteFunc(sections, func(s result.Section) bool { return len(s.Blocks) == 0 }),
@@ -77,22 +77,14 @@ func causes(first, run Run, study, checks []string) string {
 	case first.Study == "" || run.Study == "":
 		words = "There are no two studies to compare."
 	case len(study) > 0:
-		words = "The study differs in " + list(study) + "."
+		words = "The study differs in " + num.Some(study) + "."
 	}
 	if first.Data.Hash != "" && run.Data.Hash != "" {
 		words += " " + dataVerdict(first, run, study)
 	}
 	if len(checks) > 0 {
-		words += " The verdict changed for " + list(checks) + "."
+		words += " The verdict changed for " + num.Some(checks) + "."
 	}
 	return words
 }
 
-// list joins the first few items as a sentence would.
-func list(items []string) string {
-	const most = 6
-	if len(items) > most {
-		items = append(slices.Clone(items[:most-1]), fmt.Sprintf("%d more", len(items)-most+1))
-	}
-	return num.Listed(items)
-}

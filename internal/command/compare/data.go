@@ -52,7 +52,7 @@ func dataVerdict(first, run Run, keys []string) string {
 		return "The data cannot be compared, since an earlier release hashed a decision's data in another way; " +
 			"run that decision again to find out."
 	case len(changed) > 0:
-		return "The data differ in " + list(changed) + "."
+		return "The data differ in " + num.Some(changed) + "."
 	case len(columnChanges([]Run{first, run})) > 0 && rows != "":
 		return "Other columns were read, and " + rows + "."
 	case len(columnChanges([]Run{first, run})) > 0:

@@ -62,11 +62,11 @@ func Gate(comparison *result.Result, runs []Run, limit float64) (string, error) 
 	}
 	verdict := fmt.Sprintf("No primary estimate moved by more than the limit of %g standard errors.", limit)
 	if past != nil {
-		verdict = fmt.Sprintf("Past the limit of %g standard errors: %s.", limit, list(past))
+		verdict = fmt.Sprintf("Past the limit of %g standard errors: %s.", limit, num.Some(past))
 	}
 	comparison.Answer = slices.Insert(comparison.Answer, 1, verdict)
 	if past == nil {
 		return "", nil
 	}
-	return list(past), nil
+	return num.Some(past), nil
 }

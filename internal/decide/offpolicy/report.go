@@ -26,7 +26,7 @@ func (r *Result) fill(p problem, all []named, returns, weights []float64) {
 	r.Logging = decide.InferFrom(logging, ofValue, p.clusters, p.Level).Interval
 	ofValue.Weight = weights
 	ofGain := infer.Contrast(returns, nil, func(e int) float64 { return weights[e] - 1 })
-	r.EffectiveSampleSize = result.Number(decide.Effective(weights))
+	r.EffectiveSampleSize = result.Number(num.Effective(weights))
 	r.LargestWeight = result.Number(slices.Max(weights))
 	var gains []decide.Line
 	for k, e := range all {

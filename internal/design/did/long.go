@@ -213,7 +213,7 @@ func lostCohorts(s study.Study, kept *panel.Layout) []string {
 		return nil
 	}
 	return []string{fmt.Sprintf("Dropping rows lost %s. "+
-		"Any of their units still seen, but only before adoption, count as never treated.", panel.Some(lost))}
+		"Any of their units still seen, but only before adoption, count as never treated.", num.Some(lost))}
 }
 
 // unfilteredLayout lays out every row read that has a period, a unit and a treatment.

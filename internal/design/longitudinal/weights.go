@@ -138,7 +138,7 @@ func follow(s study.Study, r regime, all []chances) (following, error) {
 				ratio[i], f.weight[i] = ratio[i]/after, f.weight[i]/after
 			}
 		}
-		now.effective = effective(num.Map(s.Len(), func(i int) float64 { return standing[i] * ratio[i] }))
+		now.effective = num.Effective(num.Map(s.Len(), func(i int) float64 { return standing[i] * ratio[i] }))
 		f.ratios, f.steps = append(f.ratios, ratio), append(f.steps, now)
 	}
 	return f, nil
@@ -150,12 +150,6 @@ func clipped(chance float64, p spec.Propensity) float64 {
 		return max(chance, *p.Clip)
 	}
 	return num.Clamp(chance, *p.Clip, 1-*p.Clip)
-}
-
-// effective returns Kish's effective number of units under some weights.
-func effective(weights []float64) float64 {
-	sum := num.Sum(weights)
-	return sum * sum / num.Dot(weights, weights)
 }
 
 // noteClipping counts the rows in which the clip moved a chance.

@@ -96,7 +96,7 @@ func checkBalance(s study.Study) error {
 		return nil
 	}
 	return fault.New("the panel has holes in %s of its %s, and the weights need every unit in every period: %s",
-		num.Count(len(short)), num.Counted(len(heads), "unit"), panel.Some(short)).In("unit").
+		num.Count(len(short)), num.Counted(len(heads), "unit"), num.Some(short)).In("unit").
 		Try("add the rows, with 0 if a hole means none; or leave those units or periods out with `where`; " +
 			"or set `design: did`, which allows holes")
 }

@@ -96,7 +96,7 @@ func (m model) fit(p plan, near []fit, kept []int32) ([]fit, error) {
 		if err := f.weigh(m.estimator, donors, m.sigma[k]); err != nil {
 			return nil, err
 		}
-		f.gap = f.rebased(minus(f.path, mix(donors, f.omega.Weights, c.end)))
+		f.gap = f.rebased(num.Minus(f.path, mix(donors, f.omega.Weights, c.end)))
 		f.misfit = spread(f.gap[:c.start])
 		if m.estimator == sc {
 			f.bias = num.Mean(f.gap[:c.start], nil)
@@ -113,7 +113,7 @@ func (f *fit) weigh(estimator string, donors [][]float64, sigma float64) (err er
 		f.omega.Weights, f.lambda.Weights = equal(n), equal(before)
 		return nil
 	}
-	misses := num.Map(n, func(i int) []float64 { return minus(donors[i][:before], f.path) })
+	misses := num.Map(n, func(i int) []float64 { return num.Minus(donors[i][:before], f.path) })
 	if estimator == sc {
 		f.lambda.Weights = make([]float64, before)
 		f.omega, err = simplex.Nearest(misses, slight*sigma*sigma*float64(before), simplex.Solution{})
@@ -168,12 +168,7 @@ func mix(paths [][]float64, weights []float64, periods int) []float64 {
 
 func equal(n int) []float64 { return num.Filled(n, 1/float64(n)) }
 
-// minus returns x − y, where y may be longer.
-func minus(x, y []float64) []float64 {
-	return num.Map(len(x), func(t int) float64 { return x[t] - y[t] })
-}
-
-func steps(path []float64) []float64 { return minus(path[1:], path) }
+func steps(path []float64) []float64 { return num.Minus(path[1:], path) }
 
 // spread is the variance over the count.
 func spread(x []float64) float64 {

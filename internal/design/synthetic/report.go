@@ -140,7 +140,7 @@ func pathFigure(s study.Study, outcome string, f fit, suffix string) *result.Fig
 		X: long.Axis(layoutOf(s).Calendar, places, f.start), Y: result.Axis{Label: outcome},
 		Series: []result.Series{
 			long.Line(cohortName(s, f.cohort), places, f.path, f.start),
-			long.Line("Counterfactual", places, minus(f.path, f.gap), f.start),
+			long.Line("Counterfactual", places, num.Minus(f.path, f.gap), f.start),
 		},
 	}
 }

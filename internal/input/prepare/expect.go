@@ -59,11 +59,11 @@ func Expected(t *table.Table, keep []int32, e spec.Expect) (a Arrival, err error
 	all := num.Counted(len(names), "expected partition")
 	if empty != nil {
 		a.Unmet = append(a.Unmet, fmt.Sprintf("there is no row in %s of the %s: %s",
-			num.Count(len(empty)), all, some(empty)))
+			num.Count(len(empty)), all, num.Some(empty)))
 	}
 	if odd != nil {
 		a.Unmet = append(a.Unmet, fmt.Sprintf("a partition should have %s rows, but %s",
-			wanted(e.PartitionRows), some(odd)))
+			wanted(e.PartitionRows), num.Some(odd)))
 	}
 	if empty == nil && odd == nil {
 		a.Met = append(a.Met, fmt.Sprintf("each of the %s has from %s to %s rows",
@@ -100,14 +100,6 @@ func wanted(b spec.Bounds) string {
 		return num.Count(b.Min)
 	}
 	return "from " + num.Count(b.Min) + " to " + num.Count(b.Max)
-}
-
-func some(items []string) string {
-	const most = 5
-	if len(items) > most {
-		items = append(slices.Clone(items[:most-1]), num.Count(len(items)-most+1)+" more")
-	}
-	return num.Listed(items)
 }
 
 // countPartitions names every combination of the expected values, and counts its rows.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -65,18 +64,9 @@ func (l *Layout) Cells(notYet bool, window []int) (cells []Cell, notes []string,
 	}
 	if len(empty) > 0 {
 		notes = append(notes, fmt.Sprintf("The averages lack %s without treated units or without controls: %s.",
-			num.Counted(len(empty), "comparison"), Some(empty)))
+			num.Counted(len(empty), "comparison"), num.Some(empty)))
 	}
 	return cells, notes, nil
-}
-
-// Some lists the first few names.
-func Some(names []string) string {
-	const most = 6
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), num.Count(len(names)-most))
 }
 
 // WithoutControls is the advice for a study in which all units adopt at once.

@@ -224,7 +224,7 @@ func (l *Layout) Counts() []result.Count {
 
 // Names lists cohorts for a sentence.
 func (l *Layout) Names(cohorts []int32) string {
-	return Some(num.Map(len(cohorts), func(k int) string {
+	return num.Some(num.Map(len(cohorts), func(k int) string {
 		if cohorts[k] == l.Never() {
 			return "the never treated"
 		}

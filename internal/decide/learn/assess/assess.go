@@ -11,7 +11,6 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/base/vec"
-	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/learn/train"
 )
 
@@ -102,7 +101,7 @@ func (f *Fit) Corrected(weights vec.Matrix) Estimate {
 }
 
 // Effective returns the number of rows with equal weights that would be as precise.
-func Effective(weights vec.Matrix) float64 { return decide.Effective(totals(weights)) }
+func Effective(weights vec.Matrix) float64 { return num.Effective(totals(weights)) }
 
 // Total returns the sum of the weights: the discounted number of steps that they count.
 func Total(weights vec.Matrix) float64 { return num.Sum(totals(weights)) }

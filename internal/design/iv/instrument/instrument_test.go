@@ -115,7 +115,7 @@ func TestOveridentificationHoldsItsLevelAndCatchesALeak(t *testing.T) {
 func TestTheBandCoversABentCurve(t *testing.T) {
 	const runs, n = 100, 1500
 	f := func(a float64) float64 { return 2 * math.Tanh(a/2) }
-	centred := func(x []float64) []float64 { return minus(x, num.Filled(n, num.Mean(x, nil))) }
+	centred := func(x []float64) []float64 { return num.Minus(x, num.Filled(n, num.Mean(x, nil))) }
 	expand := func(s Spline, x []float64) [][]float64 {
 		return num.Map(s.Terms(), func(term int) []float64 {
 			return centred(num.Map(n, func(i int) float64 { return s.At(term, x[i]) }))

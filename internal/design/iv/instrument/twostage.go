@@ -87,17 +87,13 @@ func mix(columns [][]float64, coefficients []float64) []float64 {
 	return sum
 }
 
-func minus(x, y []float64) []float64 {
-	return num.Map(len(x), func(i int) float64 { return x[i] - y[i] })
-}
-
 // regress solves Σ w·proxy·(y - x·β) = 0, where each proxy is the projection of
 // its x on some space, or that x itself. A collinear x has a NaN coefficient.
 func (r Residuals) regress(y []float64, x, proxy [][]float64) []estimators.Estimate {
 	n := len(x)
 	solver := num.NewSolver(r.gram(proxy), n)
 	beta := solver.Solve(r.inners(proxy, y))
-	miss := minus(y, mix(x, beta))
+	miss := num.Minus(y, mix(x, beta))
 	es := num.Map(n, func(j int) estimators.Estimate {
 		pick := make([]float64, n)
 		pick[j] = 1
