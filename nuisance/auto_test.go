@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"

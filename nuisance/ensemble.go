@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/levels"

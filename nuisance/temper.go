@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"

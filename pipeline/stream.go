@@ -14,9 +14,9 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/input/load"
+	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/internal/stream"
 	"github.com/causal/causal/internal/study"
-	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )

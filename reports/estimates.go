@@ -20,7 +20,7 @@ var (
 		return arm.String()
 	}}
 	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return cmp.Or(e.EffectName, e.Estimand) }}
-	kindField     = estimateField{"Kind", func(e result.Estimate) string { return e.EffectName }}
+	kindField      = estimateField{"Kind", func(e result.Estimate) string { return e.EffectName }}
 	estimatorField = estimateField{"Estimator", func(e result.Estimate) string {
 		if e.Primary {
 			return e.Estimator + " (primary)"

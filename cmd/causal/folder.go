@@ -5,9 +5,9 @@ import (
 	"io/fs"
 
 	"github.com/causal/causal/internal/input/load"
+	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/internal/output/runfolder"
 	"github.com/causal/causal/internal/remote/s3"
-	"github.com/causal/causal/internal/input/source"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/spec"
 )

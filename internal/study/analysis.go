@@ -82,7 +82,7 @@ type Effect struct {
 	Doubt float64
 	N     int
 	// These are as in [result.Estimate].
-	Detail, Aside          bool
+	Detail, Aside                  bool
 	EffectName, EffectOf, Compares string
 
 	// Estimate, and the arms' means where the design identifies them. Once added

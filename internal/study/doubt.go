@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/nuisance"
 )

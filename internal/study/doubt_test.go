@@ -4,10 +4,10 @@ import (
 	"math"
 	"testing"
 
-	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/stat/doubt"
 	"github.com/causal/causal/nuisance"
 )
 

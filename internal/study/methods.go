@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/stat/panel"
 	"github.com/causal/causal/pipeline/result"
 )

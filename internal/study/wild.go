@@ -43,7 +43,7 @@ func (found *Findings) widen(k int, p *summary) bool {
 	}
 	j := slices.IndexFunc(found.Wild.Estimates, func(c result.Estimate) bool {
 		return c.Outcome == e.Outcome && c.Estimator == e.Estimator && c.Estimand == e.Estimand &&
-			c.Cause == e.Cause && maps.Equal(c.By, e.By)
+			c.EffectOf == e.EffectOf && maps.Equal(c.By, e.By)
 	})
 	bent := ofGroup && found.widening != "" // The groups share the headline's fit, wherever the rows lie.
 	if j < 0 || !bent && !(p.effect.StdError < narrower*found.Wild.Intervals[j].StdError) {

@@ -87,4 +87,3 @@ func causes(first, run Run, study, checks []string) string {
 	}
 	return words
 }
-

@@ -10,33 +10,33 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
-// A tally is the mean outcome of one group in one period.
-type tally struct {
+// An average is the mean outcome of one group in one period.
+type average struct {
 	units     int
 	sum, mass float64
 }
 
-func (t *tally) add(y, weight float64) {
+func (t *average) add(y, weight float64) {
 	t.units++
 	t.sum += weight * y
 	t.mass += weight
 }
 
-func (t tally) mean() float64 { return t.sum / t.mass }
+func (t average) mean() float64 { return t.sum / t.mass }
 
-// A course is one group's tally in each period.
+// A course is one group's average in each period.
 type course struct {
 	name    string
-	tallies []tally
+	averages []average
 }
 
 // wideCourses returns the controls' course of the k-th outcome and the treated's, with the periods' names.
 func wideCourses(s study.Study, k int) (all []course, periods []result.Value) {
-	all = []course{{"Controls", make([]tally, 2)}, {"Treated", make([]tally, 2)}}
+	all = []course{{"Controls", make([]average, 2)}, {"Treated", make([]average, 2)}}
 	for u, after := range partOf(s).after[k].Values() {
-		tallies, weight := all[int(s.Treatment.Column.Values()[u])].tallies, num.Weight(s.Weights.Values(), u)
-		tallies[0].add(after-s.Outcomes[k].Y.Values()[u], weight)
-		tallies[1].add(after, weight)
+		averages, weight := all[int(s.Treatment.Column.Values()[u])].averages, num.Weight(s.Weights.Values(), u)
+		averages[0].add(after-s.Outcomes[k].Y.Values()[u], weight)
+		averages[1].add(after, weight)
 	}
 	return all, []result.Value{result.Text("before"), result.Text("after")}
 }
@@ -44,9 +44,9 @@ func wideCourses(s study.Study, k int) (all []course, periods []result.Value) {
 // longCourses returns the controls' course and then each cohort's, with the periods' names.
 func longCourses(s study.Study, k int) (all []course, periods []result.Value) {
 	p := panelOf(s)
-	byCohort := make([][]tally, p.Never()+1)
+	byCohort := make([][]average, p.Never()+1)
 	for _, cohort := range p.Cohorts() {
-		byCohort[cohort] = make([]tally, p.Never())
+		byCohort[cohort] = make([]average, p.Never())
 		if cohort == p.Never() {
 			all = slices.Insert(all, 0, course{"Never treated", byCohort[cohort]})
 		} else {
@@ -69,7 +69,7 @@ func longCourses(s study.Study, k int) (all []course, periods []result.Value) {
 
 // span returns the fewest and the most units that the course has in a period.
 func (c course) span() (fewest, most int) {
-	units := num.Map(len(c.tallies), func(period int) int { return c.tallies[period].units })
+	units := num.Map(len(c.averages), func(period int) int { return c.averages[period].units })
 	return slices.Min(units), slices.Max(units)
 }
 
@@ -85,7 +85,7 @@ func (c course) line() result.Series {
 		size = num.Count(fewest) + " to " + size
 	}
 	line := result.Series{Name: fmt.Sprintf("%s (%s)", c.name, size), Mark: result.Line}
-	for period, t := range c.tallies {
+	for period, t := range c.averages {
 		if t.units > 0 {
 			line.Points = append(line.Points, result.Point{X: result.Number(period), Y: result.Number(t.mean())})
 		}
@@ -145,7 +145,7 @@ func unitCounts(time string, all []course, periods []result.Value) *result.Table
 		t.Columns = append(t.Columns, c.name)
 	}
 	for period, label := range periods {
-		units := num.Map(len(all), func(j int) float64 { return float64(all[j].tallies[period].units) })
+		units := num.Map(len(all), func(j int) float64 { return float64(all[j].averages[period].units) })
 		t.Rows = append(t.Rows, study.Row(label.String(), units...))
 	}
 	return t
@@ -159,7 +159,7 @@ func fourMeans(all []course, periods []result.Value) *result.Table {
 			"Group", "Mean, " + first, "Mean, " + second, "Change", "Units, " + first, "Units, " + second,
 		},
 		Rows: num.Map(len(all), func(k int) []result.Value {
-			before, after := all[k].tallies[0], all[k].tallies[1]
+			before, after := all[k].averages[0], all[k].averages[1]
 			change := after.mean() - before.mean()
 			return study.Row(all[k].name, before.mean(), after.mean(), change,
 				float64(before.units), float64(after.units))

@@ -3,9 +3,9 @@ package experiment
 import (
 	"math"
 
-	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/base/tally"
 	"github.com/causal/causal/internal/design/iv/instrument"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"

@@ -6,10 +6,10 @@ import (
 	"math"
 	"slices"
 
-	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/stat/survival"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"

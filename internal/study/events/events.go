@@ -10,10 +10,10 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
@@ -99,7 +99,9 @@ func Refuse(s spec.Spec, takes bool) error {
 	return p.Err()
 }
 
-func isOwn(estimand string) bool { return estimand == interpret.RiskDifference || estimand == interpret.RMST }
+func isOwn(estimand string) bool {
+	return estimand == interpret.RiskDifference || estimand == interpret.RMST
+}
 
 func validate(s spec.Spec) error {
 	var p study.Problems

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/stat/survival"
 	"github.com/causal/causal/internal/study"
