@@ -161,7 +161,7 @@ func TestDroppingRowsNamesWhatWasLost(t *testing.T) {
 	onlyLeft := tidy.byHand(3, 2, 3, func(c float64) bool { return c == 4 })
 	near.Check(t, "the only comparison left", r.Estimates[0].Estimate, onlyLeft, 1e-8)
 	for _, note := range []string{
-		"lost the never treated", "No effect is estimated for cohort 4", "cohort 3 in 4, cohort 3 in 5",
+		"lost the never treated", "No effect is estimated for cohort 4", "cohort 3 in 4 and cohort 3 in 5",
 	} {
 		noted(t, r, note)
 	}

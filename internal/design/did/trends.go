@@ -26,7 +26,7 @@ func (t average) mean() float64 { return t.sum / t.mass }
 
 // A course is one group's average in each period.
 type course struct {
-	name    string
+	name     string
 	averages []average
 }
 
