@@ -4,8 +4,6 @@ import (
 	"slices"
 
 	"github.com/causal/causal/estimators"
-	"github.com/causal/causal/internal/base/fault"
-	"github.com/causal/causal/internal/base/glob"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/pipeline/spec"
@@ -23,14 +21,6 @@ func suitLevels(s study.Study, stated spec.Spec) (study.Study, error) {
 		s.Spec.Estimators = []string{arms.Partial}
 	}
 	arms.NoteSlope(&s, t)
-	if m := s.Spec.Matching; slices.Contains(s.Spec.Estimators, matchingEstimator) && m.Distance != "exact" {
-		for _, name := range s.Absorbed {
-			if !slices.ContainsFunc(m.Exact, func(pattern string) bool { return glob.Matches(pattern, name) }) {
-				return s, fault.New("the nearest row may be in another level of %q, so matching would not adjust",
-					name).In("matching").Try("set `matching: {exact: [%s]}`", name)
-			}
-		}
-	}
 	return s, arms.RefuseSplitLevels(s)
 }
 

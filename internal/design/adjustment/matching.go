@@ -107,14 +107,23 @@ func narrowMatching(s spec.Spec) spec.Spec {
 	return s
 }
 
+// exactColumns returns the covariates in which a match must be equal.
+// The absorbed are among them, since a match in another of their levels would not adjust for them.
+func exactColumns(s study.Study) ([]*table.Column, error) {
+	if s.Spec.Matching.Distance == onEquality {
+		return s.X, nil
+	}
+	stated, err := s.Covariates("matching.exact", s.Spec.Matching.Exact)
+	return slices.DeleteFunc(slices.Clone(s.X), func(c *table.Column) bool {
+		return !slices.Contains(stated, c) && !slices.Contains(s.Absorbed, c.Name())
+	}), err
+}
+
 // matchOptions lays out the space in which rows are matched.
 func matchOptions(s study.Study, g study.Assignment) (matching.Options, error) {
 	m := s.Spec.Matching
 	o := matching.Options{Estimand: g.Estimand, Matches: m.Matches, Caliper: m.Caliper}
-	exact, err := s.Covariates("matching.exact", m.Exact)
-	if m.Distance == onEquality {
-		exact = s.X
-	}
+	exact, err := exactColumns(s)
 	o.Strata = cells(exact)
 	for _, c := range s.X {
 		if !slices.Contains(exact, c) && (m.Distance == onCovariates || m.BiasCorrection) {

@@ -45,6 +45,9 @@ func reportMatching(a *study.Analysis, k int, r *matching.Result, columns int) {
 			a.Among = "found a match"
 		}
 	}
+	if len(s.Absorbed) > 0 {
+		a.Note("Matching compares only rows in the same level of %s.", s.AbsorbedNames())
+	}
 	several := len(s.Treatment.Compared) > 1
 	a.Keep(study.Suffixed("match_weight", g.Treated, several), m.weights)
 	a.Keep(study.Suffixed("unmatched", g.Treated, several), m.unmatched)
@@ -77,8 +80,8 @@ func (m matches) sayMethod(p *study.Sentences) {
 		p.Say("Each row was matched to its %s in the other arm by %s, with ties averaged.",
 			num.Counted(o.Matches, "nearest neighbour"), distance)
 	}
-	if len(o.Exact) > 0 {
-		p.Say("Matches were equal in %s.", num.Listed(o.Exact))
+	if exact := m.exactNames(); exact != "" && o.Distance != onEquality {
+		p.Say("Matches were equal in %s.", exact)
 	}
 	if o.Caliper > 0 {
 		p.Say("The caliper was %s standard deviations.", num.Format(o.Caliper))
@@ -90,6 +93,11 @@ func (m matches) sayMethod(p *study.Sentences) {
 		p.Say("For %s = %s, matching left out %s for want of a match.",
 			m.assignment.Name, m.assignment.Treated, num.Counted(n, "row"))
 	}
+}
+
+func (m matches) exactNames() string {
+	exact, _ := exactColumns(m.study) // The matching has already used them.
+	return num.Listed(num.Map(len(exact), func(k int) string { return exact[k].Name() }))
 }
 
 func (m matches) listUnmatched() string {
@@ -112,8 +120,8 @@ func (m matches) rule(columns int) string {
 	var p study.Sentences
 	p.Say("Each row is compared with its %s in the other arm, by the %s, with replacement and with ties averaged.",
 		num.Counted(o.Matches, "nearest neighbour"), o.Distance)
-	if len(o.Exact) > 0 {
-		p.Say("Matches are equal in %s.", strings.Join(o.Exact, ", "))
+	if exact := m.exactNames(); exact != "" {
+		p.Say("Matches are equal in %s.", exact)
 	}
 	if o.Caliper > 0 {
 		p.Say("The caliper is %s standard deviations.", num.Format(o.Caliper))
