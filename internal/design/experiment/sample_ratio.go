@@ -23,7 +23,7 @@ var sampleRatioCheck = study.Check{
 }
 
 // sampleRatio asks whether the arms are as large as they were planned to be. Its
-// value is the p-value of Pearson's test, on the things that were assigned.
+// value is the p-value of Pearson's test, on the things that were assigned, and allows for any repeated looks.
 func sampleRatio(_ context.Context, c study.Case, l study.Limits) (study.Verdict, error) {
 	s, plan := c.Study, allocationOf(c.Study)
 	if plan == nil {
@@ -63,10 +63,14 @@ func sampleRatio(_ context.Context, c study.Case, l study.Limits) (study.Verdict
 		advice += " If a unit has several rows, such as a user's sessions, name its column as `cluster`, " +
 			"so that units are counted."
 	}
-	v := l.Judge(distuv.ChiSquared{K: float64(len(counts) - 1)}.Survival(statistic), message, advice,
+	oneLook := distuv.ChiSquared{K: float64(len(counts) - 1)}.Survival(statistic)
+	v := l.Judge(s.Look().PValue(oneLook), message, advice,
 		result.Section{
 			ID: "sample-ratio", Title: "Are the arms the planned size?", Blocks: []result.Block{{Table: sizes}},
 		})
+	if v.Status == result.Pass && oneLook < l.Fail { // Early looks allow for much, and a fault is best found early.
+		v.Status, v.Advice = result.Warn, advice
+	}
 	v.Sampled = unit != "row"
 	if lost := names[len(s.Treatment.Arms):]; len(lost) > 0 {
 		if v.Status != result.Fail {
