@@ -62,7 +62,8 @@ func (d *Design) uses(s spec.Spec) (all []Use) {
 		if o.Numerator == "" && !IsTimed(o) {
 			add("outcome", outcome, o.Name)
 		}
-		add("outcome", column, o.Numerator, o.Denominator, o.Time)
+		add("outcome", column, o.Numerator, o.Denominator)
+		add("outcome", column|Gappy, o.Time)
 		add("outcome", 0, o.Start)
 		add("outcome", Gappy|Exclusive, o.End, o.Event) // What a gap in these means depends on what they hold.
 	}

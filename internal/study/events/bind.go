@@ -78,14 +78,14 @@ func observed(f survival.FollowUp, horizon float64, estimand string) []float64 {
 // isDated reports whether an outcome's event is a column of dates, in which a gap means that there was none.
 func isDated(s study.Study, o spec.Outcome) bool { return s.Table.Column(o.Event).Kind() == table.Date }
 
-// withoutGaps applies the rule for missing values to ends and events, where the data decides what a gap means.
+// withoutGaps applies the rule for missing values to events, ends and times, where the data decides what a gap means.
 func withoutGaps(s study.Study) (study.Study, error) {
 	for _, o := range s.Spec.Outcome {
 		if isDated(s, o) && (o.Start == "" || o.Cause != "" || o.Censored != "") {
 			return s, fault.New("the event %q holds dates, which go with a `start` and an `end`, and have no levels",
 				o.Event).In("outcome").Try("write {name: %s, start: COLUMN, end: COLUMN, event: %s}", o.Name, o.Event)
 		}
-		for _, name := range []string{o.Event, o.End} {
+		for _, name := range []string{o.Event, o.End, o.Time} {
 			if name == "" || name == o.Event && isDated(s, o) {
 				continue
 			}
@@ -97,8 +97,9 @@ func withoutGaps(s study.Study) (study.Study, error) {
 			}
 			// To drop the rows that have no end would keep only those that had the event.
 			drops := s.Spec.Missing == "drop" || s.Spec.Missing == "complete"
-			if name == o.End || !drops || len(lacking) == s.Len() {
-				return s, refuseGaps(s, name, name == o.End, lacking)
+			openEnded := name == o.End || name == o.Time && mostOfTheCensored(s, o, lacking)
+			if openEnded || !drops || len(lacking) == s.Len() {
+				return s, refuseGaps(s, o, name, openEnded, lacking)
 			}
 			s.CountDropped("missing", name, lacking)
 			s = s.Take(num.Where(s.Len(), func(i int) bool { return !lacks(i) }))
@@ -107,12 +108,25 @@ func withoutGaps(s study.Study) (study.Study, error) {
 	return s, nil
 }
 
-func refuseGaps(s study.Study, name string, isEnd bool, lacking []int32) error {
+// mostOfTheCensored reports whether some rows hold over half of those that had no event.
+func mostOfTheCensored(s study.Study, o spec.Outcome, rows []int32) bool {
+	exit, err := exits(s.Table.Column(o.Event), o)
+	if err != nil {
+		return false // It is reported when the outcome is read.
+	}
+	censored := num.Map(len(exit), func(i int) float64 { return num.Indicator(exit[i] == survival.Censored) })
+	return 2*num.Sum(num.Take(censored, rows)) > num.Sum(censored)
+}
+
+func refuseGaps(s study.Study, o spec.Outcome, name string, openEnded bool, lacking []int32) error {
 	gaps := fault.New("outcome: %q is missing in %s, first in row %d",
 		name, num.Counted(len(lacking), "row"), s.Position(int(lacking[0]))+1).In("outcome")
-	if isEnd {
+	if openEnded {
 		return gaps.Try("a row with no event ends when it was last known to have none, such as the day of the " +
 			"export: fill that in with `derive`, or leave out rows whose end is unknown with `where`")
+	}
+	if name == o.Time {
+		return gaps.Try("if those times are unknown, add `missing: drop` to leave the rows out")
 	}
 	return gaps.Try("if a gap means that there was no event, fill it with `derive`; " +
 		"if it is unknown, add `missing: drop` to leave those rows out")

@@ -354,3 +354,24 @@ func TestOneLastEventDoesNotSpeakForTheCensored(t *testing.T) {
 		t.Errorf("follow_up is %v", got)
 	}
 }
+
+func TestATimeThatOnlyEventsHaveIsNeverDropped(t *testing.T) {
+	data, _, _ := world(3, 300, 0, func(i int, r row) {
+		r["if_ended"], r["patchy"] = r["months"], r["months"]
+		if r["how"] == 0 {
+			r["if_ended"] = math.NaN()
+		}
+		if i%30 == 0 {
+			r["patchy"] = math.NaN()
+		}
+	})
+	for _, missing := range []string{"missing=refuse", "missing=drop"} {
+		_, err := try(t, timed, data, "outcome={name: y, time: if_ended, event: how}", missing)
+		if !errors.Is(err, pipeline.ErrInvalid) || !strings.Contains(err.Error(), "last known to have none") {
+			t.Errorf("%s: %v", missing, err)
+		}
+	}
+	if r := run(t, timed, data, "outcome={name: y, time: patchy, event: how}", "missing=drop"); r.Data.RowsUsed != 290 {
+		t.Errorf("%d rows are used", r.Data.RowsUsed)
+	}
+}
