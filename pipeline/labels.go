@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -20,8 +21,14 @@ import (
 	"github.com/causal/causal/pipeline/spec"
 )
 
-// longestLabel is Stata's own limit. A longer label in a file is a page of a codebook, and no name.
-const longestLabel = 80
+// codebook matches a question, or a key to a column's codes, as in "1: yes" or "=1 if married".
+var codebook = regexp.MustCompile(`[?=]|\d ?:`)
+
+// isName reports whether a file's own label could stand for its column in a sentence.
+func isName(label string) bool {
+	const longest = 40
+	return utf8.RuneCountInString(label) <= longest && !codebook.MatchString(label)
+}
 
 // labelsOf returns the words for the columns read: the study's, or else the file's own.
 // Its problems are the labels that name nothing.
@@ -29,7 +36,7 @@ func (b bound) labelsOf(s spec.Spec, data load.Data, t *table.Table) (map[string
 	labels := map[string]result.Label{}
 	for name, words := range data.Labels {
 		derived := slices.ContainsFunc(s.Derive, func(d spec.Derived) bool { return d.Name == name })
-		if !derived && utf8.RuneCountInString(words) <= longestLabel {
+		if !derived && isName(words) {
 			labels[name] = result.Label{Label: words}
 		}
 	}

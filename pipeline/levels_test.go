@@ -182,3 +182,17 @@ func TestNumbersInTwoFormatsAreNoCodes(t *testing.T) {
 	})
 	wantEffect(t, data, "treatment: a; covariates: [x]; where: a > 2.1", 2)
 }
+
+func TestAFileLabelThatIsNoNameStaysOutOfSentences(t *testing.T) {
+	for label, isName := range map[string]bool{
+		"Weight change, 1971 to 1982": true, "0: MALE 1: FEMALE": false, "=1 if married": false, "Do you smoke?": false,
+		"Household average years of education among adults": false,
+	} {
+		const first = 109 + 3*(1+33+49+33) + 4*2 // after the header, types, names, formats, label sets and sort order
+		data := []byte(labeledArms(0, "usual", "new"))
+		copy(data[first:], label)
+		if r := wantEffect(t, string(data), ofArms, 2); (r.Labels["a"].Label == label) != isName {
+			t.Errorf("%q gives the labels %v", label, r.Labels)
+		}
+	}
+}

@@ -76,8 +76,10 @@ func applyLabels(fr *frame, v *vector, values []float64, set map[float64]string)
 		fr.note("%q is read as its codes, where %s.", v.name, listed)
 		return numbers
 	}
-	if crossed {
+	if crossed && binary {
 		fr.note("A number means a label of %q, and not a code: the code %s.", v.name, listed)
+	} else if crossed {
+		fr.note("Where value labels are themselves numbers, a number means the label, and not the code.")
 	}
 	for _, code := range codes {
 		v.label(v.word([]byte(used[code])), table.Label{Code: code, Text: used[code]}, fr.file)
