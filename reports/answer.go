@@ -168,6 +168,12 @@ func (s study) finding(e result.Estimate) finding {
 				total.signed(sum.Estimate), total.span(sum.CILow, sum.CIHigh)))
 		}
 	}
+	for _, d := range s.Discontinuity {
+		if d.Outcome == e.Outcome {
+			f.Details = append(f.Details, fmt.Sprintf("A bandwidth of %s takes in %s below the cutoff and %s above.",
+				num.Format(float64(d.Bandwidth)), num.Counted(d.NLeft, "row"), num.Count(d.NRight)))
+		}
+	}
 	return f
 }
 

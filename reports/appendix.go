@@ -20,7 +20,13 @@ func (s study) armCounts(arms []result.Count) string {
 	}
 	var parts []string
 	for _, arm := range arms {
-		parts = append(parts, fmt.Sprintf("%s with %s = %s", num.Count(arm.Rows), treatment, arm.Arm))
+		which := fmt.Sprintf("with %s = %s", treatment, arm.Arm)
+		if strings.HasPrefix(arm.Arm, "cohort ") { // A panel counts its rows by when their units adopt.
+			which = "in " + arm.Arm
+		} else if arm.Arm == "never treated" {
+			which = arm.Arm
+		}
+		parts = append(parts, num.Count(arm.Rows)+" "+which)
 	}
 	return strings.Join(parts, "; ")
 }

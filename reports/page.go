@@ -32,7 +32,7 @@ type study struct{ *result.Result }
 
 func newPage(r *result.Result) *page {
 	s := study{r}
-	p := &page{Title: s.title(), Facts: s.facts(), Answer: r.Answer, Verdict: newVerdict(r.Checks), Notes: r.Notes}
+	p := &page{Title: s.title(), Facts: s.facts(), Answer: r.Answer, Verdict: newVerdict(r.Checks), Notes: s.notes()}
 	if r.Question != nil {
 		p.Assumptions, p.Covariates = r.Question.Assumptions, firstNames(r.Data.Covariates)
 		s.answer(p)
@@ -80,6 +80,13 @@ func (p *page) figures() []*result.Figure {
 		}
 	}
 	return all
+}
+
+// notes leaves out what a check that objects will say in the same words.
+func (s study) notes() []string {
+	return filter(s.Notes, func(note string) bool {
+		return !slices.ContainsFunc(s.Checks, func(c result.Check) bool { return c.Advice != "" && c.Message == note })
+	})
 }
 
 func (s study) title() string {

@@ -206,3 +206,27 @@ func TestAColumnOfNumbersLinesUp(t *testing.T) {
 		}
 	}
 }
+
+func TestAWarningIsNotRepeatedAsANote(t *testing.T) {
+	r := rateStudy()
+	const lone = "There is a single treated unit."
+	r.Notes = []string{lone}
+	says(t, r, lone)
+	r.Checks[0].Status, r.Checks[0].Message, r.Checks[0].Advice = result.Warn, lone, "Gather more."
+	if summary := render(t, r)["summary"]; strings.Count(summary, lone) != 1 {
+		t.Error(summary)
+	}
+}
+
+func TestADiscontinuityTellsItsBandwidth(t *testing.T) {
+	r := rateStudy()
+	r.Discontinuity = []result.Discontinuity{{Outcome: "bought", Bandwidth: 0.25, NLeft: 1200, NRight: 900}}
+	says(t, r, "A bandwidth of 0.25 takes in 1,200 rows below the cutoff and 900 above.")
+}
+
+func TestAPanelsRowsAreCountedByCohort(t *testing.T) {
+	got := study{rateStudy()}.armCounts([]result.Count{{Arm: "cohort 5", Rows: 210}, {Arm: "never treated", Rows: 90}})
+	if got != "210 in cohort 5; 90 never treated" {
+		t.Error(got)
+	}
+}

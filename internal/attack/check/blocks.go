@@ -51,6 +51,14 @@ func (u unit) digits(x result.Number) string { return num.Format(u.factor * floa
 // amount is for a sentence, and cell and span for a table.
 func (u unit) amount(x result.Number) string { return u.digits(x) + u.long }
 
+// andNot ends a sentence that gives x in place of the estimate, and allows for the two reading alike.
+func (u unit) andNot(x, estimate result.Number) string {
+	if u.digits(x) == u.digits(estimate) {
+		return ", much as it is now"
+	}
+	return ", and not " + u.digits(estimate)
+}
+
 func (u unit) cell(x result.Number) result.Value { return result.Text(u.digits(x) + u.suffix) }
 
 func (u unit) span(low, high result.Number) result.Value {

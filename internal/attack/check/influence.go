@@ -181,8 +181,9 @@ func (p pulls) judge(l study.Limits) study.Verdict {
 	}
 	e, u := p.estimate, unitOf(p.in, p.estimate.Outcome)
 	names := someOf(len(top), func(j int) string { return p.name(top[j].at) })
-	message := fmt.Sprintf("Without %s, the effect on %s would be about %s, and not %s.%s",
-		names, qualified(e.Outcome, e.By), u.amount(e.Estimate-result.Number(total)), u.digits(e.Estimate), cause)
+	without := e.Estimate - result.Number(total)
+	message := fmt.Sprintf("Without %s, the effect on %s would be about %s%s.%s",
+		names, qualified(e.Outcome, e.By), u.amount(without), u.andNot(without, e.Estimate), cause)
 	f := l.Judge(beyondRest(p.shift, top), message, advice)
 	if f.Status == result.Pass {
 		f.Message = fmt.Sprintf("No %s has more influence than data like this leads one to expect. %s",

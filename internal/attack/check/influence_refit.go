@@ -52,9 +52,9 @@ func judgeWildValues(in study.Case, l study.Limits) study.Verdict {
 			continue
 		}
 		e, u := in.Estimates[k], unitOf(in, c.Outcome)
-		message := fmt.Sprintf("%s Without %s, the effect on %s is %s (%s to %s), and not %s.",
+		message := fmt.Sprintf("%s Without %s, the effect on %s is %s (%s to %s)%s.",
 			w.Found, w.Rows, qualified(e.Outcome, e.By), u.amount(c.Estimate), u.digits(c.CILow), u.digits(c.CIHigh),
-			u.digits(e.Estimate))
+			u.andNot(c.Estimate, e.Estimate))
 		if c.Estimate*e.Estimate < 0 {
 			message += " That changes its sign."
 		} else if holdsZero(c) != holdsZero(e) {

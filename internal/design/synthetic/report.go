@@ -52,8 +52,10 @@ func finish(found *study.Findings) {
 	found.Sections = slices.Insert(found.Sections, 0, section)
 }
 
+// noteRescaling says so where the standard error would mislead about the interval.
 func noteRescaling(found *study.Findings, outcome string, i inference) {
-	if i.Variance != i.textbook {
+	const apart = 1.25 * 1.25
+	if i.Variance > apart*i.textbook || i.textbook > apart*i.Variance {
 		found.Note("For %s, the standard error of %s is the plain spread of the placebo effects, as other programs "+
 			"report it. It takes all units to be equally noisy. The interval and p-value do not: they use %s, "+
 			"which suits the treated's own noise before treatment.",
