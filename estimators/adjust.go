@@ -75,7 +75,7 @@ func floored(e Estimate, treated, control arm) Estimate {
 	}, e.Value, 1))
 	for _, a := range []arm{treated, control} {
 		squares := a.total(a.own("squared miss"), func(i int) float64 {
-			return num.Indicator(a.shows(i)) * a.miss(i) * a.miss(i)
+			return a.shows(i) * a.miss(i) * a.miss(i)
 		})
 		expected += squares / a.shown() * a.total(a.own("expected weight"), func(i int) float64 {
 			g, g0 := a.propensities(i)

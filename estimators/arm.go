@@ -84,16 +84,16 @@ func (a *arm) tilt(i int) dual {
 	return dual{r, dOwn, dOther}
 }
 
-// weight returns r.
+// weight returns r. It has no branch, since the arms would mislead one.
 func (a *arm) weight(i int) dual {
-	if !a.shows(i) {
-		return dual{}
-	}
-	return a.tilt(i)
+	either := [2]dual{1: a.tilt(i)}
+	return either[int(a.shows(i))&1]
 }
 
-// shows reports whether unit i is in the arm and has its outcome.
-func (a *arm) shows(i int) bool { return a.A[i] == a.level && !math.IsNaN(a.Y[i]) }
+// shows is 1 if unit i is in the arm and has its outcome, and else 0.
+func (a *arm) shows(i int) float64 {
+	return num.Indicator(a.A[i] == a.level) * num.Indicator(!math.IsNaN(a.Y[i]))
+}
 
 // miss returns Y-Q, or zero for a lost outcome.
 func (a *arm) miss(i int) float64 {
@@ -147,7 +147,7 @@ func (a *arm) population() float64 {
 
 // shown returns the weight of the arm's units that have their outcome.
 func (a *arm) shown() float64 {
-	return a.total(a.own("shown"), func(i int) float64 { return num.Indicator(a.shows(i)) })
+	return a.total(a.own("shown"), a.shows)
 }
 
 // model returns the first term of the arm's mean.

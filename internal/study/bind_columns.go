@@ -2,6 +2,7 @@ package study
 
 import (
 	"errors"
+	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/fault"
@@ -81,7 +82,7 @@ func checkValues(in Input, u Use, c *table.Column) error {
 	}
 	isOnset := u.Has(Assigns) && u.Has(Gappy) // Any time after the last means never.
 	const tiny = 1e-140                       // Its square does not round to zero.
-	if low, high := extent(c); u.Key != "weights" && low < high && max(-low, high) < tiny {
+	if u.Key != "weights" && isWithin(c, tiny) {
 		return fault.New("%s: all of %q is within %v of zero, too small to compute with", u.Key, u.Column, tiny).
 			In(u.Key).Try("rescale it, as in `derive: {scaled: %s * 1e150}`", u.Column)
 	}
@@ -92,4 +93,13 @@ func checkValues(in Input, u Use, c *table.Column) error {
 		}
 	}
 	return nil
+}
+
+// isWithin reports whether a column varies, and only within a bound of zero.
+func isWithin(c *table.Column, bound float64) bool {
+	if slices.ContainsFunc(c.Values(), func(v float64) bool { return num.Finite(v) && math.Abs(v) >= bound }) {
+		return false
+	}
+	low, high := extent(c)
+	return low < high
 }

@@ -55,8 +55,11 @@ func judgeClipping(ctx context.Context, in study.Case, v *study.Verdict) error {
 func clippedShare(assignments []study.Assignment) (share float64) {
 	for _, g := range assignments {
 		if g.Clipped > 0 {
-			fitted := num.Where(len(g.G), func(i int) bool { return num.Finite(g.G[i]) })
-			share = max(share, float64(g.Clipped)/float64(len(fitted)))
+			fitted := 0.0
+			for _, chance := range g.G {
+				fitted += num.Indicator(num.Finite(chance))
+			}
+			share = max(share, float64(g.Clipped)/fitted)
 		}
 	}
 	return share
@@ -65,8 +68,8 @@ func clippedShare(assignments []study.Assignment) (share float64) {
 // movedByClip estimates again, from the same fits, with next to no clip. It
 // returns a sentence on the first overall effect that then moves materially, if any does.
 func movedByClip(ctx context.Context, in study.Case) (string, error) {
-	if !mayMove(in) {
-		return "", nil
+	if sentence, settled := movedByResiduals(in); settled {
+		return sentence, nil
 	}
 	s := in.Study.Reduced()
 	s.Spec.Propensity.Clip = new(min(slightClip, *s.Spec.Propensity.Clip))
@@ -75,27 +78,22 @@ func movedByClip(ctx context.Context, in study.Case) (string, error) {
 		return "", unlessInput(err)
 	}
 	for _, without := range unclipped.Effects {
-		k := slices.IndexFunc(in.Effects, func(e study.Effect) bool {
+		with, found := headline(in, func(e study.Effect) bool {
 			return e.Outcome == without.Outcome && e.Estimator == without.Estimator &&
 				e.Estimand == without.Estimand && maps.Equal(e.By, without.By)
 		})
-		if k < 0 || !interpret.IsHeadline(in.Estimates[k]) {
-			continue
-		}
-		with := in.Effects[k].Interval
-		if shift := math.Abs(without.Value-with.Estimate) / with.StdError; shift > materialShift {
-			return fmt.Sprintf(" Without the clip, the effect on %s would move by %.1f standard errors.",
-				without.Outcome, shift), nil
+		if found && isMaterial(without.Value-with.Interval.Estimate, with) {
+			return describeShift(without.Value-with.Interval.Estimate, with), nil
 		}
 	}
 	return "", nil
 }
 
-// mayMove is false where the outcomes' residuals show that the clip moves no doubly
-// robust estimate by much. That spares a large study from fitting its models again.
-func mayMove(in study.Case) bool {
+// movedByResiduals is [movedByClip] where the outcomes' residuals settle it, as they do for
+// most doubly robust estimates. That spares a large study from fitting its models again.
+func movedByResiduals(in study.Case) (sentence string, settled bool) {
 	if len(in.Outcomes) < len(in.Study.Outcomes)*len(in.Assignments) || in.Study.Spec.Estimators[0] != "aiptw" {
-		return true
+		return "", false
 	}
 	loosened := func(raw []float64) []float64 {
 		if raw == nil {
@@ -103,9 +101,9 @@ func mayMove(in study.Case) bool {
 		}
 		return num.Map(len(raw), func(i int) float64 { return num.Clamp(raw[i], slightClip, 1-slightClip) })
 	}
-	return slices.ContainsFunc(in.Outcomes, func(o study.OutcomeFit) bool {
+	for _, o := range in.Outcomes {
 		if o.Seen != nil {
-			return true
+			return "", false
 		}
 		g := o.Assignment
 		sample := estimators.Sample{Y: o.Y, A: g.A, W: in.Study.Weights.Values()}
@@ -113,8 +111,41 @@ func mayMove(in study.Case) bool {
 		with, _ := c.Estimate("aiptw")
 		c.Assignment.G, c.Assignment.G0 = loosened(g.Raw), loosened(g.Raw0)
 		without, err := c.Estimate("aiptw")
-		return err != nil || math.Abs(without.Value-with.Value) > materialShift/2*in.Study.Infer(with.Estimate).StdError
-	})
+		if err != nil {
+			return "", false
+		}
+		shift := without.Value - with.Value
+		if math.Abs(shift) <= materialShift/2*in.Study.Infer(with.Estimate).StdError {
+			continue
+		}
+		e, found := headline(in, func(e study.Effect) bool { return e.Outcome == o.Name && maps.Equal(e.By, g.By) })
+		if !found {
+			return "", false
+		}
+		if isMaterial(shift, e) {
+			return describeShift(shift, e), true
+		}
+	}
+	return "", true
+}
+
+// headline returns the first effect that is a headline and matches.
+func headline(in study.Case, matches func(study.Effect) bool) (study.Effect, bool) {
+	for k, e := range in.Effects {
+		if matches(e) && interpret.IsHeadline(in.Estimates[k]) {
+			return e, true
+		}
+	}
+	return study.Effect{}, false
+}
+
+func isMaterial(shift float64, e study.Effect) bool {
+	return math.Abs(shift) > materialShift*e.Interval.StdError
+}
+
+func describeShift(shift float64, e study.Effect) string {
+	return fmt.Sprintf(" Without the clip, the effect on %s would move by %.1f standard errors.",
+		e.Outcome, math.Abs(shift)/e.Interval.StdError)
 }
 
 func clipAdvice(in study.Case) string {

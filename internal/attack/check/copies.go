@@ -21,9 +21,9 @@ func copiedRows(s study.Study) (examples []study.Pair, count int) {
 	// A row's hash is a sum over its cells, so that one column can be taken out again.
 	hashes := make([]uint64, s.Len())
 	for _, c := range s.Table.Columns() {
-		cell := cellHasher(c)
+		salt := saltOf(c)
 		for i, v := range c.Values() {
-			hashes[i] += cell(v)
+			hashes[i] += hashCell(v, salt)
 		}
 	}
 	examples, count = repeatedStretches(hashes, outcome.Values())
@@ -46,10 +46,9 @@ func mix(h uint64) uint64 {
 	return h ^ h>>32
 }
 
-func cellHasher(c *table.Column) func(v float64) uint64 {
-	salt := uint64(num.Seed(0).For(c.Name()))
-	return func(v float64) uint64 { return mix(math.Float64bits(v) + salt) }
-}
+func saltOf(c *table.Column) uint64 { return uint64(num.Seed(0).For(c.Name())) }
+
+func hashCell(v float64, salt uint64) uint64 { return mix(math.Float64bits(v) + salt) }
 
 // repeatedStretches finds long stretches of rows that come again in the same order, however coarse each row is.
 // It reads only the rows at which the outcome changes, so that sorted data and rare events do not seem to repeat.
@@ -101,10 +100,10 @@ func unlikelyTwins(hashes []uint64, c *table.Column) (examples []study.Pair, cou
 		first, size int32
 		varied      bool
 	}
-	values, cell, kinds := c.Values(), cellHasher(c), map[uint64]kind{}
+	values, salt, kinds := c.Values(), saltOf(c), map[uint64]kind{}
 	every := uint64(1 + len(hashes)/enough) // Sampling by hash keeps all the rows of a kind, or none.
 	for i, h := range hashes {
-		if h -= cell(values[i]); h%every != 0 {
+		if h -= hashCell(values[i], salt); h%every != 0 {
 			continue
 		}
 		k, seen := kinds[h]
