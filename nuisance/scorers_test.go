@@ -2,6 +2,8 @@ package nuisance
 
 import (
 	"bytes"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -91,12 +93,12 @@ func keptFit(t *testing.T, e *Engine, folds Folds, m Model, tolerance float64) (
 	if err != nil || scorer.Of(fitted[0]) == nil {
 		t.Fatalf("%s: no scorer: %v", m.Label, err)
 	}
-	data, err := scorer.Of(fitted[0]).Encode()
+	data, err := json.Marshal(scorer.Of(fitted[0]))
 	if err != nil {
 		t.Fatal(err)
 	}
-	kept, err := scorer.Decode(data)
-	if err != nil {
+	kept := &scorer.Model{}
+	if err := errors.Join(json.Unmarshal(data, kept), kept.Check()); err != nil {
 		t.Fatal(err)
 	}
 	rows, err := kept.Read(len(folds.Of), m.X)
@@ -219,9 +221,9 @@ func TestScorersPassThroughTheCacheAndWorkers(t *testing.T) {
 	if run, _ := again.Fits(); run > 0 {
 		t.Errorf("%d fits were not found in the cache", run)
 	}
-	want, _ := local.Encode()
+	want, _ := json.Marshal(local)
 	for _, other := range []*scorer.Model{remote, cached} {
-		if got, _ := other.Encode(); !bytes.Equal(got, want) {
+		if got, _ := json.Marshal(other); !bytes.Equal(got, want) {
 			t.Error("a scorer changed on its way")
 		}
 	}

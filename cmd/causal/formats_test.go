@@ -139,7 +139,7 @@ func holds(read, stored any) bool {
 	return reflect.DeepEqual(read, stored)
 }
 
-// The folders in testdata/format1 were written by the first release, and stand for what users keep.
+// The folders in testdata/format1 stand for what users keep. Each was written by the release that brought its design.
 func TestStoredStudiesAndRunsOfFormat1StillOpen(t *testing.T) {
 	fixtures, err := os.ReadDir(filepath.Join("testdata", "format1"))
 	if err != nil || len(fixtures) == 0 {

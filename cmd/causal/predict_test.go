@@ -189,6 +189,34 @@ func TestAPolicyGivesEachRowOneArmWithinOneBudget(t *testing.T) {
 	}
 }
 
+// sameCells holds a table of scores to a stored one, but for the last digits.
+func sameCells(t *testing.T, got string, want []byte) {
+	t.Helper()
+	cells := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
+	same := func(a, b string) bool { return a == b || math.Abs(numberIn(a)-numberIn(b)) < 1e-6 }
+	if !slices.EqualFunc(cells(got), cells(string(want)), same) {
+		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+// testdata/policies1 has a rule and a ranking among three arms, a learned policy, and what each said of new.csv.
+func TestStoredPoliciesStillOpenAndApply(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(filepath.Join("testdata", "policies1"))); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(dir)
+	s := scoring{t}
+	s.causal(0, "report targeting")
+	s.causal(0, "report learned")
+	for stored, line := range map[string]string{
+		"rule.csv": "targeting new.csv", "ranking.csv": "targeting new.csv --ranking", "learned.csv": "learned new.csv",
+	} {
+		out, _ := s.causal(0, "decide apply "+line)
+		sameCells(t, out, contents(t, stored))
+	}
+}
+
 func TestAStoredModelStillScoresAndADamagedOneIsRefused(t *testing.T) {
 	stored, _ := filepath.Abs(filepath.Join("testdata", "model1"))
 	t.Chdir(t.TempDir())
@@ -203,11 +231,7 @@ func TestAStoredModelStillScoresAndADamagedOneIsRefused(t *testing.T) {
 		return s.causal(code, "predict model.json.gz new.csv")
 	}
 	out, _ := score(0, packed)
-	cells := func(text string) []string { return strings.Fields(strings.ReplaceAll(text, ",", " ")) }
-	same := func(a, b string) bool { return a == b || math.Abs(numberIn(a)-numberIn(b)) < 1e-6 }
-	if want := string(contents(t, stored, "scores.csv")); !slices.EqualFunc(cells(out), cells(want), same) {
-		t.Errorf("got\n%s\nwant\n%s", out, want)
-	}
+	sameCells(t, out, contents(t, stored, "scores.csv"))
 
 	unpacker, _ := gzip.NewReader(bytes.NewReader(packed))
 	text, _ := io.ReadAll(unpacker)

@@ -13,19 +13,13 @@ import (
 // ArmKey is the key of By under which a treatment of many levels names the one compared.
 const ArmKey = "arm"
 
-// IsOverall reports whether by names no group of units: it is empty, or names only an arm.
-func IsOverall(by result.By) bool {
-	_, isArm := by[ArmKey]
-	return len(by) == 0 || len(by) == 1 && isArm
-}
-
 // Arm returns what e compares with the control, such as an arm or a regime, if the study compares several.
 func Arm(e result.Estimate) (arm result.Value, several bool) {
 	arm, several = e.By[cmp.Or(e.Compares, ArmKey)]
 	return arm, several
 }
 
-// IsForAll is [IsOverall] for an estimate, which may name what it compares by a key of its own.
+// IsForAll reports whether e is of no group of units: its By is empty, or names only what it compares.
 func IsForAll(e result.Estimate) bool {
 	_, several := Arm(e)
 	keys := len(Keys(e))

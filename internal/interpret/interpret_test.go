@@ -17,10 +17,10 @@ func keyed(keys ...string) result.Estimate {
 }
 
 func TestOnlyAnArmLeavesAnEstimateOverall(t *testing.T) {
-	if !IsOverall(nil) || !IsOverall(keyed("arm").By) {
+	if !IsForAll(keyed()) || !IsForAll(keyed("arm")) {
 		t.Error("an estimate for everyone is not overall")
 	}
-	if IsOverall(keyed("region").By) || IsOverall(keyed("arm", "region").By) {
+	if IsForAll(keyed("region")) || IsForAll(keyed("arm", "region")) {
 		t.Error("an estimate for a region is overall")
 	}
 }

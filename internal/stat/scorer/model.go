@@ -2,7 +2,6 @@ package scorer
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
 	"slices"
@@ -143,18 +142,6 @@ func (r Rows) score(list []int32, formulas []*Formula, put func(formula int, blo
 			put(v, block, out[:len(block)])
 		}
 	}
-}
-
-// Encode returns the model as JSON, which keeps every number exactly.
-func (m *Model) Encode() ([]byte, error) { return json.Marshal(m) }
-
-// Decode reads what [Model.Encode] wrote, and refuses a model that could not score a row.
-func Decode(data []byte) (*Model, error) {
-	m := &Model{}
-	if err := json.Unmarshal(data, m); err != nil {
-		return nil, err
-	}
-	return m, m.Check()
 }
 
 // ScoreInParallel is [Rows.Score] on all the threads of ctx.

@@ -1,0 +1,7 @@
+data: data.csv
+design: mediation
+treatment: coached
+mediator: calls
+outcome: sales
+covariates: [tenure]
+learners: linear

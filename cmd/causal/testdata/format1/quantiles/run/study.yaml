@@ -1,0 +1,17 @@
+version: 1
+data: "../data.csv"
+missing: refuse
+design: adjustment
+treatment: tutored
+treated: "1"
+control: "0"
+outcome: [score]
+covariates: [score_before]
+estimand: quantile
+quantiles: [0.25, 0.5]
+estimators: [aiptw, hajek, difference]
+level: 0.95
+learners: {outcome: linear, treatment: linear, instrument: linear, mediator: linear}
+crossfit: {folds: 5, repeats: 1, seed: 1}
+propensity: {clip: 0.01, clip_sides: needed, normalize: false, variance_floor: false}
+placebo: {permutations: 1}
