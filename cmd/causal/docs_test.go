@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/input/studyfile"
 )
 
@@ -53,10 +54,8 @@ func TestDocsRunAsWritten(t *testing.T) {
 	for path, text := range pages(t) {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
-			needsDuckDB := strings.Contains(text, "`duckdb` program") && strings.Contains(text, "```sh")
-			_, err := exec.LookPath("duckdb")
-			if err != nil && needsDuckDB && os.Getenv("CAUSAL_REQUIRE_TOOLS") != "1" {
-				t.Skip(err)
+			if strings.Contains(text, "`duckdb` program") && strings.Contains(text, "```sh") {
+				slow.Tool(t, "duckdb")
 			}
 			dir := t.TempDir()
 			for _, block := range fenced.FindAllStringSubmatch(text, -1) {

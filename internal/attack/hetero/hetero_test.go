@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/command/scm"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
@@ -51,6 +52,7 @@ func covers(i result.Interval, truth float64) float64 {
 }
 
 func TestAConstantEffectIsRejectedAboutOneTimeInTwenty(t *testing.T) {
+	slow.Test(t)
 	const world = "a = bernoulli(logistic(0.6*x1 - 0.4*x2))\ny = 2*x1 + x2 + 3*a + normal(0, 0.5 + abs(x3))"
 	var rejected, groups, gaps, slopes []float64
 	for seed := range *draws {
@@ -116,6 +118,7 @@ func TestProjectionMatchesHandArithmetic(t *testing.T) {
 
 // The outcome's model is a straight line, and so wrong: the curve comes from the weights and the smoother.
 func TestDoseResponseCoversACurveThatTheOutcomeModelMisses(t *testing.T) {
+	slow.Test(t)
 	const world = "a = normal(0.4*x1, 1)\ny = 2*x1 + a - 0.5*a^2 + 0.5*a*x1 + normal()"
 	var covered []float64
 	count := max(*draws/3, 1)
@@ -164,6 +167,7 @@ func TestNoSlopeRestsOnAHandfulOfRowsOrClusters(t *testing.T) {
 
 // The covariates and most of the noise are the clusters' own, so 200 rows know little more than 25 would.
 func TestFewClustersKeepTheSizeAndTheCoverage(t *testing.T) {
+	slow.Test(t)
 	const clusters, n, count = 25, 200, 2000
 	random := num.Seed(1).Rand()
 	draw := func(own float64) []float64 {

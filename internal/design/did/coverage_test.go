@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -24,6 +25,7 @@ func nominal(t *testing.T, what string, hits float64, runs int) {
 }
 
 func TestTwoPeriodIntervalsCoverWhereTrendsDependOnACovariate(t *testing.T) {
+	slow.Test(t)
 	const runs = 300
 	for name, unit := range map[string]string{"panel": "unit: unit", "cross-sections": "unit:"} {
 		var adjusted, plain float64
@@ -58,6 +60,7 @@ func twoWay(all rows, periods int) float64 {
 }
 
 func TestStaggeredEffectsAreRightWhereTwoWayFixedEffectsIsNot(t *testing.T) {
+	slow.Test(t)
 	const runs, periods = 200, 6
 	cohorts := []float64{2, 4, 5}
 	// The cohorts are equally likely, so their cells have equal weights.

@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -54,6 +55,7 @@ const usual studytest.Study = "design: discontinuity\nrunning: x\ncutoff: 0\nout
 var try, run, status = usual.Try, usual.Run, studytest.Status
 
 func TestIntervalsCoverACurvedDiscontinuityAndChecksStayQuiet(t *testing.T) {
+	slow.Test(t)
 	for name, c := range map[string]struct {
 		rows int
 		keys []string

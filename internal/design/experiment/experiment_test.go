@@ -7,6 +7,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -60,6 +61,7 @@ func TestExperimentStatesTheVarianceThatCovariatesRemove(t *testing.T) {
 }
 
 func TestClusteredExperimentCoversAndPassesItsSampleRatio(t *testing.T) {
+	slow.Test(t)
 	const runs = 100
 	var covered, intervals, alarms float64
 	for seed := range num.Seed(runs) {

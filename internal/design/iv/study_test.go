@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/datasets"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -89,6 +90,7 @@ func status(r *result.Result, name string) result.Status {
 }
 
 func TestLATEAndItsSetCover(t *testing.T) {
+	slow.Test(t)
 	const runs = 250
 	for _, c := range []struct {
 		name              string

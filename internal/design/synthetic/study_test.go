@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -60,6 +61,7 @@ const usual studytest.Study = "design: synthetic\nunit: region\ntime: week\nfirs
 var try, run, status = usual.Try, usual.Run, studytest.Status
 
 func TestIntervalsCover(t *testing.T) {
+	slow.Test(t)
 	for _, w := range []world{
 		{name: "one", treated: 1},
 		{name: "three", treated: 3},

@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 // These are a slice of what the command measures, with bounds that allow for its size.
 
 func TestSoundStudiesRarelyDrawAnObjection(t *testing.T) {
+	slow.Test(t)
 	var all tally
 	for _, w := range worlds {
 		if w.flaw != "" || w.curved || w.slow {

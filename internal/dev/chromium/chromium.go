@@ -12,6 +12,8 @@ import (
 	"os/exec"
 	"testing"
 	"time"
+
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 //go:embed layout.js
@@ -32,16 +34,10 @@ type Browser struct {
 
 type object = map[string]any
 
-// Start runs Chromium until the test ends. Without it on PATH the test is
-// skipped, or fails if CAUSAL_REQUIRE_TOOLS is 1.
+// Start runs Chromium until the test ends. It skips the test as [slow.Tool] does.
 func Start(t *testing.T) *Browser {
 	t.Helper()
-	program, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CAUSAL_REQUIRE_TOOLS") != "1" {
-		t.Skip("chromium is not on PATH")
-	}
-	b := &Browser{t: t}
-	b.must(err)
+	program, b := slow.Tool(t, "chromium"), &Browser{t: t}
 	profile, err := os.MkdirTemp("", "chromium")
 	b.must(err)
 	t.Cleanup(func() { os.RemoveAll(profile) }) // Not t.TempDir, which fails if a dying child process still writes.

@@ -18,6 +18,8 @@ import (
 
 	"github.com/jackc/pgx/v5/pgconn"
 	_ "modernc.org/sqlite"
+
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 // The password of the throwaway PostgreSQL server's superuser.
@@ -26,7 +28,7 @@ const password = "dummy-s3cret"
 // startPostgres runs a server on loopback until the test ends. It returns its URL, and a folder that it may write to.
 func startPostgres(t *testing.T) (url, folder string) {
 	t.Helper()
-	initdb, pgctl := tool(t, "initdb"), tool(t, "pg_ctl")
+	initdb, pgctl := slow.Tool(t, "initdb"), slow.Tool(t, "pg_ctl")
 	folder, err := os.MkdirTemp("", "causal-postgres-")
 	must(t, err)
 	t.Cleanup(func() { os.RemoveAll(folder) })

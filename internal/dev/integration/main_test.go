@@ -14,6 +14,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 // patience bounds each wait. It is only ever reached by a failing test.
@@ -58,12 +60,6 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func slow(t *testing.T) {
-	if testing.Short() {
-		t.Skip("an integration test")
-	}
-}
-
 var buildOnce = sync.OnceValues(func() (string, error) {
 	// Looking at the sources tells the go command that a cached result depends on them.
 	_ = filepath.WalkDir("../../..", func(path string, entry fs.DirEntry, err error) error {
@@ -80,7 +76,7 @@ var buildOnce = sync.OnceValues(func() (string, error) {
 })
 
 func binary(t *testing.T) string {
-	slow(t)
+	slow.Test(t)
 	path, err := buildOnce()
 	must(t, err)
 	return path

@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"net"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -20,21 +19,12 @@ import (
 
 	"github.com/minio/minio-go/v7"
 	"github.com/minio/minio-go/v7/pkg/credentials"
+
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 // The one account of the throwaway S3 server.
 const accessKey, secretKey, bucket = "dummy-access-key", "dummy-secret-key", "causal"
-
-func tool(t *testing.T, name string) string {
-	t.Helper()
-	slow(t)
-	path, err := exec.LookPath(name)
-	if err != nil && os.Getenv("CAUSAL_REQUIRE_TOOLS") != "1" {
-		t.Skip(err)
-	}
-	must(t, err)
-	return path
-}
 
 var portsTaken sync.Map
 
@@ -64,7 +54,7 @@ func s3Address() string { return "127.0.0.1:" + s3Port() }
 // needS3 starts the S3 server, if no test has yet, and returns a prefix of this test's own.
 func needS3(t *testing.T) (url string) {
 	t.Helper()
-	weed := tool(t, "weed")
+	weed := slow.Tool(t, "weed")
 	s3Once.Do(func() {
 		dir := filepath.Join(scratch, "s3")
 		must(t, os.Mkdir(dir, 0o700))
@@ -138,7 +128,7 @@ func (s *temporalServer) address() string { return "127.0.0.1:" + s.port }
 
 func (s *temporalServer) start(t *testing.T) {
 	t.Helper()
-	program := tool(t, "temporal")
+	program := slow.Tool(t, "temporal")
 	s.process = start(t, program, "server", "start-dev", "--ip", "127.0.0.1", "--port", s.port, "--headless",
 		"--log-level", "error",
 		"--namespace", "studies", "--db-filename", s.database, "--sqlite-pragma", "synchronous=OFF")

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -122,7 +123,7 @@ const endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)
 
 func TestAQueryOnSQLite(t *testing.T) {
 	t.Parallel()
-	slow(t)
+	slow.Test(t)
 	s := study(t.TempDir())
 	statements, _ := shop()
 	data := s.path("shop #1.db")
@@ -140,7 +141,7 @@ func TestAQueryOnSQLite(t *testing.T) {
 
 func TestAQueryOnDuckDB(t *testing.T) {
 	t.Parallel()
-	duckdb, s := tool(t, "duckdb"), study(t.TempDir())
+	duckdb, s := slow.Tool(t, "duckdb"), study(t.TempDir())
 	statements, _ := shop()
 	data := s.path("shop.duckdb")
 	start(t, duckdb, data, "-c", statements+fmt.Sprintf("COPY users TO '%s'; COPY orders TO '%s'",

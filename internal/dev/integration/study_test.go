@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 const header = "a,y,y2,x1,x2,x3,region\n"
@@ -40,7 +42,7 @@ type study string
 // newStudy has 15 fits: two arms and the treatment, in five folds.
 func newStudy(t *testing.T, count, rounds int) study {
 	t.Helper()
-	slow(t)
+	slow.Test(t)
 	s := study(t.TempDir())
 	must(t, os.WriteFile(s.path("data.csv"), []byte(header+strings.Join(rows(count), "")), 0o666))
 	must(t, os.WriteFile(s.path("study.yaml"), fmt.Appendf(nil, `

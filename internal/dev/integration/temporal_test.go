@@ -11,6 +11,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 // longRounds makes a fit last long enough to be interrupted.
@@ -135,7 +137,7 @@ func anotherBuild(t *testing.T) string {
 }
 
 func TestDecisionsGiveTheSameBytesOnWorkers(t *testing.T) {
-	slow(t)
+	slow.Test(t)
 	server, dir := needTemporal(t), t.TempDir()
 	t.Parallel()
 	shared := []string{"--temporal", server.address(), "--cache", filepath.Join(dir, "cache")}

@@ -15,6 +15,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/reports/internal/text"
 )
 
@@ -88,11 +89,8 @@ func TestLaTeXShowsTextAsItIs(t *testing.T) {
 }
 
 func TestLaTeXCompilesWithAndWithoutPackagesAndLosesNoRow(t *testing.T) {
-	for _, program := range []string{"pdflatex", "pdftotext"} {
-		if _, err := exec.LookPath(program); err != nil && os.Getenv("CAUSAL_REQUIRE_TOOLS") != "1" {
-			t.Skip("there is no " + program)
-		}
-	}
+	slow.Tool(t, "pdflatex")
+	slow.Tool(t, "pdftotext")
 	const rows = 60
 	for _, packages := range []string{"", `\usepackage{booktabs,graphicx}`} {
 		dir := t.TempDir()

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 func scoresOf(t *testing.T, designs []Design, learner string, seeds int) []Score {
@@ -23,6 +24,7 @@ func scoresOf(t *testing.T, designs []Design, learner string, seeds int) []Score
 // A slice of the suite. Two seeds say little about coverage, but the distance from
 // the oracle's estimate on the same sample is steady enough to catch a regression.
 func TestAutoStaysNearTheOracle(t *testing.T) {
+	slow.Test(t)
 	designs := slices.DeleteFunc(Designs(), func(d Design) bool { return d.Rows > 5000 })
 	scores := scoresOf(t, designs, "auto", 2)
 	s := Overall(scores)
