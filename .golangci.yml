@@ -1,6 +1,6 @@
 version: "2"
 run:
-  timeout: 10m
+  timeout: 20m
 linters:
   default: standard
   enable: [errorlint, gocritic, lll, misspell, nolintlint, revive, unconvert, unparam, usestdlibvars]

@@ -83,7 +83,7 @@ func TestASharedSearchNeverSeesTheHeldOutRows(t *testing.T) {
 	} {
 		m := Model{X: x, Y: table.Numbers("y", c.y), Learner: spec.Learner{Kind: kind}}
 		p, _ := keptFit(t, NewEngine(Options{}), folds, m, 1e-9)
-		missed := num.MeanOf(n, nil, func(i int) float64 { return math.Pow(p.Values[0][i]-c.truth[i], 2) })
+		missed := squaredError(p.Values[0], c.truth)
 		near.Check(t, kind+": the share of the variance left", missed/num.Variance(c.truth, nil), 0, 0.02)
 
 		m.On = num.Where(n, func(i int) bool { return folds.Of[i] == 1 })
@@ -97,12 +97,15 @@ func TestASharedSearchNeverSeesTheHeldOutRows(t *testing.T) {
 
 func TestFoldsThatShareASearchOfAWideTableShareItsColumns(t *testing.T) {
 	const n, width = 25_000, 170
-	x := num.Map(width, func(c int) *table.Column { return table.Numbers(fmt.Sprint("x", c), normals(n, num.Seed(c+1))) })
+	x := num.Map(width, func(c int) *table.Column {
+		return table.Numbers(fmt.Sprint("x", c), normals(n, num.Seed(c+1)))
+	})
 	u, v := x[0].Values(), x[width-1].Values()
 	truth := num.Map(n, func(i int) float64 { return math.Abs(u[i]) + v[i] })
-	m := Model{X: x, Y: table.Numbers("y", num.Added(normals(n, 999), truth)), Learner: spec.Learner{Kind: "hasty_rules"}}
+	y := table.Numbers("y", num.Added(normals(n, 999), truth))
+	m := Model{X: x, Y: y, Learner: spec.Learner{Kind: "hasty_rules"}}
 	p, _ := keptFit(t, NewEngine(Options{}), alternating(n, 4), m, 1e-9)
-	missed := num.MeanOf(n, nil, func(i int) float64 { return math.Pow(p.Values[0][i]-truth[i], 2) })
+	missed := squaredError(p.Values[0], truth)
 	near.Check(t, "the mean squared error", missed, 0, 0.03)
 }
 
@@ -116,6 +119,10 @@ func TestTreesTakeWhatALassoLeavesOfALargeTable(t *testing.T) {
 		Y: table.Numbers("y", num.Added(normals(n, 4), truth)), Learner: spec.Learner{Kind: "hasty_lasso_boost"},
 	}
 	p, _ := keptFit(t, NewEngine(Options{}), alternating(n, 4), m, 1e-9)
-	missed := num.MeanOf(n, nil, func(i int) float64 { return math.Pow(p.Values[0][i]-truth[i], 2) })
+	missed := squaredError(p.Values[0], truth)
 	near.Check(t, "the share of the variance left", missed/num.Variance(truth, nil), 0, 0.06)
+}
+
+func squaredError(got, want []float64) float64 {
+	return num.MeanOf(len(want), nil, func(i int) float64 { return (got[i] - want[i]) * (got[i] - want[i]) })
 }

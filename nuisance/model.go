@@ -43,8 +43,8 @@ type Model struct {
 	// by name, as in Q(a, m, x). Empty is one vector, for the rows as they are.
 	At []map[string]float64
 
-	whole []*table.Column // X as it was before auto took its rare levels away
-	request
+	whole   []*table.Column // X as it was before auto took its rare levels away
+	request                 //nolint:unused // Package scorer calls its methods.
 }
 
 // The rest of the module reaches this through [doubt.Of].

@@ -13,7 +13,7 @@ import (
 
 // The rest of the module reaches these through [scorer.Ask] and [scorer.Of].
 type (
-	request = scorer.Request
+	request = scorer.Request //nolint:unused // See Model.
 	reply   = scorer.Reply
 )
 

@@ -62,7 +62,10 @@ func (m Model) strays(
 	ctx context.Context, few learn.Data, rows []int32, g []float64, values [][]float64,
 ) (strays []float64, usual float64, err error) {
 	few.Y = num.Map(len(g), func(i int) float64 { return values[1][i] - values[0][i] })
-	few.W = num.Map(len(g), func(i int) float64 { return num.Weight(m.W.Values(), i) * math.Pow(g[i]*(1-g[i]), 2) })
+	few.W = num.Map(len(g), func(i int) float64 {
+		overlap := g[i] * (1 - g[i])
+		return num.Weight(m.W.Values(), i) * (overlap * overlap)
+	})
 	few.Train = sift(slices.Clone(few.Train), func(i int32) bool { return few.W[i] > 0 })
 	met := sift(slices.Clone(few.Train), func(i int32) bool { return g[i]*(1-g[i]) > 0.01 })
 	if len(met) < 4*len(m.X) {

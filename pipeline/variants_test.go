@@ -93,7 +93,7 @@ covariates: [x]
 estimators: [aiptw]
 variants:
   typo:
-    wieghts: w
+    weihts: w
   no column:
     level: 0.9
     covariates: [x, zz]
@@ -110,7 +110,7 @@ variants:
 		t.Fatal(err)
 	}
 	for _, want := range []string{
-		`s.yaml:7: variant "typo": unknown key "wieghts"`, `s.yaml:10: variant "no column": `,
+		`s.yaml:7: variant "typo": unknown key "weihts"`, `s.yaml:10: variant "no column": `,
 		`s.yaml:11: variant "v1.2": ` + "`crossfit.folds` must be", `s.yaml:12: variant "inherits": `,
 		`s.yaml:13: variant "elsewhere": a variant cannot change`,
 	} {

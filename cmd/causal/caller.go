@@ -52,7 +52,7 @@ func wordsFor(flags *pflag.FlagSet, name string, value json.RawMessage) []string
 	texts, shape := flatten(value)
 	isList := flag != nil && flag.Value.Type() == new(nameList).Type()
 	switch {
-	case shape == yamltree.Null && !(canSet && isKey):
+	case shape == yamltree.Null && (!canSet || !isKey):
 		if flag != nil {
 			return nil
 		}

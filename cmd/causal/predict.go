@@ -111,7 +111,7 @@ func (f predictFlags) predict(ctx context.Context, c *console, run string, s spe
 	switch {
 	case f.json:
 		err = printJSON(c, summary)
-	case !f.quiet && !(c.jsonLog && f.out == "-"):
+	case !f.quiet && (!c.jsonLog || f.out != "-"):
 		where := map[bool]string{true: "standard output", false: f.out}[f.out == "-"]
 		_, err = io.WriteString(c.beside(f.out), printableLines(summary.Text(where)))
 	}

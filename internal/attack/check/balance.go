@@ -46,7 +46,9 @@ func balanceOverall(ctx context.Context, in study.Case, l study.Limits) (study.V
 		x := covariatesOf(in.Study, g)
 		byColumn := make([][]gap, len(x))
 		if err := num.For(ctx, len(x), func(_ context.Context, j int) error {
-			eachTerm(x[j], func(name string, values []float64) { byColumn[j] = append(byColumn[j], w.gap(name, values)) })
+			eachTerm(x[j], func(name string, values []float64) {
+				byColumn[j] = append(byColumn[j], w.gap(name, values))
+			})
 			return nil
 		}); err != nil {
 			return study.Verdict{}, err

@@ -121,7 +121,8 @@ func (u surprise) leans(ctx context.Context, s study.Study, groups []study.Group
 			_, spread := meanAndSpread(x, w, num.Every(len(x)))
 			for k, m := range members {
 				centre, _ := meanAndSpread(x, w, m.rows)
-				size, stdError := m.product(u.values, w, func(i int32) float64 { return orZero((x[i] - centre) / spread) })
+				standardized := func(i int32) float64 { return orZero((x[i] - centre) / spread) }
+				size, stdError := m.product(u.values, w, standardized)
 				byColumn[j] = append(byColumn[j], lean{groups[k], fmt.Sprintf(
 					"In the group %s, after adjustment, %s still differs %s, by %.2f standard deviations.",
 					groups[k].By, qualified(name, u.by), words, size/per), size / per, stdError / per})

@@ -10,7 +10,7 @@ import (
 
 // Strip returns a URL without its passwords, as one that still names the same database. It reports false,
 // and keeps only the scheme, where a character that should be escaped leaves the password's end in doubt.
-func Strip(location string) (stripped string, clear bool) {
+func Strip(location string) (stripped string, plain bool) {
 	scheme, rest, isURL := strings.Cut(location, "://")
 	if !isURL || scheme == "s3" { // There, @ and ? may be part of a key.
 		return location, true

@@ -17,8 +17,8 @@ func TestAURLLosesItsPasswordsAndNothingElse(t *testing.T) {
 		"s3://lake/a@b/c?.csv":                                  "s3://lake/a@b/c?.csv",
 		"orders:2@3.csv":                                        "orders:2@3.csv",
 	} {
-		if got, clear := Strip(location); got != want || clear != (want != "postgres://") {
-			t.Errorf("%s: got %s, %v, want %s", location, got, clear, want)
+		if got, plain := Strip(location); got != want || plain != (want != "postgres://") {
+			t.Errorf("%s: got %s, %v, want %s", location, got, plain, want)
 		}
 	}
 }

@@ -52,7 +52,7 @@ func fillUntyped(into []float64, column arrow.Array, v *vector) content {
 			into[i] = gap
 			continue
 		}
-		if strings.Contains("0123456789-+.", text[:1]) {
+		if strings.ContainsAny(text[:1], "0123456789-+.") {
 			value, err := strconv.ParseFloat(text, 64)
 			v.hasNumber = v.hasNumber || err == nil
 			spelling = strconv.AppendFloat(spelling[:0], value, 'f', -1, 64)

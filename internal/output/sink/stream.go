@@ -56,7 +56,7 @@ func (s *csvStream) Close() error {
 type parquetStream struct {
 	w     io.Writer
 	whole []string
-	out   *parquet.Writer
+	out   parquetWriter
 	kinds []parquet.Kind
 }
 
@@ -74,7 +74,7 @@ func (s *parquetStream) begin(t *table.Table) {
 		}
 		schema.Group[c.Name()], s.kinds = parquet.Optional(node), append(s.kinds, node.Type().Kind())
 	}
-	s.out = parquet.NewWriter(s.w, parquet.NewSchema("rows", schema))
+	s.out.Writer = parquet.NewWriter(s.w, parquet.NewSchema("rows", schema))
 }
 
 func isNoInteger(text string) bool {
@@ -83,7 +83,7 @@ func isNoInteger(text string) bool {
 }
 
 func (s *parquetStream) Add(t *table.Table) error {
-	if s.out == nil {
+	if s.out.Writer == nil {
 		s.begin(t)
 	}
 	cells := make([]parquet.Value, t.Len())

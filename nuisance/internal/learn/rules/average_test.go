@@ -48,7 +48,10 @@ func TestTheMeanOfManyModelsBeatsTheBest(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return num.MeanOf(heldOut, nil, func(i int) float64 { return math.Pow(out.Values[0][i]-truth[rows+i], 2) })
+		return num.MeanOf(heldOut, nil, func(i int) float64 {
+			miss := out.Values[0][i] - truth[rows+i]
+			return miss * miss
+		})
 	}
 	if mean, best := missed(learner{averages: true}), missed(learner{}); !near.AtMost(mean, 0.85*best) {
 		t.Errorf("the mean's squared error is %.3f, and the best model's %.3f", mean, best)

@@ -127,7 +127,8 @@ func (s *Sample) expand(ctx context.Context, rows []int32, m Model) (expansion, 
 			vec.Times(t.Row(k), t.Row(k), b.root)
 		}
 		tiles(n, func(tile, i, j int) {
-			sums, products := (*[8]float64)(e.tiles[8*tile:]), vec.Dots(t.Part(i, 0, 4, t.Cols), t.Part(j, 0, 2, t.Cols))
+			sums := (*[8]float64)(e.tiles[8*tile:])
+			products := vec.Dots(t.Part(i, 0, 4, t.Cols), t.Part(j, 0, 2, t.Cols))
 			for k := range sums {
 				sums[k] += float64(products[k])
 			}
