@@ -100,12 +100,21 @@ func Cap(f Fitter, rows int) Fitter {
 	if rows == 0 {
 		return f
 	}
-	return capped{f, rows}
+	return capped{f, rows, 1}
+}
+
+// OfRecords returns the fitter for a table in which each row is so many records in a run. Any cap still counts rows.
+func OfRecords(f Fitter, each int) Fitter {
+	if c, isCapped := f.(capped); isCapped {
+		return capped{OfRecords(c.Fitter, each), c.rows, int32(each)}
+	}
+	return f
 }
 
 type capped struct {
 	Fitter
-	rows int
+	rows    int
+	records int32 // of each row
 }
 
 func (c capped) Fit(
@@ -113,10 +122,11 @@ func (c capped) Fit(
 ) ([]nuisance.Prediction, error) {
 	models = slices.Clone(models)
 	for k, m := range models {
-		rows := slices.Clone(m.Train)
-		if rows == nil {
-			rows = num.Every(len(folds.Of))
+		records := m.Train
+		if records == nil {
+			records = num.Every(len(folds.Of))
 		}
+		rows := slices.Compact(num.Map(len(records), func(j int) int32 { return records[j] / c.records }))
 		learned := func(i int32) bool { return num.Among(m.Train, i) }
 		if len(rows) <= c.rows || folds.Count == 1 && (m.On == nil || slices.ContainsFunc(m.On, learned)) {
 			continue
@@ -126,7 +136,11 @@ func (c capped) Fit(
 			other := j + random.IntN(len(rows)-j)
 			rows[j], rows[other] = rows[other], rows[j]
 		}
-		models[k].Train = slices.Sorted(slices.Values(rows[:c.rows]))
+		chosen := slices.Sorted(slices.Values(rows[:c.rows]))
+		if models[k].Train = chosen; c.records > 1 {
+			isChosen := func(j int) bool { return num.Among(chosen, records[j]/c.records) }
+			models[k].Train = num.Take(records, num.Where(len(records), isChosen))
+		}
 	}
 	return c.Fitter.Fit(ctx, folds, models...)
 }

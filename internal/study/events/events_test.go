@@ -375,3 +375,11 @@ func TestATimeThatOnlyEventsHaveIsNeverDropped(t *testing.T) {
 		t.Errorf("%d rows are used", r.Data.RowsUsed)
 	}
 }
+
+func TestACapCountsRowsAndNotTheirSteps(t *testing.T) {
+	data, risk, _ := world(5, 4000, -0.5, nil)
+	all, capped := run(t, timed, data).Estimates[0], run(t, timed, data, "crossfit.train_rows=2000").Estimates[0]
+	if capped.Estimate == all.Estimate || !covers(capped, risk) || !(capped.StdError < 1.3*all.StdError) {
+		t.Errorf("half of the rows give %+v, and all %+v", capped.Interval, all.Interval)
+	}
+}

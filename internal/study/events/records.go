@@ -111,7 +111,7 @@ func (r records) hazard(
 		could, _ := r.exposed(record/r.steps, record%r.steps, exit)
 		return could && happens[record%r.steps]
 	})
-	fitted, err := fitter.Fit(ctx, s.Folds, request.Model)
+	fitted, err := study.OfRecords(fitter, r.steps).Fit(ctx, s.Folds, request.Model)
 	if err != nil {
 		return nil, err
 	}
