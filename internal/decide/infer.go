@@ -20,15 +20,15 @@ func CheckLevel(level float64) error {
 
 // Infer returns e with its interval, in the form of results.json. The caller names it.
 func Infer(e estimators.Estimate, clusters []int32, level float64) result.Estimate {
-	return InferFrom(e, infer.Sides{}, clusters, level)
+	return InferFrom(e, infer.Sides{}, infer.Sampling{Clusters: clusters}, level)
 }
 
 // InferFrom is [Infer] given what e rests on. A difference whose sides have no weight is zero by
 // definition, as between a policy and itself. Otherwise an interval of no width is withheld.
-func InferFrom(e estimators.Estimate, sides infer.Sides, clusters []int32, level float64) result.Estimate {
+func InferFrom(e estimators.Estimate, sides infer.Sides, drawn infer.Sampling, level float64) result.Estimate {
 	const rounding = 1e-14
-	i, method := estimators.Infer(e, clusters, level), string(e.Basis)
-	if thin := sides.Thin(e, clusters, i); thin != nil {
+	i, method := drawn.Infer(e, level), string(e.Basis)
+	if thin := drawn.Thin(sides, e, i); thin != nil {
 		i, method = thin.Interval(i, level), thin.Method
 	}
 	identity := sides.Arm != nil && slices.Max(sides.Weight) == 0

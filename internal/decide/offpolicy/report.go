@@ -23,7 +23,7 @@ type Result struct {
 
 func (r *Result) fill(p problem, all []named, returns, weights []float64) {
 	logging, ofValue := mean(returns), infer.Sides{Y: returns, Events: infer.EventsOf(returns)}
-	r.Logging = decide.InferFrom(logging, ofValue, p.clusters, p.Level).Interval
+	r.Logging = decide.InferFrom(logging, ofValue, infer.Sampling{Clusters: p.clusters}, p.Level).Interval
 	ofValue.Weight = weights
 	ofGain := infer.Contrast(returns, nil, func(e int) float64 { return weights[e] - 1 })
 	r.EffectiveSampleSize = result.Number(num.Effective(weights))
@@ -31,7 +31,7 @@ func (r *Result) fill(p problem, all []named, returns, weights []float64) {
 	var gains []decide.Line
 	for k, e := range all {
 		named := func(estimand string, estimate estimators.Estimate, sides infer.Sides) result.Estimate {
-			inferred := decide.InferFrom(estimate, sides, p.clusters, p.Level)
+			inferred := decide.InferFrom(estimate, sides, infer.Sampling{Clusters: p.clusters}, p.Level)
 			inferred.Outcome, inferred.Estimand = p.Reward, estimand
 			inferred.Estimator, inferred.Primary = e.name, k == 0
 			return inferred

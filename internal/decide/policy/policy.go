@@ -96,6 +96,7 @@ type problem struct {
 func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Options) (*Result, error) {
 	r := &Result{Budget: result.Number(o.Budget), Spend: result.Number(o.Spend)}
 	o.Minimize = o.Minimize || len(s.Outcome) == 1 && slices.Contains(s.Minimize, s.Outcome[0].Name)
+	unused := unusedKeys(s)
 	s.Estimators, s.By, s.Bootstrap, s.Crossfit.Repeats = []string{"aiptw"}, nil, 0, 1
 	s.Placebo, s.Sensitivity = spec.Placebo{Off: true}, spec.Sensitivity{Off: true}
 	if err := errors.Join(o.validate(s), design.Validate(s), check.Validate(s)); err != nil {
@@ -129,7 +130,9 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	}
 	p.score(found.Outcomes)
 	r.Report = log.Report(cmp.Or(s.Title, "Whom should we treat?"), p.study.X)
-	r.noteUnused(s)
+	for _, key := range unused {
+		r.Note("The study's `%s` is not applied to a rule.", key)
+	}
 	if err := r.inherit(ctx, study.Case{Fitter: f, Findings: found, Arrival: arrival, Unshown: true}); err != nil {
 		return nil, err
 	}
@@ -144,13 +147,14 @@ func Run(ctx context.Context, f study.Fitter, log decide.Log, s spec.Spec, o Opt
 	return r, nil
 }
 
-// noteUnused names the keys of a study that shape only the report of `causal run`.
-func (r *Result) noteUnused(s spec.Spec) {
-	for _, key := range studyfile.Keys(s) {
-		if slices.Contains([]string{"labels", "digits", "variants", "sequential"}, key) {
-			r.Note("The study's `%s` is not applied to a rule.", key)
-		}
+// unusedKeys lists what a study asks for that a rule has no use for.
+func unusedKeys(s spec.Spec) []string {
+	unused := []string{"labels", "digits", "variants", "sequential", "by", "bootstrap", "matching", "heterogeneity"}
+	keys := slices.DeleteFunc(studyfile.Keys(s), func(key string) bool { return !slices.Contains(unused, key) })
+	if s.Crossfit.Repeats > 1 {
+		keys = append(keys, "crossfit.repeats")
 	}
+	return keys
 }
 
 // inherit takes over the study's account of its rows and models, and the verdicts of its checks.

@@ -20,6 +20,7 @@ import (
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
+	"github.com/causal/causal/pipeline/result"
 	"github.com/causal/causal/pipeline/spec"
 )
 
@@ -290,5 +291,28 @@ func TestARuleObeysTheCapOnTrainingRowsAndNamesWhatItLeavesOut(t *testing.T) {
 	said := fmt.Sprint(r.Notes, r.Checks)
 	if !strings.Contains(said, "`labels` is not applied") || !strings.Contains(said, "do not allow for that") {
 		t.Error(said)
+	}
+}
+
+func TestARulesIntervalsAllowForStrata(t *testing.T) {
+	// The strata's means are 20 apart, which gives 400 free rows a variance of 100/400. Half of a survey has half of it.
+	b, random := logtest.New("x,stratum,a,y"), num.Seed(1).Rand()
+	for i := range 800 {
+		x, stratum, a := random.Float64(), float64(i%2), float64(random.IntN(2))
+		b.Add(x, stratum, a, 20*stratum+a+random.NormFloat64())
+	}
+	linear := spec.Learner{Kind: "linear"}
+	s := spec.Spec{
+		Treatment: "a", Outcome: []spec.Outcome{{Name: "y"}}, Covariates: []string{"x", "stratum"},
+		Learners: spec.Learners{Outcome: linear, Treatment: linear}, Strata: "stratum", Bootstrap: 50,
+	}
+	r, err := Run(t.Context(), nuisance.NewEngine(nuisance.Options{}), b.Log(t), s,
+		Options{Budget: 1, Depth: 1, Holdout: 0.5})
+	if err != nil {
+		t.Fatal(err)
+	}
+	near.Check(t, "the standard error of the value", r.Value.StdError, result.Number(math.Sqrt(0.125)), 0.04)
+	if !slices.Contains(r.Notes, "The study's `bootstrap` is not applied to a rule.") {
+		t.Errorf("the notes are %q", r.Notes)
 	}
 }

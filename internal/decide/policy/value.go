@@ -50,7 +50,7 @@ func (p problem) valueOf(c course) result.Interval {
 		sides.Share = 1 // The value may then leave the outcome's range.
 	}
 	e := p.mean(p.value, func(i int) float64 { return p.base[i] }).Plus(p.gainOf(c, p.value).Scale(p.sign()))
-	return decide.InferFrom(e, sides, p.study.Clusters, p.study.Spec.Level).Interval
+	return decide.InferFrom(e, sides, p.study.Sampling(), p.study.Spec.Level).Interval
 }
 
 // over is one course's gain over another, in some rows.
@@ -82,7 +82,7 @@ func (p problem) contrast(e estimators.Estimate, c, other course, rows []int32) 
 		}
 		return apart
 	}).Value
-	return decide.InferFrom(e, sides, p.study.Clusters, p.study.Spec.Level).Interval
+	return decide.InferFrom(e, sides, p.study.Sampling(), p.study.Spec.Level).Interval
 }
 
 // worth values a course on the held-out rows, beside one that gives every row the same arm.
