@@ -48,7 +48,7 @@ type Model struct {
 }
 
 // The rest of the module reaches this through [doubt.Of].
-type signs = doubt.Slot
+type signs = doubt.Slot //nolint:unused // See Prediction.
 
 // A Prediction is a Model's out-of-fold answer.
 type Prediction struct {
@@ -70,5 +70,5 @@ type Prediction struct {
 
 	scorers scorers
 	reply
-	signs
+	signs //nolint:unused // Package doubt calls its method.
 }

@@ -6,10 +6,12 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/pipeline/result"
 )
 
 func TestIntervalsCoverWithinMonteCarloError(t *testing.T) {
+	slow.Test(t)
 	const runs = 300
 	tolerance := 3 * math.Sqrt(0.95*0.05/runs)
 	for name, c := range map[string]struct {

@@ -19,7 +19,7 @@ var (
 		arm, _ := interpret.Arm(e)
 		return arm.String()
 	}}
-	estimandField  = estimateField{"Estimand", func(e result.Estimate) string { return cmp.Or(e.EffectName, e.Estimand) }}
+	estimandField  = estimateField{"Estimand", estimandOf}
 	kindField      = estimateField{"Kind", func(e result.Estimate) string { return e.EffectName }}
 	estimatorField = estimateField{"Estimator", func(e result.Estimate) string {
 		if e.Primary {
@@ -172,6 +172,8 @@ func estimatorGlossary(estimates []result.Estimate) *result.Table {
 		estimateField{"In plain words", interpret.Gloss})
 }
 
+func estimandOf(e result.Estimate) string { return cmp.Or(e.EffectName, e.Estimand) }
+
 func isAsked(e result.Estimate) bool { return !e.Aside }
 
 func paragraph(text string) []result.Block { return []result.Block{{Text: text}} }
@@ -182,7 +184,8 @@ func (s study) estimatorsFigure(estimates []result.Estimate, named bool) *result
 		label, series = series, label
 	}
 	f := s.forest(estimates, label, series)
-	f.Name, f.Title = "estimators", "Estimates of the "+cmp.Or(estimates[0].EffectName, "effect")+" on "+estimates[0].Outcome
+	f.Name = "estimators"
+	f.Title = "Estimates of the " + cmp.Or(estimates[0].EffectName, "effect") + " on " + estimates[0].Outcome
 	if s.Question == nil {
 		f.Title, f.X = "Estimates", result.Axis{Label: estimates[0].Outcome}
 	}

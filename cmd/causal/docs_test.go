@@ -54,6 +54,9 @@ func TestDocsRunAsWritten(t *testing.T) {
 	for path, text := range pages(t) {
 		t.Run(path, func(t *testing.T) {
 			t.Parallel()
+			if path != "README.md" && path != "docs/tutorial.md" && strings.Contains(text, "```sh") {
+				slow.Test(t)
+			}
 			if strings.Contains(text, "`duckdb` program") && strings.Contains(text, "```sh") {
 				slow.Tool(t, "duckdb")
 			}

@@ -13,7 +13,8 @@ func Worded(r *result.Result) *result.Result { return bySubject(asExperiment(r))
 // bySubject gives an estimate that has a subject of its own, as do quantiles
 // and the two effects on a time to an event, that for its outcome. Each is then a headline of its own.
 func bySubject(r *result.Result) *result.Result {
-	if r.Question == nil || !slices.ContainsFunc(r.Estimates, func(e result.Estimate) bool { return e.EffectOn != "" }) {
+	hasSubject := func(e result.Estimate) bool { return e.EffectOn != "" }
+	if r.Question == nil || !slices.ContainsFunc(r.Estimates, hasSubject) {
 		return r
 	}
 	worded, question := *r, *r.Question

@@ -176,7 +176,8 @@ func noisesOf(found study.Findings) (all []noise, err error) {
 			y.baseline = float64(*control + e.Estimate/2)
 		}
 		c := s.Table.Column(e.Outcome)
-		y.rate = e.Estimand == interpret.RiskDifference || c != nil && c.Kind() == table.Binary && !study.HasTimes(s.Spec)
+		y.rate = e.Estimand == interpret.RiskDifference ||
+			c != nil && c.Kind() == table.Binary && !study.HasTimes(s.Spec)
 		y.rate = y.rate && y.baseline > 0 && y.baseline < 1
 		y.relative = (y.relative || y.rate) && !s.MayBeLog(e.Outcome)
 		if s.Clusters != nil {

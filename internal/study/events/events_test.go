@@ -15,6 +15,7 @@ import (
 	"github.com/causal/causal/internal/dev/near"
 	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/internal/input/studyfile"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -189,6 +190,16 @@ func TestDatesAreDurations(t *testing.T) {
 		e := run(t, timed, data, "outcome={name: relapse, start: start_on, "+columns+"}").Estimates[0]
 		if e.Interval != want || e.EffectOn != "the risk of relapse within 12 days" {
 			t.Errorf("%s gives %+v, want %+v", columns, e, want)
+		}
+	}
+}
+
+func TestTheSecondEstimandIsAsideAndStillShown(t *testing.T) {
+	data, _, _ := world(3, 300, 0, dated)
+	r := run(t, timed, data, "estimand=rmst")
+	for k, shown := range interpret.Worded(r).Estimates {
+		if e := r.Estimates[k]; e.Aside != (e.Estimand != "rmst") || shown.Aside {
+			t.Errorf("%s by %s is aside: %v, and as shown: %v", e.Estimand, e.Estimator, e.Aside, shown.Aside)
 		}
 	}
 }

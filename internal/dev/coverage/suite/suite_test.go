@@ -39,6 +39,7 @@ func TestAutoStaysNearTheOracle(t *testing.T) {
 }
 
 func TestEveryDesignIsConfounded(t *testing.T) {
+	slow.Test(t)
 	designs := Designs()
 	for k, s := range scoresOf(t, designs, "mean", 6) {
 		if !near.Apart(s.Bias, 0, 1) {
