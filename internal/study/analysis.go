@@ -26,6 +26,7 @@ type Analysis struct {
 	Outcomes    []OutcomeFit // for the Austen plot, bounds and effects by row
 	Doses       []DoseFit    // the same for a continuous treatment
 	Instruments []Expected   // the continuous ones, for balance
+	Misses      []Miss       // of the other models, for balance within groups
 	// Evidence is a value of the design's own type, for its Finish and its checks.
 	Evidence any
 	// Thin, if not empty, says that some comparison rests on very few units or clusters, and ThinAdvice what to do.

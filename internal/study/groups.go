@@ -56,7 +56,7 @@ const PlugIn = "outcome"
 
 // Blindness says that [PlugIn] cannot tell some of the study's groups apart, or is empty.
 func (s Study) Blindness() string {
-	k := slices.IndexFunc(s.Spec.By, func(name string) bool { return !slices.Contains(s.Spec.Covariates, name) })
+	k := slices.IndexFunc(s.Spec.By, s.IsHidden)
 	if k < 0 || !slices.Contains(s.Spec.Estimators, PlugIn) || s.Supplied(OutcomeRole) {
 		return ""
 	}

@@ -18,6 +18,7 @@ type surprise struct {
 	by     result.By
 	values []float64 // NaN for a unit that is in neither arm
 	dose   bool
+	mild   bool            // it is a [study.Miss]
 	x      []*table.Column // the covariates that it should not follow
 }
 
@@ -56,11 +57,13 @@ func surprises(in study.Case) (all []surprise) {
 type lean struct {
 	group          study.Group
 	message        string
+	mild           bool // it can only warn
 	size, stdError float64
 }
 
-// balanceInGroups asks whether the treatment's model holds within each `by` group, whose effect comes from
-// the fits to all rows. Groups are many and small, so it speaks only of a gap that chance would not leave.
+// balanceInGroups asks whether the models of the treatment, of loss and of any mediator hold within each `by` group,
+// whose effect comes from the fits to all rows.
+// Groups are many and small, so it speaks only of a gap that chance would not leave.
 func balanceInGroups(ctx context.Context, in study.Case, l study.Limits) (study.Verdict, error) {
 	s, worst := in.Study, study.Skipped("")
 	if in.Whole != nil {
@@ -78,6 +81,14 @@ func balanceInGroups(ctx context.Context, in study.Case, l study.Limits) (study.
 		}
 		leans = append(leans, found...)
 	}
+	hidden := slices.DeleteFunc(slices.Clone(groups), func(g study.Group) bool { return !s.IsHidden(g.Column) })
+	for _, m := range slices.Concat(in.Misses, missesOfGaps(in)) {
+		found, err := surprise{name: m.Name, values: m.Values, mild: true}.leans(ctx, s, hidden)
+		if err != nil {
+			return worst, err
+		}
+		leans = append(leans, found...)
+	}
 	if leans == nil {
 		return worst, nil
 	}
@@ -88,14 +99,35 @@ func balanceInGroups(ctx context.Context, in study.Case, l study.Limits) (study.
 			continue
 		}
 		advice := "Run each group as a study of its own, with `where`."
-		if !slices.Contains(s.Spec.Covariates, g.group.Column) {
+		if s.IsHidden(g.group.Column) {
 			advice = fmt.Sprintf("If %s was settled before the treatment, add it to the `covariates`. "+
 				"If not, its groups cannot be compared: remove it from `by`.", g.group.Column)
 		}
 		message := g.message + " A group's effect comes from the fits to all rows, so it may be biased."
-		worst = graver(worst, l.AtLeast(chance, 2*chance).Judge(g.size, message, advice))
+		limits := l.AtLeast(chance, 2*chance)
+		if g.mild {
+			limits.Fail = study.Never
+		}
+		worst = graver(worst, limits.Judge(g.size, message, advice))
 	}
 	return worst, nil
+}
+
+// missesOfGaps returns, for each arm, whether a row has its outcome, less the chance that it would.
+func missesOfGaps(in study.Case) (all []study.Miss) {
+	for _, o := range withGaps(in) {
+		for arm, chance := range o.Seen.Raw {
+			values := num.Map(len(o.Y), func(i int) float64 {
+				if o.Assignment.A[i] != float64(arm) {
+					return math.NaN()
+				}
+				return num.Indicator(!math.IsNaN(o.Y[i])) - chance[i]
+			})
+			name := fmt.Sprintf("observing %s with %s", o.Name, armName(o.Assignment, float64(arm)))
+			all = append(all, study.Miss{Name: name, Values: values})
+		}
+	}
+	return all
 }
 
 // leans returns each group's mean surprise, and each covariate's slope in the surprise there.
@@ -109,7 +141,7 @@ func (u surprise) leans(ctx context.Context, s study.Study, groups []study.Group
 		size, stdError := m.product(u.values, w, func(int32) float64 { return 1 })
 		all = append(all, lean{groups[k], fmt.Sprintf(
 			"In the group %s, the mean of %s is %.2f standard deviations from what the covariates predict.",
-			groups[k].By, qualified(u.name, u.by), size), size, stdError})
+			groups[k].By, qualified(u.name, u.by), size), u.mild, size, stdError})
 	}
 	per, words := sd, "between the arms"
 	if u.dose {
@@ -125,7 +157,7 @@ func (u surprise) leans(ctx context.Context, s study.Study, groups []study.Group
 				size, stdError := m.product(u.values, w, standardized)
 				byColumn[j] = append(byColumn[j], lean{groups[k], fmt.Sprintf(
 					"In the group %s, after adjustment, %s still differs %s, by %.2f standard deviations.",
-					groups[k].By, qualified(name, u.by), words, size/per), size / per, stdError / per})
+					groups[k].By, qualified(name, u.by), words, size/per), u.mild, size / per, stdError / per})
 			}
 		})
 		return nil

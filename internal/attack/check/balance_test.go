@@ -79,3 +79,38 @@ func TestCopiesWithinClustersDoNotSharpenMatching(t *testing.T) {
 	}
 	near.Check(t, "the ratio of errors", stdError(copies)/stdError(c), 1, 0.1)
 }
+
+func TestBalanceSeesAGroupThatTheOtherModelsMiss(t *testing.T) {
+	c, r := segments(func(_, _ float64, r *rand.Rand) float64 { return math.Round(r.Float64()) }), num.Seed(4).Rand()
+	add := func(name string, value func(i int, group float64) float64) {
+		c[name] = num.Map(1000, func(i int) float64 { return value(i, c["group"][i]) })
+	}
+	add("patchy", func(i int, group float64) float64 {
+		if r.Float64() < 0.4*group {
+			return math.NaN()
+		}
+		return c["y"][i]
+	})
+	add("event", func(_ int, group float64) float64 { return num.Indicator(r.Float64() > 0.05+0.6*group) })
+	add("days", func(int, float64) float64 { return 10 * r.Float64() })
+	add("m", func(i int, group float64) float64 { return num.Indicator(r.Float64() < 0.2+0.6*group*c["a"][i]) })
+	add("id", func(i int, _ float64) float64 { return float64(i % 500) })
+	add("visit", func(i int, _ float64) float64 { return float64(i / 500) })
+	add("side", func(i int, _ float64) float64 { return float64(i % 2) })
+	add("dosed", func(i int, _ float64) float64 { return num.Indicator(r.Float64() < 0.3+0.4*c["side"][i]) })
+	for want, keys := range map[string][]string{
+		"observing patchy": {"by=group", "design=experiment", "outcome=patchy", "missing=adjust"},
+		"of censoring":     {"by=group", "outcome={name: churn, time: days, event: event}", "horizon=6"},
+		"of m with a = 1":  {"by=group", "design=mediation", "mediator=m"},
+		"with a = 1 is":    {"by=group", "design=frontdoor", "mediator=m"},
+		"of dosed":         {"by=side", "design=longitudinal", "unit=id", "time=visit", "treatment=dosed"},
+	} {
+		keys = append(keys, "placebo=false", "sensitivity=false")
+		expect(t, c.study(t, keys...), "balance", result.Warn, want, "add it to the `covariates`")
+		for _, check := range c.study(t, append(keys, "covariates=[x, group, side]")...).Checks {
+			if check.Name == "balance" && check.Advice != "" {
+				t.Errorf("%s: with the groups as covariates, %s", want, check.Message)
+			}
+		}
+	}
+}

@@ -2,9 +2,11 @@ package frontdoor
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/causal/causal/estimators"
+	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
@@ -45,6 +47,11 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 	shared := Predictions{G: g.G, M: m.chances(ofM)}
 	if shared.Shift, err = m.shift(a, shared); err != nil {
 		return all, err
+	}
+	for k, level := range m.levels {
+		a.KeepMisses(fmt.Sprintf("%s = %s", s.Spec.Mediator, level), func(i, arm int) float64 {
+			return num.Indicator(int(m.of[i]) == k) - shared.M[arm][k][i]
+		})
 	}
 	a.Keep("propensity", g.G)
 	a.Keep("weight", g.Weights(s.Weights.Values()))

@@ -44,6 +44,9 @@ func run(ctx context.Context, f study.Fitter, s study.Study) (study.Analysis, er
 		a.Keep("weight_"+r.Name, one.weight)
 	}
 	noteClipping(&a, all)
+	if s.HasHiddenGroups() {
+		a.Misses = misses(s, all)
+	}
 	if *s.Spec.Propensity.Normalize && s.Reads(study.Normalizing) {
 		a.Steps.Say("Each period's weights were normalised.")
 	}

@@ -80,6 +80,20 @@ func fitChances(ctx context.Context, f study.Fitter, a *study.Analysis) ([]chanc
 	return all, err
 }
 
+// misses returns each unit's treatments and stays, less their chances, summed over its periods.
+func misses(s study.Study, all []chances) []study.Miss {
+	treated, stayed := make([]float64, s.Len()), make([]float64, s.Len())
+	for t, p := range courseOf(s).periods {
+		for i, arm := range p.treatment.Values() {
+			if p.present[i] == 1 {
+				_, staying := all[t].of(int(arm), i)
+				treated[i], stayed[i] = treated[i]+arm-all[t].treated[i], stayed[i]+p.stays[i]-staying
+			}
+		}
+	}
+	return []study.Miss{{Name: s.Spec.Treatment, Values: treated}, {Name: "staying", Values: stayed}}
+}
+
 // A following is how a regime's followers are weighted to stand for everyone.
 type following struct {
 	regime

@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/internal/study/arms"
 	"github.com/causal/causal/io/table"
@@ -66,7 +67,34 @@ func fit(ctx context.Context, f study.Fitter, a *study.Analysis) (fits, error) {
 			a.Keep(study.Suffixed("q_"+name+"_crossed", y.Name(), len(columns) > 1), o.crossed[arm])
 		}
 	}
-	return all, nil
+	return all, keepMisses(ctx, f, a)
+}
+
+// fitMediators predicts each of the mediators' terms under each arm. Only the checks need that.
+func fitMediators(ctx context.Context, f study.Fitter, s study.Study) ([]study.Request, []nuisance.Prediction, error) {
+	var requests []study.Request
+	for _, c := range mediatorsOf(s) {
+		for _, x := range feature.Expand(c, feature.Contrasts) {
+			requests = append(requests, s.ArmModel(study.OutcomeRole, table.Numbers(x.Name, x.Values), s.Treatment))
+		}
+	}
+	fitted, err := (&study.Analysis{Study: s}).Fit(ctx, f, requests...)
+	return requests, fitted, err
+}
+
+// keepMisses records what the covariates leave of the mediators, if `by` has groups that they cannot see.
+func keepMisses(ctx context.Context, f study.Fitter, a *study.Analysis) error {
+	if !a.Study.HasHiddenGroups() {
+		return nil
+	}
+	requests, fitted, err := fitMediators(ctx, f, a.Study)
+	if err != nil {
+		return err
+	}
+	for k, r := range requests {
+		a.KeepMisses(r.Y.Name(), func(i, arm int) float64 { return r.Y.Values()[i] - fitted[k].Values[arm][i] })
+	}
+	return nil
 }
 
 // cross regresses each arm's μ on the covariates among the rows of the other arm, on the same folds.

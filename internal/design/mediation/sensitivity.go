@@ -8,7 +8,6 @@ import (
 
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
-	"github.com/causal/causal/internal/stat/feature"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -87,13 +86,7 @@ func (f fits) standing(s study.Study, arm int) []float64 {
 // by what the covariates leave of it in an arm, and a table of its columns' moves.
 func shiftOfMediator(ctx context.Context, in study.Case, arm int) (float64, *result.Table, error) {
 	s, f := in.Quick(), in.Evidence.(fits)
-	var requests []study.Request
-	for _, c := range mediatorsOf(s) {
-		for _, x := range feature.Expand(c, feature.Contrasts) {
-			requests = append(requests, s.ArmModel(study.OutcomeRole, table.Numbers(x.Name, x.Values), s.Treatment))
-		}
-	}
-	fitted, err := (&study.Analysis{Study: s}).Fit(ctx, in.Fitter, requests...)
+	requests, fitted, err := fitMediators(ctx, in.Fitter, s)
 	if err != nil {
 		return 0, nil, err
 	}

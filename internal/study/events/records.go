@@ -86,6 +86,16 @@ func (r records) exposed(row, step int, exit survival.Exit) (could, did bool) {
 	}
 }
 
+// surplusCensoring returns whether a row was censored, less its chances of that in the steps that it reached.
+func (r records) surplusCensoring(row int, h survival.Hazards) (surplus float64) {
+	for step, chance := range h.Censoring {
+		if could, did := r.exposed(row, step, survival.Censored); could {
+			surplus += num.Indicator(did) - chance
+		}
+	}
+	return surplus
+}
+
 // hazard predicts, under each arm, every record's chance of an exit. That is zero in a step where no row takes it.
 func (r records) hazard(
 	ctx context.Context, fitter study.Fitter, a *study.Analysis, name string, exit survival.Exit,

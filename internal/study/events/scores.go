@@ -54,6 +54,7 @@ func (o *outcome) model(ctx context.Context, fitter study.Fitter, a *study.Analy
 	endings := num.Map(len(compared), func(k int) survival.Ending {
 		return o.Ending(s.Weights.Values(), membersOf(s, nil, compared[k]), s.Spec.Horizon)
 	})
+	surplus := make([]float64, s.Len())
 	for _, rows := range blocks {
 		r := spread(s, o.FollowUp, m.steps, rows)
 		hazardsOf, err := r.hazards(ctx, fitter, a, o.Name)
@@ -63,6 +64,7 @@ func (o *outcome) model(ctx context.Context, fitter study.Fitter, a *study.Analy
 		for j, i := range rows {
 			own := int(s.Treatment.Column.Values()[i])
 			m.uncensored[i] = hazardsOf(j, own).Uncensored()
+			surplus[i] = r.surplusCensoring(j, hazardsOf(j, own))
 			for k, arm := range compared {
 				h := hazardsOf(j, arm)
 				h.Risks(risks)
@@ -78,6 +80,7 @@ func (o *outcome) model(ctx context.Context, fitter study.Fitter, a *study.Analy
 			}
 		}
 	}
+	a.KeepMisses("censoring", func(i, _ int) float64 { return surplus[i] })
 	o.tell(a, len(blocks), clipped)
 	return nil
 }
