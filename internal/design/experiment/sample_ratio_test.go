@@ -15,7 +15,8 @@ func TestSampleRatioAllowsForRepeatedLooks(t *testing.T) {
 	for treated, want := range map[int][2]result.Status{
 		228: {result.Warn, result.Pass}, 235: {result.Fail, result.Warn}, 260: {result.Fail, result.Fail},
 	} {
-		data, _ := table.New(table.Numbers("arm", num.Map(400, func(i int) float64 { return num.Indicator(i < treated) })),
+		arm := num.Map(400, func(i int) float64 { return num.Indicator(i < treated) })
+		data, _ := table.New(table.Numbers("arm", arm),
 			table.Numbers("y", num.Map(400, func(i int) float64 { return float64(i % 7) })))
 		once, daily := even.Run(t, data), even.Run(t, data, "sequential.planned_rows=1600")
 		got := [2]result.Status{studytest.Status(once, "sample_ratio"), studytest.Status(daily, "sample_ratio")}
