@@ -193,5 +193,9 @@ func onlyKeys(command string, s spec.Spec, keys []keyFlag) error {
 				Try("it takes %s", fault.List(known))
 		}
 	}
+	if s.Crossfit.TrainRows != "" {
+		return fault.New("`%s` cannot cap the rows that its models learn from", command).At("--set").
+			Try("remove `crossfit.train_rows`")
+	}
 	return nil
 }
