@@ -295,7 +295,7 @@ func TestARuleObeysTheCapOnTrainingRowsAndNamesWhatItLeavesOut(t *testing.T) {
 }
 
 func TestARulesIntervalsAllowForStrata(t *testing.T) {
-	// The strata's means are 20 apart, which gives 400 free rows a variance of 100/400. Half of a survey has half of it.
+	// Strata 20 apart give 400 rows drawn freely a variance of 100/400. Half of a survey has half of that.
 	b, random := logtest.New("x,stratum,a,y"), num.Seed(1).Rand()
 	for i := range 800 {
 		x, stratum, a := random.Float64(), float64(i%2), float64(random.IntN(2))
