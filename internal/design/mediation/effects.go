@@ -116,7 +116,11 @@ func (f fits) estimate(s study.Study, e *study.Effect, o study.Outcome, c contra
 	e.Sides, e.Doubt = &sides, f.doubt(s, o, c)
 	return e.FromMeans(o, func(y *table.Column) (estimators.Effect, error) {
 		to, from := f.mean(s, e.Estimator, y, c.to, units), f.mean(s, e.Estimator, y, c.from, units)
-		return s.WidenedArms(estimators.Effect{Estimate: to.Minus(from), Treated: to, Control: from}, f.g), nil
+		effect := estimators.Effect{Estimate: to.Minus(from), Treated: to, Control: from}
+		if *s.Spec.Propensity.VarianceFloor {
+			effect.Estimate = f.floored(s, effect.Estimate, y, c)
+		}
+		return s.WidenedArms(effect, f.g), nil
 	})
 }
 

@@ -130,9 +130,8 @@ func (f *fits) weigh(a *study.Analysis, chances []nuisance.Prediction) error {
 	}
 	for i, arm := range f.g.A {
 		own, other := int(arm), 1-int(arm)
-		g, m := [2]float64{1 - f.g.G[i], f.g.G[i]}, [2]float64{1 - f.informed.G[i], f.informed.G[i]}
-		f.weights[own][own][i], f.weights[own][other][i] = 1/g[own], m[other]/(m[own]*g[other])
-		if m[own]*vast < 1 || m[other]*vast < 1 {
+		f.weights[own][own][i], f.weights[own][other][i] = f.weight(world{own, own}, i), f.weight(world{own, other}, i)
+		if m := f.informed.G[i]; min(m, 1-m)*vast < 1 {
 			return fault.New("in row %d, the mediator and the covariates leave no chance of one arm of %q, "+
 				"so the other has no like row to learn from", s.Position(i)+1, f.g.Name).In("propensity").
 				Try("set `propensity: {clip: 0.01}`, or merge rare values of the mediator with `derive`")

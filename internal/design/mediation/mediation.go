@@ -36,9 +36,9 @@ var Design = &study.Design{
 	Estimators: []study.Estimator{
 		{
 			Name: robust, Words: "the multiply robust estimator (Tchetgen Tchetgen and Shpitser, 2012)",
-			Reads: study.OutcomeModel | study.Weighting | study.Normalizing,
+			Reads: study.OutcomeModel | study.Weighting | study.Normalizing | study.Flooring,
 		},
-		{Name: plugIn, Words: "the mediation formula (Pearl, 2001)", Reads: study.OutcomeModel},
+		{Name: plugIn, Words: "the mediation formula (Pearl, 2001)", Reads: study.OutcomeModel | study.Flooring},
 	},
 	Memory: func(s spec.Spec) memory.Design {
 		// Each outcome has two vectors of each of its three models, and the influence of five effects.
@@ -82,9 +82,6 @@ func validate(s spec.Spec) error {
 		p.Refuse("estimand", "the mediation design cannot estimate the "+s.Estimand,
 			"remove `estimand`, or choose which of nie, nde, ate, nie_control and nde_treated comes first")
 	}
-	if floor := s.Propensity.VarianceFloor; floor != nil && *floor {
-		p.Refuse("propensity", "the mediation design has no use for `variance_floor`", "remove it")
-	}
 	if len(s.Learners.Outcome.Columns) > 0 {
 		p.Refuse("learners.outcome", "mediation needs three models of the outcome, which columns cannot supply",
 			"name a learner")
@@ -106,7 +103,7 @@ func bind(s study.Study) (study.Study, error) {
 	if err != nil {
 		return s, err
 	}
-	s.Spec.Estimand, s.Spec.Propensity.VarianceFloor = first, new(false)
+	s.Spec.Estimand = first
 	for _, c := range mediatorsOf(s) {
 		if study.FewValues(c, 1) {
 			return s, fault.New("the mediator %q is %s in every row used, so no effect can pass through it",

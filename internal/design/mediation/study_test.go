@@ -101,6 +101,25 @@ func TestARatioOverAConstantIsScaledByIt(t *testing.T) {
 	}
 }
 
+// Rows with a high mediator are nearly all treated, so the few controls among them would weigh heavily.
+func TestTheFloorCountsHeavyWeightsThatWereNotDrawn(t *testing.T) {
+	const draws = 60
+	var plain, floored []float64
+	for seed := range draws {
+		data := world(seed, 200, 0)
+		keys := []string{"estimand=nde_treated", "estimators=aiptw", "placebo=false", "sensitivity=false"}
+		without := run(t, data, keys...).Estimates[0]
+		with := run(t, data, append(keys, "propensity.variance_floor=true")...).Estimates[0]
+		if with.Estimate != without.Estimate || !near.AtLeast(float64(with.StdError), float64(without.StdError)) {
+			t.Fatalf("the floor turned %+v into %+v", without, with)
+		}
+		plain, floored = append(plain, float64(without.StdError)), append(floored, float64(with.StdError))
+	}
+	if !near.AtLeast(slices.Min(floored), 1.03*slices.Min(plain)) {
+		t.Errorf("the least standard error is %v, and %v without the floor", slices.Min(floored), slices.Min(plain))
+	}
+}
+
 func TestTheShareIsGivenOnlyWhereTheTotalIsClear(t *testing.T) {
 	r := run(t, world(3, 2000, 0), "outcome=[y, noise]")
 	if share := r.Mediation[0].Share; share == nil || !near.Between(1.05/2.05, share.CILow, share.CIHigh) {
@@ -150,7 +169,7 @@ func TestKeysThatCannotWorkAreRefused(t *testing.T) {
 	for _, keys := range [][]string{
 		{"estimand=att"}, {"mediator=[m, m]"}, {"mediator=two"}, {"mediator=null"}, {"treatment=site"},
 		{"covariates=[m]"}, {"covariates=null"}, {"sensitivity.bias=1"}, {"heterogeneity=true"},
-		{"learners.outcome={columns: [x, z]}"}, {"propensity.variance_floor=true"},
+		{"learners.outcome={columns: [x, z]}"},
 		{"design=frontdoor", "mediator=[half, copy]"},
 	} {
 		if _, err := try(t, data, base, keys...); !errors.Is(err, fault.ErrInput) {
