@@ -76,7 +76,7 @@ func (r *Result) describe(ctx context.Context, p *problem, winner *Candidate) er
 func (p *problem) count(units [][]int32) string { return num.Counted(len(units), p.unit) }
 
 // judge gives the verdict.
-// A change needs both estimators that do not multiply ratios, and enough of the log behind them.
+// A change needs both estimators that do not multiply ratios, enough of the log behind them, and no damping.
 func (r *Result) judge(p *problem, e evaluation, heldOut string) {
 	main := e.valuations[0]
 	r.Valuations, r.HeldOut = e.valuations, &decide.HeldOut{Value: main.Value, Gain: main.Gain, N: len(p.valuing)}
@@ -97,6 +97,9 @@ func (r *Result) judge(p *problem, e evaluation, heldOut string) {
 	case !supported:
 		r.Say("Keep the logging policy, or try the learned one on a small scale. On %s its gain is %s, "+
 			"but too much of that rests on what the log hardly tried.", heldOut, gain)
+	case e.damped:
+		r.Say("Keep the logging policy, or try the learned one on a small scale. On %s its gain is %s, "+
+			"but the evaluation had to be damped, and may well overstate it.", heldOut, gain)
 	case !(e.valuations[1].Gain.CILow > 0):
 		r.Say("Keep the logging policy, or try the learned one on a small scale. On %s its gain is %s, "+
 			"but fitted Q evaluation does not confirm that.", heldOut, gain)
