@@ -244,3 +244,21 @@ func TestACancelledRunStops(t *testing.T) {
 		t.Errorf("error = %v", err)
 	}
 }
+
+func TestAClearGainIsNotEnoughIfItsEvaluationWasDamped(t *testing.T) {
+	for damped, want := range map[bool]agent.Verdict{false: agent.Change, true: agent.Keep} {
+		var r Result
+		p, err := newProblem(world{100, 5, investing, nil}.log(t), options(nil), &r.Report)
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.deal(true)
+		gain := result.Interval{Estimate: 5, StdError: 1, CILow: 3, CIHigh: 7}
+		v := Valuation{Value: gain, Gain: gain, Effective: 100}
+		e := evaluation{valuations: []Valuation{v, v}, damped: damped, visits: []float64{1}, thin: []float64{0}}
+		r.judge(p, e, "")
+		if r.Verdict != want {
+			t.Errorf("damped %v: %s", damped, r.Answer)
+		}
+	}
+}
