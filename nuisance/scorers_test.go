@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/io/table"
@@ -130,6 +131,7 @@ func strangers(inputs []scorer.Input) []*table.Column {
 }
 
 func TestEachFoldsScorerGivesItsHeldOutPredictions(t *testing.T) {
+	slow.Test(t)
 	w := newScoredWorld(700)
 	learners := []spec.Learner{
 		{Kind: "boost", Rounds: 2, Leaves: 200, MinLeaf: 2}, {Kind: "tree", Leaves: 400, MinLeaf: 1},

@@ -12,6 +12,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/result"
@@ -122,6 +123,7 @@ func TestTheTippingShiftUndoesTheEffect(t *testing.T) {
 }
 
 func TestIntervalsCoverWithLostOutcomes(t *testing.T) {
+	slow.Test(t)
 	const runs = 60
 	for name, c := range map[string]struct {
 		keys  []string

@@ -18,6 +18,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/output/sink"
 	"github.com/causal/causal/internal/stream"
 	"github.com/causal/causal/io/store"
@@ -66,6 +67,7 @@ func onWorkers(cache store.Store, ask func(key string) error) Options {
 }
 
 func TestThreadsMemoryCacheAndWorkersChangeNoByteOfAStreamedRun(t *testing.T) {
+	slow.Test(t)
 	s := streamedStudy(t, inParts(t, wideWorld(t, 12_600), 3), "by: [region]; cluster: household; id: n; "+smallCap)
 	out := mustRun(t, s, Options{trial: small, Threads: 1})
 	want, cache := bytesOf(t, out), store.NewMemory(0)

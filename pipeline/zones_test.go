@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 // Midnights of the first four months of 2024, in UTC.
@@ -45,6 +46,7 @@ func TestMidnightsInUTCNeedTheirZoneWhereItMatters(t *testing.T) {
 }
 
 func TestACutoffMeetsItsScoreAsAnExpressionWould(t *testing.T) {
+	slow.Test(t)
 	const rows, design = 6000, "design: discontinuity; running: x; "
 	jump := func(i int) float64 { return 2*num.Indicator(i >= rows/2) + wobble(i) }
 	days := func(format string, hours int) string {

@@ -19,6 +19,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -158,6 +159,7 @@ func try(t *testing.T, data *table.Table, keys string, advice ...string) attempt
 }
 
 func TestEveryPieceOfAdviceCanBeFollowed(t *testing.T) {
+	slow.Test(t)
 	data := troubled(t)
 	for _, d := range design.All[1:] {
 		if !strings.Contains(strings.Join(soundStudies, " "), "design="+d.Name) {

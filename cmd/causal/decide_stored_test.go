@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/causal/causal/internal/command/schema"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -131,6 +132,7 @@ func TestADecisionReadsAsARunDoes(t *testing.T) {
 }
 
 func TestEachDecisionsSchemaListsItsFields(t *testing.T) {
+	slow.Test(t)
 	t.Setenv("CAUSAL_CACHE", t.TempDir())
 	for _, cmd := range decideCommand(&console{}).Commands() {
 		name := cmd.Name()

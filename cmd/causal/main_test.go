@@ -6,10 +6,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 func TestMain(m *testing.M) {
@@ -19,8 +22,16 @@ func TestMain(m *testing.M) {
 // TestScripts runs the command as a user would, from each script in testdata/script.
 func TestScripts(t *testing.T) {
 	shared := os.Getenv("CAUSAL_SHARED")
+	scripts, err := filepath.Glob(filepath.Join("testdata", "script", "*.txtar"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !slow.Wanted() {
+		quick := []string{"bad_study.txtar", "checks.txtar", "demo.txtar", "first_study.txtar"}
+		scripts = slices.DeleteFunc(scripts, func(s string) bool { return !slices.Contains(quick, filepath.Base(s)) })
+	}
 	testscript.Run(t, testscript.Params{
-		Dir: filepath.Join("testdata", "script"),
+		Files: scripts,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("SHARED", shared)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))

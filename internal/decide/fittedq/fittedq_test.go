@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -63,6 +64,7 @@ func TestAnActionIsNotExtrapolatedInSilence(t *testing.T) {
 }
 
 func TestHeldOutValueIsHonestWhenThereIsNothingToLearn(t *testing.T) {
+	slow.Test(t)
 	var value, gain logtest.Tally
 	optimism := 0.0
 	for seed := range logtest.Runs(30) {

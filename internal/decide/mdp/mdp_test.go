@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -92,6 +93,7 @@ func walk(t *testing.T, episodes int, seed num.Seed) (decide.Log, Options) {
 }
 
 func TestReplaysReachTheLoggingPolicysTrueValues(t *testing.T) {
+	slow.Test(t)
 	log, o := walk(t, 8000, 1)
 	for _, c := range []struct {
 		method       string
@@ -136,6 +138,7 @@ func TestMethodsAgreeOnRandomProcesses(t *testing.T) {
 }
 
 func TestHeldOutValueIsHonestWhenThereIsNothingToLearn(t *testing.T) {
+	slow.Test(t)
 	var value, gain, logging logtest.Tally
 	optimism := 0.0
 	for seed := range logtest.Runs(200) {

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/result"
@@ -98,6 +99,7 @@ func TestDRCoversSingleSteps(t *testing.T) {
 }
 
 func TestDRCoversEpisodes(t *testing.T) {
+	slow.Test(t)
 	// x' = x/2 + a + noise and r = x + a/2. Under the target E a = 0.8, so E x is 0, 0.8, 1.2 and 1.4.
 	// An episode ends after any step with probability 0.2, and the discount is 0.9.
 	const k = 0.8 * 0.9

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
 	"github.com/causal/causal/pipeline/spec"
@@ -154,6 +155,7 @@ var seeds = flag.Int("seeds", 0,
 	"learn a rule in each market this many times, at full size and with the default learners")
 
 func TestARuleEarnsMostOfWhatTheBestOfItsSizeDoes(t *testing.T) {
+	slow.Test(t)
 	for k, m := range markets {
 		t.Run(m.name, func(t *testing.T) {
 			runs, learners := num.Seed(*seeds), spec.Learners{}

@@ -17,6 +17,7 @@ import (
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/decide/internal/logtest"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -73,6 +74,7 @@ func TestFindsAnInteractionThatNoSingleSplitShows(t *testing.T) {
 }
 
 func TestCostBudgetAndDirectionMoveTheThreshold(t *testing.T) {
+	slow.Test(t)
 	effect := func(_, z float64) float64 { return 2 + 4*z }
 	log := world(t, 8000, 2, effect)
 	for name, c := range map[string]struct {
@@ -100,6 +102,7 @@ func TestABudgetIsSpentEvenWhenEveryoneGainsAlike(t *testing.T) {
 }
 
 func TestReportedGainIsHonest(t *testing.T) {
+	slow.Test(t)
 	for name, effect := range map[string]func(x, z float64) float64{
 		"nothing to learn": func(_, _ float64) float64 { return 0 },
 		"a weak signal":    func(_, z float64) float64 { return z / 2 },

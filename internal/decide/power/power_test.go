@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/decide"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/io/table"
@@ -89,6 +90,7 @@ func TestAStudyIsPlannedForItsGoalsAndGuardrails(t *testing.T) {
 }
 
 func TestExperimentsOfThePlannedSizeHaveThePower(t *testing.T) {
+	slow.Test(t)
 	for _, outcome := range []string{"spend", "{name: per_page, numerator: spend, denominator: pages}"} {
 		text := "{design: experiment, treatment: a, cluster: user, covariates: [before], learners: linear, " +
 			"placebo: false, outcome: " + outcome + "}"

@@ -107,6 +107,7 @@ func TestStaggeredEffectsAreRightWhereTwoWayFixedEffectsIsNot(t *testing.T) {
 }
 
 func TestALoneUnitsIntervalCovers(t *testing.T) {
+	slow.Test(t)
 	const runs = 150
 	covered := 0.0
 	for seed := range num.Seed(runs) {

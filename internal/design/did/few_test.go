@@ -10,6 +10,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -87,6 +88,7 @@ func (w small) rates(t *testing.T, runs int) (r rates) {
 }
 
 func TestFewUnitsGetHonestIntervals(t *testing.T) {
+	slow.Test(t)
 	weighted, whole := []string{"weights: w"}, []string{"baseline: all"}
 	clustered, sampled := []string{"unit:", "cluster: unit"}, []string{"unit:"}
 	adjusted, notYet := []string{"covariates: [x]", "crossfit: {folds: 1}"}, []string{"controls: not_yet"}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
 )
@@ -254,6 +255,7 @@ func TestAGroupsEffectIsThatOfItsUnitsAlone(t *testing.T) {
 
 // The exact sandwich is the sum of squared derivatives of the estimate in each row's weight.
 func TestCrossSectionErrorsCountTheFittedModels(t *testing.T) {
+	slow.Test(t)
 	all := draw(3, 50, 2, 0.3, 0, 2)
 	with := func(row int, weight float64) []result.Estimate {
 		w := num.Filled(len(all), 1)

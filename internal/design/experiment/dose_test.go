@@ -8,6 +8,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
 	"github.com/causal/causal/pipeline/spec"
@@ -40,6 +41,7 @@ func TestARandomisedDoseGivesTheSlopeOfLeastSquares(t *testing.T) {
 }
 
 func TestADoseRandomisedWithinBlocksKeepsItsSlope(t *testing.T) {
+	slow.Test(t)
 	for _, blocks := range []int{4, 200} {
 		random := num.Seed(blocks).Rand()
 		levels := num.Map(blocks, func(k int) float64 { return float64(k%4) + random.NormFloat64() })

@@ -15,6 +15,7 @@ import (
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/design"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/input/studyfile"
 	"github.com/causal/causal/internal/stat/infer"
 	"github.com/causal/causal/internal/study"
@@ -177,6 +178,7 @@ var draws = flag.Int("draws", 0, "how many experiments to draw from every null w
 
 // With -draws it tries every world, up to the planned size and to three times that.
 func TestNullMetricsSeldomCrossOverThirtyLooks(t *testing.T) {
+	slow.Test(t)
 	worlds, runs, reaches := nullWorlds[:2], 100, []int{1}
 	if *draws > 0 {
 		worlds, runs, reaches = nullWorlds, *draws, []int{1, 3}

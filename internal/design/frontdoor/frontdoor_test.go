@@ -5,6 +5,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/study"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance"
@@ -15,6 +16,7 @@ import (
 // all that a linear outcome model can see. The treatment does nothing. Nearly
 // all of the estimate's error then comes from the mediator's model.
 func TestFrontdoorCoversWhenTheMediatorsEffectVaries(t *testing.T) {
+	slow.Test(t)
 	const rows, draws = 600, 100
 	for _, levels := range []int{2, 3} {
 		random, covered := num.Seed(levels).Rand(), 0.0

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -91,6 +92,7 @@ const usual studytest.Study = "design: interrupted\ntime: t\nstart: 0\noutcome: 
 var try, run, status = usual.Try, usual.Run, studytest.Status
 
 func TestIntervalsCover(t *testing.T) {
+	slow.Test(t)
 	// By hand, for a line through whole cycles of independent noise: 1/24 + 1/120 + 72² / (120 (120² - 1) / 12).
 	near.Check(t, "the least variance", world{before: 120, after: 24}.leastVariance(nil), 0.086, 0.001)
 	for _, w := range []world{

@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline"
@@ -103,6 +104,7 @@ func TestARatioOverAConstantIsScaledByIt(t *testing.T) {
 
 // Rows with a high mediator are nearly all treated, so the few controls among them would weigh heavily.
 func TestTheFloorCountsHeavyWeightsThatWereNotDrawn(t *testing.T) {
+	slow.Test(t)
 	const draws = 60
 	var plain, floored []float64
 	for seed := range draws {

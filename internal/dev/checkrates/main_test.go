@@ -31,6 +31,7 @@ func TestSoundStudiesRarelyDrawAnObjection(t *testing.T) {
 }
 
 func TestEachCheckCatchesItsFlaw(t *testing.T) {
+	slow.Test(t)
 	for _, w := range worlds {
 		if w.flaw == "" {
 			continue

@@ -6,6 +6,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 )
 
 // crossing integrates the density of a Brownian motion that is absorbed at b(t) above and, if both, at -b(t) below.
@@ -63,6 +64,7 @@ func TestTheIntegrationMatchesKnownBoundaries(t *testing.T) {
 }
 
 func TestTheBoundaryIsCrossedNoMoreThanItsLevelAllows(t *testing.T) {
+	slow.Test(t)
 	for _, alpha := range []float64{0.1, 0.05, 0.005} {
 		both, upper := crossing(boundary(alpha), true, 1, 1e4), crossing(boundary(alpha), false, 1, 1e4)
 		t.Logf("alpha %v: %.5f by the planned size and %.5f in all; %.5f above", alpha, both[0], both[1], upper[1])

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/dev/studytest"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/pipeline/result"
@@ -109,6 +110,7 @@ var worlds = []world{
 }
 
 func TestQuantileIntervalsCover(t *testing.T) {
+	slow.Test(t)
 	each := cmp.Or(*draws, 8)
 	var covered, given float64
 	for _, w := range worlds {

@@ -8,6 +8,7 @@ import (
 	"github.com/causal/causal/internal/base/vec"
 	"github.com/causal/causal/internal/decide/learn/agent"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 )
 
@@ -93,6 +94,7 @@ func TestImitatorsFindWhatTheExpertDoesAndWhy(t *testing.T) {
 // The action a moves the state to a, and the reward is the state less (a - state/2)². The value's slope in the state
 // is 1 + (a - state/2), and the best action has 2(a - state/2) = 0.8 times that slope: a = state/2 + 2/3.
 func TestEachMethodFindsTheBestContinuousAction(t *testing.T) {
+	slow.Test(t)
 	r := num.Seed(4).Rand()
 	j := job(t, 3000, func(state float64) (action, reward, next float64) {
 		action = 4*r.Float64() - 1.5

@@ -9,6 +9,7 @@ import (
 	"github.com/causal/causal/estimators"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/internal/stat/infer"
 )
 
@@ -75,6 +76,7 @@ func TestTheSearchFindsTheQuadraticsRootsInEveryShape(t *testing.T) {
 }
 
 func TestAndersonRubinCoversWhereTheUsualIntervalDoesNot(t *testing.T) {
+	slow.Test(t)
 	for runs, first := range map[int][]float64{1000: {0.03}, 300: {0.03, 0.03, 0.03}} {
 		var robust, usual float64
 		for seed := range num.Seed(runs) {

@@ -11,6 +11,7 @@ import (
 	"github.com/causal/causal/internal/base/kernel"
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/internal/dev/slow"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 )
@@ -213,6 +214,7 @@ func TestAnOutlierDoesNotRoundTheOtherRowsAway(t *testing.T) {
 }
 
 func TestTenMillionRowsKeepTheirMeans(t *testing.T) {
+	slow.Test(t)
 	if testing.Short() {
 		t.Skip("needs 500 MB")
 	}
