@@ -123,6 +123,13 @@ func (s Study) Slope(y, a []float64, expected estimators.Conditional, units []in
 	return s.Widener(units)(e), err
 }
 
+// Stretch multiplies an estimate's influence by a factor, and keeps its value.
+func Stretch(e estimators.Estimate, factor float64) estimators.Estimate {
+	wider := e.Scale(factor)
+	wider.Value = e.Value
+	return wider
+}
+
 // Widened allows for absorbed levels in an estimate that rests on an assignment. The units
 // that lack a comparison borrow the others' effect, and so its error too.
 func (s Study) Widened(e estimators.Estimate, g Assignment) estimators.Estimate {

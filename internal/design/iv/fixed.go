@@ -70,11 +70,7 @@ func (w withinFit) of(s study.Study, k int) instrument.Residuals {
 	n := len(s.Outcomes)
 	return instrument.Residuals{
 		Y: w.residuals[k], A: w.residuals[n], Z: w.residuals[n+1:], W: s.Weights.Values(), Units: w.model.Units,
-		Widen: func(e estimators.Estimate) estimators.Estimate {
-			wider := e.Scale(w.factor)
-			wider.Value = e.Value
-			return wider
-		},
+		Widen: func(e estimators.Estimate) estimators.Estimate { return study.Stretch(e, w.factor) },
 	}
 }
 

@@ -47,7 +47,5 @@ func (f fits) floored(s study.Study, e estimators.Estimate, y *table.Column, c c
 	if !num.Finite(stretch) || stretch <= 1 {
 		return e
 	}
-	stretched := e.Scale(stretch)
-	stretched.Value = e.Value
-	return stretched
+	return study.Stretch(e, stretch)
 }

@@ -183,8 +183,7 @@ func (c Comparison) shares(name string) (shares [2]estimators.Estimate, err erro
 	shares = [2]estimators.Estimate{effect.Control, effect.Treated}
 	if factor := math.Sqrt(num.Dot(floored, floored) / num.Dot(plain, plain)); name == robust && factor > 1 {
 		for arm, share := range shares {
-			shares[arm] = share.Scale(factor)
-			shares[arm].Value = share.Value
+			shares[arm] = study.Stretch(share, factor)
 		}
 	}
 	return shares, nil
