@@ -11,10 +11,16 @@ import (
 	"github.com/causal/causal/pipeline/result"
 )
 
+const noSplit = "The study splits no effect into a direct and an indirect part."
+
 var checks = []study.Check{
 	{
 		Name: "mediator_overlap", Limits: study.Limits{Warn: 0.02, Fail: 0.1}, Run: mediatorOverlap,
-		Absent: "The study splits no effect into a direct and an indirect part.",
+		Absent: noSplit,
+	},
+	{
+		Name: "mediator_fit", Limits: study.Limits{Warn: 1, Fail: study.Never}, Run: mediatorFit,
+		Absent: noSplit,
 	},
 	{Name: "sensitivity", Limits: study.Limits{Warn: 0.1, Fail: study.Never, Below: true}, Run: sensitivity},
 }
