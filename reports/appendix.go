@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/internal/interpret"
 	"github.com/causal/causal/pipeline/result"
 )
 
@@ -20,13 +21,7 @@ func (s study) armCounts(arms []result.Count) string {
 	}
 	var parts []string
 	for _, arm := range arms {
-		which := fmt.Sprintf("with %s = %s", treatment, arm.Arm)
-		if strings.HasPrefix(arm.Arm, "cohort ") { // A panel counts its rows by when their units adopt.
-			which = "in " + arm.Arm
-		} else if arm.Arm == "never treated" {
-			which = arm.Arm
-		}
-		parts = append(parts, num.Count(arm.Rows)+" "+which)
+		parts = append(parts, num.Count(arm.Rows)+" "+interpret.InArm(treatment, arm))
 	}
 	return strings.Join(parts, "; ")
 }

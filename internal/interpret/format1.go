@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/pipeline/result"
@@ -74,6 +75,17 @@ func IsDetail(r *result.Result, e result.Estimate) bool {
 		_, found := other.By["event_time"]
 		return found
 	})
+}
+
+// InArm says which rows a count is of, to follow their number. A panel counts its rows by when their units adopt.
+func InArm(treatment string, c result.Count) string {
+	switch {
+	case strings.HasPrefix(c.Arm, "cohort "):
+		return "in " + c.Arm
+	case c.Arm == "never treated":
+		return c.Arm
+	}
+	return "with " + treatment + " = " + c.Arm
 }
 
 // asExperiment gives an experiment's estimates the intervals that they are
