@@ -95,13 +95,7 @@ func upperBounds(beliefs []belief, width, batch float64) []float64 {
 		}
 		return num.Sum(needs)
 	}
-	for range 50 {
-		if middle := (low + high) / 2; fill(middle) > batch {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
+	low, _ = num.Bisect(low, high, 50, func(bound float64) bool { return !(fill(bound) > batch) })
 	total := fill(low)
 	if total == 0 { // The batch is too small to narrow anything.
 		return highestBound(beliefs, width)

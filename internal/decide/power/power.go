@@ -158,14 +158,7 @@ func least(most float64, enough func(x float64) bool) float64 {
 	if !enough(most) {
 		return math.NaN()
 	}
-	low, high := math.Log(most)-100, math.Log(most)
-	for range 60 {
-		if middle := (low + high) / 2; enough(math.Exp(middle)) {
-			high = middle
-		} else {
-			low = middle
-		}
-	}
+	_, high := num.Bisect(math.Log(most)-100, math.Log(most), 60, func(x float64) bool { return enough(math.Exp(x)) })
 	return math.Exp(high)
 }
 

@@ -51,19 +51,8 @@ func (l Look) Critical(alpha float64) float64 {
 func slopeAfter(c, chance float64) float64 {
 	const steepest = 12
 	tilted := func(c, m float64) float64 { return math.Exp(2*m*(m-c)) * math.Erfc((2*m-c)/math.Sqrt2) / 2 }
-	return bisect(0, steepest, func(m float64) bool { return tilted(c, m)-tilted(-c, m) <= chance })
-}
-
-// bisect returns the least x in a range from which on enough holds.
-func bisect(low, high float64, enough func(x float64) bool) float64 {
-	for range 50 {
-		if middle := (low + high) / 2; enough(middle) {
-			high = middle
-		} else {
-			low = middle
-		}
-	}
-	return high
+	_, slope := num.Bisect(0, steepest, 50, func(m float64) bool { return tilted(c, m)-tilted(-c, m) <= chance })
+	return slope
 }
 
 // PValue turns a single look's p-value into one that holds at every look: the alpha at which the boundary is reached.
@@ -73,7 +62,8 @@ func (l Look) PValue(p float64) float64 {
 		return p
 	}
 	z := critical(p, 0)
-	return math.Exp(bisect(math.Log(smallest), 0, func(log float64) bool { return l.Critical(math.Exp(log)) <= z }))
+	_, high := num.Bisect(math.Log(smallest), 0, 50, func(log float64) bool { return l.Critical(math.Exp(log)) <= z })
+	return math.Exp(high)
 }
 
 // A Reading is an effect with all that its intervals are built from.

@@ -277,14 +277,7 @@ func (t *Thin) pValue(estimate float64) float64 {
 	if reaches(1) {
 		return 1
 	}
-	low, high := math.Log(smallest), 0.0
-	for range 36 {
-		if middle := (low + high) / 2; reaches(math.Exp(middle)) {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
+	low, _ := num.Bisect(math.Log(smallest), 0, 36, func(log float64) bool { return !reaches(math.Exp(log)) })
 	return math.Exp(low)
 }
 

@@ -46,20 +46,14 @@ func (p problem) newton(start []float64) (Solution, bool) {
 func (p problem) stepLength(r, direction, slack []float64) float64 {
 	rates := num.Map(len(slack), func(j int) float64 { return dot(p.points[j], direction) })
 	along, square := dot(r, direction), dot(direction, direction)
-	low, high := 0.0, 1.0
-	for range 40 {
-		step := (low + high) / 2
+	_, high := num.Bisect(0, 1, 40, func(step float64) bool {
 		slope := p.ridge * (along + step*square)
 		for j, rate := range rates {
 			if left := slack[j] - step*rate; left > 0 {
 				slope -= rate * left
 			}
 		}
-		if slope < 0 {
-			low = step
-		} else {
-			high = step
-		}
-	}
+		return !(slope < 0)
+	})
 	return high
 }

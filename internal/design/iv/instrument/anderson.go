@@ -101,18 +101,11 @@ func scan(grid []float64, accepts func(tau float64) bool) []Piece {
 	if inside {
 		pieces = append(pieces, Piece{math.Inf(-1), math.Inf(1)})
 	}
-	for k, high := range grid[1:] {
-		if accepts(high) == inside {
+	for k, next := range grid[1:] {
+		if accepts(next) == inside {
 			continue
 		}
-		low := grid[k]
-		for range 80 {
-			if middle := (low + high) / 2; accepts(middle) == inside {
-				low = middle
-			} else {
-				high = middle
-			}
-		}
+		low, high := num.Bisect(grid[k], next, 80, func(tau float64) bool { return accepts(tau) != inside })
 		if inside {
 			pieces[len(pieces)-1].High = low
 		} else {
