@@ -43,7 +43,7 @@ type parquetStream struct {
 	long    bool // an integer that a float64 cannot hold is stored as one all the same
 	onePage bool // a column of a block is written at once, and so as one page
 
-	out    *parquet.Writer
+	out    *parquet.Writer //nolint:staticcheck // Its successor is for rows of a Go type, and these go by column.
 	fields []parquet.Node
 }
 
@@ -107,13 +107,12 @@ func (s *parquetStream) Add(t *table.Table) error {
 		batchRows = t.Len()
 	}
 	columns, space := t.Columns(), make([]parquet.Value, batchRows)
-	fills := num.Map(len(columns), func(j int) fill { return fillOf(columns[j], s.fields[j].Type().Kind()) })
 	for start := 0; start < t.Len(); start += groupRows {
 		end := min(start+groupRows, t.Len())
 		for j, column := range s.out.ColumnWriters() {
 			for from := start; from < end; from += len(space) {
 				batch := space[:min(len(space), end-from)]
-				if err := fills[j](batch, from); err != nil {
+				if err := fill(batch, columns[j], from, s.fields[j].Type().Kind()); err != nil {
 					return err
 				}
 				if s.fields[j].Optional() { // A required column's values need no levels.
@@ -131,36 +130,32 @@ func (s *parquetStream) Add(t *table.Table) error {
 	return nil
 }
 
-// A fill writes the cells of the rows that start at from.
-type fill func(batch []parquet.Value, from int) error
-
-func fillOf(c *table.Column, kind parquet.Kind) fill {
-	values, spelled := c.Values(), isSpelled(c)
-	return func(batch []parquet.Value, from int) error {
-		switch values := values[from:][:len(batch)]; kind {
-		case parquet.Double:
-			for i, v := range values {
-				batch[i] = parquet.DoubleValue(v)
-			}
-		case parquet.Int64:
-			for i, v := range values {
-				n := int64(v)
-				if (spelled || float64(n) != v || n >= 1<<53 || n <= -1<<53) && !math.IsNaN(v) {
-					var err error
-					if n, err = strconv.ParseInt(c.Text(from+i), 10, 64); err != nil {
-						return fault.New("%q holds whole numbers at first, and then %.60q", c.Name(), c.Text(from+i)).
-							Try("write a .csv file")
-					}
-				}
-				batch[i] = parquet.Int64Value(n)
-			}
-		default:
-			for i := range batch {
-				batch[i] = parquet.ByteArrayValue([]byte(c.Text(from + i)))
-			}
+// fill writes the cells of the rows that start at from.
+func fill(batch []parquet.Value, c *table.Column, from int, kind parquet.Kind) error {
+	values, spelled := c.Values()[from:][:len(batch)], isSpelled(c)
+	switch kind {
+	case parquet.Double:
+		for i, v := range values {
+			batch[i] = parquet.DoubleValue(v)
 		}
-		return nil
+	case parquet.Int64:
+		for i, v := range values {
+			n := int64(v)
+			if (spelled || float64(n) != v || n >= 1<<53 || n <= -1<<53) && !math.IsNaN(v) {
+				var err error
+				if n, err = strconv.ParseInt(c.Text(from+i), 10, 64); err != nil {
+					return fault.New("%q holds whole numbers at first, and then %.60q", c.Name(), c.Text(from+i)).
+						Try("write a .csv file")
+				}
+			}
+			batch[i] = parquet.Int64Value(n)
+		}
+	default:
+		for i := range batch {
+			batch[i] = parquet.ByteArrayValue([]byte(c.Text(from + i)))
+		}
 	}
+	return nil
 }
 
 func markGaps(batch []parquet.Value, values []float64, column int) {
