@@ -20,12 +20,24 @@ var errWeights = errors.New("a weight is infinite, or all of an arm's are zero: 
 // are lost, r is zero for those, and is divided by the chance of being observed.
 type arm struct {
 	Sample
-	p        Predictions
-	estimand Estimand
-	level    float64   // the arm's value of A
-	q        []float64 // nil is zero
-	seen     []float64 // the chance that Y is observed in the arm; nil is one
+	p      Predictions
+	target target
+	level  float64   // the arm's value of A
+	q      []float64 // nil is zero
+	seen   []float64 // the chance that Y is observed in the arm; nil is one
 }
+
+// A target is an [Estimand] in a form that is quick to compare for every unit.
+type target uint8
+
+const (
+	everyone target = iota
+	theTreated
+	theControls
+	theOverlap
+)
+
+var targets = map[Estimand]target{"": everyone, ATE: everyone, ATT: theTreated, ATC: theControls, ATO: theOverlap}
 
 // A dual is a function of the propensities with its derivatives in G and G0.
 type dual struct{ v, dG, dG0 float64 }
@@ -43,12 +55,12 @@ func (a *arm) propensities(i int) (g, g0 float64) {
 
 // count returns d.
 func (a *arm) count(i int) dual {
-	switch a.estimand {
-	case ATT:
+	switch a.target {
+	case theTreated:
 		return dual{v: num.Indicator(a.A[i] == 1)}
-	case ATC:
+	case theControls:
 		return dual{v: num.Indicator(a.A[i] == 0)}
-	case ATO:
+	case theOverlap:
 		g, g0 := a.propensities(i)
 		both := g + g0
 		return dual{g * g0 / both, g0 * g0 / (both * both), g * g / (both * both)}
@@ -65,12 +77,12 @@ func (a *arm) tilt(i int) dual {
 	}
 	var r, dOwn, dOther float64
 	switch {
-	case a.estimand == ATE:
+	case a.target == everyone:
 		r, dOwn = 1/own, -1/(own*own)
-	case a.estimand == ATO:
+	case a.target == theOverlap:
 		both := own + other
 		r, dOwn, dOther = other/both, -other/(both*both), own/(both*both)
-	case (a.estimand == ATT) == (a.level == 1): // The arm is the population.
+	case (a.target == theTreated) == (a.level == 1): // The arm is the population.
 		r = 1
 	default:
 		r, dOwn, dOther = other/own, -other/(own*own), 1/own
@@ -111,7 +123,7 @@ func (a *arm) predicted(i int) float64 {
 }
 
 func (a arm) mean(how recipe) (Estimate, error) {
-	if a.estimand == ATT && a.level == 1 && how.model && a.p.Q1 == nil {
+	if a.target == theTreated && a.level == 1 && how.model && a.p.Q1 == nil {
 		return a.Mean(a.level), nil
 	}
 	var model, residual Estimate
@@ -201,7 +213,7 @@ func (a arm) gradient(how recipe, scale func(int) dual, model, residual float64)
 	if a.level == 0 {
 		gradient = Predictions{Seen0: dSeen}
 	}
-	if how.residual || a.estimand == ATO {
+	if how.residual || a.target == theOverlap {
 		gradient.G, gradient.G0 = dG, dG0
 	}
 	if gradient.G != nil && a.p.G0 == nil {
@@ -221,15 +233,12 @@ func (a arm) gradient(how recipe, scale func(int) dual, model, residual float64)
 
 // arms checks the inputs that a recipe reads, and returns the treated and the control arm.
 func arms(s Sample, p Predictions, estimand Estimand, how recipe) (treated, control arm, err error) {
-	switch estimand {
-	case "":
-		estimand = ATE
-	case ATE, ATT, ATC, ATO:
-	default:
+	whose, known := targets[estimand]
+	if !known {
 		return treated, control, fmt.Errorf("unknown estimand %q", estimand)
 	}
-	treated = arm{Sample: s, p: p, estimand: estimand, level: 1}
-	control = arm{Sample: s, p: p, estimand: estimand, level: 0}
+	treated = arm{Sample: s, p: p, target: whose, level: 1}
+	control = arm{Sample: s, p: p, target: whose, level: 0}
 	var reads, probabilities []vector
 	gaps := p.Seen0 != nil || p.Seen1 != nil
 	if how.model {

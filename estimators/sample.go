@@ -119,12 +119,10 @@ func (s Sample) validateWithGaps(gaps bool, more ...vector) error {
 		if len(v.values) != len(s.Y) {
 			return fmt.Errorf("%s has %d values, but Y has %d", v.name, len(v.values), len(s.Y))
 		}
+		gappy, signed := gaps && v.name == "Y", v.name != "W"
 		for _, i := range s.all() {
-			if gaps && v.name == "Y" && math.IsNaN(v.values[i]) {
-				continue
-			}
-			if !num.Finite(v.values[i]) || v.name == "W" && v.values[i] < 0 {
-				return fmt.Errorf("%s[%d] is %v", v.name, i, v.values[i])
+			if x := v.values[i]; !num.Finite(x) && (!gappy || !math.IsNaN(x)) || !signed && x < 0 {
+				return fmt.Errorf("%s[%d] is %v", v.name, i, x)
 			}
 		}
 	}

@@ -28,30 +28,37 @@ type fraction struct{ above, below string }
 // ratio estimates mean(b)/mean(d), the form of every estimator here. A unit's
 // influence is w(b - τd)/Σwd.
 func (s Sample) ratio(name fraction, score func(i int) (b, d float64)) Estimate {
-	above, below, centre := s.sums(name, score)
-	tau := centre + above.Value/below.Value
-	e := s.excess(name, score, tau, below.Value)
-	e.Value = tau
-	return e
+	if s.page() != nil {
+		above, below, centre := s.sums(name, score)
+		tau := centre + above.Value/below.Value
+		return combine(tau, 1/below.Value, above, (centre-tau)/below.Value, below)
+	}
+	infl, above, below, ones := make([]float64, s.size()), 0.0, 0.0, true
+	for k, i := range s.all() {
+		b, d := score(i)
+		above += num.Weight(s.W, i) * b
+		below += num.Weight(s.W, i) * d
+		infl[k], ones = b, ones && d == 1
+	}
+	tau := above / below
+	for k, i := range s.all() {
+		d := 1.0
+		if !ones { // Where every unit counts alike, as in the ATE, one call of the score is enough.
+			_, d = score(i)
+		}
+		infl[k] = num.Weight(s.W, i) * (infl[k] - tau*d) / below
+	}
+	return New(tau, s.Units, infl)
 }
 
-// sums returns the weighted sums of b - centre·d and of d. On a page they have their gradients,
-// and the centre is the sample's ratio, so that little cancels from the products of their terms.
+// sums returns a page's weighted sums of b - centre·d and of d, with their gradients.
+// The centre is the sample's ratio, so that little cancels from the products of their terms.
 func (s Sample) sums(name fraction, score func(i int) (b, d float64)) (above, below Estimate, centre float64) {
 	own := func() float64 {
-		for _, i := range s.all() {
-			b, d := score(i)
-			above.Value += num.Weight(s.W, i) * b
-			below.Value += num.Weight(s.W, i) * d
-		}
-		if ratio := above.Value / below.Value; num.Finite(ratio) {
+		if ratio := (Sample{Y: s.Y, W: s.W, Units: s.Units}).ratio(name, score).Value; num.Finite(ratio) {
 			return ratio
 		}
 		return 0
-	}
-	if s.page() == nil {
-		own()
-		return above, below, 0
 	}
 	term := func(name string, f func(i int) float64) Estimate {
 		sum, place := s.page().Term(name, f)

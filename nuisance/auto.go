@@ -88,7 +88,7 @@ func fitAuto(ctx context.Context, e *Engine, folds Folds, m Model) (Prediction, 
 // standIn returns a quicker form of a member, for refits.
 func (s shape) standIn(l spec.Learner) spec.Learner {
 	l.Kind = strings.TrimPrefix(l.Kind, "averaged_")
-	if kind, _ := kindOf(l); kind.searches && s.rows >= largeRows {
+	if kind, _ := kindOf(l); kind.shares == sharesSearch && s.rows >= largeRows {
 		l.Kind = "hasty_" + l.Kind
 	}
 	return l
@@ -99,13 +99,13 @@ func (s shape) standIn(l spec.Learner) spec.Learner {
 // the trial's fits, so they are not run again.
 func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, t team) (team, []string, error) {
 	inFirst := func(i int32) bool { return folds.Of[i] == 0 }
-	if folds.Count == 1 || len(t.members) == 1 || len(sift(folds.list(m.Train), inFirst)) < trialRows {
+	if folds.Count == 1 || len(t.members) == 1 || len(num.Sift(folds.list(m.Train), inFirst)) < trialRows {
 		return t, nil, nil
 	}
 	trial := m.observed()
-	trial.On = sift(folds.list(trial.On), inFirst)
+	trial.On = num.Sift(folds.list(trial.On), inFirst)
 	trial.On = slices.Clone(trial.On)
-	evidence, err := e.try(ctx, folds, trial, t.members, slices.Clone(sift(m.training(folds, part{arm: -1}), inFirst)))
+	evidence, err := e.try(ctx, folds, trial, t.members, slices.Clone(num.Sift(m.training(folds, part{arm: -1}), inFirst)))
 	if err != nil {
 		return t, nil, err
 	}

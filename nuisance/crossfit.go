@@ -65,10 +65,10 @@ func (m Model) training(folds Folds, p part) []int32 {
 	rows := folds.list(m.Train)
 	if p.arm >= 0 {
 		arms := m.Arm.Values()
-		rows = sift(rows, func(i int32) bool { return int(arms[i]) == p.arm })
+		rows = num.Sift(rows, func(i int32) bool { return int(arms[i]) == p.arm })
 	}
 	if w := m.W.Values(); w != nil {
-		rows = sift(rows, func(i int32) bool { return w[i] > 0 })
+		rows = num.Sift(rows, func(i int32) bool { return w[i] > 0 })
 	}
 	return rows
 }
@@ -85,22 +85,23 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 	// An arm's list is copied, since it would otherwise hold the memory of all rows.
 	train := num.Map(len(parts), func(k int) []int32 { return slices.Clone(m.training(folds, parts[k])) })
 	query := folds.deal(m.On)
-	scouts := num.Map(len(parts), func(k int) bool { return kind.searches && folds.worthScouting(train[k]) })
+	crosses := num.Map(len(parts), func(k int) *task.Cross { return folds.cross(train[k], kind.shares) })
+	breadth := e.breadth(ctx)
+	if kind.shares == sharesPasses && e.options.Remote == nil && !slices.Contains(crosses, nil) {
+		breadth = 1 // The first fold does the work of all, on threads that the others would hold idle.
+	}
 	e.count(0, tasks)
-	err := num.Each(ctx, tasks, e.breadth(ctx), func(ctx context.Context, k int) error {
+	err := num.Each(ctx, tasks, breadth, func(ctx context.Context, k int) error {
 		p, fold := parts[k/folds.Count], k%folds.Count
 		t := p.Task
 		if t.Query.Rows = query[fold]; len(t.Query.Rows) == 0 {
 			e.count(0, -1)
 			return nil
 		}
-		t.Train = folds.outside(train[k/folds.Count], fold)
-		t.Cluster = folds.Clusters
-		if scouts[k/folds.Count] {
-			t.Fold, t.Parity = folds.Of, 1-fold%2
-		}
-		t.Seed = num.Seed(folds.Seed).At(fold).At(p.arm)
-		if len(t.Train) == 0 {
+		t.Cluster, t.Seed = folds.Clusters, num.Seed(folds.Seed).At(fold).At(p.arm)
+		if t.Cross = crosses[k/folds.Count]; t.Cross != nil {
+			t.Held = fold
+		} else if t.Train = folds.outside(train[k/folds.Count], fold); len(t.Train) == 0 {
 			return fault.New("no rows are left to learn from when fold %d of %d is held out", fold+1, folds.Count).
 				Try("use fewer folds, or `folds: 1` with `learners: linear`")
 		}

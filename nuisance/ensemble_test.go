@@ -126,7 +126,7 @@ func TestFlexibleLearnersFollowTheWeightsOnAnyScale(t *testing.T) {
 
 func TestARowsOutcomeNeverReachesItsOwnFold(t *testing.T) {
 	s, folds := newSurface(200, false), alternating(200, 2)
-	s.On = sift(folds.list(nil), func(i int32) bool { return i%2 == 0 })
+	s.On = num.Sift(folds.list(nil), func(i int32) bool { return i%2 == 0 })
 	spoiled := s.Model
 	spoiled.Y = table.Numbers("y", num.Map(200, func(i int) float64 { return s.Y.Values()[i] + float64(1-i%2)*100 }))
 	for _, kind := range flexibleKinds[:4] {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/nuisance/internal/learn"
 )
 
 // Folds assigns rows to the parts that are held out in turn.
@@ -77,16 +78,7 @@ func (f Folds) list(rows []int32) []int32 {
 
 // deal parts rows, or every row if it is nil, by their fold.
 func (f Folds) deal(rows []int32) [][]int32 {
-	rows = f.list(rows)
-	sizes := make([]int, f.Count)
-	for _, i := range rows {
-		sizes[f.Of[i]]++
-	}
-	dealt := num.Map(f.Count, func(fold int) []int32 { return make([]int32, 0, sizes[fold]) })
-	for _, i := range rows {
-		dealt[f.Of[i]] = append(dealt[f.Of[i]], i)
-	}
-	return dealt
+	return learn.Cross{Fold: f.Of, Folds: f.Count}.ByFold(f.list(rows))
 }
 
 // outside returns those of rows that may be learned from when a fold is held out.
@@ -94,19 +86,5 @@ func (f Folds) outside(rows []int32, fold int) []int32 {
 	if f.Count == 1 {
 		return rows
 	}
-	return sift(slices.Clone(rows), func(i int32) bool { return int(f.Of[i]) != fold })
-}
-
-// sift keeps, in place, the rows that keep accepts. It has no branch, since folds and arms would mislead one.
-func sift(rows []int32, keep func(i int32) bool) []int32 {
-	kept := 0
-	for _, i := range rows {
-		rows[kept] = i
-		step := 0
-		if keep(i) {
-			step = 1
-		}
-		kept += step
-	}
-	return rows[:kept]
+	return num.Sift(slices.Clone(rows), func(i int32) bool { return int(f.Of[i]) != fold })
 }

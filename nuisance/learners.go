@@ -31,8 +31,7 @@ type learnerKind struct {
 	influence func(ctx context.Context, d learn.Data, fitted []float64) (func(gradient []float64) []float64, error)
 	// internal kinds serve only as members of auto.
 	internal bool
-	// searches says that the kind chooses terms, which on a large table it does on rows that several folds share.
-	searches bool
+	shares   sharing
 }
 
 // learnerKinds is the learner table. The first is the default.
@@ -40,7 +39,7 @@ func learnerKinds() []learnerKind {
 	return []learnerKind{
 		{name: "auto", ensemble: fitAuto},
 		{name: "mean", build: linear.NewMean, influence: meanInfluence},
-		{name: "linear", build: linear.New, influence: linearInfluence},
+		{name: "linear", build: linear.New, influence: linearInfluence, shares: sharesPasses},
 		{name: "ridge", build: linear.NewRidge},
 		{name: "tree", build: tree.New},
 		{name: "forest", build: forest.New},
@@ -50,12 +49,12 @@ func learnerKinds() []learnerKind {
 		{name: "stack", ensemble: fitStack, options: []string{"members"}},
 		{name: "rank_ridge", build: altered(linear.NewRidge, learn.Ranked), internal: true},
 		{name: "averaged_rules", build: rules.NewAveraged, internal: true},
-		{name: "rules", build: rules.New, internal: true, searches: true},
-		{name: "log_lasso", build: lasso.NewLogged, internal: true, searches: true},
-		{name: "lasso_boost", build: lasso.NewBoosted, internal: true, searches: true},
-		{name: "hasty_rules", build: altered(rules.New, learn.Hasty), internal: true, searches: true},
-		{name: "hasty_log_lasso", build: altered(lasso.NewLogged, learn.Hasty), internal: true, searches: true},
-		{name: "hasty_lasso_boost", build: altered(lasso.NewBoosted, learn.Hasty), internal: true, searches: true},
+		{name: "rules", build: rules.New, internal: true, shares: sharesSearch},
+		{name: "log_lasso", build: lasso.NewLogged, internal: true, shares: sharesSearch},
+		{name: "lasso_boost", build: lasso.NewBoosted, internal: true, shares: sharesSearch},
+		{name: "hasty_rules", build: altered(rules.New, learn.Hasty), internal: true, shares: sharesSearch},
+		{name: "hasty_log_lasso", build: altered(lasso.NewLogged, learn.Hasty), internal: true, shares: sharesSearch},
+		{name: "hasty_lasso_boost", build: altered(lasso.NewBoosted, learn.Hasty), internal: true, shares: sharesSearch},
 	}
 }
 

@@ -39,7 +39,7 @@ func (e *Engine) temper(ctx context.Context, folds Folds, m Model, p *Prediction
 	}
 	g, treated := gate.Values[0], num.Mean(num.Take(m.Arm.Values(), rows), nil)
 	sparse := [2]sparseness{newSparseness(0, 1-treated, len(rows)), newSparseness(1, treated, len(rows))}
-	rows = sift(rows, func(i int32) bool { return sparse[0].holds(g[i]) || sparse[1].holds(g[i]) })
+	rows = num.Sift(rows, func(i int32) bool { return sparse[0].holds(g[i]) || sparse[1].holds(g[i]) })
 	if len(rows) == 0 {
 		return nil
 	}
@@ -66,8 +66,8 @@ func (m Model) strays(
 		overlap := g[i] * (1 - g[i])
 		return num.Weight(m.W.Values(), i) * (overlap * overlap)
 	})
-	few.Train = sift(slices.Clone(few.Train), func(i int32) bool { return few.W[i] > 0 })
-	met := sift(slices.Clone(few.Train), func(i int32) bool { return g[i]*(1-g[i]) > 0.01 })
+	few.Train = num.Sift(slices.Clone(few.Train), func(i int32) bool { return few.W[i] > 0 })
+	met := num.Sift(slices.Clone(few.Train), func(i int32) bool { return g[i]*(1-g[i]) > 0.01 })
 	if len(met) < 4*len(m.X) {
 		return nil, 0, nil
 	}

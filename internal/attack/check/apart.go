@@ -17,8 +17,11 @@ type ranked struct {
 	size float64
 }
 
-// largest returns at most that many of n sizes, the largest first. It leaves out any that is not positive.
-func largest(n, most int, size func(i int) float64) []ranked {
+// A reach gives a value its size: how far it is from a centre, to either side or to one.
+type reach struct{ centre, side float64 }
+
+// largest returns at most that many of the values' sizes, the largest first. It leaves out any that is not positive.
+func largest(values []float64, most int, from reach) []ranked {
 	var top []ranked
 	floor := 0.0
 	prune := func() {
@@ -27,9 +30,13 @@ func largest(n, most int, size func(i int) float64) []ranked {
 			top, floor = top[:most], top[most-1].size
 		}
 	}
-	for i := range n {
-		if v := size(i); v > floor {
-			if top = append(top, ranked{i, v}); len(top) == 2*most {
+	for i, v := range values {
+		size := (v - from.centre) * from.side
+		if from.side == 0 {
+			size = math.Abs(v - from.centre)
+		}
+		if size > floor {
+			if top = append(top, ranked{i, size}); len(top) == 2*most {
 				prune()
 			}
 		}
@@ -38,12 +45,12 @@ func largest(n, most int, size func(i int) float64) []ranked {
 	return top
 }
 
-// apart returns the few of n sizes, if any, that a wide gap parts from all others, and the ratio across that gap.
+// apart returns the few distances from a centre, if any, that a wide gap parts from the rest, and the ratio across it.
 // A long tail has wide gaps of its own, so the gap must be the wider the faster the sizes below it fall.
-func apart(n, few int, size func(i int) float64) (top []ranked, gap float64) {
+func apart(values []float64, few int, centre float64) (top []ranked, gap float64) {
 	const tail, shortestTail = 10, 5
 	const narrowest, widest = 4, 12
-	top = largest(n, few+tail+1, size)
+	top = largest(values, few+tail+1, reach{centre: centre})
 	for k := min(few, len(top)-shortestTail); k > 0; k-- {
 		fall := top[k].size / top[min(k+tail, len(top)-1)].size
 		if gap = top[k-1].size / top[k].size; gap >= num.Clamp(3*fall, narrowest, widest) {
@@ -101,7 +108,7 @@ func (w *wild) search() {
 		centre = roughMedian(values)
 	}
 	few := min(max(3, len(values)/50), 100)
-	w.rows, w.gap = apart(len(values), few, func(i int) float64 { return math.Abs(values[i] - centre) })
+	w.rows, w.gap = apart(values, few, centre)
 }
 
 // roughMedian is the median of a sample of the values, or NaN if the sample has only gaps.

@@ -42,12 +42,12 @@ func balanceOverall(ctx context.Context, in study.Case, l study.Limits) (study.V
 	}
 	worst := study.Skipped("No covariate varies.")
 	for k, g := range in.Assignments {
-		w := weigh(g, in.Study)
+		arms := weigh(g, in.Study)
 		x := covariatesOf(in.Study, g)
 		byColumn := make([][]gap, len(x))
 		if err := num.For(ctx, len(x), func(_ context.Context, j int) error {
 			eachTerm(x[j], func(name string, values []float64) {
-				byColumn[j] = append(byColumn[j], w.gap(name, values))
+				byColumn[j] = append(byColumn[j], gapOf(arms, name, values))
 			})
 			return nil
 		}); err != nil {
@@ -59,7 +59,7 @@ func balanceOverall(ctx context.Context, in study.Case, l study.Limits) (study.V
 			continue
 		}
 		widest := slices.MaxFunc(gaps, func(a, b gap) int { return cmp.Compare(math.Abs(a.after), math.Abs(b.after)) })
-		chance := num.Critical(1-0.02/float64(len(gaps)*len(in.Assignments)), 0) * w.noise
+		chance := num.Critical(1-0.02/float64(len(gaps)*len(in.Assignments)), 0) * noiseOf(arms, in.Study.Clusters)
 		worst = graver(worst, judgeGap(in, g, widest, chance, l))
 		if k < mostFigures {
 			section.Blocks = append(section.Blocks, lovePlot(g, gaps))
@@ -107,40 +107,22 @@ type gap struct {
 	before, after float64
 }
 
-// A weighting holds each unit's weight before and after adjustment.
-type weighting struct {
-	arms          [2][]int32
-	before, after []float64
-	noise         float64 // the standard error of a gap after weighting
-}
-
-func weigh(g study.Assignment, s study.Study) weighting {
-	w := weighting{before: s.Weights.Values(), after: g.Matched}
-	if w.after == nil {
-		w.after = g.Weights(w.before)
-		for i, weight := range w.after {
-			w.after[i] = orZero(weight)
-		}
-	}
-	for arm := range w.arms {
-		w.arms[arm] = num.Where(len(g.A), func(i int) bool { return g.A[i] == float64(arm) })
-		var totals []float64 // by cluster, since a covariate may be the same throughout one
-		if s.Clusters != nil {
-			totals = make([]float64, slices.Max(s.Clusters)+1)
-		}
-		var sum, squares float64
-		for _, i := range w.arms[arm] {
-			sum += w.after[i]
-			if totals == nil {
-				squares += w.after[i] * w.after[i]
-			} else {
-				totals[s.Clusters[i]] += w.after[i]
+// noiseOf returns the standard error of a gap after weighting.
+// It takes a cluster as one row, since a covariate may be the same throughout one.
+func noiseOf(arms []weighedArm, clusters []int32) float64 {
+	variance := 0.0
+	for _, arm := range arms {
+		after := arm.masses[1]
+		if clusters != nil {
+			totals := make([]float64, slices.Max(clusters)+1)
+			for k, i := range arm.rows {
+				totals[clusters[i]] += arm.after[k]
 			}
+			after.squaredMass = num.Dot(totals, totals)
 		}
-		w.noise += (squares + num.Dot(totals, totals)) / (sum * sum)
+		variance += after.squaredMass / (after.mass * after.mass)
 	}
-	w.noise = math.Sqrt(w.noise)
-	return w
+	return math.Sqrt(variance)
 }
 
 // eachTerm yields the numbers by which a covariate is judged. They last only for the call.
@@ -189,32 +171,27 @@ func withoutExtremes(c *table.Column) (values []float64, capped bool) {
 	few := 1 + len(sample)/100
 	low, high := sample[few], sample[len(sample)-1-few]
 	rest := num.Variance(sample[few:len(sample)-few], nil)
-	if low == high || num.Variance(present, nil) < hiding*rest {
+	if low == high || spreadOf(present, sample[len(sample)/2]) < hiding*rest {
 		return nil, false
 	}
 	return num.Map(c.Len(), func(i int) float64 { return num.Clamp(c.Values()[i], low, high) }), true
 }
 
-func (w weighting) gap(name string, values []float64) gap {
-	// Values are measured from the first, so that large ones keep their digits.
-	origin := values[max(0, slices.IndexFunc(values, num.Finite))]
-	before0, after0, variance0 := w.moments(w.arms[0], values, origin)
-	before1, after1, variance1 := w.moments(w.arms[1], values, origin)
-	sd := math.Sqrt((variance0 + variance1) / 2)
-	return gap{name, (before1 - before0) / sd, (after1 - after0) / sd}
+// spreadOf is the variance of values that lie about a centre, in one pass.
+func spreadOf(values []float64, centre float64) float64 {
+	var sum, squares float64
+	for _, v := range values {
+		sum, squares = sum+(v-centre), squares+(v-centre)*(v-centre)
+	}
+	return moments{mass: float64(len(values)), sum: sum, squares: squares}.variance()
 }
 
-// moments returns the rows' mean before and after adjustment, and their variance before.
-func (w weighting) moments(rows []int32, values []float64, origin float64) (before, after, variance float64) {
-	var massBefore, massAfter, squares float64
-	for _, i := range rows {
-		if v, b, a := values[i]-origin, num.Weight(w.before, i), w.after[i]; !math.IsNaN(v) {
-			massBefore, before, squares = massBefore+b, before+b*v, squares+b*v*v
-			massAfter, after = massAfter+a, after+a*v
-		}
-	}
-	before /= massBefore
-	return before, after / massAfter, max(0, squares/massBefore-before*before)
+func gapOf(arms []weighedArm, name string, values []float64) gap {
+	origin := originOf(values)
+	before0, after0 := arms[0].moments(values, origin)
+	before1, after1 := arms[1].moments(values, origin)
+	sd := math.Sqrt((before0.variance() + before1.variance()) / 2)
+	return gap{name, (before1.mean() - before0.mean()) / sd, (after1.mean() - after0.mean()) / sd}
 }
 
 func lovePlot(g study.Assignment, gaps []gap) result.Block {

@@ -39,40 +39,37 @@ func Characteristics(ctx context.Context, a study.Analysis) ([]result.Characteri
 	return all, nil
 }
 
-// A comparison is arms to describe, with each unit's weight before and, if there is one, after the adjustment.
+// A comparison is arms to describe.
 type comparison struct {
 	result.Characteristics
-	x             []*table.Column
-	rows          [][]int32 // of each arm
-	before, after []float64
+	x    []*table.Column
+	arms []weighedArm
 }
 
 func comparisons(a study.Analysis) (all []comparison) {
 	s, t := a.Study, a.Study.Treatment
 	for _, g := range a.Assignments {
-		w := weigh(g, s)
-		c := comparison{x: s.X, before: w.before}
+		c := comparison{x: covariatesOf(s, g)}
 		c.Column, c.By = g.Name, g.By
-		if g.X != nil {
-			c.x = g.X
-		}
 		if g.Matched != nil {
-			c.Adjustment, c.after = "matching", w.after
+			c.Adjustment = "matching"
 		} else if !g.Known {
-			c.Adjustment, c.after = "weighting", w.after
+			c.Adjustment = "weighting"
 		}
-		c.add(g.Treated, w.arms[1])
-		c.add(g.Control, w.arms[0])
+		arms := weigh(g, s)
+		c.add(g.Treated, arms[1])
+		c.add(g.Control, arms[0])
 		all = append(all, c)
 	}
 	// The rows of one series are periods, and of a regime, histories: neither has arms of like units.
 	if all != nil || t.Column == nil || t.Column.Len() != s.Len() || s.Design.OutcomeAtEnd || isOneSeries(s) {
 		return all
 	}
-	plain := comparison{x: s.X, before: s.Weights.Values()}
+	plain := comparison{x: s.X}
 	plain.Column = t.Column.Name()
-	in := func(arm int) []int32 {
-		return num.Where(s.Len(), func(i int) bool { return t.Arms == nil || t.Column.Values()[i] == float64(arm) })
+	in := func(arm int) weighedArm {
+		rows := num.Where(s.Len(), func(i int) bool { return t.Arms == nil || t.Column.Values()[i] == float64(arm) })
+		return newWeighedArm(rows, s.Weights.Values(), nil)
 	}
 	if t.Arms == nil {
 		plain.add("", in(0))
@@ -91,16 +88,12 @@ func comparisons(a study.Analysis) (all []comparison) {
 
 func isOneSeries(s study.Study) bool { return s.Design.Takes("time") && !s.Design.Takes("unit") }
 
-func (c *comparison) add(name string, rows []int32) {
-	arm := result.DescribedArm{Arm: name, Size: len(rows)}
-	if c.after != nil {
-		var sum, squares float64
-		for _, i := range rows {
-			sum, squares = sum+c.after[i], squares+c.after[i]*c.after[i]
-		}
-		arm.Effective = new(result.Number(sum * sum / squares))
+func (c *comparison) add(name string, arm weighedArm) {
+	described := result.DescribedArm{Arm: name, Size: len(arm.rows)}
+	if after := arm.masses[1]; c.Adjustment != "" {
+		described.Effective = new(result.Number(after.mass * after.mass / after.squaredMass))
 	}
-	c.Arms, c.rows = append(c.Arms, arm), append(c.rows, rows)
+	c.Arms, c.arms = append(c.Arms, described), append(c.arms, arm)
 }
 
 // describe gives a number its mean, and a category the share of each level. Both are among those that have a value.
@@ -110,7 +103,7 @@ func (c comparison) describe(column *table.Column) (rows []result.Characteristic
 	add := func(kind, name string, values []float64) {
 		rows = append(rows, c.summarize(result.Characteristic{Name: column.Name(), Kind: kind, Level: name}, values))
 	}
-	switch one := slices.Index(values, 1); {
+	switch {
 	case column.Kind() == table.Category:
 		commonest := feature.Commonest(feature.Counts(column, nil), 1)
 		listed := slices.Sorted(slices.Values(commonest[:min(len(commonest), mostLevels)]))
@@ -130,8 +123,8 @@ func (c comparison) describe(column *table.Column) (rows []result.Characteristic
 		if len(commonest) > mostLevels {
 			add("other", "", share(func(level int32) bool { return !slices.Contains(listed, level) }))
 		}
-	case column.Kind() == table.Binary && one >= 0:
-		add("level", level.Name(column, one), values)
+	case column.Kind() == table.Binary && slices.Contains(values, 1):
+		add("level", level.Name(column, slices.Index(values, 1)), values)
 	case column.Kind() == table.Date:
 		add("date", "", values)
 	default:
@@ -144,43 +137,31 @@ func (c comparison) describe(column *table.Column) (rows []result.Characteristic
 }
 
 func (c comparison) summarize(row result.Characteristic, values []float64) result.Characteristic {
-	var variances []float64
-	row.Before, variances = c.moments(values, c.before)
-	sd := math.Sqrt(num.Mean(variances, nil))
-	row.Before.Gap = standardized(row.Before.Means, sd)
-	if c.after != nil {
-		after, _ := c.moments(values, c.after)
-		after.Gap = standardized(after.Means, sd)
-		row.After = &after
+	origin := originOf(values)
+	before, after := make([]moments, len(c.arms)), make([]moments, len(c.arms))
+	for k, arm := range c.arms {
+		before[k], after[k] = arm.moments(values, origin)
+	}
+	sd := math.Sqrt(num.MeanOf(len(before), nil, func(k int) float64 { return before[k].variance() }))
+	row.Before = summary(before, origin, sd)
+	if c.Adjustment != "" {
+		row.After = new(summary(after, origin, sd))
 	}
 	return row
 }
 
-func standardized(means []result.Number, sd float64) result.Number {
-	if len(means) < 2 {
-		return result.Number(math.NaN())
-	}
-	return (means[0] - means[1]) / result.Number(sd)
-}
-
-// moments returns the arms' means and sample standard deviations, and their variances as the balance check has them.
-func (c comparison) moments(values, weights []float64) (m result.Moments, variances []float64) {
-	// Values are measured from the first, so that large ones keep their digits.
-	origin := values[max(0, slices.IndexFunc(values, num.Finite))]
-	for _, rows := range c.rows {
-		var mass, squaredMass, sum, squares float64
-		for _, i := range rows {
-			if v, w := values[i]-origin, num.Weight(weights, i); !math.IsNaN(v) {
-				mass, squaredMass, sum, squares = mass+w, squaredMass+w*w, sum+w*v, squares+w*v*v
-			}
+// summary gives the arms' means and sample standard deviations, and the gap between the means in units of sd.
+func summary(arms []moments, origin, sd float64) result.Moments {
+	out := result.Moments{Gap: result.Number(math.NaN())}
+	for _, m := range arms {
+		own := math.NaN()
+		if freedom := 1 - m.squaredMass/(m.mass*m.mass); freedom > 1e-12 {
+			own = math.Sqrt(m.variance() / freedom)
 		}
-		mean, freedom := sum/mass, 1-squaredMass/(mass*mass)
-		variance, sd := max(0, squares/mass-mean*mean), math.NaN()
-		if freedom > 1e-12 {
-			sd = math.Sqrt(variance / freedom)
-		}
-		m.Means, m.SDs = append(m.Means, result.Number(origin+mean)), append(m.SDs, result.Number(sd))
-		variances = append(variances, variance)
+		out.Means, out.SDs = append(out.Means, result.Number(origin+m.mean())), append(out.SDs, result.Number(own))
 	}
-	return m, variances
+	if len(arms) >= 2 {
+		out.Gap = (out.Means[0] - out.Means[1]) / result.Number(sd)
+	}
+	return out
 }

@@ -142,8 +142,6 @@ func (p pulls) relativeWeights() []float64 {
 	return weights
 }
 
-func bySize(x []float64) func(int) float64 { return func(u int) float64 { return math.Abs(x[u]) } }
-
 // beyondRest is the size of some shifts together, in the standard error that the others leave.
 func beyondRest(shifts []float64, some []ranked) float64 {
 	var own, rest float64
@@ -163,10 +161,10 @@ func (p pulls) judge(l study.Limits) study.Verdict {
 	const few, byChance = 3, 2.5
 	advice := "Check the data there. If it is right, say that the result rests on it, " +
 		"and compare a run that leaves it out with `where`."
-	top, _ := apart(len(p.shift), few, bySize(p.shift))
+	top, _ := apart(p.shift, few, 0)
 	if top == nil || p.thin() {
-		top = largest(len(p.shift), 1, bySize(p.shift))
-		chance := byChance * beyondRest(p.plain, largest(len(p.plain), 1, bySize(p.plain)))
+		top = largest(p.shift, 1, reach{})
+		chance := byChance * beyondRest(p.plain, largest(p.plain, 1, reach{}))
 		l = l.AtLeast(chance, 2*chance)
 	}
 	total := 0.0
@@ -256,7 +254,7 @@ func (p pulls) fragility() string {
 	variance := num.Dot(p.shift, p.shift)
 	fewest := func(direction float64, changed func(size, margin float64) bool) string {
 		left, spread := size, variance
-		for k, r := range largest(len(p.shift), most, func(u int) float64 { return direction * sign * p.shift[u] }) {
+		for k, r := range largest(p.shift, most, reach{side: direction * sign}) {
 			left, spread = left-direction*r.size, max(0, spread-r.size*r.size)
 			if changed(left, margin*math.Sqrt(spread/variance)) {
 				return "about " + num.Count(k+1)
@@ -280,7 +278,7 @@ func (p pulls) fragility() string {
 
 func (p pulls) table() result.Block {
 	const shown = 5
-	e, top := p.estimate, largest(len(p.shift), shown, bySize(p.shift))
+	e, top := p.estimate, largest(p.shift, shown, reach{})
 	variance := num.Dot(p.shift, p.shift)
 	columns := []string{"In the data", "Weight, over the average", "Share of the variance", "Shift if left out"}
 	return tableBlock(fmt.Sprintf("What moves the effect on %s most.", qualified(e.Outcome, e.By)),

@@ -71,10 +71,11 @@ func bestSum(columns [][]float64, y []float64, goal float64) (chosen []int, shar
 	// Each step takes the chosen column out of the others (Gram-Schmidt).
 	left := num.Map(len(columns), func(j int) []float64 { return slices.Clone(columns[j]) })
 	for len(chosen) < min(most, len(y)/rowsForEach) && share <= goal {
-		best := largest(len(left), 1, func(j int) float64 {
+		gains := num.Map(len(left), func(j int) float64 {
 			along, square := num.Dot(left[j], y), num.Dot(left[j], left[j])
 			return along * along / max(square, 1e-10)
 		})
+		best := largest(gains, 1, reach{side: 1})
 		if len(best) == 0 || best[0].size < 1e-8 {
 			break
 		}
@@ -94,6 +95,6 @@ func bestSum(columns [][]float64, y []float64, goal float64) (chosen []int, shar
 	n := len(chosen)
 	gram := num.Map(n*n, func(k int) float64 { return num.Dot(columns[chosen[k/n]], columns[chosen[k%n]]) })
 	slopes := num.NewSolver(gram, n).Solve(num.Map(n, func(k int) float64 { return num.Dot(columns[chosen[k]], y) }))
-	matter := largest(n, n, func(k int) float64 { return math.Abs(slopes[k]) - slight })
+	matter := largest(num.Map(n, func(k int) float64 { return math.Abs(slopes[k]) }), n, reach{centre: slight, side: 1})
 	return num.Map(len(matter), func(k int) int { return chosen[matter[k].at] }), min(1, share)
 }

@@ -43,9 +43,9 @@ func heaviest(in study.Case, l study.Limits) (_ study.Verdict, judged bool) {
 	for k, e := range in.Estimates {
 		gradient := tally.GradientOf(in.Effects[k].Influence())
 		shifts := num.Map(len(units), func(u int) float64 { return gradient.At(units[u].Terms) })
-		top, _ := apart(len(shifts), few, bySize(shifts))
+		top, _ := apart(shifts, few, 0)
 		if top == nil {
-			top = largest(len(shifts), 1, bySize(shifts))
+			top = largest(shifts, 1, reach{})
 		}
 		if !interpret.IsHeadline(e) || len(top) == 0 {
 			continue

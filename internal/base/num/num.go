@@ -5,6 +5,7 @@ package num
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"gonum.org/v1/gonum/stat/distuv"
@@ -29,6 +30,9 @@ func Weight[I int | int32](w []float64, i I) float64 {
 
 // Mean returns the mean of x under the weights w, which may be nil.
 func Mean(x, w []float64) float64 {
+	if w == nil {
+		return Sum(x) / float64(len(x))
+	}
 	return MeanOf(len(x), w, func(i int) float64 { return x[i] })
 }
 
@@ -125,10 +129,23 @@ func Every(n int) []int32 {
 
 // Where returns, never as nil, the rows below n that keep accepts.
 func Where(n int, keep func(i int) bool) []int32 {
-	rows := []int32{}
-	for i := range n {
-		if keep(i) {
-			rows = append(rows, int32(i))
+	// Marking rows first needs no branch, which arms would mislead, and gives the list its exact size.
+	marks, count := make([]uint64, (n+63)/64), 0
+	for k := range marks {
+		var word uint64
+		for i := 64 * k; i < min(64*k+64, n); i++ {
+			var bit uint64
+			if keep(i) {
+				bit = 1
+			}
+			word |= bit << (i & 63)
+		}
+		marks[k], count = word, count+bits.OnesCount64(word)
+	}
+	rows := make([]int32, 0, count)
+	for k, word := range marks {
+		for ; word != 0; word &= word - 1 {
+			rows = append(rows, int32(64*k+bits.TrailingZeros64(word)))
 		}
 	}
 	return rows

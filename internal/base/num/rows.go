@@ -31,3 +31,17 @@ func Added(sum, term []float64) []float64 {
 	}
 	return sum
 }
+
+// Sift keeps, in place, the rows that keep accepts. It has no branch, since folds and arms would mislead one.
+func Sift(rows []int32, keep func(i int32) bool) []int32 {
+	kept := 0
+	for _, i := range rows {
+		rows[kept] = i
+		step := 0
+		if keep(i) {
+			step = 1
+		}
+		kept += step
+	}
+	return rows[:kept]
+}

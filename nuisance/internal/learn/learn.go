@@ -22,7 +22,7 @@ type Learner interface {
 // Data is one regression. Every slice but Train is indexed by the table's row.
 type Data struct {
 	X       []*table.Column // may be empty, and may have gaps and categories
-	Y       []float64       // a learner reads it only at Train
+	Y       []float64       // a learner's answer rests on it only at Train
 	W       []float64       // nil for equal weights; positive at Train, on any scale
 	Cluster []int32         // nil for none; a learner's own splits keep a cluster together
 	Train   []int32         // increasing and not empty
@@ -30,7 +30,30 @@ type Data struct {
 	Pooled  bool            // the last column of X is the arm, whose effect the fit must not shrink away
 	Ranked  bool            // a long-tailed number, other than the arm, is read by its rank
 	Hasty   bool            // the fit is one of many refits, and may cut its search short
+	Cross   Cross
 	Scout   Scout
+}
+
+// A Cross is a large regression before any fold is held out, so that its folds' fits can share work.
+type Cross struct {
+	Rows  []int32 // Train, and the rows of the fold held out; nil if the fit stands alone
+	Fold  []int32 // by the table's row
+	Folds int
+	Held  int
+	Key   string // equal only where the rows, the folds, the columns and the learner are
+}
+
+// ByFold parts rows by their fold. Some parts may be empty.
+func (c Cross) ByFold(rows []int32) [][]int32 {
+	sizes := make([]int, c.Folds)
+	for _, i := range rows {
+		sizes[c.Fold[i]]++
+	}
+	parts := num.Map(c.Folds, func(fold int) []int32 { return make([]int32, 0, sizes[fold]) })
+	for _, i := range rows {
+		parts[c.Fold[i]] = append(parts[c.Fold[i]], i)
+	}
+	return parts
 }
 
 // A Scout is some of the training rows, which other fits of the same regression have too.
@@ -38,27 +61,11 @@ type Data struct {
 type Scout struct {
 	Rows []int32 // nil for none
 	Key  string  // equal only where the rows, the columns and the learner are
-	Fold []int32 // by the table's row; the training rows of one fold are the same in all those fits
-	Fits int     // how many there are
+	Fits int     // how many fits have them
 }
 
 // Seed returns the seed of a search on the scout's rows, which no one fit's seed may steer.
 func (s Scout) Seed() num.Seed { return num.Seed(0).At(len(s.Rows)) }
-
-// ByFold parts the training rows by the scout's folds. Some parts may be empty.
-func (d Data) ByFold() [][]int32 {
-	var sizes []int
-	for _, i := range d.Train {
-		fold := int(d.Scout.Fold[i])
-		sizes = append(sizes, make([]int, max(0, fold+1-len(sizes)))...)
-		sizes[fold]++
-	}
-	parts := num.Map(len(sizes), func(fold int) []int32 { return make([]int32, 0, sizes[fold]) })
-	for _, i := range d.Train {
-		parts[d.Scout.Fold[i]] = append(parts[d.Scout.Fold[i]], i)
-	}
-	return parts
-}
 
 // A Query asks for predictions.
 type Query struct {

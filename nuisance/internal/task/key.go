@@ -4,9 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
-	"fmt"
 	"math"
-	"slices"
 
 	"github.com/zeebo/blake3"
 
@@ -27,8 +25,8 @@ type sheet struct {
 	Y, W                 string
 	Cluster, Train, Rows string
 	Fold                 string
-	Parity               int
-	Pooled, Keep         bool
+	Held                 int
+	Scouts, Pooled, Keep bool
 	At                   [][]setting
 	Learner              spec.Learner
 	Seed                 num.Seed
@@ -63,7 +61,7 @@ func listKey(list []int32) string { return listPrefix + digest(bytesOf(list)) }
 // describe returns the encoded sheet of t.
 func describe(ctx context.Context, t Task) ([]byte, error) {
 	s := sheet{Build: build.Identity(), Pooled: t.Pooled, Keep: t.Query.Keep, Learner: t.Learner, Seed: t.Seed}
-	columns, lists := t.columns(), [][]int32{t.Cluster, t.Train, t.Query.Rows, t.Fold}
+	columns, lists := t.columns(), [][]int32{t.Cluster, t.Train, t.Query.Rows}
 	keys := make([]string, len(columns)+len(lists))
 	err := num.For(ctx, len(keys), func(_ context.Context, k int) error {
 		if k < len(columns) {
@@ -84,25 +82,14 @@ func describe(ctx context.Context, t Task) ([]byte, error) {
 		s.W = keys[len(t.X)+1]
 	}
 	s.Cluster, s.Train, s.Rows = keys[len(columns)], keys[len(columns)+1], keys[len(columns)+2]
-	s.Fold, s.Parity = keys[len(columns)+3], t.Parity
+	if c := t.Cross; c != nil {
+		s.Held, s.Scouts = t.Held, c.scouts
+		s.Train, s.Fold = c.keys()
+	}
 	s.At = mapSettings(t.Query.At, func(s learn.Setting) setting {
 		return setting{s.Column, math.Float64bits(s.Value)}
 	})
 	return json.Marshal(s)
-}
-
-// scout returns the task's scout rows, keyed by all that a search on them reads.
-func (t Task) scout() learn.Scout {
-	if t.Fold == nil {
-		return learn.Scout{}
-	}
-	rows := slices.DeleteFunc(slices.Clone(t.Train), func(i int32) bool { return int(t.Fold[i])%2 != t.Parity })
-	key := fmt.Sprint(t.Learner.Kind, t.Pooled, len(t.X), listKey(rows), listKey(t.Cluster))
-	for _, c := range t.columns() {
-		key += columnKey(c)
-	}
-	folds := int(slices.Max(t.Fold)) + 1
-	return learn.Scout{Rows: rows, Key: digest([]byte(key)), Fold: t.Fold, Fits: (folds + t.Parity) / 2}
 }
 
 func mapSettings[From, To any](at [][]From, convert func(From) To) [][]To {

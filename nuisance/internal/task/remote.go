@@ -65,7 +65,10 @@ func (r *Runner) publish(ctx context.Context, j job, attempt int) error {
 	if err := s.decode(j.sheet); err != nil {
 		return err
 	}
-	lists := map[string][]int32{s.Cluster: j.Cluster, s.Train: j.Train, s.Rows: j.Query.Rows, s.Fold: j.Fold}
+	lists := map[string][]int32{s.Cluster: j.Cluster, s.Train: j.Train, s.Rows: j.Query.Rows}
+	if j.Cross != nil {
+		lists[s.Train], lists[s.Fold] = j.Cross.rows, j.Cross.fold
+	}
 	for key, list := range lists {
 		if key != "" {
 			add(key, func() []byte { return encodeList(list) })

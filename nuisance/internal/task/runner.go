@@ -165,7 +165,7 @@ func (r *Runner) fit(ctx context.Context, t Task) (out learn.Output, err error) 
 			r.scratch = semaphore.NewWeighted(r.Memory)
 		}
 		r.mu.Unlock()
-		need := min(r.Memory, learner.Bytes(min(t.Y.Len(), len(t.Train)+len(t.Query.Rows)), len(t.X)))
+		need := min(r.Memory, learner.Bytes(t.rows(), len(t.X)))
 		if err := r.scratch.Acquire(ctx, need); err != nil {
 			return out, err
 		}

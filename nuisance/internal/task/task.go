@@ -15,9 +15,9 @@ type Task struct {
 	X       []*table.Column
 	Y, W    *table.Column // W may be nil
 	Cluster []int32
-	Train   []int32
-	Fold    []int32 // nil, or each row's fold, for a [learn.Scout]
-	Parity  int     // of the folds that the scout searches
+	Train   []int32 // nil if there is a Cross
+	Cross   *Cross
+	Held    int // the fold of the Cross that is held out
 	Pooled  bool
 	Query   learn.Query
 	Learner spec.Learner
@@ -26,10 +26,23 @@ type Task struct {
 
 // Data returns the regression as a learner sees it.
 func (t Task) Data() learn.Data {
-	return learn.Data{
+	d := learn.Data{
 		X: t.X, Y: t.Y.Values(), W: t.W.Values(), Cluster: t.Cluster, Train: t.Train,
-		Binary: t.Y.Kind() == table.Binary, Pooled: t.Pooled, Scout: t.scout(),
+		Binary: t.Y.Kind() == table.Binary, Pooled: t.Pooled,
 	}
+	if t.Cross != nil {
+		t.share(&d)
+	}
+	return d
+}
+
+// rows bounds the rows that are trained on or predicted.
+func (t Task) rows() int {
+	train := t.Train
+	if t.Cross != nil {
+		train = t.Cross.rows
+	}
+	return min(t.Y.Len(), len(train)+len(t.Query.Rows))
 }
 
 // callers reports whether the calling program supplies the learner.

@@ -31,7 +31,7 @@ type echo struct {
 func (echo) Bytes(_, _ int) int64 { return 60 }
 
 func (e echo) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	text := fmt.Sprint(e.options.Kind, e.options.Rate, d.Y, d.W, d.Cluster, d.Cluster == nil, d.Train, d.Scout,
+	text := fmt.Sprint(e.options.Kind, e.options.Rate, d.Y, d.W, d.Cluster, d.Cluster == nil, d.Train, d.Cross, d.Scout,
 		d.Binary, d.Pooled, q, seed)
 	for _, c := range d.X {
 		text += fmt.Sprint(c.Kind(), c.Values(), c.Levels())
@@ -75,8 +75,11 @@ func variants() []Task {
 		func(t *Task) { t.W = numbers(1, 2, 1) },
 		func(t *Task) { t.Cluster = []int32{1, 0, 1} },
 		func(t *Task) { t.Train = []int32{1} },
-		func(t *Task) { t.Fold = make([]int32, t.Y.Len()) },
-		func(t *Task) { t.Fold, t.Parity = make([]int32, t.Y.Len()), 1 },
+		func(t *Task) { t.Train, t.Cross = nil, NewCross(t.Train, []int32{0, 1, 2}, false) },
+		func(t *Task) { t.Train, t.Cross = nil, NewCross(t.Train, []int32{0, 1, 2}, true) },
+		func(t *Task) { t.Train, t.Cross = nil, NewCross(t.Train, []int32{1, 0, 2}, true) },
+		func(t *Task) { t.Train, t.Cross = nil, NewCross([]int32{0, 1, 2}, []int32{1, 0, 2}, true) },
+		func(t *Task) { t.Train, t.Cross, t.Held = nil, NewCross(t.Train, []int32{1, 0, 2}, true), 1 },
 		func(t *Task) { t.Train, t.Query.Rows = []int32{0}, []int32{1, 2} },
 		func(t *Task) { t.Pooled = true },
 		func(t *Task) { t.Query.At = [][]learn.Setting{{{Column: 0, Value: 1}}} },

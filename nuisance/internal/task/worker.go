@@ -69,7 +69,7 @@ func (w *Worker) Do(ctx context.Context, key string) error {
 }
 
 func (w *Worker) rebuild(ctx context.Context, s sheet) (Task, error) {
-	t := Task{Pooled: s.Pooled, Parity: s.Parity, Learner: s.Learner, Seed: s.Seed, Query: learn.Query{Keep: s.Keep}}
+	t := Task{Pooled: s.Pooled, Held: s.Held, Learner: s.Learner, Seed: s.Seed, Query: learn.Query{Keep: s.Keep}}
 	t.Query.At = mapSettings(s.At, func(s setting) learn.Setting {
 		return learn.Setting{Column: s.Column, Value: math.Float64frombits(s.Bits)}
 	})
@@ -80,11 +80,15 @@ func (w *Worker) rebuild(ctx context.Context, s sheet) (Task, error) {
 	n := len(s.X)
 	t.X, t.Y, t.W = columns[:n:n], columns[n], columns[n+1]
 	keys := []string{s.Cluster, s.Train, s.Rows, s.Fold}
-	lists := []*[]int32{&t.Cluster, &t.Train, &t.Query.Rows, &t.Fold}
+	var fold []int32
+	lists := []*[]int32{&t.Cluster, &t.Train, &t.Query.Rows, &fold}
 	err = num.Each(ctx, len(keys), transfers, func(ctx context.Context, k int) (err error) {
 		*lists[k], err = fetch(ctx, w.Runner.Cache, keys[k], decodeList)
 		return err
 	})
+	if err == nil && fold != nil {
+		t.Train, t.Cross = nil, NewCross(t.Train, fold, s.Scouts)
+	}
 	return t, err
 }
 

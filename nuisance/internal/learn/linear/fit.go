@@ -9,7 +9,6 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/nuisance/internal/learn"
-	"github.com/causal/causal/nuisance/internal/learn/dense/fma"
 )
 
 const (
@@ -21,165 +20,122 @@ const (
 type fit struct {
 	*model
 	regression
-	rows []int32
+	solution
+	size   int     // of the rows that it learns from
+	lambda float64 // the penalty on the summed deviance
+	solver *num.Solver
 
+	steps         int
+	step          []float64
+	reached, gain float64 // the objective before the last step, and the fall that the step promised
+	curved        bool    // the next slope needs its Hessian
+}
+
+// A solution is what is kept of a fit.
+type solution struct {
 	beta      []float64
-	lambda    float64 // the penalty on the summed deviance
-	solver    *num.Solver
 	dropped   []int
 	separated bool
 }
 
-// A slope is the deviance at some coefficients, with minus half its gradient and, if asked for, half its Hessian.
-type slope struct {
-	deviance       float64
-	score, hessian []float64
+// newFit returns a fit to so many rows, which has yet to step from start.
+func (r regression) newFit(m *model, size int, start []float64) *fit {
+	return &fit{
+		model: m, regression: r, solution: solution{beta: slices.Clone(start)}, size: size,
+		lambda: r.penalty * float64(size), reached: math.Inf(1), gain: math.Inf(1), curved: true,
+	}
 }
 
-func (f *fit) run(ctx context.Context) error {
-	f.beta = make([]float64, f.width)
-	f.lambda = f.penalty * float64(len(f.rows))
-	if f.Binary {
-		f.beta[0] = num.Logit(num.Clamp(f.mean, 1e-12, 1-1e-12))
-		if err := f.warm(ctx); err != nil {
-			return err
-		}
-		return f.logistic(ctx)
-	}
-	f.beta[0] = f.mean
-	s, err := f.slope(ctx, true)
+// fit returns the finished fit to rows.
+func (r regression) fit(ctx context.Context, m *model, rows []int32) (*fit, error) {
+	start, err := r.start(ctx, m, rows)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	f.tune(s)
-	f.factor(s)
-	step, _ := f.direction(s)
-	floats.Add(f.beta, step)
-	if len(f.rows) >= manyRows {
-		return nil
+	f, blocks := r.newFit(m, len(rows), start), blocksOf(rows)
+	for {
+		s, err := m.sweep(ctx, blocks, nil, m.slopeSize(f.curved), func(b block, s []float64) { f.addSlope(s, b) })
+		if err != nil || f.advance(s) {
+			return f, err
+		}
 	}
-	// A second step wins back the digits that forming X'X loses.
-	if s, err = f.slope(ctx, false); err != nil {
-		return err
-	}
-	step, _ = f.direction(s)
-	floats.Add(f.beta, step)
-	return nil
 }
 
-// warm starts a large fit from the fit to a sample of its rows.
-func (f *fit) warm(ctx context.Context) error {
-	if len(f.rows) < max(manyRows, 400*f.width) {
-		return nil
+// start returns the coefficients of the mean or, for a large logistic regression, of the fit to a sample of its rows.
+func (r regression) start(ctx context.Context, m *model, rows []int32) ([]float64, error) {
+	beta := make([]float64, m.width)
+	if beta[0] = m.mean; !m.Binary {
+		return beta, nil
 	}
-	sample := fit{model: f.model, regression: f.regression, rows: thin(f.rows, 13)}
-	if err := sample.run(ctx); err != nil {
-		return err
+	beta[0] = num.Logit(num.Clamp(m.mean, 1e-12, 1-1e-12))
+	if len(rows) < max(manyRows, 400*m.width) {
+		return beta, nil
 	}
-	if !sample.separated {
-		f.beta = sample.beta
+	sample, err := r.fit(ctx, m, thin(rows, 13))
+	if err != nil || sample.separated {
+		return beta, err
 	}
-	return nil
+	return sample.beta, nil
+}
+
+// advance takes a step, given the slope at the coefficients. It reports whether that was the last.
+func (f *fit) advance(s slope) bool {
+	f.steps++
+	if !f.Binary {
+		return f.leastSquares(s)
+	}
+	if f.logistic(s) {
+		return true
+	}
+	f.separated = f.steps == maxSteps
+	return f.separated
+}
+
+// leastSquares gives few rows a second step, which wins back the digits that forming X'X loses.
+func (f *fit) leastSquares(s slope) bool {
+	if f.curved {
+		f.tune(s)
+		f.factor(s)
+	}
+	f.step, _ = f.direction(s)
+	floats.Add(f.beta, f.step)
+	f.curved = false
+	return f.steps == 2 || f.size >= manyRows
 }
 
 // logistic steps until the deviance would move by less than 1e-10 of itself, and takes that step too.
 // With many rows it keeps a Hessian for as long as each step gains far less than the one before.
-func (f *fit) logistic(ctx context.Context) error {
+func (f *fit) logistic(s slope) bool {
 	const tuningSteps = 4
-	var step []float64
-	objective, gain, fresh := math.Inf(1), math.Inf(1), true
-	for k := range maxSteps {
-		s, err := f.slope(ctx, fresh)
-		if err != nil {
-			return err
-		}
-		if f.objective(s) > objective*(1+1e-12) {
-			floats.Scale(0.5, step)
-			floats.Sub(f.beta, step)
-			fresh = true
-			continue
-		}
-		retuned := fresh && k < tuningSteps && f.tune(s)
-		if fresh {
-			f.factor(s)
-		}
-		before := gain
-		step, gain = f.direction(s)
-		objective = f.objective(s)
-		floats.Add(f.beta, step)
-		tolerance := 1e-10 * (objective + 0.1)
-		if !fresh {
-			tolerance /= 100
-		}
-		if gain < tolerance {
-			// The deviance is flat along a direction in which coefficients still grow.
-			f.separated = f.lambda == 0 && floats.Norm(step, math.Inf(1)) > 1e-3
-			return nil
-		}
-		// Steps under one Hessian shrink at a steady rate, so the next one's gain is known without a pass.
-		if !fresh && gain*gain/before < tolerance/10 && floats.Norm(step, math.Inf(1)) < 1e-3 {
-			return nil
-		}
-		fresh = len(f.rows) < manyRows || gain > 1e-2*objective || gain > before/30 || retuned && gain > 1e-3*objective
+	if f.objective(s) > f.reached*(1+1e-12) {
+		floats.Scale(0.5, f.step)
+		floats.Sub(f.beta, f.step)
+		f.curved = true
+		return false
 	}
-	f.separated = true
-	return nil
-}
-
-func (f *fit) slope(ctx context.Context, curved bool) (slope, error) {
-	size := 1 + f.width
-	if curved {
-		size += f.width * f.width
+	retuned := f.curved && f.steps <= tuningSteps && f.tune(s)
+	if f.curved {
+		f.factor(s)
 	}
-	totals, err := f.sweep(ctx, f.rows, nil, size, func(b block, totals []float64) {
-		b.combine(b.u, f.beta)
-		if f.Binary {
-			totals[0] += f.logisticResiduals(b)
-		} else {
-			totals[0] += f.residuals(b)
-		}
-		b.project(totals[1:1+f.width], b.u)
-		if curved {
-			b.gram(totals[1+f.width:], b.v)
-		}
-	})
-	if err != nil {
-		return slope{}, err
+	before := f.gain
+	f.step, f.gain = f.direction(s)
+	f.reached = f.objective(s)
+	floats.Add(f.beta, f.step)
+	tolerance, stride := 1e-10*(f.reached+0.1), floats.Norm(f.step, math.Inf(1))
+	if !f.curved {
+		tolerance /= 100
 	}
-	return slope{totals[0], totals[1 : 1+f.width], totals[1+f.width:]}, nil
-}
-
-// residuals turns the scores in b.u into weighted residuals, puts
-// each row's curvature in b.v, and returns the block's deviance.
-func (f *fit) residuals(b block) float64 {
-	deviance := 0.0
-	for j, i := range b.rows {
-		w, r := f.weight(i), f.Y[i]-b.u[j]
-		b.u[j], b.v[j] = w*r, w
-		deviance += w * r * r
+	if f.gain < tolerance {
+		// The deviance is flat along a direction in which coefficients still grow.
+		f.separated = f.lambda == 0 && stride > 1e-3
+		return true
 	}
-	return deviance
-}
-
-// logisticResiduals is [fit.residuals] for log odds. It stays exact where a probability rounds to 1.
-func (f *fit) logisticResiduals(b block) float64 {
-	fma.Decay(b.v, b.u)
-	// Equal weights let one logarithm serve the block: its factors are at most 2 each.
-	loss, product := 0.0, 1.0
-	u, v, y, weights := b.u[:len(b.rows)], b.v[:len(b.rows)], f.Y, f.W
-	for j, i := range b.rows {
-		w, sign, odds := num.Weight(weights, i)*f.unit, 2*y[i]-1, v[j]
-		margin, likelier := sign*u[j], 1/(1+odds)
-		misses := [2]float64{odds * likelier, likelier} // by the margin's sign, which no branch could predict
-		u[j], v[j] = w*sign*misses[math.Float64bits(margin)>>63], w*misses[0]*likelier
-		loss += w * (math.Abs(margin) - margin) / 2
-		if weights == nil && odds > 1e-3 {
-			product *= 1 + odds
-		} else {
-			loss += w * math.Log1p(odds)
-		}
+	// Steps under one Hessian shrink at a steady rate, so the next one's gain is known without a pass.
+	if !f.curved && f.gain*f.gain/before < tolerance/10 && stride < 1e-3 {
+		return true
 	}
-	return 2 * (loss + math.Log(product))
+	f.curved = f.size < manyRows || f.gain > 1e-2*f.reached || f.gain > before/30 || retuned && f.gain > 1e-3*f.reached
+	return false
 }
 
 // free returns the number of leading coefficients that are not penalised.
@@ -187,15 +143,15 @@ func (f *fit) free() int { return 1 + f.encoder.Arm }
 
 func (f *fit) objective(s slope) float64 {
 	shrunk := f.beta[f.free():]
-	return s.deviance + f.lambda*num.Dot(shrunk, shrunk)
+	return s[0] + f.lambda*num.Dot(shrunk, shrunk)
 }
 
 func (f *fit) factor(s slope) {
 	for k := f.free(); k < f.width; k++ {
-		s.hessian[k*f.width+k] += f.lambda
+		f.hessian(s)[k*f.width+k] += f.lambda
 	}
 	first := f.solver == nil
-	f.solver = num.NewSolver(s.hessian, f.width)
+	f.solver = num.NewSolver(f.hessian(s), f.width)
 	if first {
 		f.dropped = f.solver.Dropped
 	}
@@ -203,16 +159,17 @@ func (f *fit) factor(s slope) {
 
 // direction returns the Newton step, and the fall in the objective that it promises.
 func (f *fit) direction(s slope) (step []float64, gain float64) {
+	score := f.score(s)
 	for k := f.free(); k < f.width; k++ {
-		s.score[k] -= f.lambda * f.beta[k]
+		score[k] -= f.lambda * f.beta[k]
 	}
-	step = f.solver.Solve(s.score)
-	return step, num.Dot(step, s.score)
+	step = f.solver.Solve(score)
+	return step, num.Dot(step, score)
 }
 
-func (f *fit) notes() []learn.Note {
+// notes is given the column behind each feature.
+func (f solution) notes(source []int) []learn.Note {
 	var notes []learn.Note
-	source := f.encoder.Source
 	for _, k := range f.dropped {
 		if k == 0 {
 			continue

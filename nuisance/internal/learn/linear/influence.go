@@ -23,8 +23,9 @@ func NewInfluence(ctx context.Context, d learn.Data, fitted []float64) (*Influen
 	if err != nil {
 		return nil, err
 	}
+	m.measure()
 	in := &Influence{model: m, fitted: fitted}
-	hessian, err := m.sweep(ctx, d.Train, nil, m.width*m.width, func(b block, totals []float64) {
+	hessian, err := m.sweep(ctx, blocksOf(d.Train), nil, m.width*m.width, func(b block, totals []float64) {
 		for j, i := range b.rows {
 			b.v[j] = m.weight(i) * in.slope(i)
 		}
@@ -60,7 +61,7 @@ func (in *Influence) Of(gradient []float64) []float64 {
 			used = append(used, int32(i))
 		}
 	}
-	pull, _ := m.sweep(ctx, used, nil, m.width, func(b block, totals []float64) {
+	pull, _ := m.sweep(ctx, blocksOf(used), nil, m.width, func(b block, totals []float64) {
 		for j, i := range b.rows {
 			b.u[j] = gradient[i] * in.slope(i)
 		}
@@ -68,7 +69,7 @@ func (in *Influence) Of(gradient []float64) []float64 {
 	})
 	direction := in.solver.Solve(pull)
 	out := make([]float64, len(gradient))
-	_, _ = m.sweep(ctx, m.Train, nil, 0, func(b block, _ []float64) {
+	_, _ = m.sweep(ctx, blocksOf(m.Train), nil, 0, func(b block, _ []float64) {
 		b.combine(b.u, direction)
 		for j, i := range b.rows {
 			out[i] = m.weight(i) * (m.Y[i] - in.fitted[i]) * b.u[j]

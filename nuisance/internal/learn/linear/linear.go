@@ -58,22 +58,35 @@ func (regression) Bytes(rows, cols int) int64 {
 	return 16*int64(rows) + 8*width*(blockRows+6*width)
 }
 
+// solve takes d's solution from the fit of all folds together, if that has it, and otherwise fits d alone.
+func (r regression) solve(ctx context.Context, d learn.Data) (*model, solution, error) {
+	if m, s, err := r.share(ctx, d); err != nil || s.beta != nil {
+		return m, s, err
+	}
+	m, err := newModel(d, r.ridge)
+	if err != nil {
+		return nil, solution{}, err
+	}
+	m.measure()
+	f, err := r.fit(ctx, m, d.Train)
+	if err != nil {
+		return nil, solution{}, err
+	}
+	return m, f.solution, nil
+}
+
 func (r regression) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
 	constant := !slices.ContainsFunc(d.Train, func(i int32) bool { return d.Y[i] != d.Y[d.Train[0]] })
 	if constant || len(d.X) == 0 {
 		return Mean{}.Predict(ctx, d, q, seed)
 	}
-	m, err := newModel(d, r.ridge)
+	m, f, err := r.solve(ctx, d)
 	if err != nil {
 		return learn.Output{}, err
 	}
-	f := &fit{model: m, regression: r, rows: d.Train}
-	if err := f.run(ctx); err != nil {
-		return learn.Output{}, err
-	}
-	out := learn.Output{Notes: append(m.encoder.Notes, f.notes()...)}
+	out := learn.Output{Notes: append(m.encoder.Notes, f.notes(m.encoder.Source)...)}
 	if q.Keep {
-		out.Scorer = f.scorer()
+		out.Scorer = m.scorer(f.beta)
 	}
 	for _, at := range q.At {
 		values, err := m.combine(ctx, f.beta, q.Rows, at)

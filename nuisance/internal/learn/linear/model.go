@@ -43,18 +43,23 @@ func newModel(d learn.Data, penalised bool) (*model, error) {
 		return nil, fault.New("the covariates make %s terms, and a linear learner takes at most %s", width, limit).
 			In("learners").Try("use the boost learner, or fewer covariates")
 	}
-	mean, weight := meanOf(d)
-	return &model{Data: d, encoder: encoder, width: encoder.Width() + 1, mean: mean, unit: 1 / weight}, nil
+	return &model{Data: d, encoder: encoder, width: encoder.Width() + 1}, nil
+}
+
+// measure reads the target and the weights, which a model that only predicts has no need of.
+func (m *model) measure() {
+	mean, weight := meanOf(m.Data)
+	m.mean, m.unit = mean, 1/weight
 }
 
 func (m *model) weight(i int32) float64 { return num.Weight(m.W, i) * m.unit }
 
 // A block is some rows of the design matrix, stored a feature after another.
 type block struct {
-	rows   []int32
-	offset int // the position of rows[0] among all the rows swept
-	x      []float64
-	u, v   []float64 // scratch, an entry a row
+	rows  []int32
+	index int // among the blocks swept
+	x     []float64
+	u, v  []float64 // scratch, an entry a row
 }
 
 // combine sets dst to X·beta.
@@ -88,34 +93,41 @@ func thin(rows []int32, oneIn int) []int32 {
 	return sample
 }
 
+func blocksOf(rows []int32) [][]int32 { return slices.Collect(slices.Chunk(rows, blockRows)) }
+
+// fill encodes the block's rows under the settings at.
+func (m *model) fill(b block, at []learn.Setting) {
+	for j := range b.rows {
+		b.x[j] = 1
+	}
+	m.encoder.Fill(b.x[len(b.rows):], b.rows, at)
+}
+
 // spaces holds the memory of blocks, which would otherwise be most of a fit's garbage.
 var spaces = sync.Pool{New: func() any { return new([]float64) }}
 
 // sweep calls visit for each block of rows, with size totals to add to, and returns their sum.
-// The rows are cut into parts by their number alone, so the sum has one order at any thread count.
+// The blocks are cut into parts by their number alone, so the sum has one order at any thread count.
 func (m *model) sweep(
-	ctx context.Context, rows []int32, at []learn.Setting, size int, visit func(b block, totals []float64),
+	ctx context.Context, blocks [][]int32, at []learn.Setting, size int, visit func(b block, totals []float64),
 ) ([]float64, error) {
 	const mostParts, mostTotals, leastRows = 16, 1 << 21, 16 * blockRows
-	parts := max(1, min(mostParts, len(rows)/leastRows, mostTotals/(size+1)))
-	totals, blocks := make([][]float64, parts), (len(rows)+blockRows-1)/blockRows
+	rows := 0
+	for _, b := range blocks {
+		rows += len(b)
+	}
+	parts := max(1, min(mostParts, rows/leastRows, mostTotals/(size+1)))
+	totals := make([][]float64, parts)
 	err := num.For(ctx, parts, func(ctx context.Context, part int) error {
 		totals[part] = make([]float64, size)
-		start, end := part*blocks/parts*blockRows, min((part+1)*blocks/parts*blockRows, len(rows))
 		space := spaces.Get().(*[]float64)
 		defer spaces.Put(space)
-		*space = slices.Grow((*space)[:0], (m.width+2)*min(blockRows, end-start))
+		*space = slices.Grow((*space)[:0], (m.width+2)*min(blockRows, rows))
 		scratch := (*space)[:cap(*space)]
-		for ; start < end && ctx.Err() == nil; start += blockRows {
-			n := min(blockRows, end-start)
-			b := block{
-				rows: rows[start : start+n], offset: start,
-				u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n],
-			}
-			for j := range n {
-				b.x[j] = 1
-			}
-			m.encoder.Fill(b.x[n:], b.rows, at)
+		for k := part * len(blocks) / parts; k < (part+1)*len(blocks)/parts && ctx.Err() == nil; k++ {
+			n := len(blocks[k])
+			b := block{rows: blocks[k], index: k, u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n]}
+			m.fill(b, at)
 			visit(b, totals[part])
 		}
 		return ctx.Err()
@@ -132,6 +144,8 @@ func (m *model) sweep(
 // combine returns X·beta for rows under the settings at.
 func (m *model) combine(ctx context.Context, beta []float64, rows []int32, at []learn.Setting) ([]float64, error) {
 	values := make([]float64, len(rows))
-	_, err := m.sweep(ctx, rows, at, 0, func(b block, _ []float64) { b.combine(values[b.offset:][:len(b.rows)], beta) })
+	_, err := m.sweep(ctx, blocksOf(rows), at, 0, func(b block, _ []float64) {
+		b.combine(values[b.index*blockRows:][:len(b.rows)], beta)
+	})
 	return values, err
 }

@@ -14,7 +14,7 @@ func (f *fit) tune(s slope) bool {
 	if !f.ridge || f.penalty > 0 || f.free() == f.width {
 		return false
 	}
-	n := float64(len(f.rows))
+	n := float64(f.size)
 	curvature, signal, rest, ok := f.spectrum(s)
 	if !ok {
 		f.lambda = 1
@@ -42,18 +42,18 @@ func (f *fit) tune(s slope) bool {
 // to its principal axes. It returns the curvature and the target along each, and
 // the deviance that the free coefficients leave.
 func (f *fit) spectrum(s slope) (curvature, signal []float64, rest float64, ok bool) {
-	width, free := f.width, f.free()
+	width, free, score, hessian := f.width, f.free(), f.score(s), f.hessian(s)
 	h := make([]float64, width*width)
 	for i := range width {
 		for j := range i + 1 {
-			h[i*width+j], h[j*width+i] = s.hessian[i*width+j], s.hessian[i*width+j]
+			h[i*width+j], h[j*width+i] = hessian[i*width+j], hessian[i*width+j]
 		}
 	}
-	target := num.Map(width, func(i int) float64 { return s.score[i] + num.Dot(f.beta[free:], h[i*width+free:]) })
-	rest = s.deviance
+	target := num.Map(width, func(i int) float64 { return score[i] + num.Dot(f.beta[free:], h[i*width+free:]) })
+	rest = s[0]
 	for k := range free {
 		pivot := h[k*width+k]
-		if pivot <= 1e-10*s.hessian[k*width+k] {
+		if pivot <= 1e-10*hessian[k*width+k] {
 			continue
 		}
 		rest -= target[k] * target[k] / pivot

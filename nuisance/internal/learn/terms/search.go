@@ -176,13 +176,13 @@ func (c Search) settle(ctx context.Context, d learn.Data, found *choice) (*Sampl
 
 // expand returns the expansion of d about m. Each fold's is worked out once for all the fits that share the choice.
 func (c *choice) expand(ctx context.Context, s *Sample, d learn.Data, m Model) (expansion, error) {
-	if d.Scout.Fold == nil {
+	if d.Scout.Rows == nil {
 		return s.expand(ctx, d.Train, m)
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	total := s.newExpansion(m)
-	for _, rows := range d.ByFold() {
+	for _, rows := range d.Cross.ByFold(d.Train) {
 		var key num.Seed
 		for _, i := range rows {
 			key = key.At(int(i))
