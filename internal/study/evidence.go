@@ -54,7 +54,7 @@ func (a Assignment) Bounds() string {
 }
 
 // Propensities returns the clipped probabilities of unit i being treated and being a control.
-func (a Assignment) Propensities(i int) (g, g0 float64) {
+func (a *Assignment) Propensities(i int) (g, g0 float64) {
 	if a.G0 == nil {
 		return a.G[i], 1 - a.G[i]
 	}
@@ -65,6 +65,8 @@ func (a Assignment) Propensities(i int) (g, g0 float64) {
 // estimand's population, times its entry of w, which may be nil. It is 0 in a third arm.
 func (a Assignment) Weights(w []float64) []float64 {
 	weights := make([]float64, len(a.A))
+	everyone, overlap := a.Estimand == estimators.ATE, a.Estimand == estimators.ATO
+	treated := a.Estimand == estimators.ATT
 	for i, arm := range a.A {
 		if arm < 0 {
 			continue
@@ -74,11 +76,11 @@ func (a Assignment) Weights(w []float64) []float64 {
 		own, other := chances[int(arm)], chances[1-int(arm)]
 		weights[i] = num.Weight(w, i)
 		switch {
-		case a.Estimand == estimators.ATE:
+		case everyone:
 			weights[i] *= 1 / own
-		case a.Estimand == estimators.ATO:
+		case overlap:
 			weights[i] *= other / (own + other)
-		case (a.Estimand == estimators.ATT) != (arm == 1):
+		case treated != (arm == 1):
 			weights[i] *= other / own
 		}
 	}

@@ -230,6 +230,9 @@ func (c *Column) Groups() (codes, first []int32) {
 
 // wholeRange reports whether the values are whole numbers, close enough together to index a slice.
 func (c *Column) wholeRange() (low float64, span int, dense bool) {
+	if c.kind == Binary && c.digits == nil {
+		return 0, 2, true
+	}
 	low, high := math.Inf(1), math.Inf(-1)
 	for _, v := range c.values {
 		if v-math.Floor(v) > 0 {

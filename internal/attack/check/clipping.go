@@ -106,7 +106,7 @@ func movedByResiduals(in study.Case) (sentence string, settled bool) {
 			return "", false
 		}
 		g := o.Assignment
-		sample := estimators.Sample{Y: o.Y, A: g.A, W: in.Study.Weights.Values()}
+		sample, stride := aroundClip(g, estimators.Sample{Y: o.Y, A: g.A, W: in.Study.Weights.Values()})
 		c := arms.Comparison{Study: in.Study, Assignment: g, Sample: sample, Q0: o.Q0, Q1: o.Q1}
 		with, _ := c.Estimate("aiptw")
 		c.Assignment.G, c.Assignment.G0 = loosened(g.Raw), loosened(g.Raw0)
@@ -115,7 +115,7 @@ func movedByResiduals(in study.Case) (sentence string, settled bool) {
 			return "", false
 		}
 		shift := without.Value - with.Value
-		if math.Abs(shift) <= materialShift/2*in.Study.Infer(with.Estimate).StdError {
+		if math.Abs(shift) <= materialShift/2*in.Study.Infer(with.Estimate).StdError/math.Sqrt(stride) {
 			continue
 		}
 		e, found := headline(in, func(e study.Effect) bool { return e.Outcome == o.Name && maps.Equal(e.By, g.By) })
@@ -127,6 +127,27 @@ func movedByResiduals(in study.Case) (sentence string, settled bool) {
 		}
 	}
 	return "", true
+}
+
+// aroundClip thins a large sample to the units that the clip moved, and one in stride of the others, weighted to
+// stand for the rest. Those add the same to an estimate with the clip and without, so the shift hardly changes.
+func aroundClip(g study.Assignment, s estimators.Sample) (thinned estimators.Sample, stride float64) {
+	const enough = 100_000
+	n := len(s.Y)
+	if n < 2*enough {
+		return s, 1
+	}
+	thinned, stride = estimators.Sample{Y: s.Y, A: s.A, W: make([]float64, n)}, float64(n)/enough
+	for _, i := range sampled(n, enough) {
+		thinned.W[i] = stride * num.Weight(s.W, i)
+	}
+	for i := range n {
+		if g.G[i] != g.Raw[i] || g.G0 != nil && g.G0[i] != g.Raw0[i] {
+			thinned.W[i] = num.Weight(s.W, i)
+		}
+	}
+	thinned.Units = num.Where(n, func(i int) bool { return thinned.W[i] > 0 })
+	return thinned, stride
 }
 
 // headline returns the first effect that is a headline and matches.

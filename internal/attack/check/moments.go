@@ -52,31 +52,30 @@ func originOf(values []float64) float64 { return values[max(0, slices.IndexFunc(
 
 // moments returns those of the values less the origin, before and after the adjustment.
 func (a weighedArm) moments(values []float64, origin float64) (before, after moments) {
-	var sumBefore, squaresBefore, sumAfter, squaresAfter float64
-	gaps := false
-	for k, i := range a.rows {
-		v := values[i] - origin
-		if math.IsNaN(v) {
-			gaps = true
-			continue
+	if a.before == nil && a.after != nil { // The usual case is quicker for having no branch. A gap spoils it.
+		var sum, squares, weighedSum, weighedSquares float64
+		weights := a.after[:len(a.rows)]
+		for k, i := range a.rows {
+			v := values[i] - origin
+			wv := weights[k] * v
+			sum, squares, weighedSum, weighedSquares = sum+v, squares+v*v, weighedSum+wv, weighedSquares+wv*v
 		}
-		b, w := num.Weight(a.before, k)*v, num.Weight(a.after, k)*v
-		sumBefore, squaresBefore, sumAfter, squaresAfter = sumBefore+b, squaresBefore+b*v, sumAfter+w, squaresAfter+w*v
+		before, after = a.masses[0], a.masses[1]
+		before.sum, before.squares, after.sum, after.squares = sum, squares, weighedSum, weighedSquares
+		if !math.IsNaN(sum) {
+			return before, after
+		}
 	}
-	before, after = a.masses[0], a.masses[1]
-	if gaps {
-		before, after = a.massesOf(values)
-	}
-	before.sum, before.squares, after.sum, after.squares = sumBefore, squaresBefore, sumAfter, squaresAfter
-	return before, after
+	return momentsOf(values, origin, a.rows, a.before), momentsOf(values, origin, a.rows, a.after)
 }
 
-func (a weighedArm) massesOf(values []float64) (before, after moments) {
-	for k, i := range a.rows {
-		if !math.IsNaN(values[i]) {
-			before.weigh(num.Weight(a.before, k))
-			after.weigh(num.Weight(a.after, k))
+// momentsOf is given weights in the order of the rows.
+func momentsOf(values []float64, origin float64, rows []int32, weights []float64) moments {
+	var mass, squaredMass, sum, squares float64
+	for k, i := range rows {
+		if v, w := values[i]-origin, num.Weight(weights, k); !math.IsNaN(v) {
+			mass, squaredMass, sum, squares = mass+w, squaredMass+w*w, sum+w*v, squares+w*v*v
 		}
 	}
-	return before, after
+	return moments{mass, squaredMass, sum, squares}
 }
