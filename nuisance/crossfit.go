@@ -13,6 +13,7 @@ import (
 	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
+	"github.com/causal/causal/nuisance/internal/learn/linear"
 	"github.com/causal/causal/nuisance/internal/task"
 )
 
@@ -73,7 +74,7 @@ func (m Model) training(folds Folds, p part) []int32 {
 	return rows
 }
 
-// crossfit fits a single learner: one task for each part and fold.
+// crossfit fits a single learner: one task for each part and fold, or for each part if its folds share passes.
 func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learnerKind) (Prediction, error) {
 	parts := m.parts(m.Learner.Pooled != nil && *m.Learner.Pooled)
 	vectors := max(m.Arms, 1) * max(len(m.At), 1)
@@ -85,32 +86,45 @@ func (e *Engine) crossfit(ctx context.Context, folds Folds, m Model, kind learne
 	// An arm's list is copied, since it would otherwise hold the memory of all rows.
 	train := num.Map(len(parts), func(k int) []int32 { return slices.Clone(m.training(folds, parts[k])) })
 	query := folds.deal(m.On)
-	crosses := num.Map(len(parts), func(k int) *task.Cross { return folds.cross(train[k], kind.shares) })
-	breadth := e.breadth(ctx)
-	if kind.shares == sharesPasses && e.options.Remote == nil && !slices.Contains(crosses, nil) {
-		breadth = 1 // The first fold does the work of all, on threads that the others would hold idle.
+	shares := kind.shares
+	unasked := slices.ContainsFunc(query, func(rows []int32) bool { return len(rows) == 0 })
+	if shares == sharesPasses && (unasked || e.options.DryRun || !linear.SharesPasses(parts[0].X, folds.Count)) {
+		shares = 0
 	}
+	crosses := num.Map(len(parts), func(k int) *task.Cross { return folds.cross(train[k], shares) })
 	e.count(0, tasks)
-	err := num.Each(ctx, tasks, breadth, func(ctx context.Context, k int) error {
+	err := num.Each(ctx, tasks, e.breadth(ctx), func(ctx context.Context, k int) error {
 		p, fold := parts[k/folds.Count], k%folds.Count
 		t := p.Task
-		if t.Query.Rows = query[fold]; len(t.Query.Rows) == 0 {
+		t.Cross, t.Query.Rows = crosses[k/folds.Count], query[fold]
+		t.Cluster, t.Seed = folds.Clusters, num.Seed(folds.Seed).At(fold).At(p.arm)
+		switch {
+		case len(t.Query.Rows) == 0:
 			e.count(0, -1)
 			return nil
-		}
-		t.Cluster, t.Seed = folds.Clusters, num.Seed(folds.Seed).At(fold).At(p.arm)
-		if t.Cross = crosses[k/folds.Count]; t.Cross != nil {
+		case t.Cross == nil:
+			if t.Train = folds.outside(train[k/folds.Count], fold); len(t.Train) == 0 {
+				return fault.New("no rows are left to learn from when fold %d of %d is held out", fold+1, folds.Count).
+					Try("use fewer folds, or `folds: 1` with `learners: linear`")
+			}
+		case shares == sharesSearch:
 			t.Held = fold
-		} else if t.Train = folds.outside(train[k/folds.Count], fold); len(t.Train) == 0 {
-			return fault.New("no rows are left to learn from when fold %d of %d is held out", fold+1, folds.Count).
-				Try("use fewer folds, or `folds: 1` with `learners: linear`")
+		case fold == 0:
+			t.Held, t.Query.Rows = task.EveryFold, folds.list(m.On)
+		default:
+			return nil // The first fold's task answers for this one.
 		}
 		out, err := e.run(ctx, t)
 		if err != nil {
 			return err
 		}
-		notes[k], kept[k] = out.Notes, out.Scorer
-		return scatter(room()[p.first:], out.Values, t.Query.Rows)
+		for j, own := range out.Answers() {
+			notes[k+j], kept[k+j] = own.Notes, own.Scorer
+			if err := scatter(room()[p.first:], own.Values, query[fold+j]); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return Prediction{}, err

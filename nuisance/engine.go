@@ -110,7 +110,7 @@ func (e *Engine) fit(ctx context.Context, folds Folds, m Model) (Prediction, err
 }
 
 func (e *Engine) run(ctx context.Context, t task.Task) (learn.Output, error) {
-	defer e.count(1, 0)
+	defer e.count(t.Fits(), 0)
 	return e.runner.Run(ctx, t)
 }
 

@@ -86,5 +86,5 @@ func (f Folds) outside(rows []int32, fold int) []int32 {
 	if f.Count == 1 {
 		return rows
 	}
-	return num.Sift(slices.Clone(rows), func(i int32) bool { return int(f.Of[i]) != fold })
+	return learn.Cross{Fold: f.Of}.Without(rows, fold)
 }

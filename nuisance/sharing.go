@@ -37,5 +37,5 @@ func (f Folds) cross(train []int32, shares sharing) *task.Cross {
 		shares == sharesPasses && (len(train) < leastPassRows || slices.Contains(sizes, len(train))) {
 		return nil
 	}
-	return task.NewCross(train, f.Of, shares == sharesSearch)
+	return task.NewCross(train, f.Of)
 }

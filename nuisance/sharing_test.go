@@ -1,6 +1,7 @@
 package nuisance
 
 import (
+	"context"
 	"math"
 	"reflect"
 	"strings"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
+	"github.com/causal/causal/io/store"
 	"github.com/causal/causal/io/table"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/linear"
@@ -49,24 +51,40 @@ func TestLinearFoldsFittedTogetherAreTheFoldsFittedAlone(t *testing.T) {
 			t.Errorf("binary %v: the notes are %q", binary, got.Notes)
 		}
 
-		// A copy of the first column shares nothing with the run above.
-		m.X[0] = m.X[0].Renamed("u")
-		m.On = uneven.deal(nil)[1]
-		one := fitKind(t, 1, uneven, m, "linear")
-		if !reflect.DeepEqual(num.Take(one.Values[0], m.On), num.Take(got.Values[0], m.On)) {
-			t.Errorf("binary %v: a fold run by itself, on one thread, gives other bits", binary)
+		if !reflect.DeepEqual(fitKind(t, 1, uneven, m, "linear").Values, got.Values) {
+			t.Errorf("binary %v: one thread gives other bits than two", binary)
 		}
+	}
+}
+
+func TestFoldsFittedTogetherCountAsFitsAndComeBackFromAWorker(t *testing.T) {
+	const n, count = leastPassRows, 4
+	m, folds := newSurface(n, false).Model, alternating(n, count)
+	want := fitKind(t, 1, folds, m, "linear")
+	m.Learner.Kind, m.Learner.Pooled = "linear", new(true)
+	cache, tasks := store.NewMemory(1<<30), 0
+	worker := NewWorker(cache, 0)
+	engine := NewEngine(Options{Cache: cache, Remote: func(ctx context.Context, key string) error {
+		tasks++
+		return worker.Do(ctx, key)
+	}})
+	got, err := engine.Fit(t.Context(), folds, m)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if run, _ := engine.Fits(); run != count || tasks != 1 || !reflect.DeepEqual(got[0].Values, want.Values) {
+		t.Errorf("%d fits in %d tasks, or other predictions than in the process", run, tasks)
 	}
 }
 
 func TestAFoldsOutcomesDoNotMoveItsSharedLinearFit(t *testing.T) {
 	const n = leastPassRows
 	m, folds := newSurface(n, true).Model, alternating(n, 4)
-	m.On = folds.deal(nil)[0]
+	first := folds.deal(nil)[0]
 	spoiled := m
 	spoiled.Y = table.Numbers("y", num.Map(n, func(i int) float64 {
 		return math.Abs(m.Y.Values()[i] - num.Indicator(i%4 == 0))
 	}))
 	clean, dirty := fitKind(t, 1, folds, m, "linear"), fitKind(t, 1, folds, spoiled, "linear")
-	near.CheckAll(t, "the predictions", num.Take(dirty.Values[1], m.On), num.Take(clean.Values[1], m.On), 1e-5)
+	near.CheckAll(t, "the predictions", num.Take(dirty.Values[1], first), num.Take(clean.Values[1], first), 1e-5)
 }

@@ -3,6 +3,7 @@ package check
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
@@ -41,9 +42,8 @@ func copiedRows(s study.Study) (examples []study.Pair, count int) {
 }
 
 func mix(h uint64) uint64 {
-	h = (h ^ h>>32) * 0x9e3779b97f4a7c15
-	h = (h ^ h>>29) * 0xbf58476d1ce4e5b9
-	return h ^ h>>32
+	high, low := bits.Mul64(h, h^0x9e3779b97f4a7c15)
+	return high ^ low
 }
 
 func saltOf(c *table.Column) uint64 { return uint64(num.Seed(0).For(c.Name())) }
@@ -56,7 +56,8 @@ func repeatedStretches(hashes []uint64, y []float64) (examples []study.Pair, cou
 	const window, fewestKinds = 32, 8
 	var recent [window]uint64
 	var rolling uint64
-	seen := map[uint64]int{} // the last row of every window-th window
+	seen := map[uint64]int{}  // the last row of every window-th window
+	var marks [1 << 13]uint64 // a bit for each key of seen, which spares most searches of it
 	changes, last, covered := 0, 0, 0
 	for i := 1; i < len(y); i++ {
 		if cmp.Compare(y[i], y[i-1]) == 0 { // Two gaps are alike too.
@@ -65,9 +66,13 @@ func repeatedStretches(hashes []uint64, y []float64) (examples []study.Pair, cou
 		token := mix(hashes[i] + uint64(i-last))
 		rolling = rolling<<2 + token // A token is shifted out after 32 steps.
 		recent[changes%window], changes, last = token, changes+1, i
-		earlier, found := seen[rolling]
+		earlier, found := 0, false
+		mark, bit := &marks[rolling>>51], uint64(1)<<(rolling>>45&63)
+		if *mark&bit != 0 {
+			earlier, found = seen[rolling]
+		}
 		if !found && changes%window == 0 {
-			seen[rolling] = i
+			seen[rolling], *mark = i, *mark|bit
 		}
 		if !found || i < covered {
 			continue

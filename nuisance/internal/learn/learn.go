@@ -3,6 +3,7 @@ package learn
 
 import (
 	"context"
+	"slices"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/stat/scorer"
@@ -22,7 +23,7 @@ type Learner interface {
 // Data is one regression. Every slice but Train is indexed by the table's row.
 type Data struct {
 	X       []*table.Column // may be empty, and may have gaps and categories
-	Y       []float64       // a learner's answer rests on it only at Train
+	Y       []float64       // a learner reads it only at Train
 	W       []float64       // nil for equal weights; positive at Train, on any scale
 	Cluster []int32         // nil for none; a learner's own splits keep a cluster together
 	Train   []int32         // increasing and not empty
@@ -34,13 +35,18 @@ type Data struct {
 	Scout   Scout
 }
 
-// A Cross is a large regression before any fold is held out, so that its folds' fits can share work.
+// A Cross is the folds of a large regression, whose fits share work.
 type Cross struct {
-	Rows  []int32 // Train, and the rows of the fold held out; nil if the fit stands alone
-	Fold  []int32 // by the table's row
+	Fold  []int32 // by the table's row; nil if the fit stands alone
 	Folds int
-	Held  int
-	Key   string // equal only where the rows, the folds, the columns and the learner are
+	// Every asks for all the fits at once. Train and the query's rows then have every fold's,
+	// and the answer is [Output.ByFold]. Only a learner that says so in the learner table is asked.
+	Every bool
+}
+
+// Without returns a copy of rows, less those of one fold.
+func (c Cross) Without(rows []int32, fold int) []int32 {
+	return num.Sift(slices.Clone(rows), func(i int32) bool { return int(c.Fold[i]) != fold })
 }
 
 // ByFold parts rows by their fold. Some parts may be empty.
@@ -92,6 +98,16 @@ type Output struct {
 	Notes  []Note
 	// Scorer, if the query keeps one, gives the same predictions from the columns of X, and any other row's.
 	Scorer *scorer.Formula
+	// ByFold, in place of the rest, has each fold's answer for its own rows, from the fit to the other folds.
+	ByFold []Output
+}
+
+// Answers returns each fold's output, or o itself if it is that of one fit.
+func (o Output) Answers() []Output {
+	if o.ByFold != nil {
+		return o.ByFold
+	}
+	return []Output{o}
 }
 
 // Flat answers q with one value.

@@ -75,50 +75,68 @@ func (d *decoder) finish() error {
 	return nil
 }
 
-func encodeOutput(out learn.Output) []byte {
-	data := appendInt(nil, len(out.Notes))
-	for _, note := range out.Notes {
-		data = appendText(appendInt(data, note.Column), note.Text)
+func encodeOutput(whole learn.Output) []byte {
+	data := make([]byte, 0, sizeOf(whole))
+	for _, out := range whole.Answers() {
+		data = appendInt(data, len(out.Notes))
+		for _, note := range out.Notes {
+			data = appendText(appendInt(data, note.Column), note.Text)
+		}
+		data = appendInt(data, len(out.Values))
+		for _, vector := range out.Values {
+			data = appendFloats(data, vector)
+		}
+		var kept []byte
+		if out.Scorer != nil { // It fails only on numbers that are not finite, as the predictions then are.
+			kept, _ = json.Marshal(out.Scorer)
+		}
+		data = append(appendInt(data, len(kept)), kept...)
 	}
-	data = appendInt(data, len(out.Values))
-	data = slices.Grow(data, int(sizeOf(out)))
-	for _, vector := range out.Values {
-		data = appendFloats(data, vector)
-	}
-	var kept []byte
-	if out.Scorer != nil {
-		kept, _ = json.Marshal(out.Scorer) // It fails only on numbers that are not finite, as the predictions then are.
-	}
-	return append(appendInt(data, len(kept)), kept...)
+	return data
 }
 
-// sizeOf returns about how many bytes out takes, encoded or not.
-func sizeOf(out learn.Output) int64 {
-	size := 200 + out.Scorer.Bytes()
-	for _, vector := range out.Values {
-		size += 8 * int64(len(vector))
+// sizeOf returns about how many bytes an output takes, encoded or not.
+func sizeOf(whole learn.Output) (size int64) {
+	for _, out := range whole.Answers() {
+		size += 200 + out.Scorer.Bytes()
+		for _, vector := range out.Values {
+			size += 8 * int64(len(vector))
+		}
 	}
 	return size
 }
 
 // decodeOutput fails unless data has the shape of an answer to t.
 func decodeOutput(data []byte, t Task) (out learn.Output, err error) {
-	d := decoder{data: data}
+	d, whole := decoder{data: data}, true
+	if t.Held == EveryFold {
+		for _, rows := range t.Cross.ByFold(t.Query.Rows) {
+			own, fits := d.answer(t, len(rows))
+			out.ByFold, whole = append(out.ByFold, own), whole && fits
+		}
+	} else {
+		out, whole = d.answer(t, len(t.Query.Rows))
+	}
+	if !whole {
+		return out, errDamaged
+	}
+	return out, d.finish()
+}
+
+// answer reads one fit's output, and reports whether it fits the task and so many rows.
+func (d *decoder) answer(t Task, rows int) (out learn.Output, fits bool) {
 	for range d.count(2) {
 		out.Notes = append(out.Notes, learn.Note{Column: d.int(), Text: d.text()})
 	}
 	out.Values = num.Map(d.count(1), func(int) []float64 { return d.floats() })
 	if kept := d.text(); kept != "" {
 		if json.Unmarshal([]byte(kept), &out.Scorer) != nil || out.Scorer.Check(len(t.X)) != nil {
-			return out, errDamaged
+			return out, false
 		}
 	}
-	if len(out.Values) != len(t.Query.At) ||
-		slices.ContainsFunc(out.Values, func(vector []float64) bool { return len(vector) != len(t.Query.Rows) }) ||
-		slices.ContainsFunc(out.Notes, func(note learn.Note) bool { return note.Column >= len(t.X) }) {
-		return out, errDamaged
-	}
-	return out, d.finish()
+	return out, len(out.Values) == len(t.Query.At) &&
+		!slices.ContainsFunc(out.Values, func(vector []float64) bool { return len(vector) != rows }) &&
+		!slices.ContainsFunc(out.Notes, func(note learn.Note) bool { return note.Column >= len(t.X) })
 }
 
 // encodeList stores differences, which for a list of rows take a byte each.

@@ -26,7 +26,7 @@ type sheet struct {
 	Cluster, Train, Rows string
 	Fold                 string
 	Held                 int
-	Scouts, Pooled, Keep bool
+	Pooled, Keep         bool
 	At                   [][]setting
 	Learner              spec.Learner
 	Seed                 num.Seed
@@ -83,7 +83,7 @@ func describe(ctx context.Context, t Task) ([]byte, error) {
 	}
 	s.Cluster, s.Train, s.Rows = keys[len(columns)], keys[len(columns)+1], keys[len(columns)+2]
 	if c := t.Cross; c != nil {
-		s.Held, s.Scouts = t.Held, c.scouts
+		s.Held = t.Held
 		s.Train, s.Fold = c.keys()
 	}
 	s.At = mapSettings(t.Query.At, func(s learn.Setting) setting {

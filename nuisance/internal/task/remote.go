@@ -67,7 +67,7 @@ func (r *Runner) publish(ctx context.Context, j job, attempt int) error {
 	}
 	lists := map[string][]int32{s.Cluster: j.Cluster, s.Train: j.Train, s.Rows: j.Query.Rows}
 	if j.Cross != nil {
-		lists[s.Train], lists[s.Fold] = j.Cross.rows, j.Cross.fold
+		lists[s.Train], lists[s.Fold] = j.Cross.rows, j.Cross.Fold
 	}
 	for key, list := range lists {
 		if key != "" {

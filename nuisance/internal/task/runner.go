@@ -137,7 +137,7 @@ func (r *Runner) lead(ctx context.Context, f *flight, j job) (learn.Output, erro
 func (r *Runner) produce(ctx context.Context, j job) (out learn.Output, stored bool, err error) {
 	if out, ok := r.lookUp(ctx, j); ok {
 		if !j.repeat {
-			r.cached.Add(1)
+			r.cached.Add(int64(j.Fits()))
 		}
 		return out, true, nil
 	}
@@ -148,7 +148,7 @@ func (r *Runner) produce(ctx context.Context, j job) (out learn.Output, stored b
 		stored = !j.callers() && r.save(ctx, j.key, out)
 	}
 	if err == nil {
-		r.run.Add(1)
+		r.run.Add(int64(j.Fits()))
 	}
 	return out, stored, err
 }

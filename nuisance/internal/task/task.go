@@ -1,4 +1,4 @@
-// Package task runs one fold of one regression: the unit of caching and scheduling.
+// Package task runs one fold of one regression, or all folds of a large linear one: the unit of caching and scheduling.
 package task
 
 import (
@@ -17,7 +17,7 @@ type Task struct {
 	Cluster []int32
 	Train   []int32 // nil if there is a Cross
 	Cross   *Cross
-	Held    int // the fold of the Cross that is held out
+	Held    int // the fold of the Cross that is held out, or EveryFold
 	Pooled  bool
 	Query   learn.Query
 	Learner spec.Learner

@@ -87,7 +87,7 @@ func (w *Worker) rebuild(ctx context.Context, s sheet) (Task, error) {
 		return err
 	})
 	if err == nil && fold != nil {
-		t.Train, t.Cross = nil, NewCross(t.Train, fold, s.Scouts)
+		t.Train, t.Cross = nil, NewCross(t.Train, fold)
 	}
 	return t, err
 }

@@ -23,7 +23,6 @@ func NewInfluence(ctx context.Context, d learn.Data, fitted []float64) (*Influen
 	if err != nil {
 		return nil, err
 	}
-	m.measure()
 	in := &Influence{model: m, fitted: fitted}
 	hessian, err := m.sweep(ctx, blocksOf(d.Train), nil, m.width*m.width, func(b block, totals []float64) {
 		for j, i := range b.rows {

@@ -4,6 +4,7 @@ package linear
 
 import (
 	"context"
+	"math"
 	"slices"
 
 	"github.com/causal/causal/internal/base/num"
@@ -58,47 +59,69 @@ func (regression) Bytes(rows, cols int) int64 {
 	return 16*int64(rows) + 8*width*(blockRows+6*width)
 }
 
-// solve takes d's solution from the fit of all folds together, if that has it, and otherwise fits d alone.
-func (r regression) solve(ctx context.Context, d learn.Data) (*model, solution, error) {
-	if m, s, err := r.share(ctx, d); err != nil || s.beta != nil {
-		return m, s, err
+func (r regression) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
+	if d.Cross.Every {
+		return r.predictFolds(ctx, d, q)
+	}
+	if isConstant(d.Y, d.Train) || len(d.X) == 0 {
+		return Mean{}.Predict(ctx, d, q, seed)
 	}
 	m, err := newModel(d, r.ridge)
 	if err != nil {
-		return nil, solution{}, err
+		return learn.Output{}, err
 	}
-	m.measure()
 	f, err := r.fit(ctx, m, d.Train)
-	if err != nil {
-		return nil, solution{}, err
-	}
-	return m, f.solution, nil
-}
-
-func (r regression) Predict(ctx context.Context, d learn.Data, q learn.Query, seed num.Seed) (learn.Output, error) {
-	constant := !slices.ContainsFunc(d.Train, func(i int32) bool { return d.Y[i] != d.Y[d.Train[0]] })
-	if constant || len(d.X) == 0 {
-		return Mean{}.Predict(ctx, d, q, seed)
-	}
-	m, f, err := r.solve(ctx, d)
 	if err != nil {
 		return learn.Output{}, err
 	}
-	out := learn.Output{Notes: append(m.encoder.Notes, f.notes(m.encoder.Source)...)}
-	if q.Keep {
-		out.Scorer = m.scorer(f.beta)
-	}
-	for _, at := range q.At {
-		values, err := m.combine(ctx, f.beta, q.Rows, at)
-		if err != nil {
-			return learn.Output{}, err
-		}
-		if d.Binary {
-			for j, score := range values {
-				values[j] = num.Clamp(num.Sigmoid(score), leastChance, 1-leastChance)
+	outs, err := m.answer(ctx, q, [][]int32{q.Rows}, []solution{f.solution})
+	return outs[0], err
+}
+
+// isConstant reports whether y has one value in all the lists of rows.
+func isConstant(y []float64, lists ...[]int32) bool {
+	first := math.NaN()
+	for _, rows := range lists {
+		for _, i := range rows {
+			if math.IsNaN(first) {
+				first = y[i]
+			} else if y[i] != first {
+				return false
 			}
 		}
-		out.Values = append(out.Values, values)
 	}
-	return out, nil
+	return true
+}
+
+// answer has each solution answer q for its own list of rows, in one pass for each setting.
+// It passes over one that has no coefficients.
+func (m *model) answer(
+	ctx context.Context, q learn.Query, rows [][]int32, solutions []solution,
+) ([]learn.Output, error) {
+	outs, rows := make([]learn.Output, len(solutions)), slices.Clone(rows)
+	for k, s := range solutions {
+		if s.beta == nil {
+			rows[k] = nil
+			continue
+		}
+		outs[k].Notes = slices.Concat(m.encoder.Notes, s.notes(m.encoder.Source))
+		outs[k].Values = num.Map(len(q.At), func(int) []float64 { return make([]float64, len(rows[k])) })
+		if q.Keep {
+			outs[k].Scorer = m.scorer(s.beta)
+		}
+	}
+	for setting, at := range q.At {
+		if _, err := m.sweep(ctx, blocksOf(rows...), at, 0, func(b block, _ []float64) {
+			values := outs[b.list].Values[setting][b.offset:][:len(b.rows)]
+			b.combine(values, solutions[b.list].beta)
+			if m.Binary {
+				for j, score := range values {
+					values[j] = num.Clamp(num.Sigmoid(score), leastChance, 1-leastChance)
+				}
+			}
+		}); err != nil {
+			return outs, err
+		}
+	}
+	return outs, nil
 }

@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -43,23 +44,34 @@ func newModel(d learn.Data, penalised bool) (*model, error) {
 		return nil, fault.New("the covariates make %s terms, and a linear learner takes at most %s", width, limit).
 			In("learners").Try("use the boost learner, or fewer covariates")
 	}
-	return &model{Data: d, encoder: encoder, width: encoder.Width() + 1}, nil
-}
-
-// measure reads the target and the weights, which a model that only predicts has no need of.
-func (m *model) measure() {
-	mean, weight := meanOf(m.Data)
-	m.mean, m.unit = mean, 1/weight
+	mean, weight := meanOf(d)
+	return &model{Data: d, encoder: encoder, width: encoder.Width() + 1, mean: mean, unit: 1 / weight}, nil
 }
 
 func (m *model) weight(i int32) float64 { return num.Weight(m.W, i) * m.unit }
 
+// A span is a block's rows, with which of the lists swept they come from, and their place in it.
+type span struct {
+	rows         []int32
+	list, offset int
+}
+
+// blocksOf cuts lists of rows into blocks. In the table's order, each finds in the cache what its neighbours have read.
+func blocksOf(lists ...[]int32) (blocks []span) {
+	for list, rows := range lists {
+		for offset := 0; offset < len(rows); offset += blockRows {
+			blocks = append(blocks, span{rows[offset:min(offset+blockRows, len(rows))], list, offset})
+		}
+	}
+	slices.SortStableFunc(blocks, func(a, b span) int { return cmp.Compare(a.rows[0], b.rows[0]) })
+	return blocks
+}
+
 // A block is some rows of the design matrix, stored a feature after another.
 type block struct {
-	rows  []int32
-	index int // among the blocks swept
-	x     []float64
-	u, v  []float64 // scratch, an entry a row
+	span
+	x    []float64
+	u, v []float64 // scratch, an entry a row
 }
 
 // combine sets dst to X·beta.
@@ -93,8 +105,6 @@ func thin(rows []int32, oneIn int) []int32 {
 	return sample
 }
 
-func blocksOf(rows []int32) [][]int32 { return slices.Collect(slices.Chunk(rows, blockRows)) }
-
 // fill encodes the block's rows under the settings at.
 func (m *model) fill(b block, at []learn.Setting) {
 	for j := range b.rows {
@@ -109,12 +119,12 @@ var spaces = sync.Pool{New: func() any { return new([]float64) }}
 // sweep calls visit for each block of rows, with size totals to add to, and returns their sum.
 // The blocks are cut into parts by their number alone, so the sum has one order at any thread count.
 func (m *model) sweep(
-	ctx context.Context, blocks [][]int32, at []learn.Setting, size int, visit func(b block, totals []float64),
+	ctx context.Context, blocks []span, at []learn.Setting, size int, visit func(b block, totals []float64),
 ) ([]float64, error) {
 	const mostParts, mostTotals, leastRows = 16, 1 << 21, 16 * blockRows
 	rows := 0
 	for _, b := range blocks {
-		rows += len(b)
+		rows += len(b.rows)
 	}
 	parts := max(1, min(mostParts, rows/leastRows, mostTotals/(size+1)))
 	totals := make([][]float64, parts)
@@ -125,8 +135,8 @@ func (m *model) sweep(
 		*space = slices.Grow((*space)[:0], (m.width+2)*min(blockRows, rows))
 		scratch := (*space)[:cap(*space)]
 		for k := part * len(blocks) / parts; k < (part+1)*len(blocks)/parts && ctx.Err() == nil; k++ {
-			n := len(blocks[k])
-			b := block{rows: blocks[k], index: k, u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n]}
+			n := len(blocks[k].rows)
+			b := block{span: blocks[k], u: scratch[:n], v: scratch[n : 2*n], x: scratch[2*n:][:m.width*n]}
 			m.fill(b, at)
 			visit(b, totals[part])
 		}
@@ -139,13 +149,4 @@ func (m *model) sweep(
 		floats.Add(totals[0], part)
 	}
 	return totals[0], nil
-}
-
-// combine returns X·beta for rows under the settings at.
-func (m *model) combine(ctx context.Context, beta []float64, rows []int32, at []learn.Setting) ([]float64, error) {
-	values := make([]float64, len(rows))
-	_, err := m.sweep(ctx, blocksOf(rows), at, 0, func(b block, _ []float64) {
-		b.combine(values[b.index*blockRows:][:len(b.rows)], beta)
-	})
-	return values, err
 }

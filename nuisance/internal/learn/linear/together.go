@@ -1,10 +1,8 @@
 package linear
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -14,39 +12,44 @@ import (
 	"github.com/causal/causal/nuisance/internal/learn/dense"
 )
 
-// A pass over a large table waits for memory, so the folds of an unpenalised regression share their passes.
-// They also share the features' scales and the start, neither of which moves the solution.
-
-// solved holds each regression's solutions, by the fold held out.
-var solved learn.Views[string, *solutions]
-
-type solutions struct {
-	sync.Mutex
-	byFold []solution
+// SharesPasses reports whether the folds of a regression on x may be fitted together.
+// They may not if their Hessians would be large, or if each must choose for itself which levels to pool.
+func SharesPasses(x []*table.Column, folds int) bool {
+	const mostTotals = 1 << 20
+	width := 1
+	for _, c := range x {
+		if len(c.Levels()) > dense.MaxLevels {
+			return false
+		}
+		width += max(1, len(c.Levels())) + min(1, c.Missing())
+	}
+	return len(x) > 0 && folds*width*width <= mostTotals
 }
 
-// share returns d's part of the fit of all folds together. It has no coefficients if d must be fitted alone.
-func (r regression) share(ctx context.Context, d learn.Data) (*model, solution, error) {
-	const mostTotals = 1 << 20 // of the folds' Hessians
-	poolsLevels := func(c *table.Column) bool { return len(c.Levels()) > dense.MaxLevels }
-	if d.Cross.Rows == nil || r.ridge || slices.ContainsFunc(d.X, poolsLevels) {
-		return nil, solution{}, nil
+// predictFolds answers for every fold. A pass over a large table waits for memory, so the folds share their passes.
+// They also share the features' scales and the start, neither of which moves an unpenalised solution.
+func (r regression) predictFolds(ctx context.Context, d learn.Data, q learn.Query) (out learn.Output, err error) {
+	m, err := newModel(d, false)
+	if err != nil {
+		return out, err
 	}
-	d.Train = d.Cross.Rows
-	m, tooWide := newModel(d, false)
-	if tooWide != nil || d.Cross.Folds*m.width*m.width > mostTotals {
-		return nil, solution{}, nil
+	shared, err := r.fitTogether(ctx, m)
+	if err != nil {
+		return out, err
 	}
-	entry := solved.Of(d.X[0], d.Cross.Key, func() *solutions { return new(solutions) })
-	entry.Lock()
-	defer entry.Unlock()
-	if entry.byFold == nil {
-		var err error
-		if entry.byFold, err = r.fitTogether(ctx, m); err != nil {
-			return nil, solution{}, err
+	asked := d.Cross.ByFold(q.Rows)
+	if out.ByFold, err = m.answer(ctx, q, asked, shared); err != nil {
+		return out, err
+	}
+	err = num.For(ctx, len(shared), func(ctx context.Context, fold int) (err error) {
+		if shared[fold].beta == nil {
+			alone, own := d, q
+			alone.Train, alone.Cross, own.Rows = d.Cross.Without(d.Train, fold), learn.Cross{}, asked[fold]
+			out.ByFold[fold], err = r.Predict(ctx, alone, own, 0)
 		}
-	}
-	return m, entry.byFold[d.Cross.Held], nil
+		return err
+	})
+	return out, err
 }
 
 // A foldFit learns from every fold but one.
@@ -55,20 +58,15 @@ type foldFit struct {
 	held int
 }
 
-// fitTogether returns a solution for each fold held out. It gives none where the other folds lack
-// a level or a column, since a fit alone treats what it has not seen as average, and says so.
+// fitTogether returns a solution for each fold held out. It gives none where the other folds
+// lack a level, or any variation in a column or the target, since a fit alone has its own answer to those.
 func (r regression) fitTogether(ctx context.Context, m *model) ([]solution, error) {
-	m.measure()
 	start, err := r.start(ctx, m, m.Train)
 	if err != nil {
 		return nil, err
 	}
 	folds := m.Cross.ByFold(m.Train)
-	blocks := slices.Concat(num.Map(len(folds), func(k int) [][]int32 { return blocksOf(folds[k]) })...)
-	// In the table's order, a block finds in the cache what its neighbours have read.
-	slices.SortFunc(blocks, func(a, b []int32) int { return cmp.Compare(a[0], b[0]) })
-
-	whole := r.newFit(m, len(m.Train), start)
+	whole, blocks := r.newFit(m, len(m.Train), start), blocksOf(folds...)
 	own, err := whole.slopeByFold(ctx, blocks)
 	if err != nil {
 		return nil, err
@@ -78,8 +76,9 @@ func (r regression) fitTogether(ctx context.Context, m *model) ([]solution, erro
 	var open []foldFit
 	for held := range folds {
 		f := r.newFit(m, len(m.Train)-len(folds[held]), start)
+		others := slices.Delete(slices.Clone(folds), held, held+1)
 		switch ended := f.advance(sumWithout(own, held)); {
-		case !slices.Equal(f.dropped, whole.dropped):
+		case !slices.Equal(f.dropped, whole.dropped) || isConstant(m.Y, others...):
 		case ended:
 			found[held] = f.solution
 		default:
@@ -100,14 +99,11 @@ func (r regression) fitTogether(ctx context.Context, m *model) ([]solution, erro
 	return found, nil
 }
 
-// foldOf returns the fold of a block whose rows are all in one.
-func (m *model) foldOf(b block) int { return int(m.Cross.Fold[b.rows[0]]) }
-
 // slopeByFold returns the part that each fold's rows have in the slope.
-func (f *fit) slopeByFold(ctx context.Context, blocks [][]int32) ([][]float64, error) {
+func (f *fit) slopeByFold(ctx context.Context, blocks []span) ([][]float64, error) {
 	size := f.slopeSize(f.curved)
 	totals, err := f.sweep(ctx, blocks, nil, f.Cross.Folds*size, func(b block, totals []float64) {
-		f.addSlope(totals[f.foldOf(b)*size:][:size], b)
+		f.addSlope(totals[b.list*size:][:size], b)
 	})
 	return slices.Collect(slices.Chunk(totals, size)), err
 }
@@ -123,12 +119,12 @@ func sumWithout(parts [][]float64, held int) slope {
 }
 
 // slopes returns each fit's slope, from one pass.
-func (m *model) slopes(ctx context.Context, blocks [][]int32, fits []foldFit) ([][]float64, error) {
+func (m *model) slopes(ctx context.Context, blocks []span, fits []foldFit) ([][]float64, error) {
 	size := m.slopeSize(slices.ContainsFunc(fits, func(f foldFit) bool { return f.curved }))
 	totals, err := m.sweep(ctx, blocks, nil, len(fits)*size, func(b block, totals []float64) {
 		overwritten := false
 		for k, f := range fits {
-			if f.held == m.foldOf(b) {
+			if f.held == b.list {
 				continue
 			}
 			if overwritten {
