@@ -76,6 +76,40 @@ func gather(name, element string, load func(values reg.Register, row func(k int)
 	finish()
 }
 
+// narrow clamps with the value as the second operand, which is the one kept in a tie.
+func narrow() {
+	sweep("narrow", "func(out []float32, x []float64, low, high float32)", "x", 4, func() func(reg.GPVirtual) {
+		out, x, low, high := base("out"), base("x"), broadcast(argument("low")), broadcast(argument("high"))
+		return func(i reg.GPVirtual) {
+			v := XMM()
+			VCVTPD2PSY(at(x, i, 8), v)
+			VMAXPS(v, low.AsX(), v)
+			VMINPS(v, high.AsX(), v)
+			VMOVUPS(v, at(out, i, 4))
+		}
+	})
+	finish()
+}
+
+// extremes lowers the first eight of ends, lane by lane, and raises the other eight.
+func extremes() {
+	var ends Mem
+	var low, high reg.VecVirtual
+	sweep("extremes", "func(ends, x []float32)", "x", 8, func() func(reg.GPVirtual) {
+		x := base("x")
+		ends = Mem{Base: base("ends")}
+		low, high = load(ends), load(ends.Offset(32))
+		return func(i reg.GPVirtual) {
+			v := load(at(x, i, 4))
+			VMINPS(low, v, low)
+			VMAXPS(high, v, high)
+		}
+	})
+	VMOVUPS(low, ends)
+	VMOVUPS(high, ends.Offset(32))
+	finish()
+}
+
 func combine() {
 	sweep("combine", "func(out, x, coefficients []float64)", "out", 32, func() func(reg.GPVirtual) {
 		out, n, x := base("out"), length("out"), base("x")

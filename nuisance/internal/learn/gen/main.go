@@ -13,7 +13,7 @@ import (
 var kernels = map[string][]func(){
 	"kernel": {histogram, accumulate, subtract, addShifted, bestCut, routeRange, routeTable, rows, pack, logistic},
 	"fma": {
-		standardise, standardiseBytes, combine,
+		standardise, standardiseBytes, narrow, extremes, combine,
 		func() { products(8, 1) }, func() { products(4, 3) },
 		scale, decay,
 	},

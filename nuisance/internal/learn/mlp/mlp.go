@@ -138,16 +138,14 @@ func (e *examples) predict(
 	ctx context.Context, out []float64, networks []neural.Weights, rows []int32, at []learn.Setting,
 ) error {
 	const step = 64
-	b, x := e.newBatch(step), vec.New(step, e.x.Cols)
+	b, x, every := e.newBatch(step), vec.New(step, e.x.Cols), num.Every(step)
 	scores, value := make([]float64, step), e.target.Value()
 	for part := range slices.Chunk(rows, step) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		e.encode(x, part, at)
-		for k := range part {
-			b.load(k, x.Row(k))
-		}
+		b.load(x, every[:len(part)])
 		for _, w := range networks {
 			b.Forward(w)
 			for k := range part {

@@ -21,12 +21,20 @@ func newBatch(rows int, shape neural.Shape) *batch {
 	return &batch{Batch: shape.Batch(rows), arm: vec.New(rows, shape.Outputs)}
 }
 
-// load copies one row of a matrix of features into place k.
-func (b *batch) load(k int, features []float32) {
+// load copies some rows of a matrix of features into the first places.
+func (b *batch) load(x vec.Matrix, rows []int32) {
+	// A short loop of its own lets the processor fetch many scattered rows at once.
 	arms := b.arm.Cols - 1
-	b.arm.Row(k)[0] = 1
-	copy(b.arm.Row(k)[1:], features)
-	b.Load(k, features[arms:])
+	for k, i := range rows {
+		heads, features := b.arm.Row(k), x.Row(int(i))
+		heads[0] = 1
+		for arm, v := range features[:arms] {
+			heads[1+arm] = v
+		}
+	}
+	for k, i := range rows {
+		b.Load(k, x.Row(int(i))[arms:])
+	}
 }
 
 // score returns the score of row k, after Forward.

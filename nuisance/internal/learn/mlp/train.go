@@ -86,9 +86,9 @@ func (t *trainer) advance() {
 			t.next = 0
 		}
 		rows[k] = t.train[t.next]
-		b.load(k, t.x.Row(int(rows[k])))
 		t.next++
 	}
+	b.load(t.x, rows[:b.X.Rows])
 	b.Forward(t.W)
 	for k, i := range rows[:b.X.Rows] {
 		b.blame(k, float32(t.weight[i]*(t.target.Mean(b.score(k))-t.y[i])))
@@ -122,9 +122,7 @@ func (t *trainer) shrink() {
 func (t *trainer) loss() float64 {
 	total := 0.0
 	for rows := range slices.Chunk(t.heldOut, t.batch.X.Rows) {
-		for k, i := range rows {
-			t.batch.load(k, t.x.Row(int(i)))
-		}
+		t.batch.load(t.x, rows)
 		t.batch.Forward(t.Average)
 		for k, i := range rows {
 			total += t.weight[i] * t.target.Deviance(t.y[i], t.batch.score(k))

@@ -10,6 +10,7 @@ import (
 	"github.com/causal/causal/internal/stat/scorer"
 	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/dense"
+	"github.com/causal/causal/nuisance/internal/learn/dense/fma"
 )
 
 const (
@@ -100,18 +101,8 @@ func (s *Sample) encode(dst []float32, rows []int32, at []learn.Setting) vec.Mat
 	}
 	x := vec.View(dst, width, vec.Pad(n))
 	for f := range width {
-		out, low, high := x.Row(f), s.low[f], s.high[f]
-		for j, wide := range s.wide[f*n:][:n] {
-			switch v := float32(wide); {
-			case v < low:
-				out[j] = low
-			case v > high:
-				out[j] = high
-			default:
-				out[j] = v
-			}
-		}
-		clear(out[n:])
+		fma.Narrow(x.Row(f), s.wide[f*n:][:n], s.low[f], s.high[f])
+		clear(x.Row(f)[n:])
 	}
 	return x
 }
@@ -170,15 +161,7 @@ func (s *Sample) Fence() {
 // widen moves each feature's bounds out to hold its values in x.
 func widen(low, high []float32, x vec.Matrix) {
 	for f := range low {
-		least, greatest := low[f], high[f]
-		for _, v := range x.Row(f) {
-			if v < least {
-				least = v
-			} else if v > greatest {
-				greatest = v
-			}
-		}
-		low[f], high[f] = least, greatest
+		low[f], high[f] = fma.Widen(low[f], high[f], x.Row(f))
 	}
 }
 

@@ -23,6 +23,14 @@ var fused = assembled && (!amd64 || cpu.X86.HasFMA)
 // whole reports whether the assembly can take n rows.
 func whole(n int) bool { return fused && n > 0 && n%32 == 0 }
 
+// head returns how many of n values a kernel that only amd64 has can take, so many at a time.
+func head(n, step int) int {
+	if amd64 && fused {
+		return n - n%step
+	}
+	return 0
+}
+
 // Rows is a list of rows whose range is known, so that many columns can be read at them with one check each.
 type Rows struct {
 	list []int32
@@ -56,14 +64,55 @@ func standardise[T uint8 | float64](
 	out []float64, values []T, rows Rows, centre, scale float64,
 ) {
 	out = out[:len(rows.list)]
-	if amd64 && whole(len(out)) {
+	done := head(len(out), 4)
+	if done > 0 {
 		_ = values[rows.last]
-		twin(out, values, rows.list, centre, scale)
-		return
+		twin(out, values, rows.list[:done], centre, scale)
 	}
-	for j, i := range rows.list {
-		out[j] = (float64(values[i]) - centre) * scale
+	for j, i := range rows.list[done:] {
+		out[done+j] = (float64(values[i]) - centre) * scale
 	}
+}
+
+// Narrow sets out to x in single precision, moved into the range from low to high.
+func Narrow(out []float32, x []float64, low, high float32) {
+	out = out[:len(x)]
+	done := head(len(x), 4)
+	if done > 0 {
+		narrowFMA(out, x[:done], low, high)
+	}
+	for j := done; j < len(x); j++ {
+		switch v := float32(x[j]); {
+		case v < low:
+			out[j] = low
+		case v > high:
+			out[j] = high
+		default:
+			out[j] = v
+		}
+	}
+}
+
+// Widen moves the range from low to high out, to hold x.
+func Widen(low, high float32, x []float32) (float32, float32) {
+	const lanes = 8
+	if done := head(len(x), lanes); done > 2*lanes {
+		var ends [2 * lanes]float32
+		for k := range lanes {
+			ends[k], ends[lanes+k] = low, high
+		}
+		extremesFMA(ends[:], x[:done])
+		low, high = Widen(low, high, ends[:])
+		x = x[done:]
+	}
+	for _, v := range x {
+		if v < low {
+			low = v
+		} else if v > high {
+			high = v
+		}
+	}
+	return low, high
 }
 
 // Combine sets out to the sum of the features of x, each times its coefficient.

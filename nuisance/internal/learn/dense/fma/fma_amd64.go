@@ -11,6 +11,12 @@ func standardiseFMA(out []float64, values []float64, rows []int32, centre float6
 func standardiseBytesFMA(out []float64, values []uint8, rows []int32, centre float64, scale float64)
 
 //go:noescape
+func narrowFMA(out []float32, x []float64, low float32, high float32)
+
+//go:noescape
+func extremesFMA(ends []float32, x []float32)
+
+//go:noescape
 func combineFMA(out []float64, x []float64, coefficients []float64)
 
 //go:noescape

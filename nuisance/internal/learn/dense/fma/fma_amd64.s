@@ -74,6 +74,55 @@ next_test:
 	VZEROUPPER
 	RET
 
+// func narrowFMA(out []float32, x []float64, low float32, high float32)
+// Requires: AVX
+TEXT ·narrowFMA(SB), NOSPLIT, $0-56
+	MOVQ         out_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	VBROADCASTSS low+48(FP), Y0
+	VBROADCASTSS high+52(FP), Y1
+	MOVQ         x_len+32(FP), DX
+	XORQ         BX, BX
+	JMP          next_test
+
+next:
+	VCVTPD2PSY (CX)(BX*8), X2
+	VMAXPS     X2, X0, X2
+	VMINPS     X2, X1, X2
+	VMOVUPS    X2, (AX)(BX*4)
+	ADDQ       $0x04, BX
+
+next_test:
+	CMPQ BX, DX
+	JLT  next
+	VZEROUPPER
+	RET
+
+// func extremesFMA(ends []float32, x []float32)
+// Requires: AVX
+TEXT ·extremesFMA(SB), NOSPLIT, $0-48
+	MOVQ    x_base+24(FP), AX
+	MOVQ    ends_base+0(FP), CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	MOVQ    x_len+32(FP), DX
+	XORQ    BX, BX
+	JMP     next_test
+
+next:
+	VMOVUPS (AX)(BX*4), Y2
+	VMINPS  Y0, Y2, Y0
+	VMAXPS  Y1, Y2, Y1
+	ADDQ    $0x08, BX
+
+next_test:
+	CMPQ    BX, DX
+	JLT     next
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, 32(CX)
+	VZEROUPPER
+	RET
+
 // func combineFMA(out []float64, x []float64, coefficients []float64)
 // Requires: AVX, FMA3
 TEXT ·combineFMA(SB), NOSPLIT, $0-72

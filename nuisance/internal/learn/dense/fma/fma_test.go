@@ -17,7 +17,7 @@ func TestKernelsMatchTheirFormulas(t *testing.T) {
 	draw := func(n int) []float64 { return num.Map(n, func(int) float64 { return random.NormFloat64() }) }
 	for _, fused = range []bool{fused, false} {
 		for c := range 60 {
-			width, n := 1+c/3, []int{5, 32, 96}[c%3]
+			width, n := 1+c/3, []int{21, 32, 96}[c%3]
 			x, r, beta := draw(width*n), draw(n), draw(width)
 			rows := num.Map(n, func(int) int32 { return random.Int32N(int32(len(x))) })
 			check := func(name string, got []float64, want func(i int) float64) {
@@ -30,6 +30,15 @@ func TestKernelsMatchTheirFormulas(t *testing.T) {
 			check("Standardise", out, func(j int) float64 { return 3*x[rows[j]] - 6 })
 			StandardiseBytes(out, num.Map(len(x), func(i int) uint8 { return uint8(7 * i) }), RowsOf(rows), 2, 3)
 			check("StandardiseBytes", out, func(j int) float64 { return float64(3*(7*rows[j]%256) - 6) })
+			single := make([]float32, n)
+			Narrow(single, r, -1, 0.5)
+			if !slices.Equal(single, num.Map(n, func(j int) float32 { return float32(num.Clamp(r[j], -1, 0.5)) })) {
+				t.Errorf("Narrow is wrong for %d rows, fused %t", n, fused)
+			}
+			Narrow(single, r, -9, 9)
+			if low, high := Widen(-1.5, 0, single); low != min(-1.5, slices.Min(single)) || high != slices.Max(single) {
+				t.Errorf("Widen is wrong for %d rows, fused %t", n, fused)
+			}
 			Combine(out, x, beta)
 			check("Combine", out, func(j int) float64 {
 				return num.Dot(beta, num.Map(width, func(f int) float64 { return x[f*n+j] }))
