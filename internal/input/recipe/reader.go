@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/causal/causal/internal/base/fault"
 	"github.com/causal/causal/internal/base/num"
@@ -133,9 +132,6 @@ func (r *Reader) Each(ctx context.Context, yield func(Block) error) error {
 			b.Unfamiliar = r.Tally.add(b.Inputs)
 			return yield(b)
 		})
-		for _, problem := range fault.All(err) { // The model has settled each column's type.
-			problem.Hint, _, _ = strings.Cut(problem.Hint, "; or to read the column as")
-		}
 		if err != nil {
 			return cmp.Or(r.parts.Verify(ctx), err)
 		}

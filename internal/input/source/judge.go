@@ -314,8 +314,10 @@ func (t *trial) stray(f fit, what string) error {
 	if n := t.answered - f.fits - 1; n > 0 {
 		others = fmt.Sprintf(" (and %s)", num.Counted(n, "more such cell"))
 	}
+	hint := fmt.Sprintf("correct the cell; or if it means missing, add `na_values: [%.60q]`", f.misfit.text)
+	if t.forced == "" { // Otherwise the study or a stored model has settled the type.
+		hint += fmt.Sprintf("; or to read the column as categories, add `read: {types: {%q: text}}`", t.name)
+	}
 	return fault.New("column %q holds %ss, but here it has %.60q%s", t.name, what, f.misfit.text, others).
-		At("%s", t.frame.locate(f.misfit.first)).
-		Try("correct the cell; or if it means missing, add `na_values: [%.60q]`; "+
-			"or to read the column as categories, add `read: {types: {%q: text}}`", f.misfit.text, t.name)
+		At("%s", t.frame.locate(f.misfit.first)).Try("%s", hint)
 }
