@@ -20,7 +20,7 @@ TEXT ·histogramAVX2(SB), NOSPLIT, $0-104
 	JMP  columns1_test
 
 columns1:
-	MOVL       64(DI)(R10*4), AX
+	MOVL       128(DI)(R10*4), AX
 	PREFETCHT0 (R9)(AX*8)
 	IMULQ      SI, AX
 	PREFETCHT0 (DX)(AX*1)
@@ -45,7 +45,7 @@ columns1_not:
 	JMP  columns2_test
 
 columns2:
-	MOVL       64(DI)(R10*4), AX
+	MOVL       128(DI)(R10*4), AX
 	PREFETCHT0 (R9)(AX*8)
 	IMULQ      SI, AX
 	PREFETCHT0 (DX)(AX*1)
@@ -72,7 +72,7 @@ columns2_not:
 	JMP  columns3_test
 
 columns3:
-	MOVL       64(DI)(R10*4), AX
+	MOVL       128(DI)(R10*4), AX
 	PREFETCHT0 (R9)(AX*8)
 	IMULQ      SI, AX
 	PREFETCHT0 (DX)(AX*1)
@@ -102,7 +102,7 @@ columns3_not:
 	JMP  columns4_test
 
 columns4:
-	MOVL       64(DI)(R10*4), AX
+	MOVL       128(DI)(R10*4), AX
 	PREFETCHT0 (R9)(AX*8)
 	IMULQ      SI, AX
 	PREFETCHT0 (DX)(AX*1)
@@ -134,7 +134,7 @@ columns4_not:
 	JMP  columns5_test
 
 columns5:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -169,7 +169,7 @@ columns5_not:
 	JMP  columns6_test
 
 columns6:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -206,7 +206,7 @@ columns6_not:
 	JMP  columns7_test
 
 columns7:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -246,7 +246,7 @@ columns7_not:
 	JMP  columns8_test
 
 columns8:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -288,7 +288,7 @@ columns8_not:
 	JMP  columns9_test
 
 columns9:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -333,7 +333,7 @@ columns9_not:
 	JMP  columns10_test
 
 columns10:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -380,7 +380,7 @@ columns10_not:
 	JMP  columns11_test
 
 columns11:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -430,7 +430,7 @@ columns11_not:
 	JMP  columns12_test
 
 columns12:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -482,7 +482,7 @@ columns12_not:
 	JMP  columns13_test
 
 columns13:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -537,7 +537,7 @@ columns13_not:
 	JMP  columns14_test
 
 columns14:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -594,7 +594,7 @@ columns14_not:
 	JMP  columns15_test
 
 columns15:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -654,7 +654,7 @@ columns15_not:
 	JMP  columns16_test
 
 columns16:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -716,7 +716,7 @@ columns16_not:
 	JMP  columns17_test
 
 columns17:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -781,7 +781,7 @@ columns17_not:
 	JMP  columns18_test
 
 columns18:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -848,7 +848,7 @@ columns18_not:
 	JMP  columns19_test
 
 columns19:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -918,7 +918,7 @@ columns19_not:
 	JMP  columns20_test
 
 columns20:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -990,7 +990,7 @@ columns20_not:
 	JMP  columns21_test
 
 columns21:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -1065,7 +1065,7 @@ columns21_not:
 	JMP  columns22_test
 
 columns22:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -1142,7 +1142,7 @@ columns22_not:
 	JMP  columns23_test
 
 columns23:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -1222,7 +1222,7 @@ columns23_not:
 	JMP  columns24_test
 
 columns24:
-	MOVL       64(DI)(R10*4), R11
+	MOVL       128(DI)(R10*4), R11
 	PREFETCHT0 (R9)(R11*8)
 	IMULQ      SI, R11
 	PREFETCHT0 (DX)(R11*1)
@@ -1468,8 +1468,8 @@ TEXT ·routeRangeSIMD(SB), NOSPLIT, $0-104
 	JMP          next_test
 
 next:
-	PREFETCHT0 1024(BX)
-	PREFETCHT0 1024(DX)
+	PREFETCHT0 4096(BX)
+	PREFETCHT0 4096(DX)
 	VMOVUPS    (DX), Y4
 	VPADDB     (BX), Y0, Y5
 	VPCMPGTB   Y5, Y1, Y5
@@ -1529,8 +1529,8 @@ TEXT ·routeTableSIMD(SB), NOSPLIT, $0-96
 	JMP            next_test
 
 next:
-	PREFETCHT0 1024(BX)
-	PREFETCHT0 1024(DX)
+	PREFETCHT0 4096(BX)
+	PREFETCHT0 4096(DX)
 	VMOVUPS    (DX), Y7
 	VMOVUPS    (BX), Y8
 	VPSHUFB    Y8, Y0, Y9

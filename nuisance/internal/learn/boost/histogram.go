@@ -21,7 +21,7 @@ type histograms struct {
 
 	// Where every tree uses every feature, the training rows are also kept row
 	// by row, with features of few bins sharing a byte as its digits.
-	bundles [][]int // the features of each byte, highest digit first
+	bundles [][]digit // of each byte, highest first
 	matrix  []uint8
 
 	sums  [][]kernel.Bins // for each thread; zero between builds
@@ -55,17 +55,16 @@ func newHistograms(p *problem, train, held []int32) *histograms {
 // addition for each row but costs a few for each cell, so few rows get small ones.
 func (h *histograms) bundle(rows int) {
 	limit := min(256, rows/16)
-	order := slices.Clone(h.layout.features)
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(h.features[b].Count, h.features[a].Count) })
+	digits := num.Map(len(h.features), func(f int) digit { return newDigit(f, h.features[f].Count, h.codes[f][:rows]) })
+	slices.SortStableFunc(digits, func(a, b digit) int { return cmp.Compare(b.base, a.base) })
 	var cells []int
-	for _, f := range order {
-		count := h.features[f].Count
-		b := slices.IndexFunc(cells, func(c int) bool { return c*count <= limit })
+	for _, d := range digits {
+		b := slices.IndexFunc(cells, func(c int) bool { return c*d.base <= limit })
 		if b < 0 {
 			b, cells, h.bundles = len(cells), append(cells, 1), append(h.bundles, nil)
 		}
-		cells[b] *= count
-		h.bundles[b] = append(h.bundles[b], f)
+		cells[b] *= d.base
+		h.bundles[b] = append(h.bundles[b], d)
 	}
 }
 
@@ -77,11 +76,12 @@ func (h *histograms) fillMatrix(rows int) {
 		to := min(from+block, rows)
 		for b, bundle := range h.bundles {
 			place, out := 1, h.matrix[from*width+b:]
-			for _, f := range slices.Backward(bundle) {
-				for i, code := range h.codes[f][from:to] {
-					out[i*width] += code * uint8(place)
+			for _, d := range slices.Backward(bundle) {
+				last := uint8(d.base - 1)
+				for i, code := range h.codes[d.feature][from:to] {
+					out[i*width] += min(code, last) * uint8(place)
 				}
-				place *= h.features[f].Count
+				place *= d.base
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (h *histograms) release(histogram []int64) {
 	}
 }
 
-// build returns the histogram of some rows.
+// build returns the histogram of some rows, which are in order.
 func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []int64 {
 	out := h.acquire()
 	switch {
@@ -128,6 +128,9 @@ func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []
 		sums := h.sum(ctx, rows, packed)
 		for b, bundle := range h.bundles {
 			h.unbundle(out, sums[b][:], bundle)
+			for _, d := range bundle {
+				d.spread(out[h.layout.start[d.feature]:][:h.features[d.feature].Count], h.codes[d.feature], rows, packed)
+			}
 		}
 	}
 	h.layout.complete(out)
@@ -163,16 +166,16 @@ func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []ke
 	return h.sums[0]
 }
 
-// unbundle writes the running sums of a bundle's features, and zeroes its cells.
+// unbundle writes the running sums of a bundle's digits, and zeroes its cells.
 // Each value of the highest digit has a block of cells, and the blocks add up to the cells of the lower digits.
-func (h *histograms) unbundle(out, cells []int64, bundle []int) {
-	for k, f := range bundle[:len(bundle)-1] {
+func (h *histograms) unbundle(out, cells []int64, bundle []digit) {
+	for k, d := range bundle[:len(bundle)-1] {
 		block := 1
 		for _, lower := range bundle[k+1:] {
-			block *= h.features[lower].Count
+			block *= lower.base
 		}
-		kernel.Fold(out[h.layout.start[f]:][:h.features[f].Count], cells, block)
+		kernel.Fold(out[h.layout.start[d.feature]:][:d.base], cells, block)
 	}
 	lowest := bundle[len(bundle)-1]
-	kernel.Accumulate(out[h.layout.start[lowest]:], cells[:h.features[lowest].Count])
+	kernel.Accumulate(out[h.layout.start[lowest.feature]:], cells[:lowest.base])
 }

@@ -32,8 +32,8 @@ func route(inSet func(codes Mem) reg.VecVirtual) {
 	moved, words, leaves, codes := base("moved"), length("moved"), base("leaves"), base("codes")
 	from, change := spread(value("from")), spread(value("change"))
 	loop("next", words, 1, func(w reg.GPVirtual) {
-		PREFETCHT0(Mem{Base: codes, Disp: 1024})
-		PREFETCHT0(Mem{Base: leaves, Disp: 1024})
+		PREFETCHT0(Mem{Base: codes, Disp: 4096})
+		PREFETCHT0(Mem{Base: leaves, Disp: 4096})
 		for half := range 2 {
 			leaf := load(Mem{Base: leaves, Disp: 32 * half})
 			moves := op(VPAND, inSet(Mem{Base: codes, Disp: 32 * half}), op(VPCMPEQB, leaf, from))

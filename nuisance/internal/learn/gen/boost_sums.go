@@ -10,7 +10,7 @@ import (
 
 const (
 	maxStrip = 24 // as in the kernel package
-	ahead    = 16 // rows between a prefetch and its use; at most kernel.Slack
+	ahead    = 32 // rows between a prefetch and its use; at most kernel.Slack
 )
 
 // histogram has one unrolled loop for each number of columns.
