@@ -71,25 +71,6 @@ func (f fit) residuals(window Side, y []float64) []float64 {
 	return num.Map(window.Len(), func(k int) float64 { return y[k] - fitted(window.X[k]) })
 }
 
-// leftOutResiduals is [fit.residuals], with each row's from the fit to the others.
-func (f fit) leftOutResiduals(window Side, y []float64) []float64 {
-	const most = 0.9 // A row that fixes its own fit has no residual to enlarge.
-	// The leverage at a weight of 1 is a polynomial, whose coefficients sum the inverse's antidiagonals.
-	leverage := make([]float64, 2*f.terms-1)
-	for j := range f.terms {
-		unit := make([]float64, f.terms)
-		unit[j] = 1
-		for k, v := range f.solver.Solve(unit) {
-			leverage[j+k] += v
-		}
-	}
-	errs := f.residuals(window, y)
-	for k, x := range f.X {
-		errs[k] /= 1 - min(f.weights[k]*polynomial(leverage, x/f.h), most)
-	}
-	return errs
-}
-
 // moment returns Σℓ·x^power.
 func (f fit) moment(multipliers []float64, power int) (sum float64) {
 	for k, term := range multipliers {

@@ -2,12 +2,10 @@ package local
 
 import (
 	"math"
-	"math/rand/v2"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
 	"github.com/causal/causal/internal/dev/near"
-	"github.com/causal/causal/internal/dev/slow"
 )
 
 func sampleOf(x, y []float64, kernel string) Sample {
@@ -62,57 +60,4 @@ func TestTheDensityOfAGridIsItsSpacing(t *testing.T) {
 		t.Fatal(err)
 	}
 	near.CheckAll(t, "the limits", d.Limits[:], []float64{1.0 / 3, 2.0 / 3}, 1e-9)
-}
-
-func TestALeftOutResidualIsFromTheFitToTheOtherRows(t *testing.T) {
-	s := sampleOf([]float64{0, 1, 2, 3}, []float64{7, 1, 2, 3}, "uniform")
-	s.W = []float64{2, 1, 5, 3}
-	f, err := s.fit(s.Sides[Right], 1, 4)
-	if err != nil {
-		t.Fatal(err)
-	}
-	// The other rows lie on y = x.
-	near.Check(t, "the first row", s.noise(f, f.Side, s.Y)[0], 7, 1e-9)
-}
-
-func TestTheWeightedStandardErrorIsTheSpreadOfTheEstimates(t *testing.T) {
-	slow.Test(t)
-	const n, draws = 1500, 1000
-	// Each returns a row's weight and its outcome's departure from the trend, given whether it is of a rare kind.
-	for name, draw := range map[string]func(r *rand.Rand, rare, above float64) (w, y float64){
-		"unrelated weights": func(r *rand.Rand, _, _ float64) (w, y float64) {
-			return math.Exp(0.8 * r.NormFloat64()), r.NormFloat64()
-		},
-		"heavy rows lie higher": func(r *rand.Rand, rare, above float64) (w, y float64) {
-			return 1 + 4*rare, (2+2*above)*(rare-1.5/2.2) + r.NormFloat64()
-		},
-		"heavy rows are quieter": func(r *rand.Rand, rare, _ float64) (w, y float64) {
-			return 1 + 4*rare, (3 - 2*rare) * r.NormFloat64()
-		},
-		"heavy rows are noisier": func(r *rand.Rand, rare, _ float64) (w, y float64) {
-			return 1 + 4*rare, (1 + 2*rare) * r.NormFloat64()
-		},
-	} {
-		var squares, variances, covered float64
-		for seed := range draws {
-			r := num.Seed(seed).Rand()
-			x := num.Map(n, func(int) float64 { return 2*r.Float64() - 1 })
-			s := sampleOf(x, make([]float64, n), "triangular")
-			s.W = make([]float64, n)
-			for i := range x {
-				s.W[i], s.Y[i] = draw(r, num.Indicator(r.Float64() < 0.3), num.Indicator(x[i] >= 0))
-				s.Y[i] += x[i]
-			}
-			b, _ := s.Choose(Bandwidths{})
-			fit, err := s.Fit(b)
-			if err != nil {
-				t.Fatal(err)
-			}
-			j := fit.Effect(true)
-			squares, variances = squares+j.Value*j.Value, variances+j.Variance
-			covered += num.Indicator(math.Abs(j.Value) < 1.96*math.Sqrt(j.Variance))
-		}
-		t.Logf("%s: the error is %.2f of the spread, and %.3f cover", name, math.Sqrt(variances/squares), covered/draws)
-		near.Check(t, name, math.Sqrt(variances/squares), 1, 0.12)
-	}
 }

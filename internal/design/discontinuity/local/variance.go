@@ -11,15 +11,10 @@ import (
 const neighbours = 3
 
 // noise returns the error of each row of a window: from its nearest neighbours
-// or, with clusters or unequal weights, from the fit, scaled for what the fit takes up.
-// A row's neighbours say little of its error if they were sampled at another rate, since they may be of another kind.
+// or, with clusters, from the fit, scaled for the degrees of freedom.
 func (s Sample) noise(f fit, window Side, y []float64) []float64 {
-	switch {
-	case s.Clusters != nil:
-	case s.W == nil || constant(s.W, window.Rows):
+	if s.Clusters == nil {
 		return nearestResiduals(window.X, y)
-	default:
-		return f.leftOutResiduals(window, y)
 	}
 	n, clusters := float64(window.Len()), float64(s.Independent(window))
 	scale := math.Sqrt(clusters / (clusters - 1) * (n - 1) / (n - float64(f.terms)))
