@@ -8,6 +8,12 @@ package kernel
 func histogramAVX2(sums [][256]int64, matrix []uint8, stride int, rows []int32, packed []int64)
 
 //go:noescape
+func histogramKeepAVX2(sums [][256]int64, matrix []uint8, stride int, rows []int32, packed []int64, kept []uint8)
+
+//go:noescape
+func histogramKeptAVX2(sums [][256]int64, matrix []uint8, stride int, rows []int32, kept []uint8)
+
+//go:noescape
 func accumulateAVX2(out []int64, bins []int64)
 
 //go:noescape

@@ -7,34 +7,34 @@
 // func histogramAVX2(sums [][256]int64, matrix []uint8, stride int, rows []int32, packed []int64)
 // Requires: MMX+
 TEXT ·histogramAVX2(SB), NOSPLIT, $0-104
-	MOVQ sums_base+0(FP), CX
+	MOVQ packed_base+80(FP), CX
+	MOVQ sums_base+0(FP), DX
 	MOVQ sums_len+8(FP), AX
-	MOVQ matrix_base+24(FP), DX
-	MOVQ stride+48(FP), SI
-	MOVQ rows_base+56(FP), DI
-	MOVQ rows_len+64(FP), R8
-	MOVQ packed_base+80(FP), R9
+	MOVQ matrix_base+24(FP), SI
+	MOVQ stride+48(FP), DI
+	MOVQ rows_base+56(FP), R8
+	MOVQ rows_len+64(FP), R9
 	CMPQ AX, $0x01
 	JNE  columns1_not
 	XORQ R10, R10
 	JMP  columns1_test
 
 columns1:
-	MOVL       128(DI)(R10*4), AX
-	PREFETCHT0 (R9)(AX*8)
-	IMULQ      SI, AX
-	PREFETCHT0 (DX)(AX*1)
-	PREFETCHT0 (DX)(AX*1)
-	MOVL       (DI)(R10*4), AX
-	MOVQ       (R9)(AX*8), R11
-	IMULQ      SI, AX
-	MOVL       (DX)(AX*1), AX
+	MOVL       128(R8)(R10*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 (SI)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	MOVQ       (CX)(AX*8), R11
+	IMULQ      DI, AX
+	MOVL       (SI)(AX*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R11, (CX)(BX*8)
+	ADDQ       R11, (DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns1_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns1
 	RET
 
@@ -45,23 +45,23 @@ columns1_not:
 	JMP  columns2_test
 
 columns2:
-	MOVL       128(DI)(R10*4), AX
-	PREFETCHT0 (R9)(AX*8)
-	IMULQ      SI, AX
-	PREFETCHT0 (DX)(AX*1)
-	PREFETCHT0 1(DX)(AX*1)
-	MOVL       (DI)(R10*4), AX
-	MOVQ       (R9)(AX*8), R11
-	IMULQ      SI, AX
-	MOVL       (DX)(AX*1), AX
+	MOVL       128(R8)(R10*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 1(SI)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	MOVQ       (CX)(AX*8), R11
+	IMULQ      DI, AX
+	MOVL       (SI)(AX*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R11, (CX)(BX*8)
+	ADDQ       R11, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R11, 2048(CX)(BX*8)
+	ADDQ       R11, 2048(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns2_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns2
 	RET
 
@@ -72,26 +72,26 @@ columns2_not:
 	JMP  columns3_test
 
 columns3:
-	MOVL       128(DI)(R10*4), AX
-	PREFETCHT0 (R9)(AX*8)
-	IMULQ      SI, AX
-	PREFETCHT0 (DX)(AX*1)
-	PREFETCHT0 2(DX)(AX*1)
-	MOVL       (DI)(R10*4), AX
-	MOVQ       (R9)(AX*8), R11
-	IMULQ      SI, AX
-	MOVL       (DX)(AX*1), AX
+	MOVL       128(R8)(R10*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 2(SI)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	MOVQ       (CX)(AX*8), R11
+	IMULQ      DI, AX
+	MOVL       (SI)(AX*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R11, (CX)(BX*8)
+	ADDQ       R11, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R11, 2048(CX)(BX*8)
+	ADDQ       R11, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R11, 4096(CX)(BX*8)
+	ADDQ       R11, 4096(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns3_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns3
 	RET
 
@@ -102,28 +102,28 @@ columns3_not:
 	JMP  columns4_test
 
 columns4:
-	MOVL       128(DI)(R10*4), AX
-	PREFETCHT0 (R9)(AX*8)
-	IMULQ      SI, AX
-	PREFETCHT0 (DX)(AX*1)
-	PREFETCHT0 3(DX)(AX*1)
-	MOVL       (DI)(R10*4), AX
-	MOVQ       (R9)(AX*8), R11
-	IMULQ      SI, AX
-	MOVL       (DX)(AX*1), AX
+	MOVL       128(R8)(R10*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 3(SI)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	MOVQ       (CX)(AX*8), R11
+	IMULQ      DI, AX
+	MOVL       (SI)(AX*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R11, (CX)(BX*8)
+	ADDQ       R11, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R11, 2048(CX)(BX*8)
+	ADDQ       R11, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R11, 4096(CX)(BX*8)
+	ADDQ       R11, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R11, 6144(CX)(BX*8)
+	ADDQ       R11, 6144(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns4_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns4
 	RET
 
@@ -134,31 +134,31 @@ columns4_not:
 	JMP  columns5_test
 
 columns5:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 4(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 4(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns5_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns5
 	RET
 
@@ -169,33 +169,33 @@ columns5_not:
 	JMP  columns6_test
 
 columns6:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 5(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 5(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns6_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns6
 	RET
 
@@ -206,36 +206,36 @@ columns6_not:
 	JMP  columns7_test
 
 columns7:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 6(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 6(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns7_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns7
 	RET
 
@@ -246,38 +246,38 @@ columns7_not:
 	JMP  columns8_test
 
 columns8:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 7(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 7(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
+	ADDQ       R12, 14336(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns8_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns8
 	RET
 
@@ -288,41 +288,41 @@ columns8_not:
 	JMP  columns9_test
 
 columns9:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 8(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 8(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns9_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns9
 	RET
 
@@ -333,43 +333,43 @@ columns9_not:
 	JMP  columns10_test
 
 columns10:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 9(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 9(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns10_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns10
 	RET
 
@@ -380,46 +380,46 @@ columns10_not:
 	JMP  columns11_test
 
 columns11:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 10(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 10(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns11_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns11
 	RET
 
@@ -430,48 +430,48 @@ columns11_not:
 	JMP  columns12_test
 
 columns12:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 11(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 11(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
+	ADDQ       R12, 22528(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns12_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns12
 	RET
 
@@ -482,51 +482,51 @@ columns12_not:
 	JMP  columns13_test
 
 columns13:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 12(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 12(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns13_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns13
 	RET
 
@@ -537,53 +537,53 @@ columns13_not:
 	JMP  columns14_test
 
 columns14:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 13(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 13(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns14_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns14
 	RET
 
@@ -594,56 +594,56 @@ columns14_not:
 	JMP  columns15_test
 
 columns15:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 14(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 14(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns15_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns15
 	RET
 
@@ -654,58 +654,58 @@ columns15_not:
 	JMP  columns16_test
 
 columns16:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 15(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 15(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
+	ADDQ       R12, 30720(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns16_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns16
 	RET
 
@@ -716,61 +716,61 @@ columns16_not:
 	JMP  columns17_test
 
 columns17:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 16(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 16(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns17_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns17
 	RET
 
@@ -781,63 +781,63 @@ columns17_not:
 	JMP  columns18_test
 
 columns18:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 17(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 17(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 34816(CX)(BX*8)
+	ADDQ       R12, 34816(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns18_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns18
 	RET
 
@@ -848,66 +848,66 @@ columns18_not:
 	JMP  columns19_test
 
 columns19:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 18(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 18(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 34816(CX)(BX*8)
+	ADDQ       R12, 34816(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 36864(CX)(BX*8)
+	ADDQ       R12, 36864(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns19_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns19
 	RET
 
@@ -918,68 +918,68 @@ columns19_not:
 	JMP  columns20_test
 
 columns20:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 19(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 19(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 34816(CX)(BX*8)
+	ADDQ       R12, 34816(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 36864(CX)(BX*8)
+	ADDQ       R12, 36864(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 38912(CX)(BX*8)
+	ADDQ       R12, 38912(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns20_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns20
 	RET
 
@@ -990,71 +990,71 @@ columns20_not:
 	JMP  columns21_test
 
 columns21:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 20(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 20(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 34816(CX)(BX*8)
+	ADDQ       R12, 34816(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 36864(CX)(BX*8)
+	ADDQ       R12, 36864(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 38912(CX)(BX*8)
-	MOVL       20(DX)(R11*1), AX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 40960(CX)(BX*8)
+	ADDQ       R12, 40960(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns21_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns21
 	RET
 
@@ -1065,73 +1065,73 @@ columns21_not:
 	JMP  columns22_test
 
 columns22:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 21(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 21(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 34816(CX)(BX*8)
+	ADDQ       R12, 34816(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 36864(CX)(BX*8)
+	ADDQ       R12, 36864(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 38912(CX)(BX*8)
-	MOVL       20(DX)(R11*1), AX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 40960(CX)(BX*8)
+	ADDQ       R12, 40960(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 43008(CX)(BX*8)
+	ADDQ       R12, 43008(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns22_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns22
 	RET
 
@@ -1142,76 +1142,76 @@ columns22_not:
 	JMP  columns23_test
 
 columns23:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 22(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 22(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 34816(CX)(BX*8)
+	ADDQ       R12, 34816(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 36864(CX)(BX*8)
+	ADDQ       R12, 36864(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 38912(CX)(BX*8)
-	MOVL       20(DX)(R11*1), AX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 40960(CX)(BX*8)
+	ADDQ       R12, 40960(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 43008(CX)(BX*8)
+	ADDQ       R12, 43008(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 45056(CX)(BX*8)
+	ADDQ       R12, 45056(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns23_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
 	JLT  columns23
 	RET
 
@@ -1222,78 +1222,2671 @@ columns23_not:
 	JMP  columns24_test
 
 columns24:
-	MOVL       128(DI)(R10*4), R11
-	PREFETCHT0 (R9)(R11*8)
-	IMULQ      SI, R11
-	PREFETCHT0 (DX)(R11*1)
-	PREFETCHT0 23(DX)(R11*1)
-	MOVL       (DI)(R10*4), R11
-	MOVQ       (R9)(R11*8), R12
-	IMULQ      SI, R11
-	MOVL       (DX)(R11*1), AX
+	MOVL       128(R8)(R10*4), R11
+	PREFETCHT0 (CX)(R11*8)
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 23(SI)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	MOVQ       (CX)(R11*8), R12
+	IMULQ      DI, R11
+	MOVL       (SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, (CX)(BX*8)
+	ADDQ       R12, (DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 2048(CX)(BX*8)
+	ADDQ       R12, 2048(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 4096(CX)(BX*8)
+	ADDQ       R12, 4096(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 6144(CX)(BX*8)
-	MOVL       4(DX)(R11*1), AX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 8192(CX)(BX*8)
+	ADDQ       R12, 8192(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 10240(CX)(BX*8)
+	ADDQ       R12, 10240(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 12288(CX)(BX*8)
+	ADDQ       R12, 12288(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 14336(CX)(BX*8)
-	MOVL       8(DX)(R11*1), AX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 16384(CX)(BX*8)
+	ADDQ       R12, 16384(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 18432(CX)(BX*8)
+	ADDQ       R12, 18432(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 20480(CX)(BX*8)
+	ADDQ       R12, 20480(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 22528(CX)(BX*8)
-	MOVL       12(DX)(R11*1), AX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 24576(CX)(BX*8)
+	ADDQ       R12, 24576(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 26624(CX)(BX*8)
+	ADDQ       R12, 26624(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 28672(CX)(BX*8)
+	ADDQ       R12, 28672(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 30720(CX)(BX*8)
-	MOVL       16(DX)(R11*1), AX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 32768(CX)(BX*8)
+	ADDQ       R12, 32768(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 34816(CX)(BX*8)
+	ADDQ       R12, 34816(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 36864(CX)(BX*8)
+	ADDQ       R12, 36864(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 38912(CX)(BX*8)
-	MOVL       20(DX)(R11*1), AX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 40960(CX)(BX*8)
+	ADDQ       R12, 40960(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 43008(CX)(BX*8)
+	ADDQ       R12, 43008(DX)(BX*8)
 	SHRL       $0x10, AX
 	MOVBLZX    AL, BX
-	ADDQ       R12, 45056(CX)(BX*8)
+	ADDQ       R12, 45056(DX)(BX*8)
 	MOVBLZX    AH, BX
-	ADDQ       R12, 47104(CX)(BX*8)
+	ADDQ       R12, 47104(DX)(BX*8)
 	ADDQ       $0x01, R10
 
 columns24_test:
-	CMPQ R10, R8
+	CMPQ R10, R9
+	JLT  columns24
+	RET
+
+columns24_not:
+	RET
+
+// func histogramKeepAVX2(sums [][256]int64, matrix []uint8, stride int, rows []int32, packed []int64, kept []uint8)
+// Requires: MMX+
+TEXT ·histogramKeepAVX2(SB), NOSPLIT, $0-128
+	MOVQ packed_base+80(FP), CX
+	MOVQ kept_base+104(FP), DX
+	MOVQ sums_base+0(FP), SI
+	MOVQ sums_len+8(FP), AX
+	MOVQ matrix_base+24(FP), DI
+	MOVQ stride+48(FP), R8
+	MOVQ rows_base+56(FP), R9
+	MOVQ rows_len+64(FP), R10
+	CMPQ AX, $0x01
+	JNE  columns1_not
+	XORQ R11, R11
+	JMP  columns1_test
+
+columns1:
+	MOVL       128(R9)(R11*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      R8, AX
+	PREFETCHT0 (DI)(AX*1)
+	PREFETCHT0 (DX)(AX*1)
+	MOVL       (R9)(R11*4), AX
+	MOVQ       (CX)(AX*8), R12
+	IMULQ      R8, AX
+	MOVQ       R12, (DX)(AX*1)
+	MOVL       (DI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns1_test:
+	CMPQ R11, R10
+	JLT  columns1
+	RET
+
+columns1_not:
+	CMPQ AX, $0x02
+	JNE  columns2_not
+	XORQ R11, R11
+	JMP  columns2_test
+
+columns2:
+	MOVL       128(R9)(R11*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      R8, AX
+	PREFETCHT0 (DI)(AX*1)
+	PREFETCHT0 (DX)(AX*1)
+	MOVL       (R9)(R11*4), AX
+	MOVQ       (CX)(AX*8), R12
+	IMULQ      R8, AX
+	MOVQ       R12, (DX)(AX*1)
+	MOVL       (DI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns2_test:
+	CMPQ R11, R10
+	JLT  columns2
+	RET
+
+columns2_not:
+	CMPQ AX, $0x03
+	JNE  columns3_not
+	XORQ R11, R11
+	JMP  columns3_test
+
+columns3:
+	MOVL       128(R9)(R11*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      R8, AX
+	PREFETCHT0 (DI)(AX*1)
+	PREFETCHT0 (DX)(AX*1)
+	MOVL       (R9)(R11*4), AX
+	MOVQ       (CX)(AX*8), R12
+	IMULQ      R8, AX
+	MOVQ       R12, (DX)(AX*1)
+	MOVL       (DI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns3_test:
+	CMPQ R11, R10
+	JLT  columns3
+	RET
+
+columns3_not:
+	CMPQ AX, $0x04
+	JNE  columns4_not
+	XORQ R11, R11
+	JMP  columns4_test
+
+columns4:
+	MOVL       128(R9)(R11*4), AX
+	PREFETCHT0 (CX)(AX*8)
+	IMULQ      R8, AX
+	PREFETCHT0 (DI)(AX*1)
+	PREFETCHT0 (DX)(AX*1)
+	MOVL       (R9)(R11*4), AX
+	MOVQ       (CX)(AX*8), R12
+	IMULQ      R8, AX
+	MOVQ       R12, (DX)(AX*1)
+	MOVL       (DI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns4_test:
+	CMPQ R11, R10
+	JLT  columns4
+	RET
+
+columns4_not:
+	CMPQ AX, $0x05
+	JNE  columns5_not
+	XORQ R11, R11
+	JMP  columns5_test
+
+columns5:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns5_test:
+	CMPQ R11, R10
+	JLT  columns5
+	RET
+
+columns5_not:
+	CMPQ AX, $0x06
+	JNE  columns6_not
+	XORQ R11, R11
+	JMP  columns6_test
+
+columns6:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns6_test:
+	CMPQ R11, R10
+	JLT  columns6
+	RET
+
+columns6_not:
+	CMPQ AX, $0x07
+	JNE  columns7_not
+	XORQ R11, R11
+	JMP  columns7_test
+
+columns7:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns7_test:
+	CMPQ R11, R10
+	JLT  columns7
+	RET
+
+columns7_not:
+	CMPQ AX, $0x08
+	JNE  columns8_not
+	XORQ R11, R11
+	JMP  columns8_test
+
+columns8:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns8_test:
+	CMPQ R11, R10
+	JLT  columns8
+	RET
+
+columns8_not:
+	CMPQ AX, $0x09
+	JNE  columns9_not
+	XORQ R11, R11
+	JMP  columns9_test
+
+columns9:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns9_test:
+	CMPQ R11, R10
+	JLT  columns9
+	RET
+
+columns9_not:
+	CMPQ AX, $0x0a
+	JNE  columns10_not
+	XORQ R11, R11
+	JMP  columns10_test
+
+columns10:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns10_test:
+	CMPQ R11, R10
+	JLT  columns10
+	RET
+
+columns10_not:
+	CMPQ AX, $0x0b
+	JNE  columns11_not
+	XORQ R11, R11
+	JMP  columns11_test
+
+columns11:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns11_test:
+	CMPQ R11, R10
+	JLT  columns11
+	RET
+
+columns11_not:
+	CMPQ AX, $0x0c
+	JNE  columns12_not
+	XORQ R11, R11
+	JMP  columns12_test
+
+columns12:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns12_test:
+	CMPQ R11, R10
+	JLT  columns12
+	RET
+
+columns12_not:
+	CMPQ AX, $0x0d
+	JNE  columns13_not
+	XORQ R11, R11
+	JMP  columns13_test
+
+columns13:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns13_test:
+	CMPQ R11, R10
+	JLT  columns13
+	RET
+
+columns13_not:
+	CMPQ AX, $0x0e
+	JNE  columns14_not
+	XORQ R11, R11
+	JMP  columns14_test
+
+columns14:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns14_test:
+	CMPQ R11, R10
+	JLT  columns14
+	RET
+
+columns14_not:
+	CMPQ AX, $0x0f
+	JNE  columns15_not
+	XORQ R11, R11
+	JMP  columns15_test
+
+columns15:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns15_test:
+	CMPQ R11, R10
+	JLT  columns15
+	RET
+
+columns15_not:
+	CMPQ AX, $0x10
+	JNE  columns16_not
+	XORQ R11, R11
+	JMP  columns16_test
+
+columns16:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns16_test:
+	CMPQ R11, R10
+	JLT  columns16
+	RET
+
+columns16_not:
+	CMPQ AX, $0x11
+	JNE  columns17_not
+	XORQ R11, R11
+	JMP  columns17_test
+
+columns17:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns17_test:
+	CMPQ R11, R10
+	JLT  columns17
+	RET
+
+columns17_not:
+	CMPQ AX, $0x12
+	JNE  columns18_not
+	XORQ R11, R11
+	JMP  columns18_test
+
+columns18:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 34816(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns18_test:
+	CMPQ R11, R10
+	JLT  columns18
+	RET
+
+columns18_not:
+	CMPQ AX, $0x13
+	JNE  columns19_not
+	XORQ R11, R11
+	JMP  columns19_test
+
+columns19:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 34816(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 36864(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns19_test:
+	CMPQ R11, R10
+	JLT  columns19
+	RET
+
+columns19_not:
+	CMPQ AX, $0x14
+	JNE  columns20_not
+	XORQ R11, R11
+	JMP  columns20_test
+
+columns20:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 34816(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 36864(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 38912(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns20_test:
+	CMPQ R11, R10
+	JLT  columns20
+	RET
+
+columns20_not:
+	CMPQ AX, $0x15
+	JNE  columns21_not
+	XORQ R11, R11
+	JMP  columns21_test
+
+columns21:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 34816(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 36864(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 38912(SI)(BX*8)
+	MOVL       20(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 40960(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns21_test:
+	CMPQ R11, R10
+	JLT  columns21
+	RET
+
+columns21_not:
+	CMPQ AX, $0x16
+	JNE  columns22_not
+	XORQ R11, R11
+	JMP  columns22_test
+
+columns22:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 34816(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 36864(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 38912(SI)(BX*8)
+	MOVL       20(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 40960(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 43008(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns22_test:
+	CMPQ R11, R10
+	JLT  columns22
+	RET
+
+columns22_not:
+	CMPQ AX, $0x17
+	JNE  columns23_not
+	XORQ R11, R11
+	JMP  columns23_test
+
+columns23:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 34816(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 36864(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 38912(SI)(BX*8)
+	MOVL       20(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 40960(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 43008(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 45056(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns23_test:
+	CMPQ R11, R10
+	JLT  columns23
+	RET
+
+columns23_not:
+	CMPQ AX, $0x18
+	JNE  columns24_not
+	XORQ R11, R11
+	JMP  columns24_test
+
+columns24:
+	MOVL       128(R9)(R11*4), R12
+	PREFETCHT0 (CX)(R12*8)
+	IMULQ      R8, R12
+	PREFETCHT0 (DI)(R12*1)
+	PREFETCHT0 (DX)(R12*1)
+	MOVL       (R9)(R11*4), R12
+	MOVQ       (CX)(R12*8), R13
+	IMULQ      R8, R12
+	MOVQ       R13, (DX)(R12*1)
+	MOVL       (DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, (SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 2048(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 4096(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 6144(SI)(BX*8)
+	MOVL       4(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 8192(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 10240(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 12288(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 14336(SI)(BX*8)
+	MOVL       8(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 16384(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 18432(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 20480(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 22528(SI)(BX*8)
+	MOVL       12(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 24576(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 26624(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 28672(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 30720(SI)(BX*8)
+	MOVL       16(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 32768(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 34816(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 36864(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 38912(SI)(BX*8)
+	MOVL       20(DI)(R12*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 40960(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 43008(SI)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R13, 45056(SI)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R13, 47104(SI)(BX*8)
+	ADDQ       $0x01, R11
+
+columns24_test:
+	CMPQ R11, R10
+	JLT  columns24
+	RET
+
+columns24_not:
+	RET
+
+// func histogramKeptAVX2(sums [][256]int64, matrix []uint8, stride int, rows []int32, kept []uint8)
+// Requires: MMX+
+TEXT ·histogramKeptAVX2(SB), NOSPLIT, $0-104
+	MOVQ kept_base+80(FP), CX
+	MOVQ sums_base+0(FP), DX
+	MOVQ sums_len+8(FP), AX
+	MOVQ matrix_base+24(FP), SI
+	MOVQ stride+48(FP), DI
+	MOVQ rows_base+56(FP), R8
+	MOVQ rows_len+64(FP), R9
+	CMPQ AX, $0x01
+	JNE  columns1_not
+	XORQ R10, R10
+	JMP  columns1_test
+
+columns1:
+	MOVL       128(R8)(R10*4), AX
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 (CX)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	IMULQ      DI, AX
+	MOVQ       (CX)(AX*1), R11
+	MOVL       (SI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R11, (DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns1_test:
+	CMPQ R10, R9
+	JLT  columns1
+	RET
+
+columns1_not:
+	CMPQ AX, $0x02
+	JNE  columns2_not
+	XORQ R10, R10
+	JMP  columns2_test
+
+columns2:
+	MOVL       128(R8)(R10*4), AX
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 (CX)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	IMULQ      DI, AX
+	MOVQ       (CX)(AX*1), R11
+	MOVL       (SI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R11, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R11, 2048(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns2_test:
+	CMPQ R10, R9
+	JLT  columns2
+	RET
+
+columns2_not:
+	CMPQ AX, $0x03
+	JNE  columns3_not
+	XORQ R10, R10
+	JMP  columns3_test
+
+columns3:
+	MOVL       128(R8)(R10*4), AX
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 (CX)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	IMULQ      DI, AX
+	MOVQ       (CX)(AX*1), R11
+	MOVL       (SI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R11, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R11, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R11, 4096(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns3_test:
+	CMPQ R10, R9
+	JLT  columns3
+	RET
+
+columns3_not:
+	CMPQ AX, $0x04
+	JNE  columns4_not
+	XORQ R10, R10
+	JMP  columns4_test
+
+columns4:
+	MOVL       128(R8)(R10*4), AX
+	IMULQ      DI, AX
+	PREFETCHT0 (SI)(AX*1)
+	PREFETCHT0 (CX)(AX*1)
+	MOVL       (R8)(R10*4), AX
+	IMULQ      DI, AX
+	MOVQ       (CX)(AX*1), R11
+	MOVL       (SI)(AX*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R11, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R11, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R11, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R11, 6144(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns4_test:
+	CMPQ R10, R9
+	JLT  columns4
+	RET
+
+columns4_not:
+	CMPQ AX, $0x05
+	JNE  columns5_not
+	XORQ R10, R10
+	JMP  columns5_test
+
+columns5:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns5_test:
+	CMPQ R10, R9
+	JLT  columns5
+	RET
+
+columns5_not:
+	CMPQ AX, $0x06
+	JNE  columns6_not
+	XORQ R10, R10
+	JMP  columns6_test
+
+columns6:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns6_test:
+	CMPQ R10, R9
+	JLT  columns6
+	RET
+
+columns6_not:
+	CMPQ AX, $0x07
+	JNE  columns7_not
+	XORQ R10, R10
+	JMP  columns7_test
+
+columns7:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns7_test:
+	CMPQ R10, R9
+	JLT  columns7
+	RET
+
+columns7_not:
+	CMPQ AX, $0x08
+	JNE  columns8_not
+	XORQ R10, R10
+	JMP  columns8_test
+
+columns8:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns8_test:
+	CMPQ R10, R9
+	JLT  columns8
+	RET
+
+columns8_not:
+	CMPQ AX, $0x09
+	JNE  columns9_not
+	XORQ R10, R10
+	JMP  columns9_test
+
+columns9:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns9_test:
+	CMPQ R10, R9
+	JLT  columns9
+	RET
+
+columns9_not:
+	CMPQ AX, $0x0a
+	JNE  columns10_not
+	XORQ R10, R10
+	JMP  columns10_test
+
+columns10:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns10_test:
+	CMPQ R10, R9
+	JLT  columns10
+	RET
+
+columns10_not:
+	CMPQ AX, $0x0b
+	JNE  columns11_not
+	XORQ R10, R10
+	JMP  columns11_test
+
+columns11:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns11_test:
+	CMPQ R10, R9
+	JLT  columns11
+	RET
+
+columns11_not:
+	CMPQ AX, $0x0c
+	JNE  columns12_not
+	XORQ R10, R10
+	JMP  columns12_test
+
+columns12:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns12_test:
+	CMPQ R10, R9
+	JLT  columns12
+	RET
+
+columns12_not:
+	CMPQ AX, $0x0d
+	JNE  columns13_not
+	XORQ R10, R10
+	JMP  columns13_test
+
+columns13:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns13_test:
+	CMPQ R10, R9
+	JLT  columns13
+	RET
+
+columns13_not:
+	CMPQ AX, $0x0e
+	JNE  columns14_not
+	XORQ R10, R10
+	JMP  columns14_test
+
+columns14:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns14_test:
+	CMPQ R10, R9
+	JLT  columns14
+	RET
+
+columns14_not:
+	CMPQ AX, $0x0f
+	JNE  columns15_not
+	XORQ R10, R10
+	JMP  columns15_test
+
+columns15:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns15_test:
+	CMPQ R10, R9
+	JLT  columns15
+	RET
+
+columns15_not:
+	CMPQ AX, $0x10
+	JNE  columns16_not
+	XORQ R10, R10
+	JMP  columns16_test
+
+columns16:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns16_test:
+	CMPQ R10, R9
+	JLT  columns16
+	RET
+
+columns16_not:
+	CMPQ AX, $0x11
+	JNE  columns17_not
+	XORQ R10, R10
+	JMP  columns17_test
+
+columns17:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns17_test:
+	CMPQ R10, R9
+	JLT  columns17
+	RET
+
+columns17_not:
+	CMPQ AX, $0x12
+	JNE  columns18_not
+	XORQ R10, R10
+	JMP  columns18_test
+
+columns18:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 34816(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns18_test:
+	CMPQ R10, R9
+	JLT  columns18
+	RET
+
+columns18_not:
+	CMPQ AX, $0x13
+	JNE  columns19_not
+	XORQ R10, R10
+	JMP  columns19_test
+
+columns19:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 34816(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 36864(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns19_test:
+	CMPQ R10, R9
+	JLT  columns19
+	RET
+
+columns19_not:
+	CMPQ AX, $0x14
+	JNE  columns20_not
+	XORQ R10, R10
+	JMP  columns20_test
+
+columns20:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 34816(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 36864(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 38912(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns20_test:
+	CMPQ R10, R9
+	JLT  columns20
+	RET
+
+columns20_not:
+	CMPQ AX, $0x15
+	JNE  columns21_not
+	XORQ R10, R10
+	JMP  columns21_test
+
+columns21:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 34816(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 36864(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 40960(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns21_test:
+	CMPQ R10, R9
+	JLT  columns21
+	RET
+
+columns21_not:
+	CMPQ AX, $0x16
+	JNE  columns22_not
+	XORQ R10, R10
+	JMP  columns22_test
+
+columns22:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 34816(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 36864(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 40960(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 43008(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns22_test:
+	CMPQ R10, R9
+	JLT  columns22
+	RET
+
+columns22_not:
+	CMPQ AX, $0x17
+	JNE  columns23_not
+	XORQ R10, R10
+	JMP  columns23_test
+
+columns23:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 34816(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 36864(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 40960(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 43008(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 45056(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns23_test:
+	CMPQ R10, R9
+	JLT  columns23
+	RET
+
+columns23_not:
+	CMPQ AX, $0x18
+	JNE  columns24_not
+	XORQ R10, R10
+	JMP  columns24_test
+
+columns24:
+	MOVL       128(R8)(R10*4), R11
+	IMULQ      DI, R11
+	PREFETCHT0 (SI)(R11*1)
+	PREFETCHT0 (CX)(R11*1)
+	MOVL       (R8)(R10*4), R11
+	IMULQ      DI, R11
+	MOVQ       (CX)(R11*1), R12
+	MOVL       (SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, (DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 2048(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 4096(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 6144(DX)(BX*8)
+	MOVL       4(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 8192(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 10240(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 12288(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 14336(DX)(BX*8)
+	MOVL       8(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 16384(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 18432(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 20480(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 22528(DX)(BX*8)
+	MOVL       12(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 24576(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 26624(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 28672(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 30720(DX)(BX*8)
+	MOVL       16(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 32768(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 34816(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 36864(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 38912(DX)(BX*8)
+	MOVL       20(SI)(R11*1), AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 40960(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 43008(DX)(BX*8)
+	SHRL       $0x10, AX
+	MOVBLZX    AL, BX
+	ADDQ       R12, 45056(DX)(BX*8)
+	MOVBLZX    AH, BX
+	ADDQ       R12, 47104(DX)(BX*8)
+	ADDQ       $0x01, R10
+
+columns24_test:
+	CMPQ R10, R9
 	JLT  columns24
 	RET
 

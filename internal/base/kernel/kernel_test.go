@@ -62,7 +62,12 @@ func TestHistogramChangesNoBit(t *testing.T) {
 		const n = 50
 		sums := make([]Bins, 1+r.IntN(2*maxStrip))
 		rows := num.Map(n+Slack, func(int) int32 { return r.Int32N(n) })
-		Histogram(sums, bytesBelow(r, n*len(sums)+Slack, 256), rows[:r.IntN(n)], words(r, n))
+		stride := len(sums) + r.IntN(2)*(8+r.IntN(8))
+		matrix := bytesBelow(r, n*stride+Slack, 256)[:n*stride]
+		Histogram(sums, matrix, stride, rows[:r.IntN(n)], words(r, n))
+		if stride > len(sums) {
+			Histogram(sums, matrix, stride, rows[:r.IntN(n)], nil)
+		}
 		mixed := uint64(0) // All the bins would be slow to compare, and too many to print.
 		for _, bins := range sums {
 			for _, sum := range bins {

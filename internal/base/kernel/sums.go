@@ -1,6 +1,9 @@
 package kernel
 
-import "math"
+import (
+	"encoding/binary"
+	"math"
+)
 
 // Bins holds the sums of one byte column.
 type Bins = [256]int64
@@ -9,27 +12,52 @@ type Bins = [256]int64
 const maxStrip, blockRows = 24, 4096
 
 // Histogram adds each row's packed value to its bin in each of the columns.
-// The matrix has a byte for each of sums in each row, and a row for each of packed.
-func Histogram(sums []Bins, matrix []uint8, rows []int32, packed []int64) {
+// The matrix has stride bytes to a row, which start with one for each of sums.
+// A longer row ends with eight that keep its value: each call leaves it there,
+// and a call with packed nil reads it from there.
+func Histogram(sums []Bins, matrix []uint8, stride int, rows []int32, packed []int64) {
 	width := len(sums)
-	_, _ = matrix[:len(packed)*width+Slack], rows[:len(rows)+Slack]
+	_, _ = matrix[:max(len(matrix), len(packed)*stride)+Slack], rows[:len(rows)+Slack]
 	strips := (width + maxStrip - 1) / maxStrip
 	for from := 0; from < len(rows); from += blockRows {
 		block := rows[from:min(from+blockRows, len(rows))]
 		for s := range strips {
 			first, end := s*width/strips, (s+1)*width/strips
-			if amd64 && SIMD {
-				histogramAVX2(sums[first:end], matrix[first:], width, block, packed)
-			} else {
-				strip(sums[first:end], matrix[first:], width, block, packed)
+			var kept []uint8
+			if stride > width {
+				kept = matrix[stride-8:]
+			}
+			switch sums, matrix := sums[first:end], matrix[first:]; {
+			case !amd64 || !SIMD:
+				strip(sums, matrix, stride, block, packed, kept)
+			case kept == nil:
+				histogramAVX2(sums, matrix, stride, block, packed)
+			case packed == nil:
+				histogramKeptAVX2(sums, matrix, stride, block, kept)
+			default:
+				histogramKeepAVX2(sums, matrix, stride, block, packed, kept)
 			}
 		}
 	}
 }
 
-func strip(sums []Bins, matrix []uint8, stride int, rows []int32, packed []int64) {
+// Keep leaves every row's value in a matrix that has room for it, as [Histogram] would.
+func Keep(matrix []uint8, stride int, packed []int64) {
+	for row, v := range packed {
+		binary.LittleEndian.PutUint64(matrix[(row+1)*stride-8:], uint64(v))
+	}
+}
+
+func strip(sums []Bins, matrix []uint8, stride int, rows []int32, packed []int64, kept []uint8) {
 	for _, row := range rows {
-		v, codes := packed[row], matrix[int(row)*stride:][:len(sums)]
+		at := int(row) * stride
+		var v int64
+		if packed == nil {
+			v = int64(binary.LittleEndian.Uint64(kept[at:]))
+		} else if v = packed[row]; kept != nil {
+			binary.LittleEndian.PutUint64(kept[at:], uint64(v))
+		}
+		codes := matrix[at:][:len(sums)]
 		c := 0
 		for ; c+4 <= len(codes); c += 4 {
 			s, b := (*[4]Bins)(sums[c:]), (*[4]uint8)(codes[c:])

@@ -3,6 +3,7 @@ package boost
 import (
 	"cmp"
 	"context"
+	"math/bits"
 	"slices"
 
 	"github.com/causal/causal/internal/base/kernel"
@@ -23,11 +24,20 @@ type histograms struct {
 	// by row, with features of few bins sharing a byte as its digits.
 	bundles [][]digit // of each byte, highest first
 	matrix  []uint8
+	stride  int // the bytes of a row
+
+	// In a matrix too large for the caches, each row also keeps its gradients,
+	// so that a leaf's scattered rows cost one fetch from memory each.
+	keeps bool
+	kept  bool // it has those of this tree
 
 	sums  [][]kernel.Bins // for each thread; zero between builds
 	spare [][]int64
 	size  int // of a histogram of all features
 }
+
+// cachedBytes is the most of a matrix and its gradients that the caches are much help with.
+var cachedBytes = 64 << 20
 
 func newHistograms(p *problem, train, held []int32) *histograms {
 	h := &histograms{features: p.features, memory: p.memory}
@@ -45,6 +55,11 @@ func newHistograms(p *problem, train, held []int32) *histograms {
 	h.size = h.layout.size
 	if p.ColumnShare >= 1 && len(p.features) > 0 {
 		h.bundle(len(train))
+		h.stride = len(h.bundles)
+		const manyLeaves = 16 // With fewer, a leaf's rows lie close together.
+		if len(train) > cachedBytes/(h.stride+8) && p.Leaves >= manyLeaves && p.Depth >= bits.Len(manyLeaves) {
+			h.keeps, h.stride = true, (h.stride+7)/8*8+8
+		}
 		h.fillMatrix(len(train))
 	}
 	h.sums = [][]kernel.Bins{arena.Make[kernel.Bins](h.memory, cmp.Or(len(h.bundles), 4))}
@@ -70,16 +85,16 @@ func (h *histograms) bundle(rows int) {
 
 func (h *histograms) fillMatrix(rows int) {
 	const block = 512 // rows of the matrix that stay in cache while their columns are filled
-	width := len(h.bundles)
-	h.matrix = arena.Make[uint8](h.memory, rows*width+kernel.Slack)
+	stride := h.stride
+	h.matrix = arena.Make[uint8](h.memory, rows*stride+kernel.Slack)[:rows*stride]
 	for from := 0; from < rows; from += block {
 		to := min(from+block, rows)
 		for b, bundle := range h.bundles {
-			place, out := 1, h.matrix[from*width+b:]
+			place, out := 1, h.matrix[from*stride+b:]
 			for _, d := range slices.Backward(bundle) {
-				last := uint8(d.base - 1)
+				last := d.base - 1
 				for i, code := range h.codes[d.feature][from:to] {
-					out[i*width] += min(code, last) * uint8(place)
+					out[i*stride] += uint8(min(int(code), last) * place)
 				}
 				place *= d.base
 			}
@@ -142,16 +157,19 @@ func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []
 func (h *histograms) sum(ctx context.Context, rows []int32, packed []int64) []kernel.Bins {
 	const cellsPerThread = 1 << 20
 	width := len(h.bundles)
+	if h.kept {
+		packed = nil
+	}
 	parts := min(len(rows)*width/cellsPerThread, num.Threads(ctx))
 	if parts < 2 {
-		kernel.Histogram(h.sums[0], h.matrix, rows, packed)
+		kernel.Histogram(h.sums[0], h.matrix, h.stride, rows, packed)
 		return h.sums[0]
 	}
 	for len(h.sums) < parts {
 		h.sums = append(h.sums, arena.Make[kernel.Bins](h.memory, width))
 	}
 	err := num.For(context.WithoutCancel(ctx), parts, func(_ context.Context, p int) error {
-		kernel.Histogram(h.sums[p], h.matrix, rows[p*len(rows)/parts:(p+1)*len(rows)/parts], packed)
+		kernel.Histogram(h.sums[p], h.matrix, h.stride, rows[p*len(rows)/parts:(p+1)*len(rows)/parts], packed)
 		return nil
 	})
 	if err != nil {

@@ -1,10 +1,12 @@
 package boost
 
 import (
+	"reflect"
 	"slices"
 	"testing"
 
 	"github.com/causal/causal/internal/base/num"
+	"github.com/causal/causal/nuisance/internal/learn"
 	"github.com/causal/causal/nuisance/internal/learn/bin"
 )
 
@@ -39,5 +41,29 @@ func TestRareBinsShareAByteAndKeepTheirSums(t *testing.T) {
 		if got := got[h.layout.start[f]:][:len(want)]; !slices.Equal(got, want) {
 			t.Errorf("feature %d: got %v, want %v", f, got, want)
 		}
+	}
+}
+
+func TestGradientsKeptInTheMatrixChangeNoBit(t *testing.T) {
+	usual := cachedBytes
+	defer func() { cachedBytes = usual }()
+	compare := func(o Options, d learn.Data, q learn.Query) {
+		t.Helper()
+		cachedBytes = usual
+		apart := mustFit(t, o, d, q, Offset{})
+		cachedBytes = 0
+		kept, err := o.Fit(num.WithThreads(t.Context(), 3), d, q, Offset{}, 1)
+		if err != nil || !reflect.DeepEqual(apart, kept) {
+			t.Errorf("the fits differ under %+v, with error %v", o, err)
+		}
+	}
+	for c := range 40 {
+		o, d, q := awkward(num.Seed(c).Rand())
+		o.Leaves += 16
+		compare(o, d, q)
+	}
+	for _, binary := range []bool{false, true} {
+		d, q := study(160_000, binary) // enough rows to share out, and to shift the root
+		compare(Options{Rounds: 3}, d, q)
 	}
 }

@@ -13,11 +13,28 @@ const (
 	ahead    = 32 // rows between a prefetch and its use; at most kernel.Slack
 )
 
-// histogram has one unrolled loop for each number of columns.
+const histogramStart = "func(sums [][256]int64, matrix []uint8, stride int, rows []int32, "
+
 func histogram() {
-	function("histogramAVX2", "func(sums [][256]int64, matrix []uint8, stride int, rows []int32, packed []int64)")
+	function("histogramAVX2", histogramStart+"packed []int64)")
+	addRows(base("packed"), nil)
+}
+
+func histogramKeep() {
+	function("histogramKeepAVX2", histogramStart+"packed []int64, kept []uint8)")
+	addRows(base("packed"), base("kept"))
+}
+
+func histogramKept() {
+	function("histogramKeptAVX2", histogramStart+"kept []uint8)")
+	addRows(nil, base("kept"))
+}
+
+// addRows ends a function with one unrolled loop for each number of columns.
+// A row's value comes from packed and goes to any kept, or else comes from kept.
+func addRows(packed, kept reg.Register) {
 	sums, width, matrix, stride := base("sums"), length("sums"), base("matrix"), value("stride")
-	rows, n, packed := base("rows"), length("rows"), base("packed")
+	rows, n := base("rows"), length("rows")
 	for columns := 1; columns <= maxStrip; columns++ {
 		name := fmt.Sprintf("columns%d", columns)
 		CMPQ(width, U8(columns))
@@ -25,13 +42,26 @@ func histogram() {
 		loop(name, n, 1, func(i reg.GPVirtual) {
 			row, v := GP64(), GP64()
 			MOVL(at(rows, i, 4).Offset(4*ahead), row.As32())
-			PREFETCHT0(at(packed, row, 8))
+			if packed != nil {
+				PREFETCHT0(at(packed, row, 8))
+			}
 			IMULQ(stride, row)
 			PREFETCHT0(at(matrix, row, 1))
-			PREFETCHT0(at(matrix, row, 1).Offset(columns - 1))
+			if kept != nil {
+				PREFETCHT0(at(kept, row, 1))
+			} else {
+				PREFETCHT0(at(matrix, row, 1).Offset(columns - 1))
+			}
 			MOVL(at(rows, i, 4), row.As32())
-			MOVQ(at(packed, row, 8), v)
+			if packed != nil {
+				MOVQ(at(packed, row, 8), v)
+			}
 			IMULQ(stride, row)
+			if packed == nil {
+				MOVQ(at(kept, row, 1), v)
+			} else if kept != nil {
+				MOVQ(v, at(kept, row, 1))
+			}
 			// Four codes come in one load, into a register whose second byte has a name.
 			for c := range columns {
 				switch c % 4 {

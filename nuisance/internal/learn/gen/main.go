@@ -11,7 +11,10 @@ import (
 )
 
 var kernels = map[string][]func(){
-	"kernel": {histogram, accumulate, subtract, addShifted, bestCut, routeRange, routeTable, rows, pack, logistic},
+	"kernel": {
+		histogram, histogramKeep, histogramKept,
+		accumulate, subtract, addShifted, bestCut, routeRange, routeTable, rows, pack, logistic,
+	},
 	"fma": {
 		standardise, standardiseBytes, narrow, extremes, combine,
 		func() { products(8, 1) }, func() { products(4, 3) },
