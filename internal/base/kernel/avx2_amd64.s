@@ -2637,7 +2637,7 @@ TEXT ·histogramKeptAVX2(SB), NOSPLIT, $0-104
 	JMP  columns1_test
 
 columns1:
-	MOVL       128(R8)(R10*4), AX
+	MOVL       256(R8)(R10*4), AX
 	IMULQ      DI, AX
 	PREFETCHT0 (SI)(AX*1)
 	PREFETCHT0 (CX)(AX*1)
@@ -2661,7 +2661,7 @@ columns1_not:
 	JMP  columns2_test
 
 columns2:
-	MOVL       128(R8)(R10*4), AX
+	MOVL       256(R8)(R10*4), AX
 	IMULQ      DI, AX
 	PREFETCHT0 (SI)(AX*1)
 	PREFETCHT0 (CX)(AX*1)
@@ -2687,7 +2687,7 @@ columns2_not:
 	JMP  columns3_test
 
 columns3:
-	MOVL       128(R8)(R10*4), AX
+	MOVL       256(R8)(R10*4), AX
 	IMULQ      DI, AX
 	PREFETCHT0 (SI)(AX*1)
 	PREFETCHT0 (CX)(AX*1)
@@ -2716,7 +2716,7 @@ columns3_not:
 	JMP  columns4_test
 
 columns4:
-	MOVL       128(R8)(R10*4), AX
+	MOVL       256(R8)(R10*4), AX
 	IMULQ      DI, AX
 	PREFETCHT0 (SI)(AX*1)
 	PREFETCHT0 (CX)(AX*1)
@@ -2747,7 +2747,7 @@ columns4_not:
 	JMP  columns5_test
 
 columns5:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -2781,7 +2781,7 @@ columns5_not:
 	JMP  columns6_test
 
 columns6:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -2817,7 +2817,7 @@ columns6_not:
 	JMP  columns7_test
 
 columns7:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -2856,7 +2856,7 @@ columns7_not:
 	JMP  columns8_test
 
 columns8:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -2897,7 +2897,7 @@ columns8_not:
 	JMP  columns9_test
 
 columns9:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -2941,7 +2941,7 @@ columns9_not:
 	JMP  columns10_test
 
 columns10:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -2987,7 +2987,7 @@ columns10_not:
 	JMP  columns11_test
 
 columns11:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3036,7 +3036,7 @@ columns11_not:
 	JMP  columns12_test
 
 columns12:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3087,7 +3087,7 @@ columns12_not:
 	JMP  columns13_test
 
 columns13:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3141,7 +3141,7 @@ columns13_not:
 	JMP  columns14_test
 
 columns14:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3197,7 +3197,7 @@ columns14_not:
 	JMP  columns15_test
 
 columns15:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3256,7 +3256,7 @@ columns15_not:
 	JMP  columns16_test
 
 columns16:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3317,7 +3317,7 @@ columns16_not:
 	JMP  columns17_test
 
 columns17:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3381,7 +3381,7 @@ columns17_not:
 	JMP  columns18_test
 
 columns18:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3447,7 +3447,7 @@ columns18_not:
 	JMP  columns19_test
 
 columns19:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3516,7 +3516,7 @@ columns19_not:
 	JMP  columns20_test
 
 columns20:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3587,7 +3587,7 @@ columns20_not:
 	JMP  columns21_test
 
 columns21:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3661,7 +3661,7 @@ columns21_not:
 	JMP  columns22_test
 
 columns22:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3737,7 +3737,7 @@ columns22_not:
 	JMP  columns23_test
 
 columns23:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)
@@ -3816,7 +3816,7 @@ columns23_not:
 	JMP  columns24_test
 
 columns24:
-	MOVL       128(R8)(R10*4), R11
+	MOVL       256(R8)(R10*4), R11
 	IMULQ      DI, R11
 	PREFETCHT0 (SI)(R11*1)
 	PREFETCHT0 (CX)(R11*1)

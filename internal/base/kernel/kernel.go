@@ -20,7 +20,7 @@ const amd64 = runtime.GOARCH == "amd64"
 
 // Slack is the spare capacity, in elements, that a matrix and a list of rows
 // must have: the assembly reads ahead and writes in whole vectors.
-const Slack = 32
+const Slack = 64
 
 // vectors returns how many of n elements the assembly takes, given the lanes of its vectors.
 func vectors(n, lanes int) int {

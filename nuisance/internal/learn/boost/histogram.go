@@ -144,7 +144,8 @@ func (h *histograms) build(ctx context.Context, rows []int32, packed []int64) []
 		for b, bundle := range h.bundles {
 			h.unbundle(out, sums[b][:], bundle)
 			for _, d := range bundle {
-				d.spread(out[h.layout.start[d.feature]:][:h.features[d.feature].Count], h.codes[d.feature], rows, packed)
+				f := d.feature
+				d.spread(out[h.layout.start[f]:][:h.features[f].Count], h.codes[f], rows, packed)
 			}
 		}
 	}

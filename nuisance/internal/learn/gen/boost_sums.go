@@ -8,10 +8,7 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const (
-	maxStrip = 24 // as in the kernel package
-	ahead    = 32 // rows between a prefetch and its use; at most kernel.Slack
-)
+const maxStrip = 24 // as in the kernel package
 
 const histogramStart = "func(sums [][256]int64, matrix []uint8, stride int, rows []int32, "
 
@@ -35,6 +32,10 @@ func histogramKept() {
 func addRows(packed, kept reg.Register) {
 	sums, width, matrix, stride := base("sums"), length("sums"), base("matrix"), value("stride")
 	rows, n := base("rows"), length("rows")
+	ahead := 32 // rows between a prefetch and its use; at most kernel.Slack
+	if packed == nil {
+		ahead = 64 // A row is then one fetch, so more of them can be under way.
+	}
 	for columns := 1; columns <= maxStrip; columns++ {
 		name := fmt.Sprintf("columns%d", columns)
 		CMPQ(width, U8(columns))
