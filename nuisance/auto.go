@@ -133,14 +133,8 @@ func (e *Engine) try(
 	ctx context.Context, folds Folds, m Model, members []spec.Learner, rows []int32,
 ) (stack.Evidence, error) {
 	predicted := make([][]float64, len(members))
-	err := num.Each(ctx, len(members), e.breadth(ctx), func(ctx context.Context, k int) error {
-		member := m
-		member.Learner = members[k]
-		fit, err := e.fit(ctx, folds, member)
-		if err == nil {
-			predicted[k] = num.Map(len(rows), func(j int) float64 { return m.observedIn(fit, rows[j]) })
-		}
-		return err
+	err := e.eachMember(ctx, folds, m, members, func(k int, fit Prediction) {
+		predicted[k] = num.Map(len(rows), func(j int) float64 { return m.observedIn(fit, rows[j]) })
 	})
 	return stack.Evidence{
 		Members: len(members), Binary: m.Y.Kind() == table.Binary,

@@ -129,10 +129,21 @@ func (m Model) blended(folds Folds, t team, fits []Prediction, evidence stack.Ev
 
 func (e *Engine) fitMembers(ctx context.Context, folds Folds, m Model, members []spec.Learner) ([]Prediction, error) {
 	fits := make([]Prediction, len(members))
-	return fits, num.Each(ctx, len(members), e.breadth(ctx), func(ctx context.Context, k int) (err error) {
-		member := m
+	return fits, e.eachMember(ctx, folds, m, members, func(k int, fit Prediction) { fits[k] = fit })
+}
+
+// eachMember fits the members, and hands each to keep as it ends.
+// It starts from the last, which in auto is the slowest, so that no thread waits for it at the end.
+func (e *Engine) eachMember(
+	ctx context.Context, folds Folds, m Model, members []spec.Learner, keep func(k int, fit Prediction),
+) error {
+	return num.Each(ctx, len(members), e.breadth(ctx), func(ctx context.Context, turn int) error {
+		k, member := len(members)-1-turn, m
 		member.Learner = members[k]
-		fits[k], err = e.fit(ctx, folds, member)
+		fit, err := e.fit(ctx, folds, member)
+		if err == nil {
+			keep(k, fit)
+		}
 		return err
 	})
 }

@@ -125,3 +125,18 @@ func TestLogisticChangesNoBit(t *testing.T) {
 		return l
 	})
 }
+
+func TestSquaredChangesNoBit(t *testing.T) {
+	type loss struct {
+		pairs             []int64
+		residuals         []float64
+		absolute, squares float64
+	}
+	sameBits(t, func(r *rand.Rand) loss {
+		n, normal := r.IntN(200), func(int) float64 { return r.NormFloat64() }
+		l := loss{pairs: make([]int64, n), residuals: num.Map(n, normal)}
+		weights, steps := num.Map(n, func(int) float32 { return r.Float32() }), [256]float64(num.Map(256, normal))
+		l.absolute, l.squares = Squared(l.pairs, l.residuals, weights, bytesBelow(r, n, 256), &steps)
+		return l
+	})
+}

@@ -28,6 +28,34 @@ func Pack(pairs []int64, gradientScale, hessianScale float32) {
 	}
 }
 
+// Squared takes its leaf's step from each row's residual, and writes the [Pair] of the weighted squared error.
+// It returns the sums of the absolute gradients and of their squares.
+func Squared(
+	pairs []int64, residuals []float64, weights []float32, leaves []uint8, steps *[256]float64,
+) (absolute, squares float64) {
+	const lanes = 4
+	var sums [2][lanes]float64
+	n, done := len(pairs), 0
+	residuals, weights, leaves = residuals[:n], weights[:n], leaves[:n]
+	if amd64 {
+		done = vectors(n, lanes)
+	}
+	if done > 0 {
+		squaredAVX2(pairs[:done], residuals, weights, leaves, steps, &sums)
+	}
+	for i := done; i < n; i++ {
+		residuals[i] -= steps[leaves[i]]
+		g := float64(float64(weights[i]) * residuals[i])
+		pairs[i] = Pair(float32(g), weights[i])
+		sums[0][i&(lanes-1)] += math.Abs(g)
+		sums[1][i&(lanes-1)] += float64(g * g)
+	}
+	for lane := range lanes {
+		absolute, squares = absolute+sums[0][lane], squares+sums[1][lane]
+	}
+	return absolute, squares
+}
+
 // maxOdds bounds the odds that [Logistic] keeps, and their inverse.
 const maxOdds = 1e12
 

@@ -111,14 +111,7 @@ func (s *squared) advance(leafOf []uint8, steps []float64, rate float64) {
 		scaled[l] = steps[l] / s.scale
 	}
 	n := len(leafOf)
-	packed, residuals, weights := s.packed[:n], s.residuals[:n], s.weights[:n]
-	absolute, squares := 0.0, 0.0
-	for i, l := range leafOf {
-		residuals[i] -= scaled[l]
-		g := float64(weights[i]) * residuals[i]
-		packed[i] = kernel.Pair(float32(g), weights[i])
-		absolute, squares = absolute+math.Abs(g), squares+g*g
-	}
+	absolute, squares := kernel.Squared(s.packed[:n], s.residuals, s.weights, leafOf, &scaled)
 	s.pack(absolute, float64(n), s.scale)
 	s.noise = squares / float64(n) * s.scale * s.scale
 }

@@ -23,6 +23,43 @@ func pack() {
 	finish()
 }
 
+func squared() {
+	function("squaredAVX2", "func(pairs []int64, residuals []float64, weights []float32, leaves []uint8, "+
+		"steps *[256]float64, sums *[2][4]float64)")
+	pairs, n, residuals, weights := base("pairs"), length("pairs"), base("residuals"), base("weights")
+	leaves, steps, magnitude := base("leaves"), value("steps"), constant(1<<63-1)
+	absolute, squares := zero(), zero()
+	loop("next", n, 4, func(i reg.GPVirtual) {
+		var step reg.VecVirtual
+		for lane := range 4 {
+			leaf := GP64()
+			MOVBQZX(at(leaves, i, 1).Offset(lane), leaf)
+			if own := broadcast64(at(steps, leaf, 8)); lane == 0 {
+				step = own
+			} else {
+				VBLENDPD(U8(1<<lane), own, step, step)
+			}
+		}
+		r := op(VSUBPD, load(at(residuals, i, 8)), step)
+		VMOVUPD(r, at(residuals, i, 8))
+		w, narrow, high, low := YMM(), XMM(), YMM(), YMM()
+		VCVTPS2PD(at(weights, i, 4), w)
+		g := op(VMULPD, w, r)
+		VADDPD(op(VANDPD, g, magnitude), absolute, absolute)
+		VADDPD(op(VMULPD, g, g), squares, squares)
+
+		VCVTPD2PSY(g, narrow)
+		VPMOVZXDQ(narrow, high)
+		VPSLLQ(U8(32), high, high)
+		VPMOVZXDQ(at(weights, i, 4), low)
+		VMOVDQU(op(VPOR, high, low), at(pairs, i, 8))
+	})
+	sums := Mem{Base: value("sums")}
+	VMOVUPD(absolute, sums)
+	VMOVUPD(squares, sums.Offset(32))
+	finish()
+}
+
 func logistic() {
 	const maxOdds = 1e12 // as in the kernel package
 	function("logisticSIMD",

@@ -13,7 +13,7 @@ import (
 var kernels = map[string][]func(){
 	"kernel": {
 		histogram, histogramKeep, histogramKept,
-		accumulate, subtract, addShifted, bestCut, routeRange, routeTable, rows, pack, logistic,
+		accumulate, subtract, addShifted, bestCut, routeRange, routeTable, rows, pack, squared, logistic,
 	},
 	"fma": {
 		standardise, standardiseBytes, narrow, extremes, combine,
