@@ -68,8 +68,8 @@ type pulls struct {
 
 	shift  []float64 // the estimate, less what it would be without the unit
 	plain  []float64 // the same, if no weight were above its arm's mean
-	weight []float64 // the unit's heaviest, over its arm's mean
-	first  []int32   // its first place in the study, or -1 if the estimate does not draw on it
+	weight []float64 // the unit's heaviest, over its arm's mean; nil is 1
+	first  []int32   // its first place in the study, or -1 if the estimate does not draw on it; nil is its own
 	count  int
 }
 
@@ -82,16 +82,28 @@ func pullsOn(in study.Case, k int) (p pulls, ok bool) {
 			p.arms = &in.Assignments[j]
 		}
 	}
-	size := s.Len()
+	weights := in.Effects[k].Weights
+	if weights == nil {
+		weights = p.relativeWeights()
+	}
+	if s.Clusters == nil && units == nil && len(infl) == s.Len() { // Each row is a unit, and needs no copy.
+		p.shift, p.weight, p.count = infl, weights, len(infl)
+		p.plain = num.Map(len(infl), func(i int) float64 { return infl[i] / max(1, num.Weight(weights, i)) })
+	} else {
+		p.gather(units, infl, weights)
+	}
+	spread := num.Dot(p.shift, p.shift)
+	return p, p.count > 2 && spread > 0 && num.Finite(spread+float64(p.estimate.Estimate))
+}
+
+// gather totals the rows' influence by independent unit.
+func (p *pulls) gather(units []int32, infl, weights []float64) {
+	s, size := p.in.Study, p.in.Study.Len()
 	if s.Clusters != nil {
 		size = int(slices.Max(s.Clusters)) + 1
 	}
 	p.shift, p.plain, p.weight = make([]float64, size), make([]float64, size), make([]float64, size)
 	p.first = slices.Repeat([]int32{-1}, size)
-	weights := in.Effects[k].Weights
-	if weights == nil {
-		weights = p.relativeWeights()
-	}
 	for j, v := range infl {
 		i := int32(j)
 		if units != nil {
@@ -110,8 +122,6 @@ func pullsOn(in study.Case, k int) (p pulls, ok bool) {
 		p.plain[u] += v / max(1, w)
 		p.weight[u] = max(p.weight[u], w)
 	}
-	spread := num.Dot(p.shift, p.shift)
-	return p, p.count > 2 && spread > 0 && num.Finite(spread+float64(p.estimate.Estimate))
 }
 
 // relativeWeights returns each unit's weight over the mean in its arm, or nil if all are equal.
@@ -172,7 +182,7 @@ func (p pulls) judge(l study.Limits) study.Verdict {
 		total += p.shift[r.at]
 	}
 	var cause string
-	if w := p.weight[top[0].at]; w >= 2 {
+	if w := num.Weight(p.weight, top[0].at); w >= 2 {
 		cause = fmt.Sprintf(" The weight there is %.0f times the average.", w)
 		advice = "Check the data there. A heavy weight marks a row with few like it in its arm, " +
 			"or a large sampling weight: see overlap, and narrow the study with `where` to rows that both arms have."
@@ -235,7 +245,10 @@ func independentOf(s study.Study, i int) int32 {
 
 // name says which unit u is. A row is given by its place and not its ID, since a report is handed round.
 func (p pulls) name(u int) string {
-	s, i := p.in.Study, int(p.first[u])
+	s, i := p.in.Study, u
+	if p.first != nil {
+		i = int(p.first[u])
+	}
 	if c := cmp.Or(s.ClusterColumn(), s.Table.Column(s.Design.UseWith(s.Spec, study.NamesUnit).Column)); c != nil {
 		return fmt.Sprintf("%s = %s (from row %d)", c.Name(), c.Text(i), s.Position(i)+1)
 	}
@@ -285,7 +298,7 @@ func (p pulls) table() result.Block {
 		columns, num.Map(len(top), func(j int) []result.Value {
 			u := top[j].at
 			return []result.Value{
-				result.Text(p.name(u)), result.Text(fmt.Sprintf("%.1f", p.weight[u])),
+				result.Text(p.name(u)), result.Text(fmt.Sprintf("%.1f", num.Weight(p.weight, u))),
 				result.Text(percent(p.shift[u] * p.shift[u] / variance)),
 				unitOf(p.in, e.Outcome).cell(result.Number(-p.shift[u])),
 			}
