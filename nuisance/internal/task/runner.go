@@ -109,7 +109,7 @@ type shelf struct {
 // keep reports whether there is room for a task's output, and takes it.
 func (r *Runner) keep(t Task, out learn.Output) bool {
 	const vectors, slack = 3, 1 << 20
-	const most = 16 << 20 // On a very large table, memory is dearer than fitting again.
+	const most = 8 << 20 // On a very large table, memory is dearer than fitting again.
 	s, size := shelf{t.Learner.Kind, t.Y.Kind()}, sizeOf(out)
 	if r.kept[s]+size > min(most, slack+vectors*8*int64(t.Y.Len())) {
 		return false
