@@ -105,7 +105,8 @@ func (e *Engine) shortlist(ctx context.Context, folds Folds, m Model, t team) (t
 	trial := m.observed()
 	trial.On = num.Sift(folds.list(trial.On), inFirst)
 	trial.On = slices.Clone(trial.On)
-	evidence, err := e.try(ctx, folds, trial, t.members, slices.Clone(num.Sift(m.training(folds, part{arm: -1}), inFirst)))
+	judged := slices.Clone(num.Sift(m.training(folds, part{arm: -1}), inFirst))
+	evidence, err := e.try(ctx, folds, trial, t.members, judged)
 	if err != nil {
 		return t, nil, err
 	}

@@ -54,7 +54,10 @@ func learnerKinds() []learnerKind {
 		{name: "lasso_boost", build: lasso.NewBoosted, internal: true, shares: sharesSearch},
 		{name: "hasty_rules", build: altered(rules.New, learn.Hasty), internal: true, shares: sharesSearch},
 		{name: "hasty_log_lasso", build: altered(lasso.NewLogged, learn.Hasty), internal: true, shares: sharesSearch},
-		{name: "hasty_lasso_boost", build: altered(lasso.NewBoosted, learn.Hasty), internal: true, shares: sharesSearch},
+		{
+			name: "hasty_lasso_boost", build: altered(lasso.NewBoosted, learn.Hasty),
+			internal: true, shares: sharesSearch,
+		},
 	}
 }
 

@@ -17,7 +17,7 @@ type Cross struct {
 	keys func() (rows, fold string)
 }
 
-// EveryFold, as a task's Held, holds out each fold in turn.
+// EveryFold is the Held of a task that holds out each fold in turn.
 const EveryFold = -1
 
 // NewCross is given each row's fold.
