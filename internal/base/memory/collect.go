@@ -1,10 +1,11 @@
 package memory
 
 import (
+	"math"
 	"os"
-	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"time"
 )
 
 // The garbage allowed between collections: a share of the live data, but at
@@ -20,17 +21,22 @@ const (
 // It is for a program's main function, since it affects the whole process.
 func KeepClose() {
 	if os.Getenv("GOGC") == "" {
-		retune(0)
+		go keepPace()
 	}
 }
 
-// retune sets the collector's pace from its last cycle, and asks to be called after the next.
-func retune(int) {
+// keepPace sets the collector's pace from its last cycle. It goes by the clock, since a cleanup
+// can miss a cycle, and the pace for a small heap would let one that has just grown grow fivefold.
+func keepPace() {
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
-	metrics.Read(samples)
-	live, scanned := max(samples[0].Value.Uint64(), 4<<20), samples[1].Value.Uint64()
-	debug.SetGCPercent(int(max(garbagePercent, 100*max(leastGarbage, scanned)/live)))
-	runtime.AddCleanup(new([32]byte), retune, 0)
+	last := uint64(math.MaxUint64)
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		metrics.Read(samples)
+		if live, scanned := samples[0].Value.Uint64(), samples[1].Value.Uint64(); live != last {
+			debug.SetGCPercent(int(max(garbagePercent, 100*max(leastGarbage, scanned)/max(live, 4<<20))))
+			last = live
+		}
+	}
 }
 
 // Hold makes the runtime return freed memory at once, rather than pass limit. GOMEMLIMIT, if set, is obeyed instead.
