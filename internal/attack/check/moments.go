@@ -50,9 +50,12 @@ func (m moments) variance() float64 { return max(0, m.squares/m.mass-m.mean()*m.
 // originOf returns the first value, from which the others are measured so that large ones keep their digits.
 func originOf(values []float64) float64 { return values[max(0, slices.IndexFunc(values, num.Finite))] }
 
-// moments returns those of the values less the origin, before and after the adjustment.
+// moments returns those of the values less the origin, before and after the adjustment, if there is one.
 func (a weighedArm) moments(values []float64, origin float64) (before, after moments) {
-	if a.before == nil && a.after != nil { // The usual case is quicker for having no branch. A gap spoils it.
+	if a.after == nil {
+		return momentsOf(values, origin, a.rows, a.before), moments{}
+	}
+	if a.before == nil { // The usual case is quicker for having no branch. A gap spoils it.
 		var sum, squares, weighedSum, weighedSquares float64
 		weights := a.after[:len(a.rows)]
 		for k, i := range a.rows {

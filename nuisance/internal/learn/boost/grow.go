@@ -87,10 +87,10 @@ func (g *grower) plant(ctx context.Context) {
 	if g.root == nil {
 		g.rows = kernel.Rows(g.rows, g.bag, g.bag, len(g.packed))
 		root.rows, root.histogram = len(g.rows), g.build(ctx, g.rows, g.packed)
-	} else if g.keeps {
+	} else if g.keeps() {
 		kernel.Keep(g.matrix, g.stride, g.packed)
 	}
-	g.kept = g.keeps
+	g.kept = g.keeps()
 	root.sum = g.layout.total(root.histogram)
 	g.leaves, g.splits, g.root = append(g.leaves[:0], root), g.splits[:0], nil
 	g.consider(&g.leaves[0])

@@ -26,10 +26,7 @@ type histograms struct {
 	matrix  []uint8
 	stride  int // the bytes of a row
 
-	// In a matrix too large for the caches, each row also keeps its gradients,
-	// so that a leaf's scattered rows cost one fetch from memory each.
-	keeps bool
-	kept  bool // it has those of this tree
+	kept bool // the matrix has this tree's gradients
 
 	sums  [][]kernel.Bins // for each thread; zero between builds
 	spare [][]int64
@@ -38,6 +35,10 @@ type histograms struct {
 
 // cachedBytes is the most of a matrix and its gradients that the caches are much help with.
 var cachedBytes = 64 << 20
+
+// keeps reports whether each row of the matrix also keeps its gradients. One too large
+// for the caches does, so that a leaf's scattered rows cost one fetch from memory each.
+func (h *histograms) keeps() bool { return h.stride > len(h.bundles) }
 
 func newHistograms(p *problem, train, held []int32) *histograms {
 	h := &histograms{features: p.features, memory: p.memory}
@@ -58,7 +59,7 @@ func newHistograms(p *problem, train, held []int32) *histograms {
 		h.stride = len(h.bundles)
 		const manyLeaves = 16 // With fewer, a leaf's rows lie close together.
 		if len(train) > cachedBytes/(h.stride+8) && p.Leaves >= manyLeaves && p.Depth >= bits.Len(manyLeaves) {
-			h.keeps, h.stride = true, (h.stride+7)/8*8+8
+			h.stride = (h.stride+7)/8*8 + 8
 		}
 		h.fillMatrix(len(train))
 	}
